@@ -1,0 +1,61 @@
+"""Who is best, and how sure are we? Bayesian Bradley-Terry rankings with honest intervals."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from credrank import datasets, plots, rank
+    from credrank.api import compare, elo, fit, glicko, load, read, report, trueskill
+    from credrank.bayes.fit import Fit
+    from credrank.comparison.result import Comparison
+    from credrank.data import Matches, Responses, WinTable, simulate
+    from credrank.errors import InputError
+    from credrank.sequential.ratings import Ratings
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Comparison",
+    "Fit",
+    "InputError",
+    "Matches",
+    "Ratings",
+    "Responses",
+    "WinTable",
+    "compare",
+    "datasets",
+    "elo",
+    "fit",
+    "glicko",
+    "load",
+    "plots",
+    "rank",
+    "read",
+    "report",
+    "simulate",
+    "trueskill",
+]
+
+# Names load on first use, so that `credrank --help` does not wait for the scientific stack.
+_MODULES = {"datasets": "datasets", "plots": "plots", "rank": "rank", "simulate": "data.simulate"}
+_CLASSES = {
+    "Comparison": "comparison.result",
+    "Fit": "bayes.fit",
+    "InputError": "errors",
+    "Matches": "data",
+    "Ratings": "sequential.ratings",
+    "Responses": "data",
+    "WinTable": "data",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"credrank.{_MODULES[name]}")
+    if name in __all__:
+        return getattr(import_module(f"credrank.{_CLASSES.get(name, 'api')}"), name)
+    raise AttributeError(f"module 'credrank' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,66 @@
+"""Text and HTML for people. Users' text stays text in both."""
+
+import re
+from collections.abc import Iterable, Sequence
+from html import escape
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PREVIEW_ROWS = 10
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: object) -> str:
+    """Spell out control characters, so that a name cannot move the cursor or break a line."""
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), str(text))
+
+
+def counted(count: float, noun: str, plural: str | None = None) -> str:
+    """Write '1 game' or '1,200 games'."""
+    return f"{count:,.0f} {noun if round(count) == 1 else plural or noun + 's'}"
+
+
+def listed(names: Iterable[object], most: int = 6) -> str:
+    """Quote the first few names and count the rest."""
+    quoted = [repr(str(name)) for name in names]
+    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def text_card(title: str, table: "pd.DataFrame | None", notes: Sequence[str] = ()) -> str:
+    """Lay out a title, the head of a table and some sentences as plain text."""
+    lines = [printable(title)]
+    if table is not None:
+        head = table.head(PREVIEW_ROWS).rename(index=printable, columns=printable)
+        lines.append(head.to_string(float_format="{:.2f}".format, index_names=False))
+    return "\n".join([*lines, *map(printable, [*_rows_left(table), *notes])])
+
+
+def html_card(title: str, table: "pd.DataFrame | None", notes: Sequence[str] = ()) -> str:
+    """Lay out the same for Jupyter, with MathJax kept off names that hold dollar signs."""
+    parts = [f"<p><strong>{escape(title)}</strong></p>"]
+    if table is not None:
+        head = table.head(PREVIEW_ROWS)
+        parts.append(head.to_html(float_format="{:.2f}".format, index_names=False, border=0))
+    parts += [f"<p><small>{escape(note)}</small></p>" for note in [*_rows_left(table), *notes]]
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+class Card:
+    """Gives a class its text and Jupyter representations from one `_card` method."""
+
+    def _card(self) -> "tuple[str, pd.DataFrame | None, Sequence[str]]":
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return text_card(*self._card())
+
+    def _repr_html_(self) -> str:
+        return html_card(*self._card())
+
+
+def _rows_left(table: "pd.DataFrame | None") -> list[str]:
+    left = 0 if table is None else len(table) - PREVIEW_ROWS
+    return [f"... and {counted(left, 'more row')}"] if left > 0 else []

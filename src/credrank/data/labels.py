@@ -1,0 +1,109 @@
+"""Names, codes and read-only arrays, as every kind of data holds them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from credrank._display import listed
+from credrank.errors import InputError
+
+
+def as_names(names: Iterable[object] | None, count: int | None, kind: str) -> tuple[str, ...]:
+    """Return distinct names as text; without names, number them from 0."""
+    if names is None:
+        return tuple(map(str, range(count or 0)))
+    if isinstance(names, str):
+        raise InputError(f"Give the {kind} names as a list, not as the one text {names!r}.")
+    texts = tuple(map(str, names))
+    if count is not None and len(texts) != count:
+        raise InputError(f"There are {len(texts):,} {kind} names for {count:,} {kind}s.")
+    if len(set(texts)) < len(texts):
+        repeated = [name for name, times in Counter(texts).items() if times > 1]
+        raise InputError(f"Duplicate {kind} names: {listed(repeated)}.")
+    if any("\0" in name for name in texts):
+        raise InputError(f"A {kind} name holds a NUL character; check the file's encoding.")
+    return texts
+
+
+def find_player(players: Sequence[str], name: object) -> int:
+    """Return a player's position, or suggest the names that are close."""
+    try:
+        return players.index(str(name))
+    except ValueError:
+        close = get_close_matches(str(name), players)
+        hint = f"Did you mean {listed(close)}?" if close else f"The players: {listed(players)}."
+        raise InputError(f"There is no player {str(name)!r}. {hint}") from None
+
+
+def case_clashes(players: Sequence[str]) -> list[str]:
+    """Warn of names that differ only in letter case."""
+    spellings = defaultdict(list)
+    for name in players:
+        spellings[name.casefold()].append(name)
+    return [
+        f"{listed(names)} differ only in letter case, and are ranked as different players."
+        for names in spellings.values()
+        if len(names) > 1
+    ]
+
+
+def cluster_codes(labels: ArrayLike | None, count: int, unit: str) -> NDArray[np.int32] | None:
+    """Give each cluster a number from 0, in order of first appearance."""
+    if labels is None:
+        return None
+    if np.shape(labels) != (count,):
+        raise InputError(f"cluster needs one label for each {unit}: {count:,} in all.")
+    codes, _ = pd.factorize(pd.Series(labels))
+    if (codes < 0).any():
+        raise InputError(f"The cluster of {unit} {np.argmax(codes < 0) + 1:,} is missing.")
+    return frozen(codes, np.int32)
+
+
+def as_numbers(values: ArrayLike, what: str) -> NDArray[np.float64]:
+    """Return a new float array; masked entries become NaN, and text is refused."""
+    try:
+        if np.asarray(values).dtype.kind in "biufO":
+            return np.ma.array(values, dtype=np.float64, copy=True, order="C").filled(np.nan)
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"{what} must be a rectangular array of real numbers.")
+
+
+def frozen(values: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[Any]:
+    """Return a read-only copy."""
+    return sealed(np.array(values, dtype=dtype, order="C"))
+
+
+def sealed(array: NDArray[Any]) -> NDArray[Any]:
+    """Make an array that nobody else holds read-only."""
+    array.flags.writeable = False
+    return array
+
+
+def set_fields(instance: object, **fields: object) -> None:
+    """Store validated fields on a frozen dataclass."""
+    for name, value in fields.items():
+        object.__setattr__(instance, name, value)
+
+
+def as_sides(
+    players: Sequence[str], a: ArrayLike, b: ArrayLike
+) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """Check two arrays of positions in `players` that face each other row by row."""
+    first, second = np.asarray(a), np.asarray(b)
+    if first.ndim != 1 or first.shape != second.shape:
+        raise InputError("The two sides must be one-dimensional and of the same length.")
+    for side in (first, second):
+        if side.size and (
+            side.dtype.kind not in "iu" or side.min() < 0 or side.max() >= len(players)
+        ):
+            raise InputError(f"Sides must be positions from 0 to {len(players) - 1} in players.")
+    if (same := first == second).any():
+        row = int(same.argmax())
+        raise InputError(f"Row {row + 1:,}: {players[first[row]]!r} plays against itself.")
+    return frozen(first, np.int32), frozen(second, np.int32)

@@ -1,0 +1,33 @@
+"""Limits on size, checked before anything large is allocated."""
+
+from credrank.errors import InputError
+
+MAX_PLAYERS = 10_000
+# Responses set every model against every other, and the dependence correction is dense.
+MAX_DENSE_PLAYERS = 3_000
+MAX_CELLS = 100_000_000
+
+_USUAL_CAUSE = "The usual cause is an id column mistaken for the player column."
+
+
+def check_players(count: int, limit: int = MAX_PLAYERS) -> None:
+    """Refuse fewer than two players, or more than the limit."""
+    if count < 2:
+        found = "one player" if count else "no players"
+        raise InputError(f"The data has {found}; a ranking needs at least two players.")
+    if count > limit:
+        raise InputError(f"The data has {count:,} players; the limit is {limit:,}. {_USUAL_CAUSE}")
+
+
+def check_tensor(players: int, questions: int, trials: int = 1) -> None:
+    """Refuse a response tensor that is empty or past the limits."""
+    check_players(players, MAX_DENSE_PLAYERS)
+    if questions == 0 or trials == 0:
+        raise InputError(f"The data has no {'trials' if questions else 'questions'}.")
+    cells = int(players) * int(questions) * int(trials)
+    if cells > MAX_CELLS:
+        raise InputError(
+            f"{players:,} players x {questions:,} questions x {trials:,} trials is {cells:,} "
+            f"cells; the limit is {MAX_CELLS:,}. {_USUAL_CAUSE} Check the question and trial "
+            "columns too."
+        )

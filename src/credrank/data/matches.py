@@ -1,0 +1,150 @@
+"""A log of head-to-head matches."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from credrank._display import Card, counted
+from credrank.data.labels import as_names, as_sides, cluster_codes, frozen, set_fields
+from credrank.data.limits import check_players
+from credrank.data.win_table import WinTable
+from credrank.errors import InputError
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Matches(Card):
+    """Head-to-head matches, one a row, in the order given.
+
+    Build one with `from_frame` or `credrank.read`.
+
+    Attributes
+    ----------
+    players : tuple of str
+        The names, which may include players who never play.
+    a, b : ndarray
+        The two sides of each match, as positions in `players`. Side `a` is at home or first.
+    outcome : ndarray
+        1 where `a` won, 0 for a tie and -1 where `b` won.
+    dates : ndarray of datetime64, or None
+        When each match was played.
+    clusters : ndarray or None
+        The cluster of each match, numbered from 0.
+    neutral : ndarray of bool, or None
+        The matches in which neither side was at home or first.
+    covariates : mapping of str to ndarray
+        Numeric columns that a fit may use.
+    notes : tuple of str
+        What the reader chose or left out.
+    """
+
+    _: KW_ONLY
+    players: tuple[str, ...]
+    a: NDArray[np.int32]
+    b: NDArray[np.int32]
+    outcome: NDArray[np.int8]
+    dates: NDArray[np.datetime64] | None = None
+    clusters: NDArray[np.int32] | None = None
+    neutral: NDArray[np.bool_] | None = None
+    covariates: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if np.size(self.a) == 0:
+            raise InputError("The log has no matches.")
+        players = as_names(self.players, None, "player")
+        a, b = as_sides(players, self.a, self.b)
+        check_players(len(players))
+        set_fields(self, players=players, a=a, b=b, notes=tuple(self.notes))
+        outcome = np.asarray(self.outcome)
+        if not ((outcome == 1) | (outcome == 0) | (outcome == -1)).all():
+            raise InputError("An outcome must be 1 (a won), 0 (a tie) or -1 (b won).")
+        covariates = {
+            str(name): self._column(name, values, np.float64)
+            for name, values in self.covariates.items()
+        }
+        set_fields(
+            self,
+            outcome=self._column("outcome", outcome, np.int8),
+            dates=self._column("dates", self.dates, "datetime64[us]"),
+            neutral=self._column("neutral", self.neutral, np.bool_),
+            clusters=cluster_codes(self.clusters, len(a), "match"),
+            covariates=_Columns(covariates),
+        )
+        if self.dates is not None and (undated := np.isnat(self.dates)).any():
+            raise InputError(f"The date of match {undated.argmax() + 1:,} is missing.")
+
+    def _column(self, name: str, values: Any, dtype: Any) -> Any:
+        if values is None:
+            return None
+        if np.shape(values) != self.a.shape:
+            raise InputError(f"{name} needs one value for each of the {len(self.a):,} matches.")
+        return frozen(values, dtype)
+
+    def __len__(self) -> int:
+        return len(self.a)
+
+    def win_table(self) -> WinTable:
+        """Count the wins and ties of each pair, keeping who was at home or first.
+
+        Returns
+        -------
+        WinTable
+        """
+        size = len(self.players)
+        keys = (self.a.astype(np.int64) * size + self.b) * 2
+        keys += 1 if self.neutral is None else ~self.neutral
+        rows, keys = pd.factorize(keys, sort=True)
+        counts = np.bincount(rows * 3 + (self.outcome + 1), minlength=3 * len(keys))
+        wins_b, tied, wins_a = counts.reshape(-1, 3).T.astype(np.float64)
+        a, b = np.divmod(keys // 2, size)
+        return WinTable(
+            players=self.players,
+            a=a,
+            b=b,
+            wins_a=wins_a,
+            wins_b=wins_b,
+            tied=tied,
+            seated=keys % 2 == 1,
+        )
+
+    def describe(self) -> str:
+        """Say in a few words how much data there is."""
+        matches = counted(len(self), "match", "matches")
+        ties = counted(int((self.outcome == 0).sum()), "tie")
+        text = f"{counted(len(self.players), 'player')}, {matches} ({ties})"
+        if self.clusters is not None:
+            text += f", {counted(self.clusters.max() + 1, 'cluster')}"
+        return text
+
+    def _take(self, rows: NDArray[np.intp]) -> "Matches":
+        """Keep the matches at these positions, and every player."""
+        columns = {
+            name: getattr(self, name)[rows]
+            for name in ("a", "b", "outcome", "dates", "clusters", "neutral")
+            if getattr(self, name) is not None
+        }
+        covariates = {name: values[rows] for name, values in self.covariates.items()}
+        return replace(self, covariates=covariates, **columns)
+
+    def _card(self) -> tuple[str, pd.DataFrame, Sequence[str]]:
+        return f"Matches: {self.describe()}", self.win_table()._records(), self.notes
+
+
+class _Columns(Mapping[str, NDArray[np.float64]]):
+    """A read-only mapping that, unlike a mapping proxy, can be sent to another process."""
+
+    def __init__(self, columns: dict[str, NDArray[np.float64]]) -> None:
+        self._columns = columns
+
+    def __getitem__(self, name: str) -> NDArray[np.float64]:
+        return self._columns[name]
+
+    def __iter__(self) -> Any:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)

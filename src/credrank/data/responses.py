@@ -1,0 +1,223 @@
+"""Scores of models on questions."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from credrank._display import Card, counted
+from credrank.data.labels import as_names, as_numbers, cluster_codes, sealed, set_fields
+from credrank.data.limits import check_tensor
+from credrank.data.win_table import WinTable, from_dense
+from credrank.errors import InputError
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Responses(Card):
+    """Scores in [0, 1] of players on questions, over one or more trials.
+
+    Build one with `from_array`, `from_frame` or `credrank.read`.
+
+    Attributes
+    ----------
+    players, questions : tuple of str
+        The names.
+    successes, trials : ndarray of shape (players, questions)
+        The sum and the number of each cell's scores. A missing cell has no trials.
+    scores : ndarray of shape (players, questions, trials), or None
+        Every score, NaN where missing; None where only the counts are known.
+    clusters : ndarray or None
+        The cluster of each question, numbered from 0.
+    notes : tuple of str
+        What the reader chose or left out.
+    """
+
+    _: KW_ONLY
+    players: tuple[str, ...]
+    questions: tuple[str, ...]
+    successes: NDArray[np.float64]
+    trials: NDArray[np.int64]
+    scores: NDArray[np.float64] | None = None
+    clusters: NDArray[np.int32] | None = None
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        players, questions = self.successes.shape
+        check_tensor(players, questions)
+        set_fields(
+            self,
+            players=as_names(self.players, players, "player"),
+            questions=as_names(self.questions, questions, "question"),
+            clusters=cluster_codes(self.clusters, questions, "question"),
+            notes=tuple(self.notes),
+        )
+        if not self.trials.any():
+            raise InputError("Every cell is missing, so there is nothing to rank.")
+        for array in (self.successes, self.trials, self.scores):
+            if array is not None:
+                sealed(array)
+
+    @classmethod
+    def from_array(
+        cls,
+        scores: ArrayLike,
+        *,
+        players: Iterable[object] | None = None,
+        questions: Iterable[object] | None = None,
+        out_of: ArrayLike | None = None,
+        cluster: ArrayLike | None = None,
+    ) -> "Responses":
+        """Build responses from a tensor.
+
+        Parameters
+        ----------
+        scores : array_like
+            Scores in [0, 1], of shape (players, questions, trials) or (players, questions).
+            NaN is a missing cell. With `out_of`, successes of shape (players, questions).
+        players, questions : iterable, optional
+            The names; by default 0, 1, 2 and so on.
+        out_of : int or array_like, optional
+            The number of trials behind each count of successes.
+        cluster : array_like, optional
+            A label for each question. Questions that share one are not taken as independent.
+
+        Returns
+        -------
+        Responses
+        """
+        if hasattr(scores, "shape"):  # refuse a huge array before it is copied
+            _check_shape(np.shape(scores))
+        values = as_numbers(scores, "Scores")
+        _check_shape(values.shape)
+        labels = (
+            as_names(players, values.shape[0], "player"),
+            as_names(questions, values.shape[1], "question"),
+        )
+        if out_of is None:
+            tensor = np.atleast_3d(values)
+            _refuse((tensor < 0) | (tensor > 1), tensor, labels, "scores must lie in [0, 1]")
+            seen = ~np.isnan(tensor)
+            successes, trials = tensor.sum(axis=2, where=seen), seen.sum(axis=2)
+        else:
+            tensor = None
+            successes, trials = _counts(values, out_of, labels)
+        return cls(
+            players=labels[0],
+            questions=labels[1],
+            successes=successes,
+            trials=trials,
+            scores=tensor,
+            clusters=cluster_codes(cluster, values.shape[1], "question"),
+        )
+
+    @property
+    def mean_scores(self) -> NDArray[np.float64]:
+        """Each player's mean score on each question, NaN where missing."""
+        return self.successes / np.where(self.trials > 0, self.trials, np.nan)
+
+    @property
+    def accuracy(self) -> pd.Series:
+        """Each player's mean score over the questions that it answered."""
+        frame = pd.DataFrame(self.mean_scores, index=pd.Index(self.players, name="player"))
+        return frame.mean(axis=1).rename("accuracy")
+
+    def win_table(self) -> WinTable:
+        """Count the games that the responses induce.
+
+        A player beats another in a trial of a question where it is right and the other is
+        wrong. Both right and both wrong are ties, and a missing cell yields no game. Partial
+        credit and counts with no trial order give expected counts, which may be fractions.
+
+        Returns
+        -------
+        WinTable
+        """
+        wins, both_right, both_wrong = np.zeros((3, len(self.players), len(self.players)))
+        for repeats, right, wrong in self._layers():
+            wins += repeats * (right @ wrong.T)
+            both_right += repeats * (right @ right.T)
+            both_wrong += repeats * (wrong @ wrong.T)
+        return from_dense(self.players, wins, both_right + both_wrong, both_wrong)
+
+    def describe(self) -> str:
+        """Say in a few words how much data there is."""
+        fewest, most = self.trials[self.trials > 0].min(), self.trials.max()
+        trials = counted(most, "trial") if fewest == most else f"{fewest:,} to {most:,} trials"
+        sizes = counted(len(self.players), "player"), counted(len(self.questions), "question")
+        parts = [" x ".join([*sizes, trials])]
+        if self.clusters is not None:
+            parts.append(counted(self.clusters.max() + 1, "cluster"))
+        if missing := int((self.trials == 0).sum()):
+            parts.append(counted(missing, "missing cell"))
+        return ", ".join(parts)
+
+    def _take(self, questions: NDArray[np.intp]) -> "Responses":
+        """Keep the questions at these distinct positions."""
+        return replace(
+            self,
+            questions=tuple(self.questions[index] for index in questions),
+            successes=self.successes[:, questions],
+            trials=self.trials[:, questions],
+            scores=None if self.scores is None else self.scores[:, questions],
+            clusters=None if self.clusters is None else self.clusters[questions],
+        )
+
+    def _layers(self) -> Iterator[tuple[int, NDArray[np.float64], NDArray[np.float64]]]:
+        """Yield how often a trial repeats, and how right and how wrong each cell is in it."""
+        if self.scores is not None:
+            for trial in np.moveaxis(self.scores, 2, 0):
+                yield 1, np.nan_to_num(trial), np.nan_to_num(1 - trial)
+            return
+        # Two players meet on a question as often as the one with fewer trials tried it.
+        means, reached = self.mean_scores, 0
+        for depth in np.unique(self.trials[self.trials > 0]):
+            present = self.trials >= depth
+            yield depth - reached, np.where(present, means, 0), np.where(present, 1 - means, 0)
+            reached = depth
+
+    def _card(self) -> tuple[str, pd.DataFrame, Sequence[str]]:
+        table = self.accuracy.to_frame().assign(questions=(self.trials > 0).sum(axis=1))
+        best_first = table.sort_values("accuracy", ascending=False, kind="stable")
+        return f"Responses: {self.describe()}", best_first, self.notes
+
+
+_Labels = tuple[tuple[str, ...], tuple[str, ...]]
+
+
+def _check_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) not in (2, 3):
+        raise InputError(
+            "Scores must have the shape (players, questions, trials) or (players, questions), "
+            f"not {shape}."
+        )
+    check_tensor(*shape)
+
+
+def _counts(
+    successes: NDArray[np.float64], out_of: ArrayLike, labels: _Labels
+) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    trials = as_numbers(out_of, "out_of")
+    if successes.ndim != 2 or trials.shape not in ((), successes.shape[1:], successes.shape):
+        raise InputError(
+            "With out_of, give successes of shape (players, questions), and the trials as one "
+            "number, one for each question or one for each cell."
+        )
+    trials = np.where(np.isnan(successes), 0, trials)
+    whole = np.isfinite(trials) & (trials >= 0) & (trials == np.floor(trials))
+    _refuse(~whole, trials, labels, "out_of must be a whole number of trials")
+    beyond = (successes < 0) | (successes > trials)
+    _refuse(beyond, successes, labels, "successes must lie between 0 and out_of")
+    return np.nan_to_num(successes), trials.astype(np.int64)
+
+
+def _refuse(
+    bad: NDArray[np.bool_], values: NDArray[np.float64], labels: _Labels, rule: str
+) -> None:
+    if bad.any():
+        cell = np.unravel_index(bad.argmax(), bad.shape)
+        raise InputError(
+            f"Player {labels[0][cell[0]]!r} has {values[cell]:g} on question "
+            f"{labels[1][cell[1]]!r}; {rule}."
+        )

@@ -1,0 +1,224 @@
+"""Counts of wins and ties for each pair of players."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from credrank._display import Card, counted, listed
+from credrank.data.labels import as_names, as_numbers, as_sides, frozen, sealed, set_fields
+from credrank.data.limits import check_players
+from credrank.errors import InputError
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class WinTable(Card):
+    """Wins and ties between pairs of players, with no order in time.
+
+    Build one with `from_matrix`, `credrank.read` or the `win_table` method of other data.
+    Only pairs that met are stored, and a pair may stand in several rows. Tables add:
+    ``table + table`` aligns the names.
+
+    Attributes
+    ----------
+    players : tuple of str
+        The names.
+    a, b : ndarray
+        The two sides of each row, as positions in `players`.
+    wins_a, wins_b, tied : ndarray
+        The counts of each row.
+    seated : ndarray of bool
+        Whether `a` was at home or shown first, which an order effect needs.
+    tied_wrong : ndarray or None
+        For a table made from responses, the ties in which both were wrong.
+    notes : tuple of str
+        What the reader chose or left out.
+    """
+
+    _: KW_ONLY
+    players: tuple[str, ...]
+    a: NDArray[np.int32]
+    b: NDArray[np.int32]
+    wins_a: NDArray[np.float64]
+    wins_b: NDArray[np.float64]
+    tied: NDArray[np.float64]
+    seated: NDArray[np.bool_]
+    tied_wrong: NDArray[np.float64] | None = None
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        players = as_names(self.players, None, "player")
+        check_players(len(players))
+        a, b = as_sides(players, self.a, self.b)
+        set_fields(self, players=players, a=a, b=b, notes=tuple(self.notes))
+        set_fields(self, seated=frozen(np.broadcast_to(self.seated, a.shape), np.bool_))
+        for name in ("wins_a", "wins_b", "tied", "tied_wrong"):
+            if getattr(self, name) is not None:
+                set_fields(self, **{name: self._checked(getattr(self, name))})
+
+    def _checked(self, values: ArrayLike) -> NDArray[np.float64]:
+        counts = as_numbers(values, "Counts")
+        if counts.shape != self.a.shape:
+            raise InputError("A win table needs one count for each pair.")
+        if (bad := ~np.isfinite(counts) | (counts < 0)).any():
+            row = int(bad.argmax())
+            raise InputError(
+                f"A count of {self.players[self.a[row]]!r} against {self.players[self.b[row]]!r} "
+                f"is {counts[row]:g}; counts must be finite and not negative."
+            )
+        return sealed(counts)
+
+    @classmethod
+    def from_matrix(
+        cls,
+        wins: ArrayLike | pd.DataFrame,
+        *,
+        players: Iterable[object] | None = None,
+        ties: ArrayLike | pd.DataFrame | None = None,
+    ) -> "WinTable":
+        """Build a table from a square matrix in which the row beats the column.
+
+        Parameters
+        ----------
+        wins : array_like or DataFrame
+            The counts. The diagonal is ignored. A frame's columns are aligned to its index.
+        players : iterable, optional
+            The names; by default a frame's index, or 0, 1, 2 and so on.
+        ties : array_like or DataFrame, optional
+            A symmetric matrix of ties.
+
+        Returns
+        -------
+        WinTable
+        """
+        index = as_names(wins.index, None, "player") if isinstance(wins, pd.DataFrame) else None
+        counts = _square(wins, index)
+        names = as_names(index if players is None else players, len(counts), "player")
+        tied = np.zeros_like(counts) if ties is None else _square(ties, index)
+        if tied.shape != counts.shape or not np.array_equal(tied, tied.T, equal_nan=True):
+            raise InputError("ties must be a symmetric matrix of the same size as wins.")
+        return from_dense(names, counts, tied)
+
+    @property
+    def wins(self) -> pd.DataFrame:
+        """Square frame of the times that the row beat the column."""
+        return self._spread(self.wins_a, self.wins_b)
+
+    @property
+    def ties(self) -> pd.DataFrame:
+        """Symmetric frame of ties."""
+        return self._spread(self.tied, self.tied)
+
+    @property
+    def both_wrong(self) -> pd.DataFrame:
+        """For responses, the ties in which both were wrong."""
+        if self.tied_wrong is None:
+            raise InputError("Only a win table made from responses has two kinds of tie.")
+        return self._spread(self.tied_wrong, self.tied_wrong)
+
+    @property
+    def both_right(self) -> pd.DataFrame:
+        """For responses, the ties in which both were right."""
+        return self.ties - self.both_wrong
+
+    def win_table(self) -> "WinTable":
+        """Return the table itself, as every kind of data gives one."""
+        return self
+
+    def describe(self) -> str:
+        """Say in a few words how much data there is."""
+        ties = self.tied.sum()
+        games = counted(self.wins_a.sum() + self.wins_b.sum() + ties, "game")
+        return f"{counted(len(self.players), 'player')}, {games} ({counted(ties, 'tie')})"
+
+    def __add__(self, other: "WinTable") -> "WinTable":
+        if not isinstance(other, WinTable):
+            return NotImplemented
+        if (self.tied_wrong is None) != (other.tied_wrong is None):
+            raise InputError(
+                "A win table made from responses cannot be added to one of matches: "
+                "their ties mean different things."
+            )
+        players = tuple(dict.fromkeys(self.players + other.players))
+        position = pd.Index(players).get_indexer(pd.Index(other.players))
+        columns = ["wins_a", "wins_b", "tied", "seated"]
+        columns += [] if self.tied_wrong is None else ["tied_wrong"]
+        joined: dict[str, Any] = {
+            name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in columns
+        }
+        return WinTable(
+            players=players,
+            a=np.concatenate([self.a, position[other.a]]),
+            b=np.concatenate([self.b, position[other.b]]),
+            notes=tuple(dict.fromkeys(self.notes + other.notes)),
+            **joined,
+        )
+
+    def __radd__(self, other: object) -> "WinTable":
+        # sum() starts from 0.
+        return self if isinstance(other, int) and other == 0 else NotImplemented
+
+    def _spread(self, forward: NDArray[np.float64], back: NDArray[np.float64]) -> pd.DataFrame:
+        whole = not (forward % 1).any() and not (back % 1).any()
+        matrix = np.zeros((len(self.players),) * 2, dtype=np.int64 if whole else np.float64)
+        np.add.at(matrix, (self.a, self.b), forward.astype(matrix.dtype))
+        np.add.at(matrix, (self.b, self.a), back.astype(matrix.dtype))
+        names = pd.Index(self.players)
+        return pd.DataFrame(matrix, names.rename("player"), names.rename("opponent"), copy=False)
+
+    def _card(self) -> tuple[str, pd.DataFrame, Sequence[str]]:
+        return f"WinTable: {self.describe()}", self._records(), self.notes
+
+    def _records(self) -> pd.DataFrame:
+        """Return each player's wins, ties and losses, the most wins first."""
+        sides = np.concatenate([self.a, self.b])
+        columns = {
+            "wins": (self.wins_a, self.wins_b),
+            "ties": (self.tied, self.tied),
+            "losses": (self.wins_b, self.wins_a),
+        }
+        totals = {
+            name: np.bincount(sides, np.concatenate(counts), len(self.players))
+            for name, counts in columns.items()
+        }
+        frame = pd.DataFrame(totals, index=list(self.players)).round().astype(int)
+        return frame.sort_values("wins", ascending=False, kind="stable")
+
+
+def from_dense(
+    players: tuple[str, ...],
+    wins: NDArray[np.float64],
+    ties: NDArray[np.float64],
+    both_wrong: NDArray[np.float64] | None = None,
+) -> WinTable:
+    """Keep the pairs of square matrices that have any game."""
+    a, b = np.nonzero(np.triu((wins != 0) | (wins.T != 0) | (ties != 0), 1))
+    return WinTable(
+        players=players,
+        a=a.astype(np.int32),
+        b=b.astype(np.int32),
+        wins_a=wins[a, b],
+        wins_b=wins[b, a],
+        tied=ties[a, b],
+        seated=np.zeros(len(a), dtype=bool),
+        tied_wrong=None if both_wrong is None else both_wrong[a, b],
+    )
+
+
+def _square(matrix: ArrayLike | pd.DataFrame, names: Sequence[str] | None) -> NDArray[np.float64]:
+    if isinstance(matrix, pd.DataFrame) and names is not None:
+        frame = matrix.rename(index=str, columns=str)
+        for axis in (frame.index, frame.columns):
+            if odd := set(as_names(axis, None, "player")) ^ set(names):
+                raise InputError(
+                    f"Rows and columns must name the same players; {listed(sorted(odd))} "
+                    "stand on one side only."
+                )
+        matrix = frame.loc[list(names), list(names)]
+    counts = as_numbers(matrix, "A win matrix")
+    if counts.ndim != 2 or counts.shape[0] != counts.shape[1]:
+        raise InputError(f"A win matrix must be square, not of shape {counts.shape}.")
+    return counts

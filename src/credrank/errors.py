@@ -1,0 +1,44 @@
+"""The error for bad input, and the argument checks that raise it."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+
+
+class InputError(ValueError):
+    """Data, a file or an argument that credrank cannot use. The message names the cause."""
+
+
+def check_choice(name: str, value: object, choices: Collection[object]) -> None:
+    """Refuse a value that is not one of the choices."""
+    if not isinstance(value, str | None) or value not in choices:
+        raise InputError(f"{name} is {value!r}; use one of {', '.join(map(repr, choices))}.")
+
+
+def check_number(
+    name: str, value: object, *, above: float | None = None, at_least: float | None = None
+) -> float:
+    """Return a finite number that meets its bound."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise InputError(f"{name} must be a finite number, not {value!r}.")
+    number = float(value)
+    if above is not None and number <= above:
+        raise InputError(f"{name} must be greater than {above:g}, not {number:g}.")
+    if at_least is not None and number < at_least:
+        raise InputError(f"{name} must be at least {at_least:g}, not {number:g}.")
+    return number
+
+
+def check_count(name: str, value: object, *, at_least: int = 1) -> int:
+    """Return a whole number that meets its bound."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < at_least:
+        raise InputError(f"{name} must be a whole number of at least {at_least}, not {value!r}.")
+    return int(value)
+
+
+def check_probability(name: str, value: object) -> float:
+    """Return a number strictly between 0 and 1."""
+    number = check_number(name, value)
+    if not 0 < number < 1:
+        raise InputError(f"{name} must lie between 0 and 1, such as 0.95, not {number:g}.")
+    return number

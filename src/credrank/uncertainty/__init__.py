@@ -1,0 +1,1 @@
+"""Statistics on plain arrays of draws, of shape (draws, players)."""
