@@ -1,0 +1,191 @@
+"""The sequential updaters and their comparison with the posterior, on any source."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from credrank.errors import InputError
+
+if TYPE_CHECKING:
+    from credrank.comparison.result import Comparison
+    from credrank.sequential.ratings import Ratings
+
+
+def elo(
+    source: Any,
+    *,
+    K: float = 32.0,
+    initial_rating: float | Mapping[str, float] = 1500.0,
+    tie_handling: str | None = None,
+    seed: int = 0,
+    progress: bool = True,
+    **read_keywords: Any,
+) -> "Ratings":
+    """Rate players by Elo, in base 10 on a scale of 400.
+
+    Matches run in date order, else as given. Responses run trial by trial and question by
+    question, and in each pair the higher score wins.
+
+    Parameters
+    ----------
+    source : Responses, Matches, WinTable, path, DataFrame or array
+        The data, or anything that `credrank.read` takes.
+    K : float
+        The most that one game can move a rating.
+    initial_rating : float or mapping
+        Everyone's first rating, or that of some players by name; the rest get the default.
+    tie_handling : {"skip", "draw", "correct_draw_only"}, optional
+        Drop ties, score them as draws, or drop only those in which both were wrong. The default
+        is "correct_draw_only" on responses and "draw" on matches.
+    seed : int
+        Draws an order where the data has none: a win table, or successes out of trials.
+    progress : bool
+        Show a bar on standard error if the work is long.
+    **read_keywords
+        Passed to `credrank.read`, such as the column roles.
+
+    Returns
+    -------
+    Ratings
+    """
+    settings = {"K": K, "initial_rating": initial_rating, "tie_handling": tie_handling}
+    return _rate("elo", source, read_keywords, settings, seed, progress)
+
+
+def trueskill(
+    source: Any,
+    *,
+    mu_initial: float | Mapping[str, float] = 25.0,
+    sigma_initial: float | Mapping[str, float] = 25 / 3,
+    beta: float = 25 / 6,
+    tau: float = 25 / 300,
+    draw_probability: float | None = None,
+    draw_margin: float | None = None,
+    tie_handling: str | None = None,
+    seed: int = 0,
+    progress: bool = True,
+    **read_keywords: Any,
+) -> "Ratings":
+    """Rate players by TrueSkill. The rating is mu, and `sd` is sigma.
+
+    Parameters
+    ----------
+    source, seed, progress, **read_keywords
+        As in `elo`.
+    mu_initial, sigma_initial : float or mapping
+        The mean and standard deviation of the skills at the start, for all or by name.
+    beta : float
+        The standard deviation of one performance about the skill.
+    tau : float
+        Variances grow by its square: both players' before each match, or everyone's after each
+        whole trial of responses.
+    draw_probability : float, optional
+        How often two equal, known players draw. The default is 0.1 on matches, and 0 on
+        responses or where ties are skipped. A drawn match at 0 is an error.
+    draw_margin : float, optional
+        Instead of `draw_probability`, the gap in performance under which a game is drawn.
+    tie_handling : {"skip", "draw", "correct_draw_only"}, optional
+        As in `elo`, but the default on responses is "skip".
+
+    Returns
+    -------
+    Ratings
+    """
+    beliefs = {"mu_initial": mu_initial, "sigma_initial": sigma_initial, "beta": beta, "tau": tau}
+    draws = {"draw_probability": draw_probability, "draw_margin": draw_margin}
+    settings = {**beliefs, **draws, "tie_handling": tie_handling}
+    return _rate("trueskill", source, read_keywords, settings, seed, progress)
+
+
+def glicko(
+    source: Any,
+    *,
+    initial_rating: float | Mapping[str, float] = 1500.0,
+    initial_rd: float | Mapping[str, float] = 350.0,
+    c: float = 0.0,
+    rd_max: float = 350.0,
+    period: int | str = 1,
+    tie_handling: str | None = None,
+    seed: int = 0,
+    progress: bool = True,
+    **read_keywords: Any,
+) -> "Ratings":
+    """Rate players by Glicko. `sd` is the rating deviation, RD.
+
+    Parameters
+    ----------
+    source, initial_rating, tie_handling, seed, progress, **read_keywords
+        As in `elo`.
+    initial_rd : float or mapping
+        The RD at the start, for all or by name.
+    c : float
+        The square of every RD grows by its square at the start of each period.
+    rd_max : float
+        The most that an RD may be.
+    period : int or {"day", "week", "month", "year"}
+        The rating period, in which everyone updates from the state before it: a number of
+        matches, or of questions of a trial; or, for matches with dates, a calendar unit.
+
+    Returns
+    -------
+    Ratings
+    """
+    beliefs = {"initial_rating": initial_rating, "initial_rd": initial_rd, "rd_max": rd_max}
+    settings = {**beliefs, "c": c, "period": period, "tie_handling": tie_handling}
+    return _rate("glicko", source, read_keywords, settings, seed, progress)
+
+
+def compare(
+    source: Any,
+    *,
+    settings: Mapping[str, Mapping[str, Any]] | None = None,
+    tie_handling: str | None = None,
+    progress: bool = True,
+    **fit_keywords: Any,
+) -> "Comparison":
+    """Set the posterior beside Elo, TrueSkill and Glicko, from the same games, on one scale.
+
+    Parameters
+    ----------
+    source : Fit, or anything that `credrank.fit` takes
+        Data is fitted first.
+    settings : mapping, optional
+        Keywords for the updaters, such as ``{"elo": {"K": 4}, "glicko": {"period": "month"}}``.
+    tie_handling : {"skip", "draw", "correct_draw_only"}, optional
+        A tie policy for all updaters. By default they get the games that the posterior used.
+    progress : bool
+        Show a bar on standard error if the work is long.
+    **fit_keywords
+        Passed to `credrank.fit`, such as `seed` or the column roles.
+
+    Returns
+    -------
+    Comparison
+    """
+    from credrank.api.fitting import fit
+    from credrank.bayes.fit import Fit
+    from credrank.comparison.result import Comparison
+    from credrank.comparison.settings import asked_settings
+
+    asked = asked_settings(settings, tie_handling)  # before the wait for a fit
+    if not isinstance(source, Fit):
+        source = fit(source, progress=progress, **fit_keywords)
+    elif fit_keywords:
+        raise InputError(
+            f"{', '.join(fit_keywords)} cannot apply to a finished fit. Pass the data instead; "
+            "an updater's keywords go in settings=, such as settings={'elo': {'K': 4}}."
+        )
+    return Comparison(source, settings=asked, progress=progress)
+
+
+def _rate(
+    name: str,
+    source: Any,
+    read_keywords: Mapping[str, Any],
+    settings: Mapping[str, Any],
+    seed: int,
+    progress: bool,
+) -> "Ratings":
+    from credrank.readers.source import read
+    from credrank.sequential.labelled import rate
+
+    return rate(read(source, **read_keywords), {name: settings}, seed=seed, progress=progress)[name]

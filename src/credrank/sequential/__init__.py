@@ -1,0 +1,1 @@
+"""Elo, TrueSkill and Glicko: compiled updaters fed by one stream of games."""

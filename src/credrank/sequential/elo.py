@@ -1,0 +1,55 @@
+"""Elo: base 10, scale 400, both ratings changing after every game."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from credrank._compiled import kernel
+from credrank.errors import check_number
+from credrank.sequential.stream import Games
+from credrank.sequential.updater import Floats, PerPlayer, Positions, Updater
+
+LOG_ODDS_PER_POINT = math.log(10) / 400
+
+
+@dataclass(eq=False, kw_only=True)
+class Elo(Updater):
+    """A fixed step `K` towards each result."""
+
+    K: float = 32.0
+    initial_rating: PerPlayer = 1500.0
+
+    label = "Elo"
+    grid: ClassVar = {"K": [2.0**power for power in range(-6, 8)]}
+    log_odds_per_point = LOG_ODDS_PER_POINT
+
+    def __post_init__(self) -> None:
+        self.K = check_number("K", self.K, above=0)
+        self._rating = self._per_player("initial_rating")
+
+    def update(self, games: Games) -> None:
+        """Play a batch of games."""
+        _play(self._rating, games.a, games.b, games.outcome, self.K)
+
+    def read(self, events: int) -> tuple[Floats, Floats]:
+        """Return the ratings; Elo has no deviations."""
+        return self._rating.copy(), np.full_like(self._rating, np.nan)
+
+    def notes(self) -> list[str]:
+        """Say what a reader of the ratings should know."""
+        return ["Elo has no measure of uncertainty, and weighs the latest games the most."]
+
+
+@kernel()
+def _play(
+    rating: Floats, a: Positions, b: Positions, outcome: NDArray[np.int8], step: float
+) -> None:
+    for game in range(len(a)):
+        i, j = np.uint32(a[game]), np.uint32(b[game])
+        expected = 1 / (1 + math.exp(LOG_ODDS_PER_POINT * (rating[j] - rating[i])))
+        change = step * (0.5 + 0.5 * outcome[game] - expected)
+        rating[i] += change
+        rating[j] -= change

@@ -1,0 +1,82 @@
+"""Ratings with names, notes and trajectories."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from credrank._compiled import kernel
+from credrank._display import listed
+from credrank.data import Data
+from credrank.data.labels import case_clashes
+from credrank.sequential.ratings import Ratings
+from credrank.sequential.runner import play, start
+from credrank.sequential.stream import Stream
+from credrank.sequential.updater import Floats, Positions, Updater
+
+CHECKPOINTS = 200
+
+_RESPONSE_TIES = {
+    "skip": "Ties, both right or both wrong, were skipped.",
+    "draw": "Ties, both right or both wrong, counted as draws.",
+    "correct_draw_only": "Both right counted as a draw, and both wrong was skipped.",
+}
+
+
+def rate(
+    data: Data, settings: Mapping[str, Mapping[str, Any]], *, seed: int = 0, progress: bool = True
+) -> dict[str, Ratings]:
+    """Run each named updater with its settings, in one pass for each tie policy."""
+    updaters = start(data, list(settings.items()), seed=seed)
+    games = {updater.stream: np.zeros(len(data.players), np.int64) for updater in updaters}
+    paths = {updater: {0: updater.read(0)[0]} for updater in updaters}
+    reached = dict.fromkeys(games, 0)
+    for stream, events, batch in play(updaters, progress=progress, batches=CHECKPOINTS):
+        _tally(games[stream], batch.a, batch.b)
+        if (checkpoint := events * CHECKPOINTS // stream.events) > reached[stream]:
+            reached[stream] = checkpoint
+            for updater in updaters:
+                if updater.stream is stream:
+                    paths[updater][int(games[stream].sum()) // 2] = updater.read(events)[0]
+    return {
+        name: _ratings(name, updater, data, games[updater.stream], paths[updater])
+        for name, updater in zip(settings, updaters, strict=True)
+    }
+
+
+def _ratings(
+    name: str, updater: Updater, data: Data, games: NDArray[np.int64], path: dict[int, Floats]
+) -> Ratings:
+    stream = updater.stream
+    rating, sd = updater.read(stream.events)
+    used = {key: getattr(updater, key) for key in updater.setting_names()}
+    notes = [*data.notes, *case_clashes(data.players), *stream.notes, _tie_note(stream)]
+    if idle := [data.players[player] for player in np.flatnonzero(games == 0)]:
+        notes.append(f"Without games, and so still at the initial rating: {listed(idle)}.")
+    return Ratings(
+        method=name,
+        label=updater.label,
+        players=data.players,
+        settings={**used, "tie_handling": stream.tie_handling},
+        notes=(*notes, *updater.notes()),
+        _rating=rating,
+        _sd=sd,
+        _games=games,
+        _log_odds_per_point=updater.log_odds_per_point,
+        _description=data.describe(),
+        _path=path,
+    )
+
+
+def _tie_note(stream: Stream) -> str:
+    if stream.from_responses:
+        return _RESPONSE_TIES[stream.tie_handling]
+    return f"Any ties {'were skipped' if stream.tie_handling == 'skip' else 'counted as draws'}."
+
+
+@kernel()
+def _tally(games: NDArray[np.int64], a: Positions, b: Positions) -> None:
+    for game in range(len(a)):
+        games[np.uint32(a[game])] += 1
+        games[np.uint32(b[game])] += 1

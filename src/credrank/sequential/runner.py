@@ -1,0 +1,75 @@
+"""Playing data through updaters, with a progress bar for long work."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from credrank._display import listed
+from credrank.data import Data
+from credrank.errors import InputError, check_choice, check_count
+from credrank.sequential.registry import UPDATERS
+from credrank.sequential.stream import TIE_POLICIES, Games, Stream, from_responses, open_stream
+from credrank.sequential.updater import Floats, Updater
+
+# An updater's name and its settings, which may include tie_handling.
+Entry = tuple[str, Mapping[str, Any]]
+
+
+def progress_bar(label: str, total: int, progress: bool) -> tqdm:
+    """Return a bar on standard error that shows only once the work has proved long."""
+    layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+    return tqdm(
+        desc=label, total=total, disable=not progress, delay=1.5, leave=False, bar_format=layout
+    )
+
+
+def start(
+    data: Data, entries: Sequence[Entry], *, seed: int = 0, shuffle: bool = False
+) -> list[Updater]:
+    """Check the settings and set up the updaters. Those with one tie policy share a stream."""
+    seed = check_count("seed", seed, at_least=0)
+    streams: dict[str, Stream] = {}
+    updaters = []
+    for name, settings in entries:
+        kind, options = UPDATERS[name], dict(settings)
+        ties = options.pop("tie_handling", None)
+        if ties is None:
+            ties = kind.response_ties if from_responses(data) else "draw"
+        check_choice("tie_handling", ties, TIE_POLICIES)
+        if unknown := [key for key in options if key not in kind.setting_names()]:
+            valid = listed([*kind.setting_names(), "tie_handling"], most=20)
+            raise InputError(f"{kind.label} has no setting {listed(unknown)}; it takes {valid}.")
+        if ties not in streams:
+            streams[ties] = open_stream(data, ties, seed=seed, shuffle=shuffle)
+        updaters.append(kind(streams[ties], **options))
+    return updaters
+
+
+def play(
+    updaters: Sequence[Updater], *, progress: bool, batches: int = 1
+) -> Iterator[tuple[Stream, int, Games]]:
+    """Run the updaters, pausing after each batch with its stream and the events played."""
+    streams = list(dict.fromkeys(updater.stream for updater in updaters))
+    label = ", ".join(dict.fromkeys(updater.label for updater in updaters))
+    with progress_bar(label, sum(stream.events for stream in streams), progress) as bar:
+        for stream in streams:
+            before = 0
+            for events, games in stream.batches(batches):
+                for updater in updaters:
+                    if updater.stream is stream:
+                        updater.update(games)
+                bar.update(events - before)
+                before = events
+                yield stream, events, games
+    for updater in updaters:
+        if not np.isfinite(updater.read(updater.stream.events)[0]).all():
+            raise InputError(f"{updater.label}'s ratings overflowed; use less extreme settings.")
+
+
+def finish(updaters: Sequence[Updater], *, progress: bool) -> list[tuple[Floats, Floats]]:
+    """Run the updaters to the end, and return the ratings and deviations of each."""
+    for _ in play(updaters, progress=progress):
+        pass
+    return [updater.read(updater.stream.events) for updater in updaters]

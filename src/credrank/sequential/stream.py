@@ -1,0 +1,214 @@
+"""Any data as games in order, a bounded batch at a time.
+
+An event is one match, or one question in one trial. Only a batch of games exists at once,
+and between batches Python can draw a progress bar and answer Ctrl-C.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from credrank._compiled import kernel
+from credrank.data import Data, Matches, Responses, WinTable
+
+TIE_POLICIES = ("skip", "draw", "correct_draw_only")
+BATCH_GAMES = 1 << 17
+
+
+class Games(NamedTuple):
+    """A batch of games. `outcome` is 1, 0 or -1 for side `a`; `event` never decreases."""
+
+    a: NDArray[np.int32]
+    b: NDArray[np.int32]
+    outcome: NDArray[np.int8]
+    event: NDArray[np.int64]
+
+
+class Stream(ABC):
+    """The games of some data under one tie policy.
+
+    With `shuffle`, the order of events and of players is drawn from the seed.
+    """
+
+    events: int
+    pairs_per_event = 1
+    questions: int | None = None  # the events in one trial, for responses
+    dates: NDArray[np.datetime64] | None = None  # of each event, ascending
+
+    def __init__(self, data: Data, tie_handling: str, seed: int, shuffle: bool) -> None:
+        self.players = data.players
+        self.tie_handling = tie_handling
+        self.seed = seed
+        self.shuffle = shuffle
+        self.from_responses = from_responses(data)
+        self.notes: list[str] = []
+
+    def batches(self, at_least: int = 1) -> Iterator[tuple[int, Games]]:
+        """Yield the number of events played so far, and the games that are new."""
+        size = min(BATCH_GAMES // self.pairs_per_event, self.events // at_least)
+        return self._batches(max(size, 1), np.random.default_rng(self.seed))
+
+    @abstractmethod
+    def _batches(self, size: int, rng: np.random.Generator) -> Iterator[tuple[int, Games]]:
+        """Yield batches of at most `size` events; the games must not depend on `size`."""
+
+
+def open_stream(data: Data, tie_handling: str, *, seed: int = 0, shuffle: bool = False) -> Stream:
+    """Return the stream for this kind of data."""
+    if isinstance(data, Responses):
+        return _ResponseStream(data, tie_handling, seed, shuffle)
+    if isinstance(data, Matches):
+        return _MatchStream(data, tie_handling, seed, shuffle)
+    return _TableStream(data, tie_handling, seed, shuffle)
+
+
+def from_responses(data: Data) -> bool:
+    """Tell whether ties are 'both right' and 'both wrong' rather than drawn matches."""
+    return isinstance(data, Responses) or getattr(data, "tied_wrong", None) is not None
+
+
+class _MatchStream(Stream):
+    def __init__(self, data: Matches, tie_handling: str, seed: int, shuffle: bool) -> None:
+        super().__init__(data, tie_handling, seed, shuffle)
+        self.events = len(data)
+        self._data = data
+        self._order = None
+        if data.dates is not None:
+            self._order = np.argsort(data.dates, kind="stable")
+            self.dates = data.dates[self._order]
+        self.notes.append(f"Matches ran in {'file' if data.dates is None else 'date'} order.")
+
+    def _batches(self, size: int, rng: np.random.Generator) -> Iterator[tuple[int, Games]]:
+        order = rng.permutation(self.events) if self.shuffle else self._order
+        columns = self._data.a, self._data.b, self._data.outcome
+        for start, stop in _spans(self.events, size):
+            rows = slice(start, stop) if order is None else order[start:stop]
+            # Copies, since numba would compile each kernel again for read-only arrays.
+            a, b, outcome = (np.array(column[rows]) for column in columns)
+            games = Games(a, b, outcome, np.arange(start, stop))
+            if self.tie_handling == "skip":
+                games = Games(*(column[outcome != 0] for column in games))
+            yield stop, games
+
+
+class _TableStream(Stream):
+    def __init__(self, data: WinTable, tie_handling: str, seed: int, shuffle: bool) -> None:
+        super().__init__(data, tie_handling, seed, shuffle)
+        draws = data.tied * (tie_handling != "skip")
+        if tie_handling == "correct_draw_only" and data.tied_wrong is not None:
+            draws = draws - data.tied_wrong
+        counts = np.concatenate([data.wins_a, draws, data.wins_b])
+        self._counts = np.floor(counts).astype(np.int64)
+        self.notes.append(f"A win table has no order, so one was drawn at random (seed {seed}).")
+        if (fractions := counts - self._counts).any():
+            self._counts += np.random.default_rng([seed, 1]).random(len(counts)) < fractions
+            self.notes.append("Fractional counts were rounded up or down at random.")
+        self.events = int(self._counts.sum())
+        outcomes = np.repeat(np.array([1, 0, -1], dtype=np.int8), len(data.a))
+        self._columns = np.tile(data.a, 3), np.tile(data.b, 3), outcomes
+
+    def _batches(self, size: int, rng: np.random.Generator) -> Iterator[tuple[int, Games]]:
+        # Dropping each game into a random block, then shuffling each block, shuffles them all.
+        left, done = self._counts.copy(), 0
+        for blocks in range(math.ceil(self.events / max(8 * BATCH_GAMES, len(left))), 0, -1):
+            taken = rng.binomial(left, 1 / blocks)
+            left -= taken
+            rows = rng.permutation(np.repeat(np.arange(len(left)), taken))
+            for start, stop in _spans(len(rows), size):
+                a, b, outcome = (column[rows[start:stop]] for column in self._columns)
+                yield done + stop, Games(a, b, outcome, np.arange(done + start, done + stop))
+            done += len(rows)
+
+
+class _ResponseStream(Stream):
+    def __init__(self, data: Responses, tie_handling: str, seed: int, shuffle: bool) -> None:
+        super().__init__(data, tie_handling, seed, shuffle)
+        self._data = data
+        self._trials = int(data.trials.max()) if data.scores is None else data.scores.shape[2]
+        self.questions = len(data.questions)
+        self.events = self.questions * self._trials
+        self.pairs_per_event = math.comb(len(data.players), 2)
+        self.notes.append("Games ran trial by trial, question by question and pair by pair.")
+        if data.scores is None:
+            self.notes.append(f"Counts were dealt into trials at random (seed {seed}).")
+
+    def _batches(self, size: int, rng: np.random.Generator) -> Iterator[tuple[int, Games]]:
+        data = self._data
+        arrange = rng.permutation if self.shuffle else np.arange
+        players = arrange(len(data.players)).astype(np.int32)
+        questions = arrange(len(data.questions))
+        if data.scores is None:
+            successes, trials = data.successes.T.copy(), data.trials.T.copy()
+        else:
+            trial_order = arrange(self._trials)
+        draws = self.tie_handling != "skip", self.tie_handling == "draw"
+        for start, stop in _spans(self.events, size):
+            trial, place = np.divmod(np.arange(start, stop), len(questions))
+            if data.scores is None:
+                chance = rng.random((stop - start, len(players)))
+                scores = _deal(successes, trials, questions[place], chance)
+            else:
+                scores = data.scores[:, questions[place], trial_order[trial]].T
+            scores = np.ascontiguousarray(scores[:, players])
+            yield stop, Games(*_pair_off(scores, players, start, *draws))
+
+
+def _spans(count: int, size: int) -> Iterator[tuple[int, int]]:
+    return ((start, min(start + size, count)) for start in range(0, count, size))
+
+
+@kernel()
+def _deal(
+    successes: NDArray[np.float64],
+    trials: NDArray[np.int64],
+    questions: NDArray[np.int64],
+    chance: NDArray[np.float64],
+) -> NDArray[np.float64]:
+    """Draw one more trial of each question from the counts that are left, and use it up."""
+    scores = np.full(chance.shape, np.nan)
+    for event, question in enumerate(questions):
+        for player in range(chance.shape[1]):
+            if trials[question, player] > 0:
+                slot = math.floor(chance[event, player] * trials[question, player])
+                scores[event, player] = min(max(successes[question, player] - slot, 0.0), 1.0)
+                successes[question, player] -= scores[event, player]
+                trials[question, player] -= 1
+    return scores
+
+
+@kernel()
+def _pair_off(
+    scores: NDArray[np.float64],
+    players: NDArray[np.int32],
+    first_event: int,
+    draw_right: bool,
+    draw_wrong: bool,
+) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.int8], NDArray[np.int64]]:
+    """List the games of each row of scores. NaN compares false, so it yields no game.
+
+    Pairs i < j come in order of i + j. Every player then meets its opponents in the same
+    sequence as in index order, so ratings are the same to the last bit; but neighbouring
+    games share no player, and the processor overlaps them.
+    """
+    events, size = scores.shape
+    room = events * (size * (size - 1) // 2)
+    a, b = np.empty(room, np.int32), np.empty(room, np.int32)
+    outcome, event = np.empty(room, np.int8), np.empty(room, np.int64)
+    count = np.uint64(0)  # unsigned positions spare numba its check for negative ones
+    for row in range(events):
+        before = count
+        for total in range(1, 2 * size - 2):
+            for low in range(max(0, total - size + 1), (total + 1) // 2):
+                i, j = np.uint64(low), np.uint64(total - low)
+                x, y = scores[row, i], scores[row, j]
+                # Written whether kept or not: a branch here could not be predicted.
+                a[count], b[count] = players[i], players[j]
+                outcome[count] = np.int8(x > y) - np.int8(x < y)
+                drawn = (x == y) & (draw_wrong | (draw_right & (x > 0)))
+                count += np.uint64((x > y) | (x < y) | drawn)
+        event[before:count] = first_event + row
+    return a[:count], b[:count], outcome[:count], event[:count]

@@ -1,0 +1,75 @@
+"""What every sequential updater provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, fields
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from credrank.data.labels import as_names, find_player
+from credrank.errors import check_number
+from credrank.sequential.stream import Games, Stream
+
+Floats = NDArray[np.float64]
+Positions = NDArray[np.integer]
+PerPlayer = float | Mapping[str, float]
+
+
+@dataclass(eq=False)
+class Updater(ABC):
+    """One run of a rating system. A subclass's keyword fields are its settings.
+
+    Its `__post_init__` checks them, fills in those that depend on the stream, and sets up
+    the state.
+    """
+
+    stream: Stream
+    _: KW_ONLY
+
+    label: ClassVar[str]
+    # The tie policy on responses, unless the user gives one.
+    response_ties: ClassVar[str] = "correct_draw_only"
+    # Settings that tuning tries, in every combination.
+    grid: ClassVar[Mapping[str, Sequence[Any]]] = {}
+
+    @property
+    @abstractmethod
+    def log_odds_per_point(self) -> float:
+        """The factor that takes a rating to the common scale."""
+
+    @abstractmethod
+    def update(self, games: Games) -> None:
+        """Play a batch of games."""
+
+    @abstractmethod
+    def read(self, events: int) -> tuple[Floats, Floats]:
+        """Return new arrays of the ratings and their deviations after so many events."""
+
+    def lead(self, a: Positions, b: Positions) -> Floats:
+        """Return the log-odds that `a` beats `b` in a decisive game, after the last event."""
+        rating, _ = self.read(self.stream.events)
+        return (rating[a] - rating[b]) * self.log_odds_per_point
+
+    def notes(self) -> list[str]:
+        """Say what a reader of the ratings should know."""
+        return []
+
+    @classmethod
+    def setting_names(cls) -> list[str]:
+        """List the settings that the updater takes."""
+        return [field.name for field in fields(cls) if field.kw_only]
+
+    def _per_player(self, name: str, *, above: float | None = None) -> Floats:
+        """Spread a setting over the players; those that a mapping omits get the default."""
+        value, players = getattr(self, name), self.stream.players
+        if not hasattr(value, "items"):
+            return np.full(len(players), check_number(name, value, above=above))
+        values = np.full(len(players), getattr(type(self), name))
+        for player, (_, number) in zip(
+            as_names(value.keys(), None, "player"), value.items(), strict=True
+        ):
+            checked = check_number(f"{name} of {player!r}", number, above=above)
+            values[find_player(players, player)] = checked
+        return values
