@@ -1,6 +1,6 @@
 """A log of head-to-head matches."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 from credrank._display import Card, counted
 from credrank.data.labels import as_names, as_sides, cluster_codes, frozen, set_fields
 from credrank.data.limits import check_players
+from credrank.data.match_rows import match_rows, pair_fields
+from credrank.data.roles import given
+from credrank.data.tables import column_names, frame_table
 from credrank.data.win_table import WinTable
 from credrank.errors import InputError
 
@@ -83,6 +86,91 @@ class Matches(Card):
         if np.shape(values) != self.a.shape:
             raise InputError(f"{name} needs one value for each of the {len(self.a):,} matches.")
         return frozen(values, dtype)
+
+    @classmethod
+    def from_frame(
+        cls,
+        frame: pd.DataFrame,
+        *,
+        a: str | None = None,
+        b: str | None = None,
+        winner: str | None = None,
+        winner_as: str | None = None,
+        loser: str | None = None,
+        tied: str | None = None,
+        score_a: str | None = None,
+        score_b: str | None = None,
+        date: str | None = None,
+        date_format: str | None = None,
+        cluster: str | Sequence[str] | None = None,
+        neutral: str | None = None,
+        covariates: Sequence[str] | None = None,
+        players: Iterable[object] | None = None,
+        ignore: Sequence[str] | None = None,
+        drop_missing: bool = False,
+    ) -> "Matches":
+        """Build a log from a frame that has one match in each row.
+
+        Columns that are not named are recognised by their usual names, and `notes` says which
+        were used.
+
+        Parameters
+        ----------
+        frame : DataFrame
+            Two sides and a winner, two sides and their scores, or a winner and a loser.
+        a, b : str, optional
+            The columns of the two sides. Side `a` is at home or first.
+        winner : str, optional
+            The column of the winner's name or of the side that won: model_a/model_b/tie,
+            left/right, H/D/A, 1/0/0.5 or 1-0. Any other value is an error, never a tie.
+        winner_as : {"names", "sides"}, optional
+            How to read `winner` where its values could be either.
+        loser, tied : str, optional
+            In a log with no sides, the column of losers and a true/false column that marks ties.
+            All its matches are neutral.
+        score_a, score_b : str, optional
+            The columns of the two scores. The higher one wins.
+        date, date_format : str, optional
+            The column of dates, and its `strptime` format where the spelling is ambiguous.
+        cluster : str or list of str, optional
+            A column, such as the prompt, that groups matches which are not independent.
+        neutral : str, optional
+            A true/false column that marks matches with no home side.
+        covariates : list of str, optional
+            Numeric columns that a fit may use; by default all that have no other role.
+        players : iterable, optional
+            Every player, in the order to keep, including any who never play; by default in order
+            of first appearance.
+        ignore : list of str, optional
+            Columns not to recognise.
+        drop_missing : bool, default False
+            Drop and count the rows that lack a needed value, which are otherwise an error.
+
+        Returns
+        -------
+        Matches
+        """
+        options = given(
+            a=a,
+            b=b,
+            winner=winner,
+            winner_as=winner_as,
+            loser=loser,
+            tied=tied,
+            score_a=score_a,
+            score_b=score_b,
+            date=date,
+            date_format=date_format,
+            cluster=cluster,
+            neutral=neutral,
+            covariates=covariates,
+            ignore=ignore,
+            drop_missing=drop_missing,
+        )
+        table = frame_table(frame)
+        numeric = column_names(name for name, dtype in frame.dtypes.items() if dtype.kind in "biuf")
+        rows = match_rows(table, options, keep_numeric=numeric)
+        return cls(**pair_fields(rows, players))
 
     def __len__(self) -> int:
         return len(self.a)

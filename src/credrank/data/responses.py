@@ -10,6 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 from credrank._display import Card, counted
 from credrank.data.labels import as_names, as_numbers, cluster_codes, sealed, set_fields
 from credrank.data.limits import check_tensor
+from credrank.data.response_rows import long_rows
+from credrank.data.roles import given
+from credrank.data.tables import frame_table
+from credrank.data.tensor import response_fields
 from credrank.data.win_table import WinTable, from_dense
 from credrank.errors import InputError
 
@@ -111,6 +115,68 @@ class Responses(Card):
             scores=tensor,
             clusters=cluster_codes(cluster, values.shape[1], "question"),
         )
+
+    @classmethod
+    def from_frame(
+        cls,
+        frame: pd.DataFrame,
+        *,
+        player: str | Sequence[str] | None = None,
+        question: str | Sequence[str] | None = None,
+        score: str | None = None,
+        trial: str | None = None,
+        out_of: str | int | None = None,
+        max_score: float | None = None,
+        cluster: str | Sequence[str] | None = None,
+        players: Iterable[object] | None = None,
+        ignore: Sequence[str] | None = None,
+        drop_missing: bool = False,
+    ) -> "Responses":
+        """Build responses from a long frame, which has one score in each row.
+
+        Columns that are not named are recognised by their usual names, and `notes` says which
+        were used. `credrank.read` also takes wide frames.
+
+        Parameters
+        ----------
+        frame : DataFrame
+            The rows. Those that repeat a player and a question are trials.
+        player, question : str or list of str, optional
+            The columns of names. Several columns are joined into one name.
+        score : str, optional
+            The column of scores: numbers in [0, 1], true/false or pass/fail. An empty score is
+            missing, not wrong.
+        trial : str, optional
+            The column that tells trials apart.
+        out_of : str or int, optional
+            The number of trials, or its column. `score` then counts successes.
+        max_score : float, optional
+            The full mark, such as 100 for percentages.
+        cluster : str or list of str, optional
+            A column that groups questions which are not independent.
+        players : iterable, optional
+            Every player, in the order to keep; by default in order of first appearance.
+        ignore : list of str, optional
+            Columns not to recognise.
+        drop_missing : bool, default False
+            Drop and count the rows that lack a name, which are otherwise an error.
+
+        Returns
+        -------
+        Responses
+        """
+        options = given(
+            player=player,
+            question=question,
+            score=score,
+            trial=trial,
+            out_of=out_of,
+            max_score=max_score,
+            cluster=cluster,
+            ignore=ignore,
+            drop_missing=drop_missing,
+        )
+        return cls(**response_fields(long_rows(frame_table(frame), options), players))
 
     @property
     def mean_scores(self) -> NDArray[np.float64]:

@@ -11,6 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 from credrank._display import Card, counted, listed
 from credrank.data.labels import as_names, as_numbers, as_sides, frozen, sealed, set_fields
 from credrank.data.limits import check_players
+from credrank.data.match_rows import count_rows, pair_fields
+from credrank.data.roles import given
+from credrank.data.tables import frame_table
 from credrank.errors import InputError
 
 
@@ -101,6 +104,51 @@ class WinTable(Card):
         if tied.shape != counts.shape or not np.array_equal(tied, tied.T, equal_nan=True):
             raise InputError("ties must be a symmetric matrix of the same size as wins.")
         return from_dense(names, counts, tied)
+
+    @classmethod
+    def from_frame(
+        cls,
+        frame: pd.DataFrame,
+        *,
+        a: str | None = None,
+        b: str | None = None,
+        wins_a: str | None = None,
+        wins_b: str | None = None,
+        tied: str | None = None,
+        neutral: str | None = None,
+        players: Iterable[object] | None = None,
+        ignore: Sequence[str] | None = None,
+        drop_missing: bool = False,
+    ) -> "WinTable":
+        """Build a table from a frame that has the counts of one pair in each row.
+
+        Columns that are not named are recognised by their usual names, and `notes` says which
+        were used.
+
+        Parameters
+        ----------
+        frame : DataFrame
+            The rows. A pair may stand in several.
+        a, b : str, optional
+            The columns of the two sides. Side `a` is at home or first.
+        wins_a, wins_b, tied : str, optional
+            The columns that count each side's wins, and the ties.
+        neutral : str, optional
+            A true/false column that marks rows with no home side.
+        players : iterable, optional
+            Every player, in the order to keep; by default in order of first appearance.
+        ignore : list of str, optional
+            Columns not to recognise.
+        drop_missing : bool, default False
+            Drop and count the rows that lack a value, which are otherwise an error.
+
+        Returns
+        -------
+        WinTable
+        """
+        sides = given(a=a, b=b, neutral=neutral, ignore=ignore, drop_missing=drop_missing)
+        options = sides | given(wins_a=wins_a, wins_b=wins_b, tied=tied)
+        return cls(**pair_fields(count_rows(frame_table(frame), options), players))
 
     @property
     def wins(self) -> pd.DataFrame:

@@ -1,0 +1,149 @@
+"""Tables whose columns load on demand, and the rows that are read out of them."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from credrank._display import counted, listed
+from credrank.data.cells import Column, as_text
+from credrank.data.labels import as_names
+from credrank.data.roles import flag
+from credrank.errors import InputError
+
+
+@dataclass(frozen=True)
+class Table:
+    """Named columns. `fetch(positions, limit)` loads some of them, whole or the first rows."""
+
+    columns: Sequence[str]
+    fetch: Callable[[list[int], int | None], list[pd.Series]]
+    notes: tuple[str, ...] = ()
+
+    def load(self, names: Iterable[str], limit: int | None = None) -> dict[str, Column]:
+        """Load these columns and no others."""
+        position = {name: index for index, name in enumerate(self.columns)}
+        wanted = list(dict.fromkeys(names))
+        loaded = self.fetch([position[name] for name in wanted], limit) if wanted else []
+        return {
+            name: Column(name, cells.reset_index(drop=True))
+            for name, cells in zip(wanted, loaded, strict=True)
+        }
+
+
+def column_names(header: Iterable[object]) -> list[str]:
+    """Tidy the cells of a header. A column with no name is called by its place: 'column1'."""
+    texts = ["" if pd.isna(cell) is True else as_text(cell) for cell in header]
+    return [text or f"column{place}" for place, text in enumerate(texts, 1)]
+
+
+def frame_table(frame: pd.DataFrame) -> Table:
+    """Wrap a frame. An index that is named or holds text counts as leading columns."""
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"Expected a pandas DataFrame, not {type(frame).__name__}.")
+    index = frame.index
+    levels = [
+        level
+        for level, name in enumerate(index.names)
+        if (name is not None or index.nlevels > 1 or index.dtype.kind not in "iu")
+        and name not in frame.columns
+    ]
+    header = [*(index.names[level] or "index" for level in levels), *frame.columns]
+
+    def fetch(positions: list[int], limit: int | None) -> list[pd.Series]:
+        return [
+            pd.Series(index[:limit].get_level_values(levels[position]))
+            if position < len(levels)
+            else frame.iloc[:limit, position - len(levels)]
+            for position in positions
+        ]
+
+    return Table(column_names(header), fetch)
+
+
+def complete_rows(
+    columns: dict[str, Column], gaps: Mapping[str, NDArray[np.bool_]], drop: bool, notes: list[str]
+) -> dict[str, Column]:
+    """Skip the empty rows, and refuse or drop those with a gap where a value is needed."""
+    incomplete = np.logical_or.reduce(list(gaps.values()))
+    if incomplete.all() and (len(incomplete) == 0 or drop):
+        raise InputError("The table has no complete rows of data.")
+    if not incomplete.any():
+        return columns
+    empty = np.logical_and.reduce([column.blank() for column in columns.values()])
+    if empty.all():
+        raise InputError("The table has no rows of data.")
+    if empty.any():
+        notes.append(f"Skipped {counted(empty.sum(), 'empty row')}.")
+    if (partial := incomplete & ~empty).any():
+        first, rows = int(partial.argmax()), counted(partial.sum(), "row")
+        lacking = [name for name, gap in gaps.items() if gap[partial].any()]
+        if not drop:
+            columns[next(name for name in lacking if gaps[name][first])].fail(
+                first,
+                f"but a value is needed. Fill it in, or drop the {rows} with such a gap "
+                f"with {flag('drop_missing', True)}.",
+            )
+        notes.append(f"Dropped {rows} with no value in {listed(lacking)}.")
+    return {name: Column(name, column.cells[~incomplete]) for name, column in columns.items()}
+
+
+def joint_names(columns: Sequence[Column]) -> pd.Categorical:
+    """Read names from one column, or join those of several with slashes."""
+    names = columns[0].names()
+    for column in columns[1:]:
+        more = column.names()
+        width = len(more.categories)
+        codes, pairs = pd.factorize(names.codes.astype(np.int64) * width + more.codes)
+        joined = [
+            f"{first}/{second}"
+            for first, second in zip(
+                names.categories[pairs // width], more.categories[pairs % width], strict=True
+            )
+        ]
+        names = pd.Categorical.from_codes(codes, pd.Index(as_names(joined, None, "joined")))
+    return names
+
+
+def one_name(name: str, rows: int) -> pd.Categorical:
+    """Give every row the same name."""
+    return pd.Categorical.from_codes(np.zeros(rows, np.int8), pd.Index([name], dtype=object))
+
+
+def number_names(
+    columns: Sequence[pd.Categorical], declared: Iterable[object] | None = None
+) -> tuple[tuple[str, ...], list[NDArray[np.integer]]]:
+    """Give names one numbering: as declared, or else by first appearance, row by row."""
+    names = columns[0].categories.append([column.categories for column in columns[1:]]).unique()
+    small = np.min_scalar_type(-len(names) - 1)
+    codes = [names.get_indexer(column.categories).astype(small)[column.codes] for column in columns]
+    seen = names[pd.unique(np.column_stack(codes).ravel())]
+    order = seen if declared is None else pd.Index(as_names(declared, None, "player"), dtype=object)
+    if len(strangers := seen.difference(order, sort=False)):
+        raise InputError(
+            f"{flag('players')} must list every player in the data; it lacks {listed(strangers)}."
+        )
+    position = order.get_indexer(names).astype(np.int32)
+    return tuple(order), [position[column] for column in codes]
+
+
+@dataclass
+class Rows:
+    """Parsed rows of one kind of data, which may still be joined to those of other files."""
+
+    kind: str
+    values: dict[str, Any]
+    notes: list[str] = field(default_factory=list)
+
+
+def check_distinct(columns: Collection[Column], limit: int, what: str) -> None:
+    """Refuse a column of ids before its values are parsed."""
+    for column in columns:
+        if (count := len(column.coded[1])) > limit:
+            raise InputError(
+                f"Column {column.name!r} names {count:,} {what}; the limit is {limit:,}. "
+                "The usual cause is an id column mistaken for the player column."
+            )
