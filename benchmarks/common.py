@@ -1,0 +1,21 @@
+"""Where the public data lies, and how results are printed."""
+
+import os
+from pathlib import Path
+
+import pandas as pd
+
+ROOT = Path(__file__).parent.parent
+
+
+def data_file(name: str) -> Path:
+    path = Path(os.environ.get("CREDRANK_DATA") or ROOT.parent / "shared" / "data") / name
+    if not path.exists():
+        raise SystemExit(f"{name} is absent; name the folder that holds it in CREDRANK_DATA.")
+    return path
+
+
+def markdown(frame: pd.DataFrame) -> str:
+    """The columns of a frame as a Markdown table, without the index."""
+    rows = [list(frame.columns), ["---"] * frame.shape[1], *frame.to_numpy(object).tolist()]
+    return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in rows)

@@ -1,0 +1,108 @@
+"""Fitting the Bayesian model to any source, and opening a saved fit."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from credrank.bayes.spec import SpecSource, make_spec
+from credrank.data import Data
+from credrank.readers.source import read
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from credrank.bayes.fit import Fit
+
+
+def fit(
+    source: Any,
+    *,
+    seed: int | None = 0,
+    spec: SpecSource = None,
+    prior_sd: float | None = None,
+    dependence: str | None = None,
+    ties: str | None = None,
+    order_effect: bool | None = None,
+    covariates: Sequence[str] | str | None = None,
+    features: "pd.DataFrame | None" = None,
+    draws: int | None = None,
+    tune: int | None = None,
+    chains: int | None = None,
+    progress: bool | None = None,
+    **read_keywords: Any,
+) -> "Fit":
+    """Fit a Bayesian Bradley-Terry model.
+
+    Parameters
+    ----------
+    source : Responses, Matches, WinTable, path, DataFrame or array
+        The data, or anything that `credrank.read` takes.
+    seed : int or None
+        One seed gives one result. None draws a seed, which the fit records.
+    spec : str, path or mapping, optional
+        A named model, a TOML file or a mapping of settings. Keywords below override it.
+    prior_sd : float, optional
+        The standard deviation of the strengths' Normal prior. By default it is learned.
+    dependence : {"auto", "independent"}, default "auto"
+        "auto" corrects for games that share a question or a cluster.
+    ties : {"auto", "davidson", "half", "drop"}, default "auto"
+        For match logs: model ties, count each as half a win for both, or leave them out.
+        "auto" is "davidson" where the log has ties.
+    order_effect : bool, default False
+        Estimate the advantage of the first side, such as home advantage or position bias.
+    covariates : sequence of str, optional
+        Numeric columns of a match log, each the first side's lead in something, such as length.
+    features : DataFrame, optional
+        Numeric columns, indexed by player, that predict the mean of each player's prior.
+    draws, tune, chains : int, default 1000, 400 and 4
+        The draws kept in each chain, the tuning steps before them, and the number of chains.
+    progress : bool, optional
+        Show a progress bar. By default only long work does.
+    **read_keywords
+        Passed to `credrank.read`, such as the column roles or ``cluster=``.
+
+    Returns
+    -------
+    Fit
+        Read its `warnings` before trusting it.
+    """
+    from credrank.bayes.fit import Fit
+    from credrank.bayes.run import run
+
+    settings = make_spec(
+        spec,
+        prior_sd=prior_sd,
+        dependence=dependence,
+        ties=ties,
+        order_effect=order_effect,
+        covariates=covariates,
+        draws=draws,
+        tune=tune,
+        chains=chains,
+    )
+    if not isinstance(source, Data):
+        columns: Mapping[str, Any] = {
+            "cluster": settings.cluster,
+            "covariates": settings.covariates,
+        }
+        read_keywords = {role: name for role, name in columns.items() if name} | read_keywords
+    data = read(source, **read_keywords)
+    return Fit(run(data, settings, features=features, seed=seed, progress=progress))
+
+
+def load(path: str | os.PathLike[str]) -> "Fit":
+    """Open a fit that `Fit.save` wrote, without sampling again.
+
+    Parameters
+    ----------
+    path : path-like
+        The netCDF file.
+
+    Returns
+    -------
+    Fit
+    """
+    from credrank.bayes import store
+    from credrank.bayes.fit import Fit
+
+    return Fit(store.load(path))

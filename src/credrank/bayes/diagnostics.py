@@ -1,0 +1,167 @@
+"""What a reader of a fit should know, as plain sentences."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from credrank._display import counted, listed
+from credrank.bayes.dependence import effective_clusters
+from credrank.bayes.geometry import Geometry
+from credrank.bayes.likelihood import Likelihood
+from credrank.bayes.problem import Problem, independent_units
+from credrank.bayes.spec import is_induced
+from credrank.data import Data, Responses
+from credrank.data.labels import case_clashes
+
+MAX_R_HAT = 1.01
+MIN_ESS = 400
+FEW_CLUSTERS = 30
+
+
+def scope_notes(problem: Problem, geometry: Geometry) -> list[str]:
+    """Say what the intervals speak of, and what the correction did."""
+    count, unit = independent_units(problem.data)
+    if problem.clusters is None:
+        return ["The intervals speak of new games like these, each taken as independent."]
+    new = "questions" if isinstance(problem.data, Responses) else "matches"
+    new = new if unit == "question" else f"clusters of {new}"
+    return [
+        f"The intervals speak of new {new} like these {counted(count, unit)}.",
+        f"Games that share a {unit} are not independent. Allowing for that made the intervals "
+        f"{geometry.widening:.1f} times as wide (likelihood weight {geometry.weight:.3g}"
+        f"{', at its ' + geometry.bound if geometry.bound in ('cap', 'floor') else ''}).",
+    ]
+
+
+def convergence_warnings(checks: pd.Series) -> Iterator[str]:
+    """Judge the sampler's run."""
+    remedy = "Raise draws and tune (--draws, --tune) before relying on this fit."
+    if np.isnan(checks["r_hat"]):
+        yield f"The sampler did not converge: R-hat cannot be computed from its draws. {remedy}"
+    elif checks["r_hat"] > MAX_R_HAT:
+        yield (
+            f"The sampler did not converge: R-hat reaches {checks['r_hat']:.3f}, and should be "
+            f"at most {MAX_R_HAT}. {remedy}"
+        )
+    if checks["ess_bulk"] < MIN_ESS:
+        yield (
+            f"Too few effective draws for stable intervals: the ESS falls to "
+            f"{checks['ess_bulk']:.0f}, and should be at least {MIN_ESS}. {remedy}"
+        )
+    if checks["divergences"]:
+        yield (
+            f"The sampler had {counted(checks['divergences'], 'divergence')} even with small "
+            "steps, so the intervals may be biased. Raise tune, or fix prior_sd near 1."
+        )
+
+
+def data_warnings(problem: Problem, geometry: Geometry) -> Iterator[str]:
+    """Point out what in the data limits the ranking."""
+    rows, names = problem.likelihood, np.array(problem.data.players, dtype=object)
+    if not (rows.wins.any() or rows.losses.any()):
+        yield "There is no decisive game, so the data does not order the players."
+    if not len(rows.a):
+        yield "The result is the prior alone."
+    else:
+        if not rows.active.all():
+            yield f"No games for {listed(names[~rows.active])}: only the prior places them."
+        yield from _disconnected(rows, names)
+        yield from _unbounded(rows, names)
+    yield from _duplicates(problem.data)
+    yield from _dependence(problem, geometry)
+    yield from case_clashes(problem.data.players)
+
+
+def groups(rows: Likelihood) -> NDArray[np.int64]:
+    """Give the sets of players linked by games numbers from 1, the largest first."""
+    _, labels = connected_components(_not_beaten(rows), directed=False)
+    by_size = np.argsort(-np.bincount(labels), kind="stable")
+    return np.argsort(by_size)[labels] + 1
+
+
+def _not_beaten(rows: Likelihood) -> sparse.coo_array:
+    """Link each player to those that it beat or tied."""
+    forth, back = rows.wins + rows.ties > 0, rows.losses + rows.ties > 0
+    edges = np.r_[rows.a[forth], rows.b[back]], np.r_[rows.b[forth], rows.a[back]]
+    return sparse.coo_array((np.ones(len(edges[0])), edges), (rows.players,) * 2)
+
+
+def _disconnected(rows: Likelihood, names: NDArray[np.object_]) -> Iterator[str]:
+    labels = groups(rows)
+    count = int(labels[rows.active].max())
+    if count > 1:
+        shown = [f"{n}: {listed(names[labels == n], 4)}" for n in range(1, min(count, 5) + 1)]
+        yield (
+            f"The players form {count:,} groups that never meet (group {'; group '.join(shown)}"
+            f"{'; ...' * (count > 5)}). Their order across groups rests on the prior alone."
+        )
+
+
+def _unbounded(rows: Likelihood, names: NDArray[np.object_]) -> Iterator[str]:
+    links = _not_beaten(rows)
+    _, labels = connected_components(links, connection="strong")
+    crossing = labels[links.row] != labels[links.col]
+    wins = np.isin(labels, labels[links.row[crossing]])
+    loses = np.isin(labels, labels[links.col[crossing]])
+    sizes = np.bincount(labels)[labels]
+    for alone, verb, side in ((wins & ~loses, "won", "high"), (loses & ~wins, "lost", "low")):
+        bound = f"so only the prior bounds how {side} they go."
+        if (single := alone & (sizes == 1)).any():
+            yield f"{listed(names[single])} {verb} every game, {bound}"
+        if (several := alone & (sizes > 1) & (2 * sizes <= rows.active.sum())).any():
+            yield f"{listed(names[several])} {verb} every game outside their own circle, {bound}"
+
+
+def _duplicates(data: Data) -> Iterator[str]:
+    if isinstance(data, Responses):
+        twins = defaultdict(list)
+        for name, successes, trials in zip(data.players, data.successes, data.trials, strict=True):
+            twins[successes.tobytes(), trials.tobytes()].append(name)
+        if same := [listed(names) for names in twins.values() if len(names) > 1]:
+            yield (
+                f"Identical scores on every question: {'; '.join(same[:5])}"
+                f"{'; ...' * (len(same) > 5)}. Check for duplicate rows."
+            )
+        return
+    table = data.win_table()
+    counts = np.r_[table.wins_a, table.wins_b, table.tied]
+    # Twenty counts share a factor by chance about once in a million, unless rounds are fixed.
+    if np.count_nonzero(counts) >= 20 and not (counts % 1).any():
+        factor = np.gcd.reduce(counts.astype(np.int64))
+        if factor > 1:
+            yield (
+                f"Every count is a multiple of {factor}. If the log holds duplicate rows, "
+                "the intervals are too narrow."
+            )
+
+
+def _dependence(problem: Problem, geometry: Geometry) -> Iterator[str]:
+    count, unit = independent_units(problem.data)
+    if problem.clusters is None:
+        if is_induced(problem.data) or unit == "cluster":
+            shared = "cluster" if unit == "cluster" else "question"
+            yield (
+                f"Games that share a {shared} were taken as independent, so the intervals are "
+                "probably too narrow. The default fit of the original data corrects for this."
+            )
+        return
+    if not len(problem.likelihood.a):
+        return
+    effective = effective_clusters(problem.clusters)
+    if count < FEW_CLUSTERS:
+        yield f"Only {counted(count, unit)}: the intervals allow for that, but are rough."
+    elif effective < FEW_CLUSTERS / 3:
+        yield (
+            f"The games come mostly from about {effective:.0f} of the {counted(count, unit)}: "
+            "the intervals allow for that, but are rough."
+        )
+    if geometry.bound == "flat":
+        yield (
+            f"Every {unit} gives the same result, so the dependence between games cannot be "
+            "estimated, and the likelihood's weight was set to one of its limits."
+        )

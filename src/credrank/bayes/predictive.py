@@ -1,0 +1,159 @@
+"""A predictive check of whether one strength a player explains every pair of the win table."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import linalg, sparse
+from scipy.special import expit
+
+from credrank._display import Card, counted
+from credrank.bayes.geometry import Geometry
+from credrank.bayes.likelihood import Floats
+from credrank.bayes.problem import Problem
+
+FLAG_BELOW = 0.05
+_CYCLE_COLUMNS = ["a", "b", "c", "weakest_z", "intransitive"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PredictiveCheck(Card):
+    """How far the decisive games of each pair lie from what the fit predicts.
+
+    Attributes
+    ----------
+    p_value : float
+        The share of replicated tables that fit at least as badly over all pairs. NaN where no
+        pair has enough games, or where the strengths can match any table.
+    pairs : DataFrame
+        The worst first. `a` won more often against `b` than expected; `z` is that excess in
+        standard deviations, and `p_value` allows for having looked at every pair.
+    cycles : DataFrame
+        Triples around the flagged pairs in which `a` does better than expected against `b`,
+        `b` against `c`, and `c` against `a`. `intransitive` marks those in which each also
+        won most of those games.
+    """
+
+    p_value: float
+    pairs: pd.DataFrame
+    cycles: pd.DataFrame
+
+    def describe(self) -> str:
+        """Give the verdict in a sentence."""
+        if np.isnan(self.p_value):
+            return "Too few pairs have enough games to check the fit."
+        flagged = int((self.pairs["p_value"] < FLAG_BELOW).sum())
+        if self.p_value >= FLAG_BELOW and not flagged:
+            return f"One strength a player explains the win table (p = {self.p_value:.2f})."
+        return (
+            f"One strength a player does not fully explain the win table (p = {self.p_value:.3f}); "
+            f"{counted(flagged, 'pair')} of {len(self.pairs):,} stood out."
+        )
+
+    def _card(self) -> tuple[str, pd.DataFrame | None, Sequence[str]]:
+        cycles = [
+            f"Cycle: {a!r} over {b!r}, {b!r} over {c!r}, {c!r} over {a!r}, beyond expectation."
+            for a, b, c in self.cycles[["a", "b", "c"]].head(3).to_numpy()
+        ]
+        return self.describe(), self.pairs if len(self.pairs) else None, cycles
+
+
+def check(problem: Problem, geometry: Geometry, draws: Floats, seed: int) -> PredictiveCheck:
+    """Compare each pair's residual with those of one replicated table for each draw.
+
+    Every table, real or replicated, first loses what refitting the strengths would absorb.
+    Without that step the players' shared noise swamps any misfit, and nothing is ever found.
+    """
+    residuals = _Residuals(problem, geometry)
+    rows = problem.likelihood
+    observed = residuals.of(rows.wins, rows.losses)
+    # Two passes over the same replicates, since all of them may not fit in memory.
+    variance = sum(each**2 for each in residuals.replicated(draws, seed)) / len(draws)
+    usable = residuals.well_filled & (variance > 1e-9)
+    scale = np.sqrt(variance[usable])
+    z = observed[usable] / scale
+    sizes = [
+        (np.abs(each := replicate[usable] / scale).max(initial=0), each @ each)
+        for replicate in residuals.replicated(draws, seed)
+    ]
+    largest, total = np.sort(sizes, axis=0).T
+
+    def tail(ordered: Floats, value: Floats) -> Floats:
+        return (len(ordered) - np.searchsorted(ordered, value - 1e-9) + 1) / (len(ordered) + 1)
+
+    names, ahead = np.array(problem.data.players, dtype=object), z >= 0
+    a, b = (side[usable] for side in residuals.sides)
+    wins, losses = (residuals.by_pair(count)[usable] for count in (rows.wins, rows.losses))
+    pairs = pd.DataFrame(
+        {
+            "a": names[np.where(ahead, a, b)],
+            "b": names[np.where(ahead, b, a)],
+            "games": wins + losses,
+            "wins": np.where(ahead, wins, losses),
+            "expected": np.where(ahead, wins, losses) - np.abs(observed[usable]),
+            "z": np.abs(z),
+            "p_value": tail(largest, np.abs(z)),
+        }
+    ).sort_values("z", ascending=False, ignore_index=True)
+    p_value = float(tail(total, z @ z)) if usable.any() else np.nan
+    return PredictiveCheck(p_value, pairs, _cycles(pairs))
+
+
+class _Residuals:
+    """Wins less expected wins by pair, after a Newton step that refits the parameters."""
+
+    def __init__(self, problem: Problem, geometry: Geometry) -> None:
+        self.rows = rows = problem.likelihood
+        self.clusters = problem.clusters
+        self.decisive = rows.wins + rows.losses
+        self.chance = expit(rows.contrasts @ geometry.mode)
+        self.curvature = self.decisive * self.chance * (1 - self.chance)
+        information = rows.contrasts.T @ (sparse.diags_array(self.curvature) @ rows.contrasts)
+        ridge = sparse.diags_array(1e-10 * information.diagonal() + 1e-10)
+        self.factor = linalg.cho_factor((information + ridge).toarray(), overwrite_a=True)
+        self.pair, keys = pd.factorize(rows.a.astype(np.int64) * rows.players + rows.b)
+        self.sides = np.divmod(keys, rows.players)
+        # A lone upset in a lopsided pair has a huge z, and would drown every real signal.
+        self.well_filled = self.by_pair(self.curvature) >= 1
+
+    def by_pair(self, values: Floats) -> Floats:
+        return np.bincount(self.pair, values).astype(np.float64)
+
+    def of(self, wins: Floats, losses: Floats) -> Floats:
+        return self._refitted(wins * (1 - self.chance) - losses * self.chance)
+
+    def replicated(self, draws: Floats, seed: int) -> Iterator[Floats]:
+        rng = np.random.default_rng(seed)
+        whole = np.ceil(self.decisive).astype(np.int64)
+        shrink = np.sqrt(self.decisive / np.maximum(whole, 1))
+        for parameters in draws:
+            if self.clusters is None:
+                chance = expit(self.rows.contrasts @ parameters)
+                yield self._refitted((rng.binomial(whole, chance) - whole * chance) * shrink)
+            else:
+                # The model does not say how a cluster's games hang together, so whole clusters'
+                # residuals are kept, and only their signs are drawn.
+                signs = rng.choice([-1.0, 1.0], self.clusters.records[0].shape[0])
+                yield self.of(*self.clusters.recount(signs))
+
+    def _refitted(self, residual: Floats) -> Floats:
+        step = linalg.cho_solve(self.factor, self.rows.contrasts.T @ residual, check_finite=False)
+        return self.by_pair(residual - self.curvature * (self.rows.contrasts @ step))
+
+
+def _cycles(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Close each of the worst flagged pairs with the third player that best completes a loop."""
+    edges = pairs.assign(majority=pairs["wins"] > pairs["games"] / 2)
+    found = {}
+    for first in edges[edges["p_value"] < FLAG_BELOW].head(20).itertuples():
+        onward, back = edges[edges["a"] == first.b], edges[edges["b"] == first.a]
+        loops = onward.merge(back, left_on="b", right_on="a")
+        weakest = loops[["z_x", "z_y"]].min(axis=1).clip(upper=first.z)
+        if (weakest > 2).any():
+            loop = loops.loc[weakest.idxmax()]
+            members = first.a, first.b, loop["b_x"]
+            intransitive = bool(first.majority and loop["majority_x"] and loop["majority_y"])
+            found[frozenset(members)] = (*members, weakest.max(), intransitive)
+    cycles = pd.DataFrame(list(found.values()), columns=_CYCLE_COLUMNS)
+    return cycles.sort_values("weakest_z", ascending=False, ignore_index=True)

@@ -1,0 +1,229 @@
+"""What a posterior says about ranks and about pairs of players."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from credrank.bayes.diagnostics import groups
+from credrank.bayes.likelihood import Floats
+from credrank.bayes.problem import independent_units
+from credrank.bayes.run import Run
+from credrank.data.labels import find_player
+from credrank.errors import InputError, check_count, check_number, check_probability
+from credrank.uncertainty import planning, ranks
+from credrank.uncertainty.intervals import describe
+from credrank.uncertainty.simultaneous import PairTest, simultaneous_intervals
+
+
+class RankStatements:
+    """The part of `Fit` that answers questions about order, all from the same draws."""
+
+    _run: Run
+
+    @property
+    def players(self) -> tuple[str, ...]:
+        """The names, in the data's order."""
+        return self._run.problem.data.players
+
+    def rank_probabilities(self) -> pd.DataFrame:
+        """Return the chance that each player holds each rank.
+
+        Returns
+        -------
+        DataFrame
+            Players, best first, by ranks from 1. Every row and column sums to 1.
+        """
+        return pd.DataFrame(
+            ranks.rank_probabilities(self._ranks[:, self._order]),
+            index=self._index[self._order],
+            columns=pd.RangeIndex(1, len(self.players) + 1, name="rank"),
+            copy=False,
+        )
+
+    def prob_top(self, k: int = 1) -> pd.Series:
+        """Return each player's chance of being among the best `k`.
+
+        Parameters
+        ----------
+        k : int
+            With 1, this is P(best).
+
+        Returns
+        -------
+        Series
+            Best first.
+        """
+        chances = (self._ranks <= check_count("k", k)).mean(axis=0)
+        return pd.Series(chances, self._index, name=f"p_top_{k}").iloc[self._order]
+
+    def rank_intervals(self, *, prob: float = 0.95) -> pd.DataFrame:
+        """Return both kinds of rank interval.
+
+        Parameters
+        ----------
+        prob : float
+            A marginal interval holds one player's rank with this probability. The simultaneous
+            ones hold every player's rank at once.
+
+        Returns
+        -------
+        DataFrame
+            Best first: marginal_low, marginal_high, simultaneous_low, simultaneous_high.
+        """
+        bounds = [
+            *ranks.marginal_intervals(self._ranks, check_probability("prob", prob)),
+            *simultaneous_intervals(self._clearly_above(prob)),
+        ]
+        names = ["marginal_low", "marginal_high", "simultaneous_low", "simultaneous_high"]
+        return pd.DataFrame(np.transpose(bounds), self._index, names).iloc[self._order]
+
+    def best_set(self, *, prob: float = 0.95) -> list[str]:
+        """Return the smallest set that holds the best player.
+
+        Parameters
+        ----------
+        prob : float
+            The least probability that it does.
+
+        Returns
+        -------
+        list of str
+            The likeliest first.
+        """
+        p_best = self.prob_top(1)
+        return list(p_best.index[ranks.best_set(p_best.values, check_probability("prob", prob))])
+
+    def winner(self, *, prob: float = 0.95) -> str | None:
+        """Name the player who is clearly above every other, if there is one.
+
+        Parameters
+        ----------
+        prob : float
+            The level of the simultaneous test of all pairs.
+
+        Returns
+        -------
+        str or None
+        """
+        leader = self._order[0]
+        beaten = self._clearly_above(prob)[leader].sum()
+        return self.players[leader] if beaten == len(self.players) - 1 else None
+
+    def prob_better(self, a: object, b: object) -> float:
+        """Return the probability that one strength exceeds another.
+
+        Parameters
+        ----------
+        a, b : str
+            The players.
+
+        Returns
+        -------
+        float
+        """
+        first, second = self._pair(a, b)
+        return float(np.mean(self._strengths[:, first] > self._strengths[:, second]))
+
+    def contrast(
+        self, a: object, b: object, *, prob: float = 0.95, rope: float | None = None
+    ) -> pd.Series:
+        """Summarise the strength of `a` less that of `b`, in log-odds.
+
+        Parameters
+        ----------
+        a, b : str
+            The players.
+        prob : float
+            The HDI's mass, and the level of the simultaneous test.
+        rope : float, optional
+            Half the width of a region of practical equivalence about zero.
+
+        Returns
+        -------
+        Series
+            mean, sd, hdi_low, hdi_high and prob_better; `clear`, whether the test of all pairs
+            tells them apart; `prior_only`, whether no chain of games links them; and with
+            `rope`, prob_equivalent.
+        """
+        first, second = self._pair(a, b)
+        difference = self._strengths[:, first] - self._strengths[:, second]
+        summary = describe(difference[:, None], check_probability("prob", prob))
+        above = self._clearly_above(prob)
+        result: dict[str, object] = {name: float(value[0]) for name, value in summary.items()}
+        result["prob_better"] = self.prob_better(a, b)
+        if rope is not None:
+            inside = np.abs(difference) <= check_number("rope", rope, above=0)
+            result["prob_equivalent"] = float(inside.mean())
+        result["clear"] = bool(above[first, second] or above[second, first])
+        result["prior_only"] = bool(self._groups[first] != self._groups[second])
+        return pd.Series(result, name=f"{a} - {b}")
+
+    def data_needed(self, a: object, b: object, *, prob: float = 0.95, chance: float = 0.8) -> int:
+        """Estimate how much more data would tell two players apart.
+
+        Parameters
+        ----------
+        a, b : str
+            The players.
+        prob : float
+            They are apart once the interval of this mass for their difference excludes zero.
+        chance : float
+            How likely that should be, allowing for what is unknown of the true difference.
+
+        Returns
+        -------
+        int
+            More questions, clusters or games (`diagnostics` names the unit), spread over the
+            field as the present ones are. 0 if they are apart already.
+        """
+        first, second = self._pair(a, b)
+        difference = self._strengths[:, first] - self._strengths[:, second]
+        mean, sd = float(difference.mean()), float(difference.std())
+        levels = check_probability("prob", prob), check_probability("chance", chance)
+        # Only the part of the precision that comes from the data grows with it.
+        from_data = 1 - sd**2 / (2 * self._run.geometry.variance)
+        if self._groups[first] != self._groups[second] or from_data <= 0 or sd == 0:
+            raise InputError(
+                f"The data says next to nothing about {str(a)!r} against {str(b)!r}, so more of "
+                "the same cannot be sized. Let them play each other or common opponents."
+            )
+        growth = planning.precision_needed(mean, sd, *levels)
+        return math.ceil(independent_units(self._run.problem.data)[0] * (growth - 1) / from_data)
+
+    @cached_property
+    def _strengths(self) -> Floats:
+        return self._run.flat("strength")
+
+    @cached_property
+    def _index(self) -> pd.Index:
+        return pd.Index(self.players, name="player")
+
+    @cached_property
+    def _order(self) -> NDArray[np.intp]:
+        return np.argsort(-self._strengths.mean(axis=0), kind="stable")
+
+    @cached_property
+    def _ranks(self) -> NDArray[np.int32]:
+        return ranks.rank_draws(self._strengths)
+
+    @cached_property
+    def _groups(self) -> NDArray[np.int64]:
+        return groups(self._run.problem.likelihood)
+
+    @cached_property
+    def _pair_test(self) -> PairTest:
+        return PairTest.from_draws(self._strengths)
+
+    def _clearly_above(self, prob: float) -> NDArray[np.bool_]:
+        """Apply the test of all pairs; the prior alone never makes a difference clear."""
+        linked = self._groups[:, None] == self._groups
+        return self._pair_test.clearly_above(check_probability("prob", prob)) & linked
+
+    def _pair(self, a: object, b: object) -> tuple[int, int]:
+        first, second = find_player(self.players, a), find_player(self.players, b)
+        if first == second:
+            raise InputError(f"{str(a)!r} cannot be set against itself; name two players.")
+        return first, second

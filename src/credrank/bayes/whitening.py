@@ -1,0 +1,40 @@
+"""Coordinates in which the posterior is close to a standard normal."""
+
+import warnings
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import lobpcg
+
+from credrank.bayes.likelihood import Floats
+from credrank.bayes.mode import DENSE_SIZE
+
+# Directions whose precision is already this near 1 are not worth their cost in each gradient.
+NEAR_ENOUGH = (0.6, 1.6)
+SPARSE_DIRECTIONS = 48
+
+
+def whiten(precision: sparse.csr_array) -> tuple[Floats, Floats, Floats]:
+    """Return `widths`, `directions` and `stretches` for a diagonal-plus-low-rank map.
+
+    ``widths * (z + directions.T @ (stretches * (directions @ z)))`` has about the covariance
+    that the precision implies. Unlike a Cholesky factor, it costs far less than the square of
+    the size: most fields have few slow directions (the level, and loosely linked groups).
+    """
+    widths = 1 / np.sqrt(precision.diagonal())
+    scaled = sparse.diags_array(widths) @ precision @ sparse.diags_array(widths)
+    if len(widths) <= DENSE_SIZE:
+        values, vectors = np.linalg.eigh(scaled.toarray())
+    else:
+        values, vectors = _slowest_directions(scaled, widths)
+    kept = (values < NEAR_ENOUGH[0]) | (values > NEAR_ENOUGH[1])
+    return widths, np.ascontiguousarray(vectors[:, kept].T), values[kept] ** -0.5 - 1
+
+
+def _slowest_directions(scaled: sparse.csr_array, widths: Floats) -> tuple[Floats, Floats]:
+    guess = np.random.default_rng(0).normal(size=(len(widths), SPARSE_DIRECTIONS))
+    guess[:, 0] = 1 / widths  # the common level
+    with warnings.catch_warnings():
+        # Any orthonormal directions give the right posterior; rough ones only sample slower.
+        warnings.simplefilter("ignore", UserWarning)
+        return lobpcg(scaled, guess, largest=False, tol=1e-3, maxiter=60)[:2]

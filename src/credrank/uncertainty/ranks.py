@@ -1,0 +1,34 @@
+"""What the draws say about each player's rank. Rank 1 is the strongest."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def rank_draws(draws: NDArray[np.float64]) -> NDArray[np.int32]:
+    """Rank the players within each draw."""
+    ranks = np.empty(draws.shape, dtype=np.int32)
+    places = np.arange(1, draws.shape[1] + 1, dtype=np.int32)
+    np.put_along_axis(ranks, np.argsort(-draws, axis=1), places, axis=1)
+    return ranks
+
+
+def rank_probabilities(ranks: NDArray[np.int32]) -> NDArray[np.float64]:
+    """Return the chance that each player (row) holds each rank (column)."""
+    draws, players = ranks.shape
+    matrix = np.empty((players, players))
+    for player, own in enumerate(ranks.T):
+        matrix[player] = np.bincount(own - 1, minlength=players) / draws
+    return matrix
+
+
+def marginal_intervals(ranks: NDArray[np.int32], prob: float) -> NDArray[np.int32]:
+    """Return the ends of each player's central interval, which holds at least `prob`."""
+    ordered = np.sort(ranks, axis=0)
+    outside = int((1 - prob) / 2 * len(ranks) + 1e-9)
+    return ordered[[outside, -1 - outside]]
+
+
+def best_set(p_best: NDArray[np.float64], prob: float) -> NDArray[np.intp]:
+    """Return the fewest players among whom the best is found with probability `prob`."""
+    order = np.argsort(-p_best, kind="stable")
+    return order[: np.searchsorted(np.cumsum(p_best[order]), prob - 1e-12) + 1]
