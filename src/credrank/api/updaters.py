@@ -139,7 +139,7 @@ def compare(
     *,
     settings: Mapping[str, Mapping[str, Any]] | None = None,
     tie_handling: str | None = None,
-    progress: bool = True,
+    progress: bool | None = None,
     **fit_keywords: Any,
 ) -> "Comparison":
     """Set the posterior beside Elo, TrueSkill and Glicko, from the same games, on one scale.
@@ -152,8 +152,8 @@ def compare(
         Keywords for the updaters, such as ``{"elo": {"K": 4}, "glicko": {"period": "month"}}``.
     tie_handling : {"skip", "draw", "correct_draw_only"}, optional
         A tie policy for all updaters. By default they get the games that the posterior used.
-    progress : bool
-        Show a bar on standard error if the work is long.
+    progress : bool, optional
+        Show progress bars on standard error. By default only long work does.
     **fit_keywords
         Passed to `credrank.fit`, such as `seed` or the column roles.
 
@@ -174,7 +174,7 @@ def compare(
             f"{', '.join(fit_keywords)} cannot apply to a finished fit. Pass the data instead; "
             "an updater's keywords go in settings=, such as settings={'elo': {'K': 4}}."
         )
-    return Comparison(source, settings=asked, progress=progress)
+    return Comparison(source, settings=asked, progress=progress is None or progress)
 
 
 def _rate(

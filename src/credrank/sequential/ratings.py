@@ -79,7 +79,7 @@ class Ratings(Card):
             Indexed by the number of games played, with a column for each player, best first.
         """
         if self._path is None:
-            raise InputError(f"{self.label} takes all games at once, so it has no trajectory.")
+            raise InputError("The posterior takes all games at once, so it has no trajectory.")
         table = pd.DataFrame(
             self._rescaled(np.array(list(self._path.values())), scale),
             index=pd.Index(list(self._path), name="games"),

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from credrank._display import listed
 from credrank.data import Data
 from credrank.errors import InputError, check_choice, check_count
 from credrank.sequential.registry import UPDATERS
 from credrank.sequential.stream import TIE_POLICIES, Games, Stream, from_responses, open_stream
 from credrank.sequential.updater import Floats, Updater
+
+PROGRESS_DELAY = 1.5
 
 # An updater's name and its settings, which may include tie_handling.
 Entry = tuple[str, Mapping[str, Any]]
@@ -21,7 +22,13 @@ def progress_bar(label: str, total: int, progress: bool) -> tqdm:
     """Return a bar on standard error that shows only once the work has proved long."""
     layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
     return tqdm(
-        desc=label, total=total, disable=not progress, delay=1.5, leave=False, bar_format=layout
+        desc=label,
+        total=total,
+        disable=not progress,
+        delay=PROGRESS_DELAY,
+        leave=False,
+        miniters=0,
+        bar_format=layout,
     )
 
 
@@ -38,9 +45,6 @@ def start(
         if ties is None:
             ties = kind.response_ties if from_responses(data) else "draw"
         check_choice("tie_handling", ties, TIE_POLICIES)
-        if unknown := [key for key in options if key not in kind.setting_names()]:
-            valid = listed([*kind.setting_names(), "tie_handling"], most=20)
-            raise InputError(f"{kind.label} has no setting {listed(unknown)}; it takes {valid}.")
         if ties not in streams:
             streams[ties] = open_stream(data, ties, seed=seed, shuffle=shuffle)
         updaters.append(kind(streams[ties], **options))

@@ -84,11 +84,11 @@ class _MatchStream(Stream):
 
     def _batches(self, size: int, rng: np.random.Generator) -> Iterator[tuple[int, Games]]:
         order = rng.permutation(self.events) if self.shuffle else self._order
-        columns = self._data.a, self._data.b, self._data.outcome
+        data = self._data
         for start, stop in _spans(self.events, size):
             rows = slice(start, stop) if order is None else order[start:stop]
             # Copies, since numba would compile each kernel again for read-only arrays.
-            a, b, outcome = (np.array(column[rows]) for column in columns)
+            a, b, outcome = data.a[rows].copy(), data.b[rows].copy(), data.outcome[rows].copy()
             games = Games(a, b, outcome, np.arange(start, stop))
             if self.tie_handling == "skip":
                 games = Games(*(column[outcome != 0] for column in games))

@@ -1,15 +1,16 @@
 """What every sequential updater provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from credrank._display import listed
 from credrank.data.labels import as_names, find_player
-from credrank.errors import check_number
+from credrank.errors import InputError, check_number
 from credrank.sequential.stream import Games, Stream
 
 Floats = NDArray[np.float64]
@@ -60,6 +61,15 @@ class Updater(ABC):
     def setting_names(cls) -> list[str]:
         """List the settings that the updater takes."""
         return [field.name for field in fields(cls) if field.kw_only]
+
+    @classmethod
+    def check_names(cls, settings: Iterable[str]) -> None:
+        """Refuse a setting that neither the updater nor its stream takes."""
+        valid = [*cls.setting_names(), "tie_handling"]
+        if unknown := [name for name in settings if name not in valid]:
+            raise InputError(
+                f"{cls.label} has no setting {listed(unknown)}; it takes {listed(valid, 99)}."
+            )
 
     def _per_player(self, name: str, *, above: float | None = None) -> Floats:
         """Spread a setting over the players; those that a mapping omits get the default."""

@@ -1,0 +1,1 @@
+"""The posterior beside the sequential updaters: agreement, order sensitivity, held-out scores."""

@@ -1,0 +1,54 @@
+"""How far an updater's ratings agree with the posterior."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import stats
+
+
+def correlation(statistic: Callable[..., Any], first: ArrayLike, second: ArrayLike) -> float:
+    """Return a rank correlation, or NaN where either side has no order."""
+    if min(len(np.unique(first)), len(np.unique(second))) < 2:
+        return np.nan
+    return float(statistic(first, second).statistic)
+
+
+def measures(posterior: pd.DataFrame, ratings: pd.DataFrame) -> dict[str, float]:
+    """Compare two summaries whose rows are the same players."""
+    mean, rating = posterior["mean"], ratings["rating"]
+    return {
+        "kendall_tau": correlation(stats.kendalltau, posterior["rank"], ratings["rank"]),
+        "spearman": correlation(stats.spearmanr, posterior["rank"], ratings["rank"]),
+        "slope": rating.cov(mean) / mean.var() if mean.var() > 0 else np.nan,
+        "inside_hdi": _inside_hdi(posterior, ratings).mean(),
+        "inside_ranks": _inside_ranks(posterior, ratings).mean(),
+        "largest_rank_gap": (ratings["rank"] - posterior["rank"]).abs().max(),
+    }
+
+
+def outliers(posterior: pd.DataFrame, ratings: pd.DataFrame, method: str) -> pd.DataFrame:
+    """List the players whose rating or rank lies outside the posterior's interval."""
+    table = pd.DataFrame(
+        {
+            "method": method,
+            "rating": ratings["rating"],
+            **posterior[["mean", "hdi_low", "hdi_high"]],
+            "method_rank": ratings["rank"],
+            **posterior[["rank", "rank_low", "rank_high"]],
+            "z": (ratings["rating"] - posterior["mean"]) / posterior["sd"],
+            "outside_hdi": ~_inside_hdi(posterior, ratings),
+            "outside_ranks": ~_inside_ranks(posterior, ratings),
+        }
+    )
+    return table[table["outside_hdi"] | table["outside_ranks"]]
+
+
+def _inside_hdi(posterior: pd.DataFrame, ratings: pd.DataFrame) -> pd.Series:
+    return ratings["rating"].between(posterior["hdi_low"], posterior["hdi_high"])
+
+
+def _inside_ranks(posterior: pd.DataFrame, ratings: pd.DataFrame) -> pd.Series:
+    return ratings["rank"].between(posterior["rank_low"], posterior["rank_high"])

@@ -1,0 +1,222 @@
+"""The posterior and the sequential updaters, side by side."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from credrank._display import Card
+from credrank.comparison.agreement import measures, outliers
+from credrank.comparison.held_out import held_out_scores
+from credrank.comparison.order import method_spread, player_spread, shuffled_ratings
+from credrank.comparison.settings import Settings, asked_settings, completed, like_for_like_notes
+from credrank.errors import check_count
+from credrank.sequential.labelled import rate
+from credrank.sequential.ratings import Ratings
+
+if TYPE_CHECKING:
+    from credrank.bayes.fit import Fit
+
+
+class Comparison(Card):
+    """The posterior beside each updater, as `credrank.compare` gives it.
+
+    All tables are in log-odds, centred on the players that have games. Whatever is random
+    follows the fit's seed.
+
+    Attributes
+    ----------
+    fit : Fit
+        The Bayesian fit.
+    ratings : mapping of str to Ratings
+        Each updater's result, under "elo", "trueskill" and "glicko".
+    posterior : Ratings
+        The posterior means and standard deviations, in the same shape.
+    notes : tuple of str
+        Which games each method saw, what the scales mean, and how far to trust them.
+    """
+
+    def __init__(
+        self, fit: "Fit", *, settings: Settings | None = None, progress: bool = True
+    ) -> None:
+        self.fit = fit
+        self._asked, self._progress = asked_settings(settings), progress
+        used = {
+            name: completed(name, asked, fit.data, fit.spec) for name, asked in self._asked.items()
+        }
+        self.ratings: Mapping[str, Ratings] = rate(fit.data, used, seed=fit.seed, progress=progress)
+        self.posterior = _as_ratings(fit)
+        own = [note for result in self.ratings.values() for note in result.notes]
+        self.notes = tuple(dict.fromkeys([*like_for_like_notes(used, fit.data, fit.spec), *own]))
+        self._shuffled: dict[int, dict[str, NDArray[np.float64]]] = {}
+
+    def summary(self, prob: float = 0.95) -> pd.DataFrame:
+        """Tabulate every method's ratings and ranks.
+
+        Parameters
+        ----------
+        prob : float
+            The mass of the posterior's highest-density interval.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by player, best first by the posterior: its `mean`, `hdi_low`, `hdi_high` and
+            `rank`; then `elo`, `elo_rank`, `trueskill`, `trueskill_sd`, `trueskill_rank`,
+            `glicko`, `glicko_sd` and `glicko_rank`.
+        """
+        table = self.fit.summary(prob=prob)[["mean", "hdi_low", "hdi_high", "rank"]].copy()
+        for name, result in self.ratings.items():
+            own = result.summary(scale="log-odds")
+            table[name] = own["rating"]
+            if own["sd"].notna().any():
+                table[f"{name}_sd"] = own["sd"]
+            table[f"{name}_rank"] = own["rank"]
+        return table
+
+    def agreement(self, prob: float = 0.95) -> pd.DataFrame:
+        """Measure each updater against the posterior, over the players that have games.
+
+        Parameters
+        ----------
+        prob : float
+            The mass of the posterior's intervals.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by method: `kendall_tau` (tau-b) and `spearman`; the `slope` of its ratings
+            on the posterior means; the shares of its ratings `inside_hdi` and of its ranks
+            `inside_ranks`, the marginal rank intervals; and the `largest_rank_gap`.
+        """
+        rows = {name: measures(*tables) for name, tables in self._aligned(prob).items()}
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("method")
+
+    def disagreements(self, prob: float = 0.95) -> pd.DataFrame:
+        """List each rating or rank of an updater that lies outside the posterior's interval.
+
+        Parameters
+        ----------
+        prob : float
+            The mass of the posterior's intervals.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by player, the farthest first: the `method`, its `rating` and `method_rank`;
+            the posterior's `mean`, `hdi_low`, `hdi_high`, `rank`, `rank_low` and `rank_high`;
+            the distance `z` in posterior standard deviations; `outside_hdi` and `outside_ranks`.
+        """
+        found = [outliers(*tables, name) for name, tables in self._aligned(prob).items()]
+        return pd.concat(found).sort_values("z", key=abs, ascending=False, kind="stable")
+
+    def order_sensitivity(
+        self, *, shuffles: int = 20, prob: float = 0.95, per_player: bool = False
+    ) -> pd.DataFrame:
+        """Run the updaters again with the events and the players in random orders.
+
+        The posterior does not depend on the order. Its rows give its spread over draws, the real
+        uncertainty, as a yardstick for what order alone does to an updater.
+
+        Parameters
+        ----------
+        shuffles : int
+            The number of random orders. Their results are kept for later calls.
+        prob : float
+            The mass of the ranges: central for the updaters, the HDI for the posterior.
+        per_player : bool
+            Give a row for each method and player, instead of for each method.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by method: the mean `sd` of a rating, the mean `rank_range` from a player's
+            best rank to its worst, the mean `kendall_tau` between two runs, and what they are
+            `spread_over`. With `per_player`, indexed by method and player: the `rating` and `rank`
+            in the given order, and `mean`, `sd`, `low`, `high`, `rank_low` and `rank_high`.
+        """
+        shuffles = check_count("shuffles", shuffles, at_least=2)
+        summary = self.fit.summary(prob=prob)
+        if shuffles not in self._shuffled:
+            self._shuffled[shuffles] = shuffled_ratings(
+                self.fit.data, self.ratings, shuffles, self.fit.seed, self._progress
+            )
+        runs = {"posterior": self.fit._strengths, **self._shuffled[shuffles]}
+        spreads = {
+            name: player_spread(result, runs[name], prob).loc[summary.index]
+            for name, result in self.ratings.items()
+        }
+        posterior = summary.rename(columns={"hdi_low": "low", "hdi_high": "high"})
+        columns = next(iter(spreads.values())).columns
+        spreads = {"posterior": posterior.assign(rating=summary["mean"])[columns], **spreads}
+        if per_player:
+            return pd.concat(spreads, names=["method"])
+        played = self.posterior._games > 0
+        rows = {
+            name: {
+                **method_spread(spread[summary["games"] > 0], runs[name][:, played]),
+                "spread_over": "posterior draws" if name == "posterior" else "shuffles",
+            }
+            for name, spread in spreads.items()
+        }
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("method")
+
+    def holdout(self, *, by: str | None = None, folds: int = 5) -> pd.DataFrame:
+        """Score every method on the same decisive games, which none of them has seen.
+
+        Each fold fits the model again. Each updater runs as in this comparison, and again with
+        its settings tuned on the training part, its log-odds rescaled, and the fit's order effect
+        and covariates added.
+
+        Parameters
+        ----------
+        by : {"question", "cluster", "date", "match"}, optional
+            What to split by. The default is the cluster if the data has any, else the question,
+            the date or the match. By date, the latest fifth is predicted from earlier matches.
+        folds : int
+            The number of test parts.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by method ("posterior", "elo", "elo_tuned" and so on): `log_loss`, `brier` and
+            `accuracy`, each with its `_diff` from the posterior's and the `_se` of that; and the
+            `settings`. ``attrs["notes"]`` describes the split in sentences.
+        """
+        folds = check_count("folds", folds, at_least=2)
+        return held_out_scores(self.fit, self._asked, by, folds, self._progress)
+
+    def _aligned(self, prob: float) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
+        """Pair the posterior's summary with each updater's, on the players that have games."""
+        posterior = self.fit.summary(prob=prob)
+        posterior = posterior[posterior["games"] > 0]
+        return {
+            name: (posterior, result.summary(scale="log-odds").loc[posterior.index])
+            for name, result in self.ratings.items()
+        }
+
+    def _card(self) -> tuple[str, pd.DataFrame, Sequence[str]]:
+        taus = self.agreement()["kendall_tau"]
+        agreement = ", ".join(f"{self.ratings[name].label} {tau:.2f}" for name, tau in taus.items())
+        table = self.summary()
+        shown = table.loc[:, ~table.columns.str.endswith("_sd")]
+        notes = [f"Kendall tau-b with the posterior: {agreement}.", *self.notes]
+        return f"Comparison: {self.fit.data.describe()}", shown, notes
+
+
+def _as_ratings(fit: "Fit") -> Ratings:
+    summary = fit.summary().loc[list(fit.players)]
+    return Ratings(
+        method="posterior",
+        label="Posterior",
+        players=tuple(fit.players),
+        settings=vars(fit.spec).copy(),
+        notes=tuple(fit.warnings),
+        _rating=summary["mean"].to_numpy(),
+        _sd=summary["sd"].to_numpy(),
+        _games=summary["games"].to_numpy(),
+        _log_odds_per_point=1.0,
+        _description=fit.data.describe(),
+    )

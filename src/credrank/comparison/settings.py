@@ -1,0 +1,109 @@
+"""The settings that give every updater the posterior's games, and what they mean."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from credrank.bayes.spec import Spec
+from credrank.data import Data, Matches, Responses
+from credrank.errors import InputError, check_choice
+from credrank.sequential.registry import UPDATERS
+from credrank.sequential.stream import TIE_POLICIES, from_responses
+
+Settings = Mapping[str, Mapping[str, Any]]
+
+
+def asked_settings(settings: Settings | None, tie_handling: str | None = None) -> Settings:
+    """Return what the user asked of each updater."""
+    settings = {} if settings is None else settings
+    if not isinstance(settings, Mapping) or not all(
+        isinstance(keywords, Mapping) for keywords in settings.values()
+    ):
+        raise InputError(
+            f"settings is {settings!r}; give keywords by updater, such as {{'elo': {{'K': 4}}}}."
+        )
+    check_choice("tie_handling", tie_handling, (*TIE_POLICIES, None))
+    for name, keywords in settings.items():
+        check_choice("A key of settings", name, UPDATERS)
+        UPDATERS[name].check_names(keywords)
+    return {name: {"tie_handling": tie_handling, **settings.get(name, {})} for name in UPDATERS}
+
+
+def completed(name: str, asked: Mapping[str, Any], data: Data, spec: Spec) -> dict[str, Any]:
+    """Fill in the posterior's tie policy and, for an updater that takes one, the rate of draws."""
+    settings = {key: value for key, value in asked.items() if value is not None}
+    ties = settings.setdefault("tie_handling", _same_games_policy(spec))
+    wants_rate = "draw_probability" in UPDATERS[name].setting_names()
+    if wants_rate and ties != "skip" and "draw_margin" not in settings and not from_responses(data):
+        settings.setdefault("draw_probability", _draw_rate(data))
+    return settings
+
+
+def like_for_like_notes(settings: Settings, data: Data, spec: Spec) -> list[str]:
+    """Say whether all methods saw the same games, and what the common scale means."""
+    policies = {name: keywords["tie_handling"] for name, keywords in settings.items()}
+    others = [
+        f"{UPDATERS[name].label} with tie_handling={policy!r}"
+        for name, policy in policies.items()
+        if (policy == "skip") != (spec.ties == "drop") and has_ties(data)
+    ]
+    used = "the decisive games" if spec.ties == "drop" else "wins, losses and ties"
+    notes = [
+        f"The games differ, as asked: the posterior used {used}, unlike {', '.join(others)}."
+        if others
+        else f"Every method got the same games: {used}.",
+        "Ratings are in log-odds, centred on the players with games: Elo and Glicko times "
+        "ln(10)/400, and TrueSkill times 1.702/(sqrt(2) beta).",
+    ]
+    if has_ties(data) and set(policies.values()) != {"skip"}:
+        halves = "an expected score with a tie as half a win"
+        posterior = halves if spec.ties == "half" else "winning a game that is not tied"
+        notes.append(
+            f"With ties the scales differ in meaning. The posterior's is the log-odds of "
+            f"{posterior}. Where they count draws, Elo's and Glicko's is that of {halves}, which "
+            "ties pull towards zero, and TrueSkill's that of the better performance, even "
+            "within the draw margin."
+        )
+    if isinstance(data, Responses) and data.trials.max() > 1 and spec.dependence != "independent":
+        notes.append("The posterior pools a question's trials; the updaters pair them one to one.")
+    if has_partial_credit(data):
+        notes.append(
+            "With partial credit the posterior counts shares of a win, while for the updaters "
+            "the higher score wins outright, which tends to spread their ratings wider."
+        )
+    if terms := extra_terms(spec):
+        notes.append(f"The posterior allows for {terms}; the updaters cannot.")
+    return notes
+
+
+def extra_terms(spec: Spec) -> str:
+    """Name what the model has beside strengths and ties."""
+    return " and ".join(["the order effect"] * spec.order_effect + list(map(repr, spec.covariates)))
+
+
+def has_ties(data: Data) -> bool:
+    """Tell whether the tie policy can matter."""
+    return isinstance(data, Responses) or _draw_rate(data) > 0
+
+
+def has_partial_credit(data: Data) -> bool:
+    """Tell whether any response is neither right nor wrong."""
+    if not isinstance(data, Responses):
+        return False
+    rows = data.successes if data.scores is None else data.scores
+    return any((row > np.floor(row)).any() for row in rows)
+
+
+def _same_games_policy(spec: Spec) -> str:
+    return "skip" if spec.ties == "drop" else "draw"
+
+
+def _draw_rate(data: Data) -> float:
+    """Return the share of games that were tied, kept below 1."""
+    if isinstance(data, Matches):
+        tied, games = float(np.count_nonzero(data.outcome == 0)), float(len(data))
+    else:
+        table = data.win_table()
+        tied, games = table.tied.sum(), (table.wins_a + table.tied + table.wins_b).sum()
+    return float(tied / max(games, tied + 1))

@@ -1,0 +1,89 @@
+"""Dividing data into training and test parts, along the lines of its dependence."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from credrank._display import counted
+from credrank.data import Data, Matches, Responses, WinTable
+from credrank.errors import InputError, check_choice
+
+Splittable = Responses | Matches
+Items = NDArray[np.intp]  # positions of questions or of matches
+
+LATEST_SHARE = 0.2
+# Errors on nearby dates share the same teams' form, so a standard error takes them in blocks.
+DATE_BLOCKS = 20
+_FEWEST_UNITS = 4
+
+
+def splittable(data: Data) -> Splittable:
+    """Refuse data that has no parts to hold out."""
+    if isinstance(data, WinTable):
+        raise InputError(
+            "A win table has no questions, clusters, dates or single matches to hold out. "
+            "Compare on the responses or the match log behind it."
+        )
+    return data
+
+
+def choose_unit(data: Splittable, by: str | None, folds: int) -> str:
+    """Check the unit to split by; by default take the cluster, else the date, if there is one."""
+    units = ["cluster"] * (data.clusters is not None)
+    if isinstance(data, Matches):
+        units += ["date"] * (data.dates is not None) + ["match"]
+    else:
+        units += ["question"]
+    by = units[0] if by is None else by
+    check_choice("For this data, by", by, units)
+    if (found := int(_units(data, by).max()) + 1) < max(folds, _FEWEST_UNITS):
+        raise InputError(
+            f"The data has {counted(found, by, 'matches' if by == 'match' else None)}; holding "
+            f"out with folds={folds} needs at least {max(folds, _FEWEST_UNITS)}."
+        )
+    return by
+
+
+def splits(data: Splittable, by: str, folds: int, seed: int) -> Iterator[tuple[Items, Items]]:
+    """Yield training and test items, both in the data's order; neither is ever empty.
+
+    By date, the latest matches are tested in blocks, each after training on all earlier ones.
+    Otherwise each unit is tested once, after training on the other folds.
+    """
+    units = _units(data, by)
+    if by == "date":
+        labels = _latest_blocks(units, folds)
+    else:
+        labels = (np.random.default_rng(seed).permutation(units.max() + 1) % folds)[units]
+    for fold in range(folds):
+        train, test = labels < fold if by == "date" else labels != fold, labels == fold
+        if train.any() and test.any():
+            yield np.flatnonzero(train), np.flatnonzero(test)
+
+
+def independent_groups(data: Splittable, by: str) -> tuple[NDArray[np.integer], str]:
+    """Label each item with the group that a standard error takes as independent, and name it."""
+    if data.clusters is not None:
+        return data.clusters, "clusters"
+    if by == "date":
+        return _latest_blocks(_units(data, by), DATE_BLOCKS) + 1, "blocks of dates"
+    return _units(data, by), "questions" if by == "question" else "matches"
+
+
+def _units(data: Splittable, by: str) -> NDArray[np.integer]:
+    """Give each item the number of its unit, from 0; dates are numbered in order."""
+    if by == "cluster" and data.clusters is not None:
+        return data.clusters
+    if isinstance(data, Responses):
+        return np.arange(len(data.questions))
+    if by == "date" and data.dates is not None:
+        return np.unique(data.dates, return_inverse=True)[1]
+    return np.arange(len(data))
+
+
+def _latest_blocks(dates: NDArray[np.integer], count: int) -> NDArray[np.intp]:
+    """Cut the latest matches into blocks of whole dates; earlier matches get -1."""
+    shares = 1 - LATEST_SHARE * np.arange(count, 0, -1) / count
+    starts = np.maximum(np.quantile(dates, shares, method="higher"), 1)
+    return np.searchsorted(starts, dates, side="right") - 1
