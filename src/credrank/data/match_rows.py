@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from credrank._display import counted
 from credrank.data.cells import Column
@@ -103,15 +104,19 @@ def count_rows(table: Table, options: Options) -> Rows:
             if role in roles.chosen:
                 rows.values[role] = columns[roles.chosen[role][0]].counts()
         rows.values.setdefault("tied", np.zeros_like(rows.values["wins_a"]))
-    else:
-        result = _find_result(roles, {"count"}, COUNTS)
-        count = roles.require("count")[0]
-        rows, columns = _results(table, roles, result, COUNTS)
-        outcome, times = rows.values.pop("outcome"), columns[count].counts()
-        for role, side in (("wins_a", 1), ("wins_b", -1), ("tied", 0)):
-            rows.values[role] = times * (outcome == side)
-    rows.values.setdefault("neutral", np.zeros(len(rows.values["a"]), dtype=bool))
-    return Rows(COUNTS, rows.values, rows.notes)
+        return Rows(COUNTS, rows.values, rows.notes)
+    result = _find_result(roles, {"count"}, COUNTS)
+    count = roles.require("count")[0]
+    rows, columns = _results(table, roles, result, COUNTS)
+    return as_counts(rows, columns[count].counts())
+
+
+def as_counts(matches: Rows, times: NDArray[np.float64] | float) -> Rows:
+    """Turn matches that were each played some times into counts."""
+    values = {role: matches.values[role] for role in matches.values.keys() & {"a", "b", "neutral"}}
+    for role, side in (("wins_a", 1), ("wins_b", -1), ("tied", 0)):
+        values[role] = times * (matches.values["outcome"] == side)
+    return Rows(COUNTS, values, matches.notes)
 
 
 def pair_fields(rows: Rows, players: Any) -> dict[str, Any]:
@@ -121,7 +126,7 @@ def pair_fields(rows: Rows, players: Any) -> dict[str, Any]:
     fields = {"players": names, "a": a, "b": b, "notes": (*rows.notes, *case_clashes(names))}
     if rows.kind == COUNTS:
         counts = {role: values[role] for role in ("wins_a", "wins_b", "tied")}
-        return {**fields, **counts, "seated": ~values["neutral"]}
+        return {**fields, **counts, "seated": np.logical_not(values.get("neutral", False))}
     return {
         **fields,
         "outcome": values["outcome"],

@@ -98,6 +98,15 @@ def given(**options: Any) -> dict[str, Any]:
     }
 
 
+def named_columns(options: Options) -> list[str]:
+    """Return the names of the columns that the options mention."""
+    values = [value for role, value in options.items() if role in _COLUMN_OPTIONS]
+    lists = [
+        value if isinstance(value, list | tuple) else str(value).split(",") for value in values
+    ]
+    return [str(name) for names in lists for name in names]
+
+
 def refuse_others(options: Collection[str], allowed: Collection[str], what: str) -> None:
     """Refuse the options that would have no effect."""
     if others := [flag(name) for name in options if name not in allowed]:

@@ -17,11 +17,15 @@ from credrank.errors import InputError
 
 @dataclass(frozen=True)
 class Table:
-    """Named columns. `fetch(positions, limit)` loads some of them, whole or the first rows."""
+    """Named columns. `fetch(positions, limit)` loads some of them, whole or the first rows.
+
+    `places` gives each row's position in its file, where a record was spread over several rows.
+    """
 
     columns: Sequence[str]
     fetch: Callable[[list[int], int | None], list[pd.Series]]
     notes: tuple[str, ...] = ()
+    places: pd.Index | None = None
 
     def load(self, names: Iterable[str], limit: int | None = None) -> dict[str, Column]:
         """Load these columns and no others."""
@@ -29,9 +33,28 @@ class Table:
         wanted = list(dict.fromkeys(names))
         loaded = self.fetch([position[name] for name in wanted], limit) if wanted else []
         return {
-            name: Column(name, cells.reset_index(drop=True))
+            name: Column(name, cells.set_axis(self._index(len(cells))))
             for name, cells in zip(wanted, loaded, strict=True)
         }
+
+    def _index(self, rows: int) -> pd.Index:
+        return pd.RangeIndex(rows) if self.places is None else self.places[:rows]
+
+
+def stack(parts: Sequence[Any]) -> Any:
+    """Put arrays end to end, and keep them as codes if all of them are."""
+    if not all(isinstance(part, pd.Categorical) for part in parts):
+        return np.concatenate([np.asarray(part, dtype=object) for part in parts])
+    values = np.concatenate([part.categories.to_numpy(dtype=object) for part in parts])
+    merged, distinct = pd.factorize(values)
+    merged = merged.astype(np.min_scalar_type(-len(distinct) - 1))
+    ends = np.cumsum([len(part.categories) for part in parts])
+    codes = [
+        np.append(own, merged.dtype.type(-1))[part.codes]
+        for own, part in zip(np.split(merged, ends[:-1]), parts, strict=True)
+    ]
+    categories = pd.Index(distinct, dtype=object)
+    return pd.Categorical.from_codes(np.concatenate(codes), categories, validate=False)
 
 
 def column_names(header: Iterable[object]) -> list[str]:
@@ -137,6 +160,9 @@ class Rows:
     kind: str
     values: dict[str, Any]
     notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(next(iter(self.values.values())))
 
 
 def check_distinct(columns: Collection[Column], limit: int, what: str) -> None:

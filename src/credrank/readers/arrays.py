@@ -1,0 +1,142 @@
+"""NumPy arrays and their files, and xarray arrays."""
+
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from credrank._display import listed
+from credrank.data import Responses, WinTable
+from credrank.data.labels import as_numbers, case_clashes
+from credrank.data.limits import MAX_CELLS, check_players, check_tensor
+from credrank.data.roles import Options, Roles, flag, refuse_others
+from credrank.errors import InputError, check_choice, check_number
+from credrank.readers.matrix import MATRIX_NOTE
+
+
+def load_array(path: Path, options: Options) -> Any:
+    """Load an .npy or .npz file. Nothing is unpickled, and a huge array is refused unread."""
+    try:
+        if path.suffix.lower() == ".npy":
+            with path.open("rb") as stream:
+                return _read_npy(stream)
+        with zipfile.ZipFile(path) as archive:
+            members = {name.removesuffix(".npy"): name for name in archive.namelist()}
+            if len(members) != 1 and "key" not in options:
+                raise InputError(
+                    f"The file holds the arrays {listed(members, 20) or 'none'}. Choose one, as in "
+                    f"{flag('key', next(iter(members), 'NAME'))}."
+                )
+            key = options.get("key", next(iter(members), None))
+            check_choice("key", key, members)
+            with archive.open(members[key]) as member:
+                return _read_npy(member)
+    except InputError:
+        raise
+    except (ValueError, zipfile.BadZipFile) as error:
+        raise InputError(f"The file is not a NumPy array of numbers: {error}") from None
+
+
+def array_data(array: Any, options: Options) -> Responses | WinTable:
+    """Read a tensor of scores, or a square matrix of wins."""
+    layout = options.get("layout")
+    if layout not in (None, "matrix", "wide"):
+        raise InputError(f"{flag('layout', layout)} cannot apply to an array.")
+    if layout == "matrix" or (options.keys() <= {"players"} and _is_win_matrix(array)):
+        refuse_others(options, {"layout", "players"}, "a win matrix")
+        check_players(np.shape(array)[0] if hasattr(array, "shape") and array.ndim else 2)
+        table = WinTable.from_matrix(array, players=options.get("players"))
+        return replace(table, notes=(MATRIX_NOTE,))
+    refuse_others(options, {"layout", "players", "out_of", "max_score", "cluster"}, "an array")
+    return _responses(array, options, None, "Read as scores of players x questions x trials.")
+
+
+def xarray_data(array: Any, options: Options) -> Responses | WinTable:
+    """Read a DataArray, whose dimensions are recognised by name and labelled by coordinates."""
+    if options.get("layout") == "matrix":
+        names = {"players": array[array.dims[0]].values.tolist()} if array.ndim else {}
+        return array_data(array.to_pandas() if array.ndim == 2 else array, {**names, **options})
+    allowed = {"player", "question", "trial", "players", "out_of", "max_score", "cluster"}
+    refuse_others(options, allowed, "an xarray array")
+    array = array.rename({name: str(name) for name in array.dims})
+    axes = {role: options[role] for role in ("player", "question", "trial") if role in options}
+    roles = Roles(array.dims, axes)
+    needed = ["player", "question", "trial"][: max(array.ndim, 2)]
+    lost = [role for role in needed if not roles.find(role)]
+    if len(lost) == len(roles.free) == 1:
+        roles.chosen[lost[0]] = roles.free
+    dims = [name for role in needed for name in roles.chosen.get(role, [])]
+    if len(dims) != len(needed) or set(dims) != set(array.dims):
+        raise InputError(
+            f"Say which of the dimensions {listed(array.dims)} is which, with {flag('player')}, "
+            f"{flag('question')} and, for a third, {flag('trial')}."
+        )
+    array = array.transpose(*dims)
+    players, questions = (array.get_index(name) for name in dims[:2])
+    if "players" in options and dims[0] in array.coords:
+        raise InputError(f"{flag('players')} cannot apply: the array names its players itself.")
+    if isinstance(cluster := options.get("cluster"), str):
+        check_choice("cluster", cluster, list(array.coords))
+        options = {**options, "cluster": array[cluster].values}
+    note = roles.sentence("an array of scores")
+    return _responses(array.data, {"players": players, **options}, questions, note)
+
+
+def _responses(array: Any, options: Options, questions: pd.Index | None, note: str) -> Responses:
+    for name in ("out_of", "cluster"):
+        if isinstance(options.get(name), str):
+            raise InputError(f"{flag(name)} cannot name a column, since an array has none.")
+    if "max_score" in options:
+        if "out_of" in options:
+            raise InputError(f"Give {flag('out_of')} or {flag('max_score')}, not both.")
+        _check_size(getattr(array, "shape", ()))
+        array = as_numbers(array, "Scores") / check_number(
+            "max_score", options["max_score"], above=0
+        )
+    try:
+        data = Responses.from_array(
+            array,
+            players=options.get("players"),
+            questions=questions,
+            out_of=options.get("out_of"),
+            cluster=options.get("cluster"),
+        )
+    except InputError as error:
+        if "[0, 1]" not in str(error) or "max_score" in options:
+            raise
+        raise InputError(
+            f"{error} For percentages or marks give {flag('max_score')}, for counts of successes "
+            f"{flag('out_of')}, and for a square matrix of wins {flag('layout', 'matrix')}."
+        ) from None
+    return replace(data, notes=(note, *case_clashes(data.players)))
+
+
+def _is_win_matrix(array: Any) -> bool:
+    """Tell a square of counts, with an empty diagonal, from scores."""
+    if hasattr(array, "shape") and (array.ndim != 2 or array.shape[0] != array.shape[1]):
+        return False
+    _check_size(getattr(array, "shape", ()))
+    counts = as_numbers(array, "Scores")
+    square = counts.ndim == 2 and counts.shape[0] == counts.shape[1]
+    return square and bool((counts > 1).any()) and not np.nan_to_num(counts.diagonal()).any()
+
+
+def _check_size(shape: tuple[int, ...]) -> None:
+    if np.prod(shape, dtype=float) > MAX_CELLS:
+        check_tensor(shape[0], int(np.prod(shape[1:2])), int(np.prod(shape[2:], dtype=float)))
+
+
+def _read_npy(stream: Any) -> Any:
+    version = np.lib.format.read_magic(stream)
+    first = version == (1, 0)
+    header = np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0
+    shape, _, dtype = header(stream)
+    if dtype.kind not in "biuf":
+        held = "pickled objects, which are never loaded" if dtype.hasobject else f"{dtype} values"
+        raise InputError(f"The array holds {held}. Save it as numbers.")
+    _check_size(shape)
+    stream.seek(0)
+    return np.lib.format.read_array(stream, allow_pickle=False)

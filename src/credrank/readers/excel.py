@@ -1,0 +1,41 @@
+"""Excel and OpenDocument workbooks."""
+
+from pathlib import Path
+
+import pandas as pd
+from python_calamine import CalamineError, CalamineWorkbook
+
+from credrank._display import listed
+from credrank.data.roles import Options, flag
+from credrank.data.tables import Table, column_names
+from credrank.errors import InputError, check_choice
+from credrank.readers.header import SEARCHED_ROWS, find_header, is_header
+
+
+def excel_table(path: Path, options: Options) -> Table:
+    """Read the sheet that is named, or else the only one that holds a table."""
+    try:
+        with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
+            names = book.sheet_names
+            check_choice("sheet", options.get("sheet", names[0]), names)
+            wanted = [options["sheet"]] if "sheet" in options else names
+            sheets = {name: book.get_sheet_by_name(name) for name in wanted}
+    except CalamineError as error:
+        raise InputError(f"The file is not a workbook that can be read: {error}") from None
+    heads = {name: sheet.to_python(nrows=SEARCHED_ROWS) for name, sheet in sheets.items()}
+    tables = [name for name in wanted if any(is_header(row, options) for row in heads[name])]
+    tables = tables or [name for name in wanted if heads[name]] or wanted[:1]
+    if len(tables) > 1:
+        raise InputError(
+            f"The workbook has the sheets {listed(tables, 20)}. Choose one, as in "
+            f"{flag('sheet', tables[0])}."
+        )
+    place, notes = find_header(heads[tables[0]], options)
+    header, *rows = sheets[tables[0]].to_python()[place:]
+    if len(names) > 1:
+        notes = (f"Read the sheet {tables[0]!r}.", *notes)
+
+    def fetch(positions: list[int], limit: int | None) -> list[pd.Series]:
+        return [pd.Series([row[at] for row in rows[:limit]], dtype=object) for at in positions]
+
+    return Table(column_names(header), fetch, notes)

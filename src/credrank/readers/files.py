@@ -1,0 +1,116 @@
+"""Finding the files that paths stand for, and opening each by its format."""
+
+import glob
+import os
+from collections.abc import Callable, Iterable
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from credrank._display import listed
+from credrank.data.roles import Options
+from credrank.errors import InputError
+from credrank.readers.inspect_logs import is_inspect
+from credrank.readers.lm_eval import is_lm_eval
+from credrank.readers.text import format_of, reading
+
+
+class Format(NamedTuple):
+    """Where a format's reader is, which is imported on first use, and the options it takes."""
+
+    module: str
+    function: str
+    options: tuple[str, ...] = ()
+
+
+FORMATS = {
+    **dict.fromkeys(
+        [".csv", ".tsv", ".txt"], Format("delimited", "delimited_table", ("encoding",))
+    ),
+    **dict.fromkeys(
+        [".json", ".jsonl", ".ndjson"], Format("json_files", "json_content", ("encoding",))
+    ),
+    **dict.fromkeys([".parquet", ".pq"], Format("parquet", "parquet_table")),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], Format("excel", "excel_table", ("sheet",))),
+    ".npy": Format("arrays", "load_array"),
+    ".npz": Format("arrays", "load_array", ("key",)),
+}
+FORMAT_OPTIONS = {name for each in FORMATS.values() for name in each.options}
+
+
+def is_log(path: Path) -> bool:
+    """Tell whether an evaluation harness wrote the file."""
+    with reading(path):
+        return is_inspect(path) or is_lm_eval(path)
+
+
+def find_files(source: str | os.PathLike[str]) -> list[Path]:
+    """Return a file, the matches of a pattern, or the logs or else the tables of a folder."""
+    text = os.path.expanduser(source)
+    if os.path.isfile(text):
+        return [Path(text)]
+    if os.path.isdir(text):
+        return _in_folder(Path(text))
+    if "://" in text:
+        raise InputError(f"{text} is an address, and only local files are read. Download it first.")
+    if os.path.exists(text):
+        raise InputError(f"{text} is not a regular file. Save its content to one first.")
+    if matches := [name for name in sorted(glob.glob(text)) if name != text]:
+        return [path for name in matches for path in find_files(name)]
+    raise InputError(f"There is no file or folder {text!r}.")
+
+
+def format_for(path: Path) -> Format:
+    """Choose a reader by the file's ending."""
+    found = FORMATS.get(format_of(path))
+    if found is None or (path.suffix.lower() == ".gz" and "encoding" not in found.options):
+        raise InputError(
+            f"The format of {path.name!r} is not known by its ending. Use one of "
+            f"{', '.join(FORMATS)} or .eval; text files may also end in .gz."
+        )
+    return found
+
+
+def open_file(path: Path, options: Options) -> Any:
+    """Return a file's table or array."""
+    module, function, _ = format_for(path)
+    reader: Callable[[Path, Options], Any]
+    reader = getattr(import_module(f"credrank.readers.{module}"), function)
+    return reader(path, options)
+
+
+def player_names(paths: list[Path]) -> list[str]:
+    """Name a player after each file: by its stem, or by its folder where stems repeat."""
+    stems = [path.name.removesuffix(".gz").rpartition(".")[0] for path in paths]
+    if len(set(stems)) == len(stems):
+        return stems
+    folders = [path.resolve().parent.name for path in paths]
+    if len(set(folders)) == len(folders):
+        return folders
+    return [f"{folder}/{path.name}" for folder, path in zip(folders, paths, strict=True)]
+
+
+def _in_folder(folder: Path) -> list[Path]:
+    everything = list(_visible_files(folder))
+    if logs := [path for path in everything if is_log(path)]:
+        return logs
+    tables = [
+        path
+        for path in everything
+        if path.parent == folder and format_of(path) in FORMATS.keys() - {".txt"}
+    ]
+    if not tables:
+        held = listed((path.relative_to(folder) for path in everything), 4) or "no files"
+        raise InputError(
+            f"The folder {str(folder)!r} has no tables, and no logs of Inspect or of "
+            f"lm-evaluation-harness --log_samples. It holds {held}."
+        )
+    return tables
+
+
+def _visible_files(folder: Path) -> Iterable[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        # Excel keeps a ~$ file beside a workbook that is open.
+        paths = (Path(parent, name) for name in sorted(names) if not name.startswith((".", "~$")))
+        yield from filter(Path.is_file, paths)

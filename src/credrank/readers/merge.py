@@ -1,0 +1,52 @@
+"""Joining the rows of several inputs, by name."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from credrank.data.match_rows import COUNTS, MATCHES, as_counts
+from credrank.data.roles import flag
+from credrank.data.tables import Rows, stack
+from credrank.errors import InputError
+
+# What an input that lacks a column must have meant.
+_IMPLIED = {"neutral": False, "out_of": 1.0}
+
+
+def merge_rows(parts: Sequence[Rows], names: Sequence[str]) -> Rows:
+    """Put the inputs end to end. They must be of one kind, and have the same roles."""
+    if len(parts) == 1:
+        return parts[0]
+    notes = [f"Merged {len(parts):,} inputs by name."]
+    if {part.kind for part in parts} == {MATCHES, COUNTS}:
+        parts = [as_counts(part, 1.0) if part.kind == MATCHES else part for part in parts]
+        notes.append("Counted the matches to add them to the pair counts, so their order is lost.")
+    for part, name in zip(parts, names, strict=True):
+        if part.kind != parts[0].kind:
+            raise InputError(
+                f"{names[0]} holds {parts[0].kind} and {name} holds {part.kind}; they cannot be "
+                "ranked together."
+            )
+    values = {}
+    for role in dict.fromkeys(role for part in parts for role in part.values):
+        lacking = [name for part, name in zip(parts, names, strict=True) if role not in part.values]
+        if lacking and role not in _IMPLIED:
+            raise InputError(
+                f"{lacking[0]} has no {role} column, though other inputs have. Add it there, or "
+                f"leave it out of the others with {flag('ignore')}."
+            )
+        columns = [
+            part.values[role] if role in part.values else np.full(len(part), _IMPLIED[role])
+            for part in parts
+        ]
+        categorical = isinstance(columns[0], pd.Categorical)
+        values[role] = stack(columns) if categorical else np.concatenate(columns)
+    # A sentence that holds for only some inputs says which; counts are never merged.
+    for part, name in zip(parts, names, strict=True):
+        for note in part.notes:
+            common = note.startswith(("Read", "In ", "Named")) and all(
+                note in p.notes for p in parts
+            )
+            notes.append(note if common else f"{name}: {note}")
+    return Rows(parts[0].kind, values, list(dict.fromkeys(notes)))
