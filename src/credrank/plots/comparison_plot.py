@@ -1,0 +1,60 @@
+"""The forest plot with the sequential updaters laid over it."""
+
+from collections.abc import Iterable
+
+from matplotlib.axes import Axes
+
+from credrank.plots.rows import Rows
+from credrank.plots.scales import Scale
+from credrank.plots.sources import Source, as_comparison, chosen, extent, like_for_like, scope
+from credrank.plots.style import BLUE, PALE_BLUE, level, updater_style
+
+
+def comparison(
+    source: Source,
+    *,
+    top: int | None = None,
+    players: Iterable[object] | None = None,
+    prob: float = 0.95,
+    scale: str = "log-odds",
+    caption: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the posterior's intervals with the final Elo, TrueSkill and Glicko ratings over them.
+
+    Parameters
+    ----------
+    source : Comparison or Fit
+        A fit is compared with the updaters at their defaults.
+    top, players, prob, scale, caption, ax
+        As in `forest`.
+
+    Returns
+    -------
+    Axes
+    """
+    units, compared = Scale(scale), as_comparison(source)
+    fit = compared.fit
+    table = chosen(fit.summary(prob), top, players)
+    inner = fit.summary(0.5).loc[table.index]
+    rows = Rows(ax, table, pitch=20, width=450)
+    rows.stripes()
+    thickness = min(0.72 * rows.depth * rows.pitch, 16)
+    keys = []
+    for bounds, mass, colour in ((table, prob, "#d3e2f4"), (inner, 0.5, PALE_BLUE)):
+        ends = units(bounds[["hdi_low", "hdi_high"]].values.T)
+        keys.append(rows.bars(rows.y, *ends, f"{level(mass)} HDI", colour, thickness))
+        keys[-1].set_linewidth(8)
+    tick = {"marker": "|", "markersize": thickness, "markeredgewidth": 1.6, "color": BLUE}
+    keys.append(rows.points(rows.y, units(table["mean"]), "Posterior mean", **tick))
+    keys.reverse()
+    lanes = rows.lanes(len(compared.ratings))
+    for place, ratings in enumerate(compared.ratings.values()):
+        rating = ratings.summary(scale="log-odds").query("games > 0")["rating"]
+        rating = rating.reindex(table.index)
+        style = updater_style(place) | {"markersize": 4.8, "markeredgewidth": 0}
+        keys.append(rows.points(lanes[place], units(rating), ratings.label, **style))
+    rows.grid()
+    title = f"The posterior and the updaters: {extent(fit, table)}"
+    notes = like_for_like(compared) + scope(fit, table)
+    return rows.finish(units.label, keys, title, notes, caption)

@@ -1,0 +1,74 @@
+"""The forest plot of the posterior strengths."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from credrank.plots.rows import Rows
+from credrank.plots.scales import Scale
+from credrank.plots.sources import Source, as_fit, chosen, extent, scope
+from credrank.plots.style import BLUE, INK, SLATE, chance, level, span
+
+
+def forest(
+    fit: Source,
+    *,
+    top: int | None = None,
+    players: Iterable[object] | None = None,
+    prob: float = 0.95,
+    scale: str = "log-odds",
+    reference: object = "mean",
+    caption: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each player's strength with its 50% and 95% HDIs, rank interval and tier.
+
+    Parameters
+    ----------
+    fit : Fit or Comparison
+        What to draw.
+    top : int, optional
+        Show only the best so many. By default all are shown, up to 400.
+    players : iterable of str, optional
+        Show these players instead.
+    prob : float
+        The mass of the outer interval and the rank intervals, and the level of the tiers.
+    scale : {"log-odds", "elo"}
+        "elo" gives 1500 plus 400 points for each tenfold rise in the odds.
+    reference : "mean", player or None
+        What strengths are measured from, as in `Fit.summary`.
+    caption : bool
+        Draw the title and the notes. Turn it off where a paper's own caption says the same.
+    ax : Axes, optional
+        Where to draw. By default, a new figure that is sized to fit.
+
+    Returns
+    -------
+    Axes
+    """
+    fit, units = as_fit(fit), Scale(scale, reference)
+    table = chosen(fit.summary(prob, reference), top, players)
+    inner = fit.summary(0.5, reference).loc[table.index]
+    rows = Rows(ax, table, width=450)
+    tiers = table["tier"].to_numpy()
+    colours = [BLUE if tier == 1 else SLATE for tier in tiers]
+    keys = [
+        rows.bars(rows.y, *units(bounds[["hdi_low", "hdi_high"]].values.T), name, colours, width)
+        for bounds, name, width in ((table, f"{level(prob)} HDI", 1.3), (inner, "50% HDI", 4.6))
+    ]
+    mean = rows.points(rows.y, units(table["mean"]), "Mean", color=INK, markerfacecolor="white")
+    starts = np.r_[np.flatnonzero(np.diff(tiers, prepend=0)), len(tiers)]
+    for first, after in zip(starts[:-1:2], starts[1::2], strict=True):
+        rows.shade(first, after - 1)
+    rows.column("Tier", list(map(str, tiers)))
+    if rows.width > 300:
+        ranks = list(map(span, table["rank_low"], table["rank_high"]))
+        rows.column(f"{level(prob)} rank,\nmarginal", ranks)
+    if rows.width > 400:
+        rows.column("P(best)", list(map(chance, table["p_best"])))
+    rows.grid()
+    rows.ax.xaxis.label.set(**rows.lettering)  # it may name the reference
+    notes = ["A test of all pairs at once cannot tell the players of one tier apart."]
+    title = f"Posterior strength: {extent(fit, table)}"
+    return rows.finish(units.label, [mean, *keys[::-1]], title, notes + scope(fit, table), caption)

@@ -1,0 +1,145 @@
+"""The axes of one figure, with its title, legend and notes. Lengths are in points."""
+
+import math
+from collections.abc import Sequence
+from textwrap import wrap
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.transforms import ScaledTranslation
+
+from credrank.errors import InputError
+from credrank.plots.lettering import text_width
+from credrank.plots.style import GRID, INK, MUTED
+
+FONT = 9.0
+_SMALL = 8.0
+_NOTE = 7.5
+_LEGEND_LINE = 12.5
+_MARGIN = 6.0
+
+
+class Sheet(Figure):
+    """A figure that takes the size of the one plot on it, unless its width is fixed."""
+
+    fixed_width: float | None = None
+
+    def __init__(self, **options: Any) -> None:
+        margins = ConstrainedLayoutEngine(w_pad=_MARGIN / 72, h_pad=_MARGIN / 72)
+        super().__init__(**options | {"layout": margins, "facecolor": "white"})
+
+
+def blank_sheet(fixed_width: float | None = None) -> Axes:
+    """Return the axes of a new sheet that pyplot does not know of."""
+    sheet = Sheet()
+    sheet.fixed_width = fixed_width
+    return sheet.add_subplot(facecolor="white")
+
+
+class Panel:
+    """Axes that are either ours to size, or the user's, with the room that they have."""
+
+    def __init__(self, ax: Axes | None, width: float, height: float) -> None:
+        if ax is None:
+            from matplotlib import pyplot
+
+            ax = pyplot.figure(FigureClass=Sheet).add_subplot(facecolor="white")
+        elif not isinstance(ax, Axes):
+            raise InputError(f"ax must be one matplotlib Axes, not {type(ax).__name__}.")
+        self.ax = ax
+        self.sheet = ax.figure if isinstance(ax.figure, Sheet) else None
+        if self.sheet is not None:
+            self.width, self.height = self.sheet.fixed_width or width, height
+        else:
+            slot = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
+            self.width, self.height = slot.size * 72 / ax.figure.dpi * (1.15, 0.9)
+        self.left = self.right = 0.0  # taken beside the axes, by names and by columns of text
+        self.above = 5.0
+        ax.spines[["top", "right", "left"]].set_visible(False)
+        ax.spines["bottom"].set_color(MUTED)
+        ax.tick_params(colors=MUTED, labelsize=_SMALL, length=3)
+        ax.tick_params(axis="y", length=0)
+        ax.grid(False)
+        ax.set_axisbelow(True)
+
+    def grid(self, axis: Any = "x") -> None:
+        """Rule the panel lightly along one axis."""
+        self.ax.grid(True, axis=axis, color=GRID, linewidth=0.6, linestyle="-")
+
+    def finish(
+        self,
+        xlabel: str,
+        keys: Sequence[Artist],
+        title: str,
+        notes: Sequence[str],
+        caption: bool,
+        **title_properties: Any,
+    ) -> Axes:
+        """Add the legend and, as a caption, the title and the notes; then size a sheet."""
+        ax = self.ax
+        ax.set_xlabel(xlabel, color=MUTED, fontsize=_SMALL)
+        above, below = self.above + self._legend(keys), 28 + 2 * _MARGIN
+        if caption:
+            lines = wrap(title, max(int(self.width / 7.2), 20))
+            heading = ax.set_title(
+                "\n".join(lines),
+                {"fontsize": 10.5, "fontweight": "bold", "color": INK, **title_properties},
+                loc="left",
+                y=1,
+                pad=above + 7,
+            )
+            heading.set_transform(heading.get_transform() + self._shift(-self.left, 0))
+            above += 7 + 13 * len(lines)
+            below += self._notes(notes)
+        if self.sheet is not None:
+            self.sheet.set_size_inches(self.width / 72, (self.height + above + below) / 72)
+        return ax
+
+    def _legend(self, keys: Sequence[Artist]) -> float:
+        """Lay the keys above the axes, in as few lines as fit, and return their height."""
+        widths = [text_width(str(key.get_label()), _SMALL) + 3.3 * _SMALL for key in keys]
+        for lines in range(1, len(keys) + 1):
+            needed = sum(max(widths[at : at + lines]) for at in range(0, len(keys), lines))
+            if needed <= self.width - self.right - 2 * _MARGIN:
+                break
+        self.ax.legend(
+            handles=keys,
+            loc="lower left",
+            bbox_to_anchor=(0, 1),
+            bbox_transform=self.ax.transAxes + self._shift(-self.left, self.above),
+            ncols=math.ceil(len(keys) / lines),
+            fontsize=_SMALL,
+            labelcolor=INK,
+            frameon=False,
+            borderpad=0,
+            borderaxespad=0,
+            handlelength=1.5,
+            handletextpad=0.6,
+            columnspacing=1.2,
+        )
+        return lines * _LEGEND_LINE
+
+    def _notes(self, notes: Sequence[str]) -> float:
+        text = " ".join(notes)
+        per_character = text_width(text, _NOTE) / len(text)
+        lines = wrap(text, max(int(0.9 * self.width / per_character), 20))
+        self.ax.annotate(
+            "\n".join(lines),
+            (0, 0),
+            xycoords="axes fraction",
+            xytext=(-self.left, -35),
+            textcoords="offset points",
+            va="top",
+            color=MUTED,
+            fontsize=_NOTE,
+            linespacing=1.35,
+            usetex=False,
+            gid="notes",
+        )
+        return 6 + 1.35 * _NOTE * len(lines)
+
+    def _shift(self, x: float, y: float) -> ScaledTranslation:
+        return ScaledTranslation(x / 72, y / 72, self.ax.figure.dpi_scale_trans)

@@ -1,0 +1,121 @@
+"""A panel with one row for each player, best at the top."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
+
+from credrank.plots.lettering import as_typed, label, text_width
+from credrank.plots.panel import FONT, Panel
+from credrank.plots.sources import unlinked
+from credrank.plots.style import BAND, INK, MUTED
+
+_NAME_LINE = 12.0
+_FEW_ROWS = 8
+
+
+class Rows(Panel):
+    """Names go beside their rows or, where they would crowd the marks out, above them.
+
+    `y` is the middle of each row's marks, and `depth` the share of a row that they may take.
+    """
+
+    def __init__(
+        self, ax: Axes | None, table: pd.DataFrame, *, pitch: float = 14, width: float = 400
+    ) -> None:
+        names, count = [label(name) for name in table.index], len(table)
+        self.lettering = as_typed(names)
+        widest = max(text_width(name, FONT, self.lettering["fontfamily"]) for name in names)
+        pitch = max(pitch, 24) if count <= _FEW_ROWS else pitch
+        super().__init__(ax, widest + width, pitch * count)
+        crowded = widest > 0.4 * self.width and self.width < widest + width
+        if crowded and self.sheet is not None:
+            self.height += _NAME_LINE * count
+        self.pitch = self.height / count
+        self.stacked = crowded and self.pitch >= 2 * _NAME_LINE
+        room = self.width * (0.8 if self.stacked else 0.45) if crowded else widest
+        self.font = min(FONT, 0.8 * self.pitch, FONT * room / max(widest, 1) if crowded else FONT)
+        name_share = _NAME_LINE / self.pitch * self.stacked
+        self.y, self.depth = np.arange(count) + name_share / 2, 1 - name_share
+        self.table = table
+        self._name_rows(names, widest * self.font / FONT)
+
+    def _name_rows(self, names: Sequence[str], widest: float) -> None:
+        ax, apart = self.ax, unlinked(self.table).to_numpy()
+        places = self.y - 0.47 * self.stacked
+        gap = 5 + 6 * apart.any()
+        ax.set_yticks(places, names, color=INK, fontsize=self.font, **self.lettering)
+        ax.set_ylim(len(names) - 0.5, -0.5)
+        ax.tick_params(axis="y", pad=-3 if self.stacked else gap)
+        if self.stacked:
+            for text in ax.get_yticklabels():
+                text.set_horizontalalignment("left")
+        else:
+            self.left = widest + gap
+        for place in places[apart]:
+            self._beside("†", 0, place, -3, ha="right", color=INK)
+        if self.height > 600:  # the scale at the foot is out of sight from the top
+            ax.tick_params(axis="x", labeltop=True, top=False)
+            self.above += 14
+
+    def lanes(self, count: int) -> np.ndarray:
+        """Split each row's marks into lanes, and return the middles, lane by lane."""
+        return self.y + self.depth * 0.72 * ((np.arange(count)[:, None] + 0.5) / count - 0.5)
+
+    def bars(
+        self, y: ArrayLike, low: ArrayLike, high: ArrayLike, name: str, color: Any, width: float
+    ) -> Line2D:
+        """Draw an interval in each row, and return its key. `color` may differ by row."""
+        thickness = width * min(1, self.pitch / 12)
+        self.ax.hlines(y, low, high, color, linewidth=thickness, capstyle="butt", label=name)
+        first = color if isinstance(color, str) else color[0]
+        return Line2D([], [], color=first, linewidth=width, solid_capstyle="butt", label=name)
+
+    def points(self, y: ArrayLike, x: ArrayLike, name: str, **style: Any) -> Line2D:
+        """Draw a mark in each row; it is its own key."""
+        style = {"marker": "o", "markersize": 4.6, "markeredgewidth": 1.0} | style
+        style["markersize"] *= min(1, self.pitch / 12)
+        return self.ax.plot(x, y, label=name, **style | {"linestyle": "none"})[0]
+
+    def shade(self, first: int, last: int) -> None:
+        """Put a band behind some rows."""
+        self.ax.axhspan(first - 0.5, last + 0.5, color=BAND, linewidth=0, zorder=0)
+
+    def stripes(self) -> None:
+        """Shade every other row, to lead the eye from a name to its marks."""
+        for row in range(0, len(self.y), 2):
+            self.shade(row, row)
+
+    def column(self, heading: str, texts: Sequence[str]) -> None:
+        """Add a column of text to the right of those already there."""
+        small = min(self.font, 7.5)
+        widths = [text_width(text, self.font) for text in set(texts)]
+        self.right += 9 + max(*widths, *(text_width(line, small) for line in heading.split("\n")))
+        self._beside(heading, 1, -0.5, self.right, va="bottom", fontsize=small, color=MUTED)
+        for y, text in zip(self.y, texts, strict=True):
+            self._beside(text, 1, y, self.right)
+
+    def rank_axis(self, worst: int) -> None:
+        """Count whole ranks along the foot, from 1."""
+        steps = MaxNLocator(min(self.width // 45, 12), integer=True, steps=[1, 2, 5, 10])
+        ticks = steps.tick_values(0, worst)
+        kept = ticks[(ticks > 1 + worst / 30) & (ticks <= worst)]
+        self.ax.set_xticks([1, *kept])
+        self.ax.set_xlim(0.5, worst + 0.5)
+
+    def _beside(self, text: str, side: int, y: float, offset: float, **style: Any) -> None:
+        self.ax.annotate(
+            text,
+            (side, y),
+            xycoords=self.ax.get_yaxis_transform(),
+            xytext=(offset, 0),
+            textcoords="offset points",
+            annotation_clip=False,
+            usetex=False,
+            **{"ha": "right", "va": "center_baseline", "fontsize": self.font, "color": INK} | style,
+        )

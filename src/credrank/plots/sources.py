@@ -1,0 +1,78 @@
+"""What a figure is drawn from: the fit, the players to show, and what to say about them."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from credrank.bayes.diagnostics import convergence_warnings
+from credrank.bayes.fit import Fit
+from credrank.comparison.result import Comparison
+from credrank.data.labels import find_player
+from credrank.errors import InputError, check_count
+
+Source = Fit | Comparison
+MOST_ROWS = 400
+
+
+def as_fit(source: Source) -> Fit:
+    """Return the fit, or that behind a comparison."""
+    if not isinstance(source, Source):
+        raise InputError(
+            f"A plot needs a Fit or a Comparison, not {type(source).__name__}. "
+            "Call credrank.fit first."
+        )
+    return source if isinstance(source, Fit) else source.fit
+
+
+def as_comparison(source: Source) -> Comparison:
+    """Return the comparison, or run the updaters on a fit's data."""
+    return source if isinstance(source, Comparison) else Comparison(as_fit(source))
+
+
+def chosen(
+    summary: pd.DataFrame, top: int | None, players: Iterable[object] | None
+) -> pd.DataFrame:
+    """Keep the rows to draw, best first."""
+    if players is not None:
+        if top is not None:
+            raise InputError("Give top= or players=, not both.")
+        names = list(summary.index)
+        many = isinstance(players, Iterable) and not isinstance(players, str)
+        places = {find_player(names, name) for name in (players if many else [players])}
+        table = summary.iloc[sorted(places)]
+    else:
+        table = summary.head(MOST_ROWS if top is None else check_count("top", top))
+    if not 0 < len(table) <= MOST_ROWS:
+        raise InputError(f"A plot shows from 1 to {MOST_ROWS} players, not {len(table):,}.")
+    return table
+
+
+def unlinked(table: pd.DataFrame) -> pd.Series:
+    """Mark the players of a summary that no chain of games links to the largest group."""
+    return table.get("group", pd.Series(1, table.index)) > 1
+
+
+def extent(fit: Fit, table: pd.DataFrame) -> str:
+    """Say how much of the field a table holds."""
+    shown, field = len(table), len(fit.players)
+    if shown == field:
+        return f"{field:,} players"
+    return f"{'top ' if table['rank'].iloc[-1] == shown else ''}{shown:,} of {field:,} players"
+
+
+def like_for_like(compared: Comparison) -> list[str]:
+    """Say which games the updaters saw, and why ties alone can set them apart."""
+    ties = "With ties the scales differ in meaning: draws pull the updaters towards the middle."
+    return [compared.notes[0], *[ties] * (compared.fit.spec.ties == "davidson")]
+
+
+def scope(fit: Fit, table: pd.DataFrame) -> list[str]:
+    """Return the sentences without which a figure of these players could mislead."""
+    notes = [fit.notes[0]]
+    if unlinked(table).any():
+        notes.append(
+            "† No games link this player to the main group: that order rests on the prior alone."
+        )
+    if any(convergence_warnings(fit.diagnostics())):
+        notes.append("Warning: the sampler failed its convergence checks; do not rely on this.")
+    return notes

@@ -1,0 +1,36 @@
+"""The colours and marks that all figures share. They are set on artists, never globally."""
+
+from typing import Any
+
+INK = "#1c2733"
+MUTED = "#5a6775"
+GRID = "#dfe4ea"
+BAND = "#f2f5f9"
+BLUE = "#1259a8"
+SLATE = "#66788c"
+PALE_BLUE = "#b7d0ec"
+
+# Okabe and Ito's colours, each with a shape and a dash, so that none is told by hue alone.
+_UPDATERS = [("#d55e00", "^", "-"), ("#009e73", "s", "--"), ("#b5588c", "D", ":")]
+
+
+def updater_style(place: int) -> dict[str, Any]:
+    """Return the colour, marker and line style of the updater at this place in a comparison."""
+    return dict(zip(("color", "marker", "linestyle"), _UPDATERS[place], strict=True))
+
+
+def chance(probability: float) -> str:
+    """Write a probability in whole percent; a finite sample never shows 0% or 100%."""
+    if probability < 0.01:
+        return "<1%"
+    return ">99%" if probability > 0.99 else f"{int(100 * probability + 0.5)}%"
+
+
+def level(prob: float) -> str:
+    """Write an interval's mass, such as '95%' or '99.5%'."""
+    return f"{100 * prob:g}%"
+
+
+def span(low: int, high: int) -> str:
+    """Write a range of ranks."""
+    return f"{low:d}" if low == high else f"{low:d}\N{EN DASH}{high:d}"

@@ -1,0 +1,164 @@
+"""Tables as Markdown, LaTeX, CSV and JSON. Users' text stays text in each."""
+
+import csv
+import io
+import json
+import math
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
+
+from credrank._display import printable
+from credrank.errors import InputError, check_choice
+
+SUFFIXES = {"markdown": ".md", "latex": ".tex", "csv": ".csv", "json": ".json"}
+# More rows than fit a page would run off it in a tabular.
+_PAGE_ROWS = 45
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
+# An underscore inside a word is never emphasis.
+_MARKDOWN = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
+_LATEX = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {character: "{" + character + "}" for character in "[]*"}  # or \\ would take them
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+    }
+)
+
+
+def render(table: pd.DataFrame, format: str) -> str:
+    """Write a table with its index first. CSV and JSON keep every digit."""
+    check_choice("format", format, SUFFIXES)
+    numbered = table.index.name is None and isinstance(table.index, pd.RangeIndex)
+    flat = table.reset_index(drop=numbered, allow_duplicates=True).rename(columns=str)
+    if format == "csv":
+        return _csv(flat)
+    if format == "json":
+        return _json(flat)
+    return (_markdown if format == "markdown" else _latex)(flat, _note(table))
+
+
+def format_of(path: str | os.PathLike[str]) -> str:
+    """Return the format that a file's suffix stands for."""
+    for format, suffix in SUFFIXES.items():
+        if Path(path).suffix.lower() == suffix:
+            return format
+    raise InputError(
+        f"Cannot tell a format from the name {path}. End it in {', '.join(SUFFIXES.values())}, "
+        "or give format=."
+    )
+
+
+def _note(table: pd.DataFrame) -> str:
+    """Say what the intervals of a summary are, and what they speak of."""
+    about, parts = table.attrs, []
+    if "prob" in about and "hdi_low" in table:
+        parts.append(f"Strengths are in log-odds, with {100 * about['prob']:g}% HDIs.")
+    if "rank_intervals" in about and "rank_low" in table:
+        parts.append(f"Rank intervals are {about['rank_intervals']}.")
+    return " ".join(filter(None, [*parts, about.get("scope"), *about.get("notes", [])]))
+
+
+def _values(table: pd.DataFrame) -> list[list[object]]:
+    return table.astype(object).where(table.notna(), None).to_dict("split")["data"]
+
+
+def _csv(table: pd.DataFrame) -> str:
+    def guarded(cell: object) -> object:
+        runs = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
+        return f"'{cell}" if runs else cell
+
+    def line(cells: list[object]) -> str:
+        # The writer quotes a carriage return only if its own lines end in one.
+        csv.writer(text := io.StringIO()).writerow(map(guarded, cells))
+        return text.getvalue().removesuffix("\r\n") + "\n"
+
+    return "".join(map(line, [list(table.columns), *_values(table)]))
+
+
+def _json(table: pd.DataFrame) -> str:
+    if table.columns.has_duplicates:
+        name = table.columns[table.columns.duplicated()][0]
+        raise InputError(f"Two columns are named {name!r}, and JSON can keep only one. Use CSV.")
+    rows = [
+        [None if isinstance(cell, float) and math.isinf(cell) else cell for cell in row]
+        for row in _values(table)
+    ]
+    records = [dict(zip(table.columns, row, strict=True)) for row in rows]
+    return json.dumps(records, indent=2, default=str) + "\n"
+
+
+def _markdown(table: pd.DataFrame, note: str) -> str:
+    def escape(text: str) -> str:
+        return _MARKDOWN.sub(r"\\\g<0>", text).replace("&", "&amp;").replace("<", "&lt;")
+
+    head, *body = _aligned(table, escape, "-")
+    rule = [
+        "-" * (len(cell) - 1) + ":" if right else "-" * len(cell)
+        for cell, right in zip(head, _numeric(table), strict=True)
+    ]
+    lines = [f"| {' | '.join(row)} |\n" for row in (head, rule, *body)]
+    return "".join(lines) + (f"\n{escape(note)}\n" if note else "")
+
+
+def _latex(table: pd.DataFrame, note: str) -> str:
+    def escape(text: str) -> str:
+        return re.sub("-(?=-)", "-{}", text.translate(_LATEX))  # two hyphens make a dash
+
+    head, *body = (" & ".join(row) + r" \\" for row in _aligned(table, escape, "$-$"))
+    long = len(body) > _PAGE_ROWS
+    environment = "longtable" if long else "tabular"
+    columns = "".join("r" if right else "l" for right in _numeric(table))
+    lines = [
+        rf"% Needs \usepackage{{booktabs{',longtable' * long}}}",
+        rf"\begin{{{environment}}}{{{columns}}}",
+        r"\toprule",
+        head,
+        r"\midrule" + r"\endhead" * long,
+        *body,
+        r"\bottomrule",
+        rf"\end{{{environment}}}",
+    ]
+    if note:
+        lines += ["", rf"{{\footnotesize {escape(note)}\par}}"]
+    return "\n".join(lines) + "\n"
+
+
+def _numeric(table: pd.DataFrame) -> list[bool]:
+    return [is_numeric_dtype(kind) and not is_bool_dtype(kind) for kind in table.dtypes]
+
+
+def _aligned(table: pd.DataFrame, escape: Callable[[str], str], minus: str) -> list[list[str]]:
+    """Return the header and the rows as padded text, with floats rounded for reading."""
+    columns = []
+    for (name, values), right in zip(table.items(), _numeric(table), strict=True):
+        layout, cells = _float_layout(values) if right else ".3f", [escape(printable(name))]
+        for value in values:
+            if pd.isna(value):
+                cells.append("")
+            elif right or isinstance(value, float):
+                number = format(value, "z" + layout) if isinstance(value, float) else str(value)
+                cells.append(re.sub("^-", minus, number))
+            else:
+                cells.append(escape(printable(value)))
+        width = max(3, *map(len, cells))
+        columns.append([cell.rjust(width) if right else cell.ljust(width) for cell in cells])
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _float_layout(values: pd.Series) -> str:
+    largest = values.astype(float).abs().max()
+    if values.name == "ess_bulk":
+        return ".0f"
+    return ".1f" if largest >= 100 else ".2g" if 0 < largest < 0.01 else ".3f"
