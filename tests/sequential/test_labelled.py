@@ -8,7 +8,6 @@ import pytest
 
 import credrank as cr
 from credrank.sequential import runner
-from credrank.sequential.elo import Elo
 from credrank.sequential.registry import UPDATERS
 
 NAMES = ["elo", "trueskill", "glicko"]
@@ -142,18 +141,17 @@ def test_the_bar_shows_only_for_long_work_that_wants_it(matches, capsys, monkeyp
     assert (out, "Elo:" in err) == ("", True)
 
 
-def test_ctrl_c_stops_the_run_within_a_batch(matches, monkeypatch):
-    played = []
-
-    def interrupted(self, games):
-        played.append(len(games.a))
-        signal.raise_signal(signal.SIGINT)
-
-    monkeypatch.setattr(Elo, "update", interrupted)
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs an interval timer")
+@pytest.mark.parametrize("name", NAMES)
+def test_ctrl_c_inside_a_kernel_is_a_keyboard_interrupt(name):
+    endless = cr.Responses.from_array(np.full((200, 1), 5e8), out_of=1e9)
+    getattr(cr, name)(cr.Responses.from_array([[1], [0]], out_of=1))  # compile first
+    before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     try:
-        with pytest.raises(KeyboardInterrupt):
-            cr.elo(matches)
+        for _ in range(10):
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.02)
+            with pytest.raises(KeyboardInterrupt):
+                getattr(cr, name)(endless, progress=False)
     finally:
-        signal.signal(signal.SIGINT, before)
-    assert played == [5]
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)

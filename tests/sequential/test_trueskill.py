@@ -17,7 +17,7 @@ def one_game(outcome, **settings):
 
 
 def truncated(low, high):
-    """v and w of a standard normal between two bounds, to many digits."""
+    """The v and w of a standard normal between two bounds, to many digits."""
     if low + high < 0:
         v, w = truncated(-high, -low)
         return -v, w

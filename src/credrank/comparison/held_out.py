@@ -124,6 +124,12 @@ def _notes(fit: "Fit", by: str, folds: int, games: Floats, group_name: str) -> l
     ]
     if terms := extra_terms(fit.spec):
         notes.append(f"The posterior and the tuned updaters allow for {terms}; the others do not.")
+    if fit.spec.ties != "drop":
+        halves = "the posterior and " if fit.spec.ties == "half" else ""
+        notes.append(
+            f"With ties as half wins, {halves}untuned Elo and Glicko learn an expected score, "
+            "which is too cautious as a forecast of decisive games."
+        )
     if has_partial_credit(fit.data):
         notes.append(
             "Partial credit is scored as shares of a win, as the posterior counts it; among the "

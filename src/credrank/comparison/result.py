@@ -49,7 +49,8 @@ class Comparison(Card):
         self.ratings: Mapping[str, Ratings] = rate(fit.data, used, seed=fit.seed, progress=progress)
         self.posterior = _as_ratings(fit)
         own = [note for result in self.ratings.values() for note in result.notes]
-        self.notes = tuple(dict.fromkeys([*like_for_like_notes(used, fit.data, fit.spec), *own]))
+        notes = dict.fromkeys([*like_for_like_notes(used, fit.data, fit.spec), *own])
+        self.notes = tuple(note for note in notes if note not in fit.data.notes)
         self._shuffled: dict[int, dict[str, NDArray[np.float64]]] = {}
 
     def summary(self, prob: float = 0.95) -> pd.DataFrame:

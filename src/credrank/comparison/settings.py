@@ -33,7 +33,7 @@ def asked_settings(settings: Settings | None, tie_handling: str | None = None) -
 def completed(name: str, asked: Mapping[str, Any], data: Data, spec: Spec) -> dict[str, Any]:
     """Fill in the posterior's tie policy and, for an updater that takes one, the rate of draws."""
     settings = {key: value for key, value in asked.items() if value is not None}
-    ties = settings.setdefault("tie_handling", _same_games_policy(spec))
+    ties = settings.setdefault("tie_handling", "skip" if spec.ties == "drop" else "draw")
     wants_rate = "draw_probability" in UPDATERS[name].setting_names()
     if wants_rate and ties != "skip" and "draw_margin" not in settings and not from_responses(data):
         settings.setdefault("draw_probability", _draw_rate(data))
@@ -93,10 +93,6 @@ def has_partial_credit(data: Data) -> bool:
         return False
     rows = data.successes if data.scores is None else data.scores
     return any((row > np.floor(row)).any() for row in rows)
-
-
-def _same_games_policy(spec: Spec) -> str:
-    return "skip" if spec.ties == "drop" else "draw"
 
 
 def _draw_rate(data: Data) -> float:

@@ -23,7 +23,7 @@ class Elo(Updater):
     initial_rating: PerPlayer = 1500.0
 
     label = "Elo"
-    grid: ClassVar = {"K": [2.0**power for power in range(-6, 8)]}
+    grid: ClassVar = {"K": [2.0**power for power in (-10, -8, -6, *range(-4, 8))]}
     log_odds_per_point = LOG_ODDS_PER_POINT
 
     def __post_init__(self) -> None:

@@ -1,7 +1,8 @@
 """Any data as games in order, a bounded batch at a time.
 
 An event is one match, or one question in one trial. Only a batch of games exists at once,
-and between batches Python can draw a progress bar and answer Ctrl-C.
+and between batches Python can draw a progress bar and answer Ctrl-C. Kernels fill arrays
+instead of returning them, since Ctrl-C while numba wraps a result becomes a SystemError.
 """
 
 import math
@@ -149,12 +150,15 @@ class _ResponseStream(Stream):
         for start, stop in _spans(self.events, size):
             trial, place = np.divmod(np.arange(start, stop), len(questions))
             if data.scores is None:
-                chance = rng.random((stop - start, len(players)))
-                scores = _deal(successes, trials, questions[place], chance)
+                scores = rng.random((stop - start, len(players)))
+                _deal(successes, trials, questions[place], scores)
             else:
                 scores = data.scores[:, questions[place], trial_order[trial]].T
             scores = np.ascontiguousarray(scores[:, players])
-            yield stop, Games(*_pair_off(scores, players, start, *draws))
+            room = len(scores) * self.pairs_per_event
+            columns = [np.empty(room, kind) for kind in (np.int32, np.int32, np.int8, np.int64)]
+            count = _pair_off(scores, players, start, *draws, *columns)
+            yield stop, Games._make(column[:count] for column in columns)
 
 
 def _spans(count: int, size: int) -> Iterator[tuple[int, int]]:
@@ -166,18 +170,18 @@ def _deal(
     successes: NDArray[np.float64],
     trials: NDArray[np.int64],
     questions: NDArray[np.int64],
-    chance: NDArray[np.float64],
-) -> NDArray[np.float64]:
-    """Draw one more trial of each question from the counts that are left, and use it up."""
-    scores = np.full(chance.shape, np.nan)
+    scores: NDArray[np.float64],
+) -> None:
+    """Turn uniform draws in `scores` into one more trial of each question, and use it up."""
     for event, question in enumerate(questions):
-        for player in range(chance.shape[1]):
-            if trials[question, player] > 0:
-                slot = math.floor(chance[event, player] * trials[question, player])
+        for player in range(scores.shape[1]):
+            if trials[question, player] == 0:
+                scores[event, player] = np.nan
+            else:
+                slot = math.floor(scores[event, player] * trials[question, player])
                 scores[event, player] = min(max(successes[question, player] - slot, 0.0), 1.0)
                 successes[question, player] -= scores[event, player]
                 trials[question, player] -= 1
-    return scores
 
 
 @kernel()
@@ -187,17 +191,18 @@ def _pair_off(
     first_event: int,
     draw_right: bool,
     draw_wrong: bool,
-) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.int8], NDArray[np.int64]]:
-    """List the games of each row of scores. NaN compares false, so it yields no game.
+    a: NDArray[np.int32],
+    b: NDArray[np.int32],
+    outcome: NDArray[np.int8],
+    event: NDArray[np.int64],
+) -> np.uint64:
+    """Write the games of each row of scores, and count them. NaN yields no game.
 
     Pairs i < j come in order of i + j. Every player then meets its opponents in the same
     sequence as in index order, so ratings are the same to the last bit; but neighbouring
     games share no player, and the processor overlaps them.
     """
     events, size = scores.shape
-    room = events * (size * (size - 1) // 2)
-    a, b = np.empty(room, np.int32), np.empty(room, np.int32)
-    outcome, event = np.empty(room, np.int8), np.empty(room, np.int64)
     count = np.uint64(0)  # unsigned positions spare numba its check for negative ones
     for row in range(events):
         before = count
@@ -211,4 +216,4 @@ def _pair_off(
                 drawn = (x == y) & (draw_wrong | (draw_right & (x > 0)))
                 count += np.uint64((x > y) | (x < y) | drawn)
         event[before:count] = first_event + row
-    return a[:count], b[:count], outcome[:count], event[:count]
+    return count
