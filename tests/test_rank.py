@@ -42,7 +42,6 @@ def tensors():
 
 
 def assert_same(ours, theirs):
-    assert ours[0].dtype == theirs[0].dtype
     np.testing.assert_array_equal(ours[0], theirs[0])
     np.testing.assert_allclose(ours[1:], theirs[1:], rtol=0, atol=1e-9)
 
@@ -82,7 +81,9 @@ def test_near_ties_share_ranks_as_in_scorio(scorio, method, step):
     ],
 )
 def test_rank_methods(method, expected):
-    assert rank.glicko(R.tolist(), method=method).tolist() == expected
+    ranks = rank.glicko(R.tolist(), method=method)
+    assert ranks.tolist() == expected
+    assert ranks.dtype == np.array(expected).dtype
 
 
 @pytest.mark.parametrize("name", NAMES)
