@@ -1,10 +1,68 @@
 """The HTML report, and tables for papers and other programs."""
 
 import os
+from pathlib import Path
 from typing import Any
 
-from credrank._files import replacing
-from credrank.errors import InputError
+from credrank._files import check_destination, replacing
+from credrank.errors import InputError, check_probability
+
+
+def report(
+    source: Any,
+    path: str | os.PathLike[str],
+    *,
+    title: str | None = None,
+    prob: float = 0.95,
+    updaters: bool = True,
+    progress: bool | None = None,
+    **fit_keywords: Any,
+) -> Path:
+    """Write one self-contained HTML file that says who is best, and how sure that is.
+
+    Parameters
+    ----------
+    source : Fit, Comparison, or anything that `credrank.fit` takes
+        Data is fitted first. A Comparison brings its own settings for the updaters.
+    path : path-like
+        Where to write. A failure leaves any older file whole.
+    title : str, optional
+        The page's heading.
+    prob : float
+        The mass of the intervals, and the level of the test behind the tiers and the winner.
+    updaters : bool
+        Include the comparison with Elo, TrueSkill and Glicko.
+    progress : bool, optional
+        As in `credrank.fit`.
+    **fit_keywords
+        Passed to `credrank.fit`, such as `seed` or the column roles.
+
+    Returns
+    -------
+    Path
+        The file that was written.
+    """
+    from credrank.api.fitting import fit
+    from credrank.bayes.fit import Fit
+    from credrank.comparison.result import Comparison
+    from credrank.reporting.page import render
+
+    prob, target = check_probability("prob", prob), check_destination(path)  # before any wait
+    if not isinstance(source, Fit | Comparison):
+        source = fit(source, progress=progress, **fit_keywords)
+    elif fit_keywords:
+        raise InputError(
+            f"{', '.join(fit_keywords)} cannot apply to a finished fit. Pass the data instead."
+        )
+    bars = progress is not False
+    if isinstance(source, Comparison):
+        fitted, compared = source.fit, source if updaters else None
+    else:
+        fitted, compared = source, Comparison(source, progress=bars) if updaters else None
+    page = render(fitted, compared, title=title, prob=prob, progress=bars)
+    with replacing(target) as scratch:
+        scratch.write_bytes(page.encode())
+    return target
 
 
 def export(

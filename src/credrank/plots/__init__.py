@@ -1,6 +1,21 @@
 """Figures of a fit or a comparison. Each takes a matplotlib ``ax=`` and returns it."""
 
 from credrank.plots.comparison_plot import comparison
+from credrank.plots.density_plot import densities
 from credrank.plots.forest_plot import forest
+from credrank.plots.order_plot import order_sensitivity
+from credrank.plots.pairwise_plot import pairwise
+from credrank.plots.rank_interval_plot import rank_intervals
+from credrank.plots.rank_probability_plot import rank_probabilities
+from credrank.plots.trajectory_plot import trajectory
 
-__all__ = ["comparison", "forest"]
+__all__ = [
+    "comparison",
+    "densities",
+    "forest",
+    "order_sensitivity",
+    "pairwise",
+    "rank_intervals",
+    "rank_probabilities",
+    "trajectory",
+]

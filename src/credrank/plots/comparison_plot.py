@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from credrank.plots.rows import Rows
 from credrank.plots.scales import Scale
 from credrank.plots.sources import Source, as_comparison, chosen, extent, like_for_like, scope
-from credrank.plots.style import BLUE, PALE_BLUE, level, updater_style
+from credrank.plots.style import BLUE, PALE_BLUE, WASH, level, updater_style
 
 
 def comparison(
@@ -39,14 +40,15 @@ def comparison(
     inner = fit.summary(0.5).loc[table.index]
     rows = Rows(ax, table, pitch=20, width=450)
     rows.stripes()
-    thickness = min(0.72 * rows.depth * rows.pitch, 16)
-    keys = []
-    for bounds, mass, colour in ((table, prob, "#d3e2f4"), (inner, 0.5, PALE_BLUE)):
-        ends = units(bounds[["hdi_low", "hdi_high"]].values.T)
-        keys.append(rows.bars(rows.y, *ends, f"{level(mass)} HDI", colour, thickness))
-        keys[-1].set_linewidth(8)
-    tick = {"marker": "|", "markersize": thickness, "markeredgewidth": 1.6, "color": BLUE}
-    keys.append(rows.points(rows.y, units(table["mean"]), "Posterior mean", **tick))
+    keys = [
+        rows.band(units(ends["hdi_low"]), units(ends["hdi_high"]), f"{level(mass)} HDI", colour)
+        for ends, mass, colour in ((table, prob, WASH), (inner, 0.5, PALE_BLUE))
+    ]
+    tick = {"marker": "|", "markersize": rows.band_width, "markeredgewidth": 1.6, "color": BLUE}
+    rows.points(rows.y, units(table["mean"]), "Posterior mean", **tick)
+    keys.append(
+        Line2D([], [], linestyle="none", label="Posterior mean", **tick | {"markersize": 8})
+    )
     keys.reverse()
     lanes = rows.lanes(len(compared.ratings))
     for place, ratings in enumerate(compared.ratings.values()):

@@ -54,8 +54,8 @@ def forest(
     tiers = table["tier"].to_numpy()
     colours = [BLUE if tier == 1 else SLATE for tier in tiers]
     keys = [
-        rows.bars(rows.y, *units(bounds[["hdi_low", "hdi_high"]].values.T), name, colours, width)
-        for bounds, name, width in ((table, f"{level(prob)} HDI", 1.3), (inner, "50% HDI", 4.6))
+        rows.bars(rows.y, units(ends["hdi_low"]), units(ends["hdi_high"]), name, colours, width)
+        for ends, name, width in ((table, f"{level(prob)} HDI", 1.3), (inner, "50% HDI", 4.6))
     ]
     mean = rows.points(rows.y, units(table["mean"]), "Mean", color=INK, markerfacecolor="white")
     starts = np.r_[np.flatnonzero(np.diff(tiers, prepend=0)), len(tiers)]

@@ -15,6 +15,8 @@ from credrank.plots.panel import FONT, Panel
 from credrank.plots.sources import unlinked
 from credrank.plots.style import BAND, INK, MUTED
 
+# A bar runs this far past its end ranks, so that a range of one rank still shows.
+RANK_REACH = 0.42
 _NAME_LINE = 12.0
 _FEW_ROWS = 8
 
@@ -42,11 +44,11 @@ class Rows(Panel):
         self.font = min(FONT, 0.8 * self.pitch, FONT * room / max(widest, 1) if crowded else FONT)
         name_share = _NAME_LINE / self.pitch * self.stacked
         self.y, self.depth = np.arange(count) + name_share / 2, 1 - name_share
-        self.table = table
-        self._name_rows(names, widest * self.font / FONT)
+        self.band_width = min(0.78 * self.depth * self.pitch, 19)
+        self._name_rows(names, unlinked(table).to_numpy(), widest * self.font / FONT)
 
-    def _name_rows(self, names: Sequence[str], widest: float) -> None:
-        ax, apart = self.ax, unlinked(self.table).to_numpy()
+    def _name_rows(self, names: Sequence[str], apart: np.ndarray, widest: float) -> None:
+        ax = self.ax
         places = self.y - 0.47 * self.stacked
         gap = 5 + 6 * apart.any()
         ax.set_yticks(places, names, color=INK, fontsize=self.font, **self.lettering)
@@ -76,6 +78,12 @@ class Rows(Panel):
         first = color if isinstance(color, str) else color[0]
         return Line2D([], [], color=first, linewidth=width, solid_capstyle="butt", label=name)
 
+    def band(self, low: ArrayLike, high: ArrayLike, name: str, color: str) -> Line2D:
+        """Draw intervals deep enough to lie behind every lane."""
+        key = self.bars(self.y, low, high, name, color, self.band_width)
+        key.set_linewidth(8)
+        return key
+
     def points(self, y: ArrayLike, x: ArrayLike, name: str, **style: Any) -> Line2D:
         """Draw a mark in each row; it is its own key."""
         style = {"marker": "o", "markersize": 4.6, "markeredgewidth": 1.0} | style
@@ -102,9 +110,10 @@ class Rows(Panel):
 
     def rank_axis(self, worst: int) -> None:
         """Count whole ranks along the foot, from 1."""
-        steps = MaxNLocator(min(self.width // 45, 12), integer=True, steps=[1, 2, 5, 10])
+        room = self.width - self.left - self.right
+        steps = MaxNLocator(max(int(room / 30), 2), integer=True, steps=[1, 2, 5, 10])
         ticks = steps.tick_values(0, worst)
-        kept = ticks[(ticks > 1 + worst / 30) & (ticks <= worst)]
+        kept = ticks[(ticks > 1 + 12 * worst / room) & (ticks <= worst)]
         self.ax.set_xticks([1, *kept])
         self.ax.set_xlim(0.5, worst + 0.5)
 

@@ -26,9 +26,13 @@ class Scale:
         return _ELO_CENTRE + _ELO_POINTS * log_odds if self.name == "elo" else log_odds
 
     @property
+    def unit(self) -> str:
+        """Name the unit."""
+        return "Elo-like points" if self.name == "elo" else "log-odds"
+
+    @property
     def label(self) -> str:
         """Name the axis and its origin."""
-        unit = "Elo-like points" if self.name == "elo" else "log-odds"
         origins: dict[object, str] = {"mean": "field mean", None: "prior mean"}
         origin = origins.get(self.reference, label(str(self.reference)))
-        return f"Strength in {unit} ({origin} = {self(0):g})"
+        return f"Strength in {self.unit} ({origin} = {self(0):g})"

@@ -8,7 +8,8 @@ GRID = "#dfe4ea"
 BAND = "#f2f5f9"
 BLUE = "#1259a8"
 SLATE = "#66788c"
-PALE_BLUE = "#b7d0ec"
+PALE_BLUE = "#a9c7e9"
+WASH = "#d0e0f3"
 
 # Okabe and Ito's colours, each with a shape and a dash, so that none is told by hue alone.
 _UPDATERS = [("#d55e00", "^", "-"), ("#009e73", "s", "--"), ("#b5588c", "D", ":")]

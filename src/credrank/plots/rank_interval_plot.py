@@ -1,0 +1,53 @@
+"""The ranks that each player may hold."""
+
+from collections.abc import Iterable
+
+from matplotlib.axes import Axes
+
+from credrank.plots.rows import RANK_REACH, Rows
+from credrank.plots.sources import Source, as_fit, chosen, extent, scope
+from credrank.plots.style import BLUE, INK, PALE_BLUE, level, span
+
+
+def rank_intervals(
+    fit: Source,
+    *,
+    top: int | None = None,
+    players: Iterable[object] | None = None,
+    prob: float = 0.95,
+    caption: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each player's marginal and simultaneous rank intervals.
+
+    Parameters
+    ----------
+    fit, top, players, prob, caption, ax
+        As in `forest`.
+
+    Returns
+    -------
+    Axes
+    """
+    fit = as_fit(fit)
+    table = chosen(fit.summary(prob), top, players)
+    bounds = fit.rank_intervals(prob=prob).loc[table.index]
+    rows = Rows(ax, table, width=450)
+    rows.stripes()
+    ends, keys = {}, []
+    for kind, colour, width in (("simultaneous", PALE_BLUE, 8.5), ("marginal", BLUE, 4.0)):
+        low, high = ends[kind] = bounds[[f"{kind}_low", f"{kind}_high"]].to_numpy().T
+        name = f"{level(prob)} {kind}"
+        keys.append(rows.bars(rows.y, low - RANK_REACH, high + RANK_REACH, name, colour, width))
+    keys.append(rows.points(rows.y, table["rank"], "Rank", color=INK, markerfacecolor="white"))
+    if rows.width > 400:
+        for kind in ("marginal", "simultaneous"):
+            rows.column(kind.capitalize(), list(map(span, *ends[kind])))
+    rows.rank_axis(int(bounds.max(axis=None)))
+    rows.grid()
+    notes = [
+        "A marginal interval holds one player's rank; the simultaneous ones hold all at once.",
+        *scope(fit, table),
+    ]
+    title = f"Rank intervals: {extent(fit, table)}"
+    return rows.finish("Rank (1 is best)", keys[::-1], title, notes, caption)

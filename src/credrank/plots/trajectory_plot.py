@@ -1,0 +1,63 @@
+"""How each updater's rating of one player moved, against the posterior."""
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import EngFormatter, MaxNLocator
+
+from credrank.plots.lettering import as_typed, label
+from credrank.plots.panel import Panel
+from credrank.plots.scales import Scale
+from credrank.plots.sources import Source, as_comparison, chosen, like_for_like, scope
+from credrank.plots.style import BLUE, MUTED, WASH, level, updater_style
+
+
+def trajectory(
+    source: Source,
+    player: object = None,
+    *,
+    prob: float = 0.95,
+    scale: str = "log-odds",
+    caption: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each updater's rating of one player, game by game, over the posterior's band.
+
+    Parameters
+    ----------
+    source : Comparison or Fit
+        A fit is compared with the updaters at their defaults.
+    player : str, optional
+        By default, the one with the highest posterior mean.
+    prob, scale, caption, ax
+        As in `forest`.
+
+    Returns
+    -------
+    Axes
+    """
+    units, compared = Scale(scale), as_comparison(source)
+    summary = compared.fit.summary(prob)
+    table = summary.head(1) if player is None else chosen(summary, None, [player])
+    name, row = table.index[0], table.iloc[0]
+    panel = Panel(ax, 430, 170)
+    ax = panel.ax
+    ends = units(row["hdi_low"]), units(row["hdi_high"])
+    keys = [
+        ax.axhline(units(row["mean"]), color=BLUE, linewidth=1.2, label="Posterior mean"),
+        ax.axhspan(*ends, color=WASH, linewidth=0, zorder=0, label=f"{level(prob)} HDI"),
+    ]
+    for place, ratings in enumerate(compared.ratings.values()):
+        path = units(ratings.trajectory(scale="log-odds")[name])
+        # Only the final rating, which the tables give, gets a mark.
+        style = updater_style(place) | {"markevery": [-1], "markersize": 4.5}
+        width = 0.8 if style["linestyle"] == "-" else 1.5
+        keys += ax.plot(path.index, path.to_numpy(), label=ratings.label, linewidth=width, **style)
+    ax.margins(x=0.015)
+    ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 2.5, 5, 10]))
+    ax.xaxis.set_major_formatter(EngFormatter(sep="", usetex=False))
+    ax.set_ylabel(f"Strength in {units.unit}", color=MUTED, fontsize=8)
+    panel.grid("y")
+    panel.left = 30
+    notes = ["The posterior takes all games at once.", *like_for_like(compared)]
+    title = f"Ratings of {label(name)}"
+    notes += scope(compared.fit, table)
+    return panel.finish("Games in the whole field", keys, title, notes, caption, **as_typed(title))

@@ -1,0 +1,61 @@
+"""The report's figures, as SVG for a wide page and again for a phone."""
+
+from functools import partial
+from typing import Any
+
+import matplotlib.style
+
+from credrank import plots
+from credrank.bayes.fit import Fit
+from credrank.comparison.result import Comparison
+from credrank.plots.files import Draw, encode
+from credrank.sequential.runner import progress_bar
+
+_WIDE, _NARROW = 720, 300  # points
+_FOREST_ROWS, _ROWS = 40, 20
+# So few rows look better in narrow figures, side by side.
+_FEW_PLAYERS = 8
+# Figures are laid out for DejaVu Sans, which is wider than any of these.
+_PAGE_FONT = (
+    b"<style>text{font-family:Inter,system-ui,-apple-system,'Segoe UI',Roboto,Arial,sans-serif"
+    b"!important}</style></svg>"
+)
+
+
+def figures(
+    fit: Fit, compared: Comparison | None, prob: float, shuffles: int, progress: bool
+) -> dict[str, dict[str, Any]]:
+    """Draw the top of the field. Each entry has `narrow`, `wide` or None, and what it shows."""
+    field = len(fit.players)
+    top = field if field <= _ROWS + 5 else _ROWS
+    draws: dict[str, partial[Any]] = {
+        "forest": partial(plots.forest, fit, top=min(field, _FOREST_ROWS), prob=prob),
+        "densities": partial(plots.densities, fit, top=top, prob=prob),
+        "rank_intervals": partial(plots.rank_intervals, fit, top=top, prob=prob),
+        "rank_probabilities": partial(plots.rank_probabilities, fit, top=top),
+        "pairwise": partial(plots.pairwise, fit, top=top, prob=prob),
+    }
+    if compared:
+        draws["comparison"] = partial(plots.comparison, compared, top=top, prob=prob)
+        if shuffles:
+            draws["order"] = partial(
+                plots.order_sensitivity, compared, top=top, prob=prob, shuffles=shuffles
+            )
+        for name, place in zip(("leader", "runner_up"), fit._order, strict=False):
+            draws[name] = partial(plots.trajectory, compared, player=fit.players[place], prob=prob)
+    drawn = {}
+    with matplotlib.style.context("default"), progress_bar("Drawing", len(draws), progress) as bar:
+        for name, draw in draws.items():
+            rows = draw.keywords.get("top", 0)
+            drawn[name] = {
+                "narrow": _svg(draw, _NARROW),
+                "wide": _svg(draw, _WIDE) if rows > _FEW_PLAYERS or name == "forest" else None,
+                "rows": rows,
+                "player": draw.keywords.get("player"),
+            }
+            bar.update()
+    return drawn
+
+
+def _svg(draw: Draw, width: float) -> bytes:
+    return encode(partial(draw, caption=False), "svg", width=width).replace(b"</svg>", _PAGE_FONT)

@@ -1,0 +1,93 @@
+"""Putting the report together as one HTML page."""
+
+import base64
+import math
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from credrank._display import counted, printable
+from credrank.bayes.fit import Fit
+from credrank.comparison.result import Comparison
+from credrank.data import Responses
+from credrank.plots.style import chance, level, span
+from credrank.reporting import tables
+from credrank.reporting.accuracy import reversals
+from credrank.reporting.checks import checks
+from credrank.reporting.figures import figures
+from credrank.reporting.leaderboard import leaderboard
+from credrank.reporting.methods import methods
+from credrank.reporting.picker import picker
+from credrank.reporting.updaters import affordable_shuffles, updaters
+from credrank.reporting.verdict import verdict
+
+# The leaderboard and the picker stop here, which bounds the size of the file.
+MOST_PLAYERS = 1000
+
+_DOWNLOADS = {
+    "csv": ("CSV", "text/csv"),
+    "json": ("JSON", "application/json"),
+    "markdown": ("Markdown", "text/markdown"),
+    "latex": ("LaTeX", "application/x-tex"),
+}
+
+
+def render(
+    fit: Fit, compared: Comparison | None, *, title: str | None, prob: float, progress: bool
+) -> str:
+    """Return the page. It depends on the fit alone, never on the clock."""
+    summary = fit.summary(prob)
+    shown = summary.head(MOST_PLAYERS)
+    shuffles = affordable_shuffles(compared) if compared else 0
+    context = {
+        "title": f"Ranking of {len(summary):,} players" if title is None else title,
+        "fit": fit,
+        "field": len(summary),
+        "level": level(prob),
+        "responses": isinstance(fit.data, Responses),
+        "verdict": verdict(fit, summary, prob),
+        "board": leaderboard(fit, shown, prob),
+        "reversals": reversals(fit, summary),
+        "picker": picker(fit, shown, prob),
+        "updaters": updaters(compared, prob, shuffles) if compared else None,
+        "figures": figures(fit, compared, prob, shuffles, progress),
+        "checks": checks(fit, prob),
+        "methods": methods(fit, compared, prob),
+        "downloads": [
+            {
+                "label": label,
+                "file": f"ranking{tables.SUFFIXES[kind]}",
+                "type": media,
+                "content": tables.render(summary if kind == "csv" else shown, kind).encode(),
+            }
+            for kind, (label, media) in _DOWNLOADS.items()
+        ],
+    }
+    return _environment().get_template("report.html").render(context)
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("credrank.reporting"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: value if isinstance(value, Markup) else printable(value),
+    )
+    environment.filters |= {
+        "base64": lambda content: Markup(base64.b64encode(content).decode()),
+        "chance": chance,
+        "counted": counted,
+        "number": _number,
+        "share": lambda value: _number(value, ".0%"),
+    }
+    environment.globals["span"] = span
+    return environment
+
+
+def _number(value: Any, layout: str = ".2f") -> str:
+    if math.isnan(value):
+        return "n/a"
+    return format(float(value), "z" + layout).replace("-", "\N{MINUS SIGN}")

@@ -1,0 +1,46 @@
+"""What the page needs to set any two players against each other."""
+
+import base64
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from credrank._display import printable
+from credrank.bayes.fit import Fit
+
+# Two bytes each. Up to 350 players keep all of the default 4,000 draws.
+_MOST_VALUES = 1_400_000
+
+
+def picker(fit: Fit, table: pd.DataFrame, prob: float) -> dict[str, Any]:
+    """Return the contrast of the first two players, and the draws for a script to do the rest."""
+    places = fit._index.get_indexer(table.index)
+    total = len(fit._strengths)
+    draws = fit._strengths[:: math.ceil(total * len(places) / _MOST_VALUES), places].T
+    low = draws.min(axis=1, keepdims=True)
+    step = np.maximum(np.ptp(draws, axis=1, keepdims=True), 1e-9) / (2**16 - 1)
+    a, b = table.index[:2]
+    return {
+        "a": a,
+        "b": b,
+        "contrast": fit.contrast(a, b, prob=prob).to_dict(),
+        "win": fit.win_probability(a, b),
+        "kept": draws.shape[1],
+        "total": total,
+        "data": {
+            "prob": prob,
+            "names": list(map(printable, table.index)),
+            "groups": fit._groups[places].tolist(),
+            "low": low.ravel().tolist(),
+            "step": step.ravel().tolist(),
+            "draws": _encoded(np.rint((draws - low) / step).astype("<u2")),
+            "above": _encoded(np.packbits(fit._clearly_above(prob)[np.ix_(places, places)])),
+        },
+    }
+
+
+def _encoded(values: NDArray[Any]) -> str:
+    return base64.b64encode(values.tobytes()).decode()

@@ -1,0 +1,68 @@
+"use strict";
+const byId = (id) => document.getElementById(id);
+for (const element of document.querySelectorAll("[data-script]")) element.hidden = false;
+
+{
+  const FIRST_ROWS = 25;
+  const board = byId("board");
+  const rows = [...board.tBodies[0].rows];
+  const headings = [...board.querySelectorAll("th[data-first]")];
+  const nameOf = (row) => row.querySelector(".name").textContent;
+  // "cote" finds "Côte d'Ivoire".
+  const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+  const collator = new Intl.Collator(undefined, { numeric: true });
+  let unfolded = rows.length <= FIRST_ROWS + 10;
+
+  const filter = () => {
+    const words = plain(byId("search").value).split(/\s+/).filter(Boolean);
+    let found = 0;
+    for (const row of board.tBodies[0].rows) {
+      const name = plain(nameOf(row));
+      const matches = words.every((word) => name.includes(word));
+      found += matches;
+      row.classList.toggle("unmatched", !matches);
+      row.classList.toggle("folded", matches && !unfolded && found > FIRST_ROWS);
+    }
+    const shown = unfolded ? found : Math.min(found, FIRST_ROWS);
+    const count = `Showing ${shown} of ${found} ${words.length ? "matches" : "players"}`;
+    byId("showing").textContent = !found ? "No player matches." : shown < rows.length ? count : "";
+    byId("show-all").hidden = shown === found;
+  };
+
+  const sort = (heading) => {
+    const flipped = { ascending: "descending", descending: "ascending" };
+    const direction = flipped[heading.getAttribute("aria-sort")] ?? heading.dataset.first;
+    const sign = direction === "ascending" ? 1 : -1;
+    const value = (row) => Number(row.cells[heading.cellIndex].dataset.value) || 0;
+    const compare = heading.matches(".player")
+      ? (a, b) => collator.compare(nameOf(a), nameOf(b))
+      : (a, b) => value(a) - value(b);
+    const sorted = [...rows].sort((a, b) => sign * compare(a, b));
+    board.tBodies[0].append(...sorted);
+    board.classList.toggle("by-rank", sorted.every((row, place) => row === rows[place]));
+    for (const other of headings) other.removeAttribute("aria-sort");
+    heading.setAttribute("aria-sort", direction);
+    filter();
+  };
+
+  for (const heading of headings) {
+    heading.firstElementChild.disabled = false;
+    heading.addEventListener("click", () => sort(heading));
+  }
+  byId("search").addEventListener("input", filter);
+  byId("show-all").addEventListener("click", () => {
+    unfolded = true;
+    filter();
+  });
+  filter();
+}
+
+byId("copy").addEventListener("click", async ({ target }) => {
+  getSelection().selectAllChildren(byId("paragraph"));
+  try {
+    await navigator.clipboard.writeText(byId("paragraph").textContent);
+    target.textContent = "Copied";
+  } catch {
+    target.textContent = "Selected: now copy it";
+  }
+});

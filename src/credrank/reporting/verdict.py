@@ -1,0 +1,29 @@
+"""Who may be best. Winners and tiers come from the test of all pairs, never from P(best)."""
+
+from typing import Any
+
+import pandas as pd
+
+from credrank.bayes.fit import Fit
+from credrank.plots.sources import unlinked
+
+_MOST_BARS = 7
+
+
+def verdict(fit: Fit, summary: pd.DataFrame, prob: float) -> dict[str, Any]:
+    """Gather what the report opens with."""
+    p_best = summary["p_best"].sort_values(ascending=False, kind="stable")
+    likeliest = p_best.head(max(int((p_best.head(_MOST_BARS) >= 0.01).sum()), 2))
+    unbeaten = fit.rank_intervals(prob=prob)["simultaneous_low"] == 1
+    apart = unlinked(summary)
+    return {
+        "winner": fit.winner(prob=prob),
+        "first_tier": list(summary.index[summary["tier"] == 1]),
+        "tiers": int(summary["tier"].max()),
+        "not_ruled_out": int((unbeaten & (summary["tier"] > 1)).sum()),
+        "best_set": len(fit.best_set(prob=prob)),
+        "likeliest": list(likeliest.items()),
+        "rest": p_best.iloc[len(likeliest) :].sum(),
+        "unlinked": set(summary.index[apart]),
+        "chance_unlinked": summary["p_best"][apart].sum(),
+    }
