@@ -21,7 +21,7 @@ TRUTH_WORDS = {
     **dict.fromkeys(["true", "t", "yes", "y"], 1.0),
     **dict.fromkeys(["false", "f", "no", "n"], 0.0),
 }
-_SPACE = re.compile(r"^[\s\u200b\ufeff]+|[\s\u200b\ufeff]+$")
+_INVISIBLE = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u200b": "", "\ufeff": ""})
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+(e[+-]?\d+)?")
 
 
@@ -30,7 +30,9 @@ def as_text(value: object) -> str:
     if isinstance(value, float | np.floating) and float(value).is_integer():
         value = int(value)
     text = str(value)
-    return text.strip() if text.isascii() else unicodedata.normalize("NFC", _SPACE.sub("", text))
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+    return text.strip()
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ from credrank.errors import InputError
 _YEAR_LAST = r"^(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)(.*)$"
 # Given less than a whole date, pandas would fill in the rest from today's.
 _WHOLE_DATE = re.compile(r"\d{4}\D|(?=.*[A-Za-z]{3})\D*\d+[^\d:]+\d+(?![\d:])|.*[A-Za-z]{3}.*\d{4}")
+# Nor may it rescue 2024-13-01 by swapping the day and the month.
+_NO_SUCH_MONTH = r"\d{4}\D(?:1[3-9]|[2-9]\d)\D"
 _UNIX_UNITS = {"s": 1e8, "ms": 1e11, "us": 1e14, "ns": 1e17}
 
 
@@ -51,8 +53,11 @@ def _from_numbers(numbers: pd.Series, column: Column, notes: list[str]) -> NDArr
     for layout, low, high in (("%Y", 1000, 2999), ("%Y%m%d", 10000101, 29991231)):
         if (numbers.between(low, high) & (numbers % 1 == 0)).all():
             return _in_utc(numbers.astype(np.int64).astype(str), format=layout)
-    for unit, low in _UNIX_UNITS.items():
-        if numbers.between(low, low * 50).all():
+    if numbers.between(10_000, 80_000).all():
+        notes.append(f"Read {column.name!r} as a spreadsheet's day numbers.")
+        return _in_utc(numbers, unit="D", origin="1899-12-30")
+    for unit, earliest in _UNIX_UNITS.items():
+        if numbers.between(earliest, earliest * 50).all():
             notes.append(f"Read {column.name!r} as Unix time in {unit}.")
             return _in_utc(numbers, unit=unit)
     return np.full(len(numbers), "NaT", dtype="datetime64[us]")
@@ -65,7 +70,7 @@ def _from_text(texts: pd.Series, column: Column, notes: list[str]) -> NDArray[np
         texts[parts.index] = _year_first(parts, texts, column, notes)
     texts = texts.where([bool(_WHOLE_DATE.match(text)) for text in texts])
     dates = _in_utc(texts, format="ISO8601")
-    spelled = np.isnat(dates) & ~texts.str.fullmatch(r"\d{4}-\d+-\d+", na=True).to_numpy(bool)
+    spelled = np.isnat(dates) & ~texts.str.match(_NO_SUCH_MONTH, na=True).to_numpy(bool)
     dates[spelled] = _in_utc(texts[spelled], format="mixed")
     return dates
 

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -49,6 +50,21 @@ def case_clashes(players: Sequence[str]) -> list[str]:
         f"{listed(names)} differ only in letter case, and are ranked as different players."
         for names in spellings.values()
         if len(names) > 1
+    ]
+
+
+def near_twins(names: Sequence[str], kind: str) -> list[str]:
+    """Warn once of names such as 'Q1' and 'q1', or '12' and '12.0', that are probably one."""
+    spellings = defaultdict(list)
+    for name in names:
+        key = normalize("NFKC", name).rstrip(".,;").removesuffix(".0")
+        # The letter case of players has a warning of its own.
+        spellings[key if kind == "player" else key.casefold()].append(name)
+    twins = [each for each in spellings.values() if len(each) > 1]
+    more = f" So are {len(twins) - 1:,} more such sets." if len(twins) > 1 else ""
+    return [
+        f"{listed(each)} look alike, and are taken as different {kind}s.{more}"
+        for each in twins[:1]
     ]
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from credrank._display import counted
+from credrank._display import counted, listed
 from credrank.data.cells import Column
 from credrank.data.dates import read_dates
-from credrank.data.labels import case_clashes
+from credrank.data.labels import case_clashes, near_twins
 from credrank.data.limits import MAX_PLAYERS
 from credrank.data.roles import Options, Roles, flag, plain, refuse_others
 from credrank.data.tables import (
@@ -60,7 +60,17 @@ def has_wins(roles: Roles) -> bool:
 
 def has_counts(roles: Roles) -> bool:
     """Tell whether a row stands for several matches."""
-    return has_wins(roles) or bool(roles.candidates("count"))
+    if not has_wins(roles):
+        return bool(roles.candidates("count"))
+    wins = roles.pair_candidates("wins_a", "wins_b")[0]
+    scores = [name for pair in roles.pair_candidates("score_a", "score_b") for name in pair]
+    results = [name for name in roles.candidates("winner") + scores if name not in wins]
+    if results and "wins_a" not in roles.options:
+        raise InputError(
+            f"A row could be one match, going by {listed(results)}, or count wins in "
+            f"{listed(wins)}. Choose {flag('layout', 'matches')} or {flag('layout', 'counts')}."
+        )
+    return True
 
 
 def match_rows(table: Table, options: Options, *, keep_numeric: list[str] | None = None) -> Rows:
@@ -108,6 +118,12 @@ def count_rows(table: Table, options: Options) -> Rows:
     result = _find_result(roles, {"count"}, COUNTS)
     count = roles.require("count")[0]
     rows, columns = _results(table, roles, result, COUNTS)
+    results = pd.DataFrame({role: rows.values[role] for role in ("a", "b", "outcome")})
+    if "count" not in options and results.duplicated().any():
+        raise InputError(
+            f"Column {count!r} could say how many matches a row stands for, but rows repeat as "
+            f"single matches do. Choose {flag('count', count)} or {flag('ignore', [count])}."
+        )
     return as_counts(rows, columns[count].counts())
 
 
@@ -123,7 +139,8 @@ def pair_fields(rows: Rows, players: Any) -> dict[str, Any]:
     """Return the arguments of Matches, or of WinTable for pair counts."""
     values = rows.values
     names, (a, b) = number_names([values["a"], values["b"]], players)
-    fields = {"players": names, "a": a, "b": b, "notes": (*rows.notes, *case_clashes(names))}
+    notes = (*rows.notes, *case_clashes(names), *near_twins(names, "player"))
+    fields = {"players": names, "a": a, "b": b, "notes": notes}
     if rows.kind == COUNTS:
         counts = {role: values[role] for role in ("wins_a", "wins_b", "tied")}
         return {**fields, **counts, "seated": np.logical_not(values.get("neutral", False))}
@@ -212,6 +229,8 @@ def _sides(
     columns = table.load(name for names in roles.chosen.values() for name in names)
     a, b = (columns[roles.chosen[role][0]] for role in (first, second))
     check_distinct([a, b], MAX_PLAYERS, "players")
+    if plain(b.name) == "opponent":
+        notes.append("If the table lists each match once for each side, keep only one of the two.")
     gaps = {}
     for role, names in roles.chosen.items():
         for name in names:
@@ -221,7 +240,8 @@ def _sides(
                 gaps[name] = no_winner(columns[name], a, b)
             elif role not in ("covariates", "neutral") and (role, second) != ("tied", "loser"):
                 gaps[name] = columns[name].missing()
-    columns = complete_rows(columns, gaps, roles.options.get("drop_missing", False), notes)
+    drop, spare = roles.options.get("drop_missing", False), roles.chosen.get("date", [])
+    columns = complete_rows(columns, gaps, drop, notes, spare)
     a, b = columns[a.name], columns[b.name]
     values = {"a": a.names(), "b": b.names()}
     as_a = values["a"].categories.get_indexer(values["b"].categories).astype(np.int32)

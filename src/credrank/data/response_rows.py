@@ -1,5 +1,6 @@
-"""From a long or wide table of scores to rows of player, question and score."""
+"""From a long table of scores to rows of player, question and score."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,16 +8,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._display import listed
-from credrank.data.cells import TRUTH_WORDS, Column
-from credrank.data.labels import as_names
-from credrank.data.limits import MAX_DENSE_PLAYERS, check_tensor
+from credrank.data.cells import MISSING_WORDS, TRUTH_WORDS, Column
+from credrank.data.limits import MAX_DENSE_PLAYERS
 from credrank.data.roles import Options, Roles, flag, plain, refuse_others
 from credrank.data.tables import Rows, Table, check_distinct, complete_rows, joint_names, one_name
 from credrank.errors import InputError, check_count, check_number
 
 RESPONSES = "responses"
 RESPONSE_OPTIONS = {"player", "question", "score", "trial", "out_of", "max_score"}
-_OPTIONS = RESPONSE_OPTIONS | {"cluster", "players", "ignore", "drop_missing"}
+LONG_OPTIONS = RESPONSE_OPTIONS | {"cluster", "players", "ignore", "drop_missing"}
 _WORDS = {
     **TRUTH_WORDS,
     **dict.fromkeys(["pass", "passed", "correct", "right", "success", "solved", "resolved"], 1.0),
@@ -24,7 +24,6 @@ _WORDS = {
     "unresolved": 0.0,
 }
 _COUNT_NAMES = {"successes", "ncorrect", "numcorrect", "npassed", "nsuccesses"}
-_SUMMARIES = {"total", "totals", "sum", "average", "avg", "mean", "overall"}
 # Rows that differ in such a column are not repeats of one another.
 _SETTINGS = (
     "benchmark benchmarkid dataset task taskname subtask subset subject suite split category "
@@ -34,7 +33,7 @@ _SETTINGS = (
 
 def long_rows(table: Table, options: Options, sole_player: str | None = None) -> Rows:
     """Read one score from each row. `sole_player` stands in where no column names players."""
-    refuse_others(options, _OPTIONS, "a long response table")
+    refuse_others(options, LONG_OPTIONS, "a long response table")
     roles = Roles(table.columns, options)
     if sole_player is None or roles.candidates("player"):
         roles.require("player")
@@ -44,62 +43,20 @@ def long_rows(table: Table, options: Options, sole_player: str | None = None) ->
     roles.find("trial")
     roles.find("cluster")
     notes = [*table.notes, roles.sentence("a long response table")]
-    values, columns = _labels(table, roles, [score, *roles.chosen.get("out_of", [])], notes)
+    values, columns = read_labels(table, roles, [score, *roles.chosen.get("out_of", [])], notes)
     if "player" not in values:
         values["player"] = one_name(str(sole_player), len(values["question"]))
         notes.append("Named each player after its file.")
+    out_of: NDArray[np.float64] | float | None
     if "out_of" in roles.chosen:
         out_of = _read_out_of(columns[roles.chosen["out_of"][0]], columns[score], options)
     else:
-        out_of = _fixed_out_of(options)
+        out_of = fixed_out_of(options)
     values["score"] = read_scores(columns[score], options.get("max_score"), out_of)
     if out_of is not None:
         values["out_of"] = np.broadcast_to(out_of, values["score"].shape)
     if "trial" not in values:
         _refuse_mixed_settings(table, roles, values, columns[score].cells.index)
-    return Rows(RESPONSES, values, notes)
-
-
-def wide_rows(table: Table, options: Options) -> Rows:
-    """Read a table with a row for each question and a column for each player, or the reverse."""
-    roles = Roles(table.columns, options)
-    by_player = "question" not in options and bool(roles.candidates("player"))
-    down, across = ("player", "question") if by_player else ("question", "player")
-    allowed = _OPTIONS - {"score", across, "cluster" if by_player else ""}
-    refuse_others(options, allowed, f"a wide table with a row for each {down}")
-    if not roles.find(down):
-        raise InputError(
-            f"Say what the rows of this wide table are: {flag('question', roles.columns[0])} or "
-            f"{flag('player', roles.columns[0])}. {roles.listing()}"
-        )
-    roles.find("trial")
-    roles.find("cluster")
-    headers = as_names(roles.free, None, across)
-    notes = [*table.notes, roles.sentence(f"a wide response table, a column for each {across}")]
-    labels, columns = _labels(table, roles, headers, notes)
-    headers = tuple(
-        name
-        for name in headers
-        if name != f"column{roles.columns.index(name) + 1}" or not columns[name].blank().all()
-    )
-    sizes = {down: len(labels[down].categories), across: len(headers)}
-    check_tensor(max(sizes["player"], 2), sizes["question"])
-    _refuse_summaries(headers, labels[down][-1], options)
-    out_of = _fixed_out_of(options)
-    try:
-        scores = [read_scores(columns[name], options.get("max_score"), out_of) for name in headers]
-    except InputError as error:
-        raise InputError(
-            f"{error} The table was read as wide, with a column for each {across}. Leave out other "
-            f"columns with {flag('ignore')}; for a long table give {flag(across)} and "
-            f"{flag('score')}. {roles.listing()}"
-        ) from None
-    values = {role: names.repeat(len(headers)) for role, names in labels.items()}
-    places = np.tile(np.arange(len(headers), dtype=np.int32), len(labels[down]))
-    values[across] = pd.Categorical.from_codes(places, pd.Index(headers, dtype=object))
-    values["score"] = np.column_stack(scores).ravel()
-    if out_of is not None:
-        values["out_of"] = np.full(len(places), out_of)
     return Rows(RESPONSES, values, notes)
 
 
@@ -127,7 +84,17 @@ def read_scores(
     return scores if top == 1 else scores / top
 
 
-def _labels(
+def is_text(column: Column) -> bool:
+    """Tell whether a column is filled with words, none of which is a score."""
+    texts = {
+        text.casefold() for text in ([] if column.is_numeric else column.texts)
+    } - MISSING_WORDS
+    return bool(texts) and all(
+        text not in _WORDS and re.search("[^\\W\\d]{2}", text) for text in texts
+    )
+
+
+def read_labels(
     table: Table, roles: Roles, others: Sequence[str], notes: list[str]
 ) -> tuple[dict[str, pd.Categorical], dict[str, Column]]:
     """Load the columns, keep the complete rows and read the columns that hold names."""
@@ -144,7 +111,8 @@ def _labels(
     return labels, columns
 
 
-def _fixed_out_of(options: Options) -> float | None:
+def fixed_out_of(options: Options) -> float | None:
+    """Return the number of trials, where one number serves every cell."""
     out_of = options.get("out_of")
     if isinstance(out_of, str):
         raise InputError(f"In a wide table {flag('out_of')} must be one number, not a column.")
@@ -166,24 +134,12 @@ def _read_out_of(column: Column, score: Column, options: Options) -> NDArray[np.
     return out_of
 
 
-def _refuse_summaries(headers: Sequence[str], last_row: str, options: Options) -> None:
-    declared = as_names(options.get("players"), None, "player")
-    if found := [name for name in headers if plain(name) in _SUMMARIES and name not in declared]:
-        raise InputError(
-            f"Column {found[0]!r} looks like a summary of the others. Leave it out with "
-            f"{flag('ignore', found)}, or rename it."
-        )
-    if plain(last_row) in _SUMMARIES and last_row not in declared:
-        raise InputError(
-            f"The last row, {last_row!r}, looks like a summary of the others. Remove or rename it."
-        )
-
-
 def _refuse_mixed_settings(
     table: Table, roles: Roles, values: dict[str, pd.Categorical], kept: pd.Index
 ) -> None:
     """Refuse to take as trials the rows that another column tells apart."""
     suspects = [name for name in roles.free if plain(name) in _SETTINGS.split()]
+    suspects += roles.runners_up("question")
     if not suspects:
         return
     player, question = values["player"], values["question"]
@@ -202,6 +158,6 @@ def _refuse_mixed_settings(
                 f"{player[row]!r} has several rows for question {question[row]!r} that differ in "
                 f"column {name!r} ({listed(setting.categories, 3)}), so they may not be repeated "
                 f"trials. Choose {flag('question', [name, *roles.chosen['question']])}, "
-                f"{flag('player', [*roles.chosen.get('player', []), name])} or "
-                f"{flag('trial', name)}."
+                f"{flag('player', [*roles.chosen.get('player', []), name])} or, if they are, "
+                f"{flag('ignore', [name])}."
             )

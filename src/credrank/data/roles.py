@@ -62,6 +62,8 @@ _USUAL_PAIRS = {
         "player1wins/player2wins",
     ),
 }
+_LIST_OPTIONS = frozenset({"player", "question", "cluster", "covariates", "ignore"})
+_COLUMN_OPTIONS = _LIST_OPTIONS | set(_USUAL) | {role for pair in _USUAL_PAIRS for role in pair}
 _KNOWN = frozenset(
     name
     for groups in (*_USUAL.values(), *_USUAL_PAIRS.values())
@@ -140,10 +142,21 @@ class Roles:
         """Return the columns that could play a role."""
         if role in self.options:
             return self.named(role)
-        for group in _USUAL.get(role, ()):
-            if found := [name for name in self.free if plain(name) in group.split()]:
-                return found
+        # A cluster or a covariate may be the date, the neutral flag or the question as well.
+        doubling = role in ("date", "neutral", "question")
+        for pool in (
+            self.free,
+            self.named("cluster") + self.named("covariates") if doubling else [],
+        ):
+            for group in _USUAL.get(role, ()):
+                if found := [name for name in pool if plain(name) in group.split()]:
+                    return found
         return []
+
+    def runners_up(self, role: str) -> list[str]:
+        """Return the free columns that could have played a role which was recognised."""
+        usual = [] if role in self.options else " ".join(_USUAL[role]).split()
+        return [name for name in self.free if plain(name) in usual]
 
     def pair_candidates(self, first: str, second: str) -> list[tuple[str, str]]:
         """Return the pairs of columns that could play two roles that go together."""
@@ -151,7 +164,7 @@ class Roles:
             if first not in self.options or second not in self.options:
                 raise InputError(f"Give {flag(first)} and {flag(second)} together.")
             return [(self._named[first][0], self._named[second][0])]
-        free = [(plain(name), name) for name in self.free]
+        free = [(plain(name), name) for name in self.free + self.named("cluster")]
         for group in _USUAL_PAIRS[first, second]:
             found = [
                 (one, other)
@@ -168,9 +181,10 @@ class Roles:
         found = self.candidates(role)
         if len(found) > 1 and role not in self.options:
             self._refuse_twins(found)
+            joined = f", or join them with {flag(role, found)}" if role in _LIST_OPTIONS else ""
             raise InputError(
                 f"The {role} column could be any of {listed(found)}. "
-                f"Choose one, as in {flag(role, found[0])}."
+                f"Choose one, as in {flag(role, found[0])}{joined}."
             )
         return self._take(role, found)
 
@@ -243,7 +257,3 @@ class Roles:
 
 def _is_number(value: object) -> bool:
     return not isinstance(value, str | Collection)
-
-
-_LIST_OPTIONS = frozenset({"player", "question", "cluster", "covariates", "ignore"})
-_COLUMN_OPTIONS = _LIST_OPTIONS | set(_USUAL) | {role for pair in _USUAL_PAIRS for role in pair}

@@ -88,9 +88,16 @@ def frame_table(frame: pd.DataFrame) -> Table:
 
 
 def complete_rows(
-    columns: dict[str, Column], gaps: Mapping[str, NDArray[np.bool_]], drop: bool, notes: list[str]
+    columns: dict[str, Column],
+    gaps: Mapping[str, NDArray[np.bool_]],
+    drop: bool,
+    notes: list[str],
+    spare: Collection[str] = (),
 ) -> dict[str, Column]:
-    """Skip the empty rows, and refuse or drop those with a gap where a value is needed."""
+    """Skip the empty rows, and refuse or drop those with a gap where a value is needed.
+
+    The `spare` columns are those that the data could do without.
+    """
     incomplete = np.logical_or.reduce(list(gaps.values()))
     if incomplete.all() and (len(incomplete) == 0 or drop):
         raise InputError("The table has no complete rows of data.")
@@ -105,10 +112,12 @@ def complete_rows(
         first, rows = int(partial.argmax()), counted(partial.sum(), "row")
         lacking = [name for name, gap in gaps.items() if gap[partial].any()]
         if not drop:
-            columns[next(name for name in lacking if gaps[name][first])].fail(
+            name = next(name for name in lacking if gaps[name][first])
+            instead = f", or the column with {flag('ignore', [name])}" if name in spare else ""
+            columns[name].fail(
                 first,
                 f"but a value is needed. Fill it in, or drop the {rows} with such a gap "
-                f"with {flag('drop_missing', True)}.",
+                f"with {flag('drop_missing', True)}{instead}.",
             )
         notes.append(f"Dropped {rows} with no value in {listed(lacking)}.")
     return {name: Column(name, column.cells[~incomplete]) for name, column in columns.items()}

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._display import counted, listed
-from credrank.data.labels import case_clashes
+from credrank.data.labels import case_clashes, near_twins
 from credrank.data.limits import check_tensor
 from credrank.data.roles import flag
 from credrank.data.tables import Rows, number_names
@@ -48,6 +48,11 @@ def response_fields(rows: Rows, declared: Iterable[object] | None) -> dict[str, 
             "No question has scores from two players, so there is nothing to compare. "
             f"The questions: {listed(questions, 3)}. Check {flag('question')}."
         )
+    if idle := [players[place] for place in np.flatnonzero(trials.sum(axis=1) == 0)]:
+        notes.append(f"There are no scores at all for {listed(idle)}.")
+    notes += (
+        case_clashes(players) + near_twins(players, "player") + near_twins(questions, "question")
+    )
     return {
         "players": players,
         "questions": questions,
@@ -57,7 +62,7 @@ def response_fields(rows: Rows, declared: Iterable[object] | None) -> dict[str, 
         "clusters": _clusters(values["cluster"], question, questions)
         if "cluster" in values
         else None,
-        "notes": (*notes, *case_clashes(players)),
+        "notes": tuple(notes),
     }
 
 

@@ -17,11 +17,12 @@ _UNKNOWN = 2
 _TIES = frozenset(
     {"tie", "tied", "draw", "drawn", "equal", "tiebothbad", "bothbad", "tiebothgood", "bothgood"}
 )
-_FIRST = "modela playera teama model1 player1 team1 left first white home h homewin win won w true"
-_SECOND = "modelb playerb teamb model2 player2 team2 right second black away b awaywin loss lost l"
-_WORDS = {
-    **dict.fromkeys([*_FIRST.split(), "yes"], 1),
-    **dict.fromkeys([*_SECOND.split(), "lose", "false", "no"], -1),
+_FIRST = "a modela playera teama model1 player1 team1 left first white home hometeam homewin"
+_SECOND = "b modelb playerb teamb model2 player2 team2 right second black away awayteam awaywin"
+_SIDES = {**dict.fromkeys(_FIRST.split(), 1), **dict.fromkeys(_SECOND.split(), -1)}
+_VERDICTS = {
+    **dict.fromkeys(["win", "won", "w", "true", "yes"], 1),
+    **dict.fromkeys(["loss", "lost", "lose", "l", "false", "no"], -1),
     **dict.fromkeys([*_TIES, "d", "x"], 0),
 }
 _CHESS = {"1-0": 1, "0-1": -1, "1/2-1/2": 0, "½-½": 0, "0.5-0.5": 0, "1/2": 0, "½": 0, "=": 0}
@@ -43,8 +44,6 @@ def read_winners(
 ) -> NDArray[np.int8]:
     """Return 1, 0 or -1 for each row. A whole column is read one way: as names or as sides."""
     check_choice("winner_as", reading, ("names", "sides", None))
-    if reading is None and plain(winner.name).endswith(("win", "wins", "won")):
-        reading = "sides"
     meanings = _side_meanings(winner, sides[0].name, sides[1].name)
     readings = {"sides": winner.spread(meanings, np.int8)} if reading != "names" else {}
     players = {*names[0].categories, *names[1].categories}
@@ -52,6 +51,8 @@ def read_winners(
         readings = {"names": named, **readings}
     misses = {name: np.count_nonzero(found == _UNKNOWN) for name, found in readings.items()}
     best = min(misses, key=misses.__getitem__)
+    if misses.get("sides") == 0 and _subject(winner.name):
+        best = "sides"
     outcome = readings[best]
     if misses[best]:
         row = int((outcome == _UNKNOWN).argmax())
@@ -64,10 +65,10 @@ def read_winners(
         )
     if best == "sides":
         notes.append(_legend(winner, meanings, sides))
-    elif misses.get("sides") == 0 and not np.array_equal(outcome, readings["sides"]):
+        return outcome
+    if misses.get("sides") == 0 and not np.array_equal(outcome, readings["sides"]):
         _refuse_two_readings(winner, sides, players)
-    if best == "names":
-        notes.append(f"Read {winner.name!r} as the names of the winners.")
+    notes.append(f"Read {winner.name!r} as the names of the winners.")
     return outcome
 
 
@@ -91,38 +92,38 @@ def _by_name(
     return outcome
 
 
+def _subject(column: str) -> str | None:
+    """Return whom a column such as 'Player 1 wins' speaks of."""
+    found = re.fullmatch("(.+)(wins?|won)", plain(column))
+    return found[1] if found else None
+
+
 def _side_meanings(winner: Column, a: str, b: str) -> list[int]:
     """Give each distinct value its meaning as a side, which may depend on the others."""
-    keys = {plain(text) for text in winner.texts}
-    football = "b" not in keys and ("h" in keys or plain(a).startswith("home"))
-    words = {**_WORDS, "a": -1 if football else 1}
-    if "b" in keys:
-        del words["h"]
-    # A word for a side follows the column of that name, whichever was given first.
-    if _side_of(a) == -1 and _side_of(b) == 1:
-        words = {word: -side if word not in _RELATIVE else side for word, side in words.items()}
-    words |= {plain(a): 1, plain(b): -1}
+    a, b, keys = plain(a), plain(b), {plain(text) for text in winner.texts}
+    sides = dict(_SIDES)
+    if "b" not in keys and ("h" in keys or "home" in a or "home" in b):
+        sides |= {"h": 1, "a": -1}
+    if {a, b} == {"left", "right"}:
+        sides |= {"l": 1, "r": -1}
+    # 'home' means the column of that name, even where that was given as the second side.
+    if (_SIDES.get(a), _SIDES.get(b)) == (-1, 1):
+        sides = {word: -side for word, side in sides.items()}
+    sides = {a: 1, b: -1} | sides
+    whose = sides.get(_subject(winner.name) or "", 1)
+    words = {word: verdict * whose for word, verdict in _VERDICTS.items()} | sides
     numbers = [_as_number(text) for text in winner.texts]
-    if 2 in numbers and 0 in numbers and not {"1", "2"} & words.keys():
-        scale: Mapping[float | None, int] = {1: 1, 0: -1}
-    elif 2 in numbers:
+    scale: dict[float, int] = {1: whose, 0.5: 0, 0: -whose}
+    if -1 in numbers:
+        scale = {1: whose, 0: 0, -1: -whose}
+    elif 2 in numbers and 0 not in numbers:
         scale = {1: 1, 2: -1}
-    else:
-        scale = {1: 1, 0: 0, -1: -1} if -1 in numbers else {1: 1, 0.5: 0, 0: -1}
+    elif a.endswith("0") and b.endswith("1") and not _subject(winner.name):
+        scale = {0: 1, 0.5: 0, 1: -1}
     return [
         _word_meaning(text, words) if number is None else scale.get(number, _UNKNOWN)
         for text, number in zip(winner.texts, numbers, strict=True)
     ]
-
-
-_RELATIVE = frozenset(
-    {"win", "won", "w", "true", "yes", "loss", "lost", "lose", "l", "false", "no"}
-)
-
-
-def _side_of(column: str) -> int | None:
-    name = plain(column)
-    return {"a": 1, "hometeam": 1, "awayteam": -1}.get(name, _WORDS.get(name))
 
 
 def _word_meaning(text: str, words: Mapping[str, int]) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from credrank.data.roles import Options
+from credrank.data.roles import Options, flag
 from credrank.data.tables import Table, column_names, stack
 from credrank.errors import InputError
 from credrank.readers.header import SEARCHED_ROWS, find_header
@@ -24,7 +24,9 @@ def delimited_table(path: Path, options: Options) -> Table:
     with open_text(path, encoding) as stream:
         lines = list(islice(stream, SEARCHED_ROWS))
     if any("\0" in line for line in lines):
-        raise InputError("The file holds NUL characters: it is not text, or needs encoding=.")
+        raise InputError(
+            f"The file holds NUL characters: it is not text, or needs {flag('encoding')}."
+        )
     place, notes = find_header((_cells(line[:_SNIFFED_CHARACTERS]) for line in lines), options)
     separator = _separator(lines[place])
     header = next(csv.reader(lines[place:], delimiter=separator, skipinitialspace=True))

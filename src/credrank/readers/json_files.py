@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from credrank.errors import InputError
 from credrank.readers.text import format_of, open_text
 
 _CHUNK_ROWS = 100_000
+_BATCH_CHARACTERS = 50_000
 
 
 def json_values(path: Path, encoding: str | None = None) -> Iterator[Any]:
@@ -25,13 +27,14 @@ def json_values(path: Path, encoding: str | None = None) -> Iterator[Any]:
         if not number:
             raise InputError("The file is empty.")
         try:
-            first = json.loads(line)
-        except (ValueError, RecursionError):
+            first = _parse(line, number)
+        except InputError:
             yield _parse(line + stream.read(), number)
             return
         yield first
-        for number, line in lines:
-            yield _parse(line, number)
+        while batch := stream.readlines(_BATCH_CHARACTERS):
+            yield from _parse_lines(batch, number + 1)
+            number += len(batch)
 
 
 def json_content(path: Path, options: Options) -> Table | list[Any]:
@@ -79,16 +82,20 @@ def _records_table(records: Iterable[Any], again: Callable[[], Iterable[Any]]) -
 
     def fetch(positions: list[int], limit: int | None) -> list[pd.Series]:
         wanted = [keys[position] for position in positions]
-        rows = (tuple(map(record.get, wanted)) for record in islice(again(), limit))
-        chunks = []
-        while chunk := list(islice(rows, _CHUNK_ROWS)):
-            chunks.append([_compact(cells) for cells in zip(*chunk, strict=True)])
+        chunks, columns = [], [list[Any]() for _ in wanted]
+        for number, record in enumerate(islice(again(), limit), 1):
+            for key, cells in zip(wanted, columns, strict=True):
+                cells.append(record.get(key))
+            if number % _CHUNK_ROWS == 0:
+                chunks.append(list(map(_compact, columns)))
+                columns = [[] for _ in wanted]
+        chunks.append(list(map(_compact, columns)))
         return [pd.Series(stack(parts)) for parts in zip(*chunks, strict=True)]
 
     return Table(column_names(keys), fetch)
 
 
-def _compact(cells: tuple[Any, ...]) -> Any:
+def _compact(cells: list[Any]) -> Any:
     """Hold each distinct value once. Nested values stay as they are."""
     column = pd.Series(cells, dtype=object).to_numpy()
     try:
@@ -96,6 +103,14 @@ def _compact(cells: tuple[Any, ...]) -> Any:
     except TypeError:
         return column
     return pd.Categorical.from_codes(codes, pd.Index(values, dtype=object))
+
+
+def _parse_lines(lines: list[str], first_line: int) -> list[Any]:
+    """Parse many lines in one call, which is faster, and one by one only to find a fault."""
+    with suppress(ValueError, RecursionError):
+        if len(values := json.loads(f"[{','.join(lines)}]")) == len(lines):
+            return values
+    return [_parse(line, number) for number, line in enumerate(lines, first_line) if line.strip()]
 
 
 def _parse(text: str, first_line: int) -> Any:

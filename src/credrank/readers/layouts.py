@@ -1,12 +1,13 @@
 """Recognising the layout of a table."""
 
 from credrank.data import match_rows as pairs
-from credrank.data.response_rows import RESPONSE_OPTIONS, long_rows, wide_rows
+from credrank.data.response_rows import RESPONSE_OPTIONS, long_rows
 from credrank.data.roles import Options, Roles, flag
 from credrank.data.tables import Rows, Table
 from credrank.errors import InputError
 from credrank.readers.matrix import is_matrix, matrix_rows
 from credrank.readers.py_irt import is_py_irt, py_irt_rows
+from credrank.readers.wide import wide_rows
 
 _ANY_LAYOUT = {"players", "ignore", "drop_missing", "cluster"}
 

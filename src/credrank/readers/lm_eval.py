@@ -47,11 +47,13 @@ def lm_eval_runs(paths: Iterable[Path]) -> Iterator[Run]:
                 if (found := _SAMPLES.fullmatch(other.name)) and found["time"] == results["time"]
             }
             if not own:
-                raise InputError(
-                    f"{path.name} holds only averages, and no samples_*.jsonl beside it has its "
-                    "time. Run lm-evaluation-harness with --log_samples, or leave this file out."
-                )
+                yield Run(path.name, "", "", results["time"], {}, {}, samples=[])
             samples |= own
+    if not samples:
+        raise InputError(
+            f"{paths[0].name} holds only averages, and no samples_*.jsonl beside it has its "
+            "time. Run lm-evaluation-harness with --log_samples."
+        )
     load = cache(_load_results)
     for path, name in samples.items():
         owners = [other for other in beside(path.parent) if other.stem.endswith(name["time"])]

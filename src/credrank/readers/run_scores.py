@@ -28,8 +28,8 @@ def run_rows(runs: Iterable[Run], options: Options, harness: str, grader: str) -
     choices = _choose_scores(tasks, options, grader, top)
     rows, turns = [], Counter[tuple[str, str]]()
     for run in chosen:
-        scores = [_score(run, sample, *choices[run.task], top) for sample in run.samples]
-        for sample, score in zip(run.samples, scores, strict=True):
+        for sample in run.samples:
+            score = _score(run, sample, *choices[run.task], top)
             question = f"{run.task}/{sample.question}" if len(tasks) > 1 else sample.question
             turns[run.model, question] += 1
             rows.append((run.model, question, str(turns[run.model, question]), run.task, score))
@@ -44,7 +44,7 @@ def run_rows(runs: Iterable[Run], options: Options, harness: str, grader: str) -
         for name, metric in choices.values()
     )
     opening = (
-        f"Read {counted(len(chosen), f'{harness} run')} of {listed(tasks, 3)}: {'; '.join(used)}."
+        f"Read {counted(len(chosen), f'{harness} log')} of {listed(tasks, 3)}: {'; '.join(used)}."
     )
     if (most := max(turns.values())) > 1:
         notes.append(f"Took epochs and repeated runs as trials, up to {most:,} of them.")

@@ -30,7 +30,7 @@ class Sample:
     fingerprint: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Run:
     """One model on one task."""
 
@@ -65,8 +65,8 @@ def choose_runs(runs: Iterable[Run], options: Options, notes: list[str]) -> list
         notes,
     )
     if pick in ("first", "latest"):
-        kept = {run.file for run in _one_each(runs if pick == "first" else runs[::-1])}
-        runs = _leave_out(runs, lambda run: run.file not in kept, f"other than the {pick}", notes)
+        kept = set(_one_each(runs if pick == "first" else runs[::-1]))
+        runs = _leave_out(runs, lambda run: run not in kept, f"other than the {pick}", notes)
     for task, group in grouped(runs, lambda run: run.task).items():
         _check_alike(task, group, pick, notes)
     return _named(runs)
@@ -122,7 +122,7 @@ def _leave_out(
     runs: list[Run], unwanted: Callable[[Run], bool], why: str, notes: list[str]
 ) -> list[Run]:
     if left := [run.file for run in runs if unwanted(run)]:
-        notes.append(f"Left out {counted(len(left), 'run')} {why}: {listed(left, 2)}.")
+        notes.append(f"Left out {counted(len(left), 'log')} {why}: {listed(left, 2)}.")
     return [run for run in runs if not unwanted(run)]
 
 

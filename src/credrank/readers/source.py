@@ -156,6 +156,10 @@ def read(
     check_choice("layout", layout, (*LAYOUTS, None))
     if isinstance(players, Iterable) and not isinstance(players, str):
         options["players"] = list(players)
+    if isinstance(source, list | tuple) and source and all(isinstance(r, dict) for r in source):
+        source = pd.DataFrame(source)
+    elif hasattr(source, "to_pandas") and not hasattr(source, "dims"):
+        source = source.to_pandas()
     several = isinstance(source, list | tuple) and any(map(_is_input, source))
     inputs = list(source) if several else [source]
     if any(isinstance(each, Data) for each in inputs):
@@ -193,14 +197,10 @@ def _unlabelled(source: Any, options: Options) -> Data:
         raise InputError("Give one variable of the xarray Dataset, as in dataset['score'].")
     if hasattr(source, "dims"):
         return xarray_data(source, options)
-    if hasattr(source, "columns") or not (
-        isinstance(source, list | tuple) or hasattr(source, "__array__")
-    ):
+    if not isinstance(source, list | tuple) and not hasattr(source, "__array__"):
         raise InputError(
             f"Cannot read a {type(source).__name__}. Give a path, a pandas DataFrame or an array."
         )
-    if isinstance(source, list | tuple) and source and isinstance(source[0], dict):
-        raise InputError("Put a list of records in a frame first: pandas.DataFrame(records).")
     return array_data(source, options)
 
 

@@ -1,0 +1,97 @@
+"""A table with a row for each question and a column for each player, or the reverse."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from credrank._display import counted, listed
+from credrank.data.cells import Column
+from credrank.data.labels import as_names
+from credrank.data.limits import check_tensor
+from credrank.data.response_rows import (
+    LONG_OPTIONS,
+    RESPONSES,
+    fixed_out_of,
+    is_text,
+    read_labels,
+    read_scores,
+)
+from credrank.data.roles import Options, Roles, flag, plain, refuse_others
+from credrank.data.tables import Rows, Table
+from credrank.errors import InputError
+
+_NAMELESS = re.compile(r"column\d+|Unnamed: \d+|index")
+_SUMMARIES = {"total", "totals", "sum", "average", "avg", "mean", "overall"}
+
+
+def wide_rows(table: Table, options: Options) -> Rows:
+    """Read one score from each cell of the columns that have no role."""
+    roles = Roles(table.columns, options)
+    by_player = "question" not in options and bool(roles.candidates("player"))
+    down, across = ("player", "question") if by_player else ("question", "player")
+    allowed = LONG_OPTIONS - {"score", across} - ({"cluster"} if by_player else set())
+    refuse_others(options, allowed, f"a wide table with a row for each {down}")
+    if not roles.find(down):
+        raise InputError(
+            f"Say what the rows of this wide table are: {flag('question', roles.columns[0])} or "
+            f"{flag('player', roles.columns[0])}. {roles.listing()}"
+        )
+    roles.find("trial")
+    roles.find("cluster")
+    notes = [*table.notes, roles.sentence(f"a wide response table, a column for each {across}")]
+    labels, columns = read_labels(table, roles, as_names(roles.free, None, across), notes)
+    headers = [name for name in roles.free if not _is_filler(columns[name])]
+    texts = [name for name in headers if is_text(columns[name])]
+    # Where rows repeat, a column of text may well name the players of a long table.
+    if texts and len(headers) - len(texts) > 1 and not labels[down].duplicated().any():
+        notes.append(f"Left out the columns of text: {listed(texts)}.")
+        headers = [name for name in headers if name not in texts]
+    sizes = {down: len(labels[down].categories), across: len(headers)}
+    # One player is refused later, since other files may bring more.
+    check_tensor(sizes["player"] + (sizes["player"] == 1), sizes["question"])
+    _refuse_summaries(headers, labels[down][-1], options)
+    out_of, top = fixed_out_of(options), options.get("max_score")
+    try:
+        scores = np.column_stack([read_scores(columns[name], top, out_of) for name in headers])
+    except InputError as error:
+        raise InputError(
+            f"{error} The table was read as wide, with a column for each {across}. Leave out other "
+            f"columns with {flag('ignore')}; for a long table give {flag(across)} and "
+            f"{flag('score')}. {roles.listing()}"
+        ) from None
+    scored = ~np.isnan(scores).all(axis=1)
+    if not scored.all() and scored.any():
+        bare = labels[down][~scored]
+        notes.append(f"Skipped {counted(len(bare), 'row')} with no scores: {listed(bare, 3)}.")
+        labels, scores = {role: names[scored] for role, names in labels.items()}, scores[scored]
+    values = {role: names.repeat(len(headers)) for role, names in labels.items()}
+    places = np.tile(np.arange(len(headers), dtype=np.int32), len(scores))
+    values[across] = pd.Categorical.from_codes(places, pd.Index(headers, dtype=object))
+    values["score"] = scores.ravel()
+    if out_of is not None:
+        values["out_of"] = np.full(scores.size, out_of)
+    return Rows(RESPONSES, values, notes)
+
+
+def _is_filler(column: Column) -> bool:
+    """Tell a nameless column that is empty or numbers the rows, as pandas and R write one."""
+    if not _NAMELESS.fullmatch(column.name):
+        return False
+    numbers = pd.to_numeric(column.cells.astype(object), errors="coerce")
+    counts_up = len(numbers) > 2 and (numbers.diff().iloc[1:] == 1).all()
+    return bool(counts_up or column.blank().all())
+
+
+def _refuse_summaries(headers: Sequence[str], last_row: str, options: Options) -> None:
+    declared = as_names(options.get("players"), None, "player")
+    if found := [name for name in headers if plain(name) in _SUMMARIES and name not in declared]:
+        raise InputError(
+            f"Column {found[0]!r} looks like a summary of the others. Leave it out with "
+            f"{flag('ignore', found)}, or rename it."
+        )
+    if plain(last_row) in _SUMMARIES and last_row not in declared:
+        raise InputError(
+            f"The last row, {last_row!r}, looks like a summary of the others. Remove or rename it."
+        )

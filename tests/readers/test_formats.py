@@ -1,0 +1,158 @@
+import gzip
+import json
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from credrank.errors import InputError
+from credrank.readers import delimited, json_files
+from credrank.readers.source import read
+
+NAMES = ["007", "1.10", "NA", "None", "1.1", "7", "true", "2024-01-01", "#1", "a, b", 'é "c"']
+WRITERS = {
+    "t.csv": lambda frame, path: frame.to_csv(path, index=False),
+    "indexed.CSV": lambda frame, path: frame.to_csv(path),
+    "t.tsv.gz": lambda frame, path: frame.to_csv(path, index=False, sep="\t"),
+    "t [1].parquet": lambda frame, path: frame.to_parquet(path),
+    "t.xlsx": lambda frame, path: frame.to_excel(path, index=False),
+    "t.jsonl.gz": lambda frame, path: frame.to_json(path, orient="records", lines=True),
+    "lines.json": lambda frame, path: frame.to_json(path, orient="records", lines=True),
+    "records.json": lambda frame, path: frame.to_json(path, orient="records", indent=1),
+    "columns.json": lambda frame, path: frame.to_json(path),
+    "split.json": lambda frame, path: frame.to_json(path, orient="split"),
+    "table.json": lambda frame, path: frame.to_json(path, orient="table"),
+}
+CLEAN = "model,question,score\nAsh Large,q,0.5\nBéla,q,1\nAsh Large,r,0\nBéla,r,0.25\n"
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_names_stay_text_in_every_format(tmp_path, name):
+    frame = pd.DataFrame({"home": NAMES[:-1], "away": NAMES[1:], "winner": NAMES[1:]})
+    WRITERS[name](frame, tmp_path / name)
+    data = read(tmp_path / name)
+    assert data.players == tuple(NAMES)
+    assert data.outcome.tolist() == [-1] * len(frame)
+
+
+@pytest.mark.parametrize("spelling", ["m{}", "m{:02}"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_ladder_does_not_depend_on_how_its_names_sort(read_csv, spelling, order):
+    names = [spelling.format(number) for number in range(1, 13)][::order]
+    rows = [f"{names[i]},{names[j]},{j - i},1" for i in range(12) for j in range(i + 1, 12)]
+    wins = read_csv(" / ".join(["a,b,wins_a,wins_b", *rows])).wins
+    steps = np.arange(12) - np.arange(12)[:, None]
+    assert list(wins) == names
+    assert np.array_equal(wins, np.where(steps < 0, 1, steps))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + CLEAN,
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", "\r\n", 2),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", " | "),
+        CLEAN.replace(",", ", ").replace("q,", '"q",'),
+        CLEAN.replace("\n", ",\n") + ",,,\n",
+        CLEAN.replace("1\n", "1\n\n  \n,,\n"),
+        CLEAN.replace("model,question,score", "Model , QUESTION,Score "),
+        CLEAN.replace("Ash ", " Ash\u00a0", 1).replace("é", "e\u0301", 1),
+        "Results, final\n\nDate:,2024-01-01\n" + CLEAN,
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        CLEAN.replace("\n", ',"two\nlines, and ""more"""\n'),
+    ],
+)
+def test_a_messy_file_gives_the_clean_result(write, text):
+    data = read(write("t.csv", text))
+    assert (data.players, data.questions) == (("Ash Large", "Béla"), ("q", "r"))
+    assert data.mean_scores.tolist() == [[0.5, 0], [1, 0.25]]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_must_be_stated(write, encoding):
+    path = write("t.csv", CLEAN, encoding)
+    with pytest.raises(InputError, match=f"not UTF-8.*--encoding {encoding}"):
+        read(path)
+    assert read(path, encoding=encoding).players[1] == "Béla"
+    with pytest.raises(InputError, match="not a known text encoding"):
+        read(path, encoding="klingon")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("t.csv", "", "t.csv: The file is empty"),
+        ("t.csv", "winner,loser\n", "no complete rows"),
+        ("t.csv", "winner,loser\nx,y\nSmith, J,y\n", "row 2 has more cells than the header"),
+        ("t.csv", "Title\nwinner,loser\nx,y\nx,y,z,w\n", "Line 4 has more cells than the header"),
+        ("t.csv", 'winner,loser,note\nx,y,"oops\nx,y,\n', "quote on line 2 is never closed"),
+        ("t.csv", "a,b,winner\nx,y,model_a\nx,y,tie (bothbad)\nx,y,\n", "row 3: .* is empty"),
+        ("t.csv", "winner,loser\n".encode("utf-16-le"), "NUL.*--encoding"),
+        ("t.csv.gz", gzip.compress(CLEAN.encode())[:-12], "Cannot read t.csv.gz"),
+        ("t.csv.gz", CLEAN, "Cannot read t.csv.gz"),
+        ("t.jsonl", '{"a": 1}\n\n{"a": 1,}\n', "Line 3, .* not valid JSON"),
+        ("t.jsonl", '{"a": 1}\n[1]\n', "row 2 is not a JSON object"),
+        ("t.json", '{\n"a": 1\n"b": 2}', "Line 3, .* not valid JSON"),
+        ("t.json", '{"a": 1}', "keys 'a', is not a table"),
+        ("t.json", "[]", "no rows"),
+        ("t.json", "[" * 100_000, "too deep"),
+        ("t.parquet", CLEAN, "not valid Parquet"),
+        ("t.xlsx", CLEAN, "not a workbook"),
+        ("t.npy", CLEAN, "not a NumPy array"),
+        ("t.npz", CLEAN, "not a NumPy array"),
+        ("t.eval", CLEAN, "not a whole Inspect log"),
+        ("t.pkl", CLEAN, "not known by its ending"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_broken_file_gets_a_message(write, name, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(write(name, content))
+
+
+def test_a_workbook_with_two_tables_needs_a_choice(tmp_path):
+    games = pd.DataFrame({"winner": [1, 2], "loser": [2, "x"]})
+    with pd.ExcelWriter(path := tmp_path / "t.xlsx") as book:
+        pd.DataFrame({"About": ["Read me"]}).to_excel(book, sheet_name="About")
+        games.to_excel(book, sheet_name="May", startrow=3, startcol=2, index=False)
+    assert read(path).players == ("1", "2", "x")
+    with pd.ExcelWriter(path, mode="a") as book:
+        games[:1].to_excel(book, sheet_name="June")
+    with pytest.raises(InputError, match=r"'May', 'June'.*--sheet May"):
+        read(path)
+    assert len(read(path, sheet="June")) == 1
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.jsonl.gz", "t [1].parquet"])
+def test_chunks_join_up_and_only_the_covariates_asked_for_load(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(delimited, "_CHUNK_CHARACTERS", 1)
+    monkeypatch.setattr(json_files, "_CHUNK_ROWS", 1_000)
+    rows = np.arange(3_000)
+    frame = pd.DataFrame({"winner": 300 - rows // 10, "loser": "z", "x": rows / 4, "y": 1})
+    WRITERS[name](frame, tmp_path / name)
+    data = read(tmp_path / name, covariates=["x"])
+    assert [data.players[a] for a in data.a] == frame["winner"].astype(str).tolist()
+    assert {name: list(x) for name, x in data.covariates.items()} == {"x": list(rows / 4)}
+
+
+def test_a_key_that_first_appears_on_the_last_line_is_read(write):
+    records = [{"question": number, "x": 1, "y": 0} for number in range(5_000)]
+    records[-1]["late"] = 1
+    assert read(write("t.jsonl", "\n".join(map(json.dumps, records)))).players == ("x", "y", "late")
+
+
+@pytest.mark.parametrize("name", ["t.csv", "lines.json"])
+def test_long_texts_are_not_kept(tmp_path, name):
+    frame = pd.DataFrame(
+        {"winner": "x", "loser": "y", "reply": [f"{n:>4000}." for n in range(5_000)]}
+    )
+    WRITERS[name](frame, tmp_path / name)
+    read(tmp_path / name)
+    tracemalloc.start()
+    read(tmp_path / name)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < (tmp_path / name).stat().st_size / 4

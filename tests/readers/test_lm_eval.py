@@ -1,0 +1,117 @@
+import json
+import shutil
+
+import pytest
+
+from credrank.errors import InputError
+from credrank.readers.source import read
+
+CHOICE = {"task": "sums_choice", "metric": "acc"}
+
+
+@pytest.fixture
+def folder(logs, tmp_path):
+    return shutil.copytree(logs / "lm-eval", tmp_path / "lm-eval")
+
+
+def edit(folder, pattern, change):
+    """Change the results, or each sample, of the second model."""
+    (path,) = (folder / "dummy-2").glob(pattern)
+    texts = path.read_text().splitlines() if path.suffix == ".jsonl" else [path.read_text()]
+    records = [json.loads(text) for text in texts]
+    for record in records:
+        change(record)
+    path.write_text("\n".join(map(json.dumps, records)))
+
+
+@pytest.mark.parametrize(
+    ("task", "metric", "name"),
+    [
+        ("sums_choice", "acc", "none"),
+        ("sums_choice", "acc_norm", "none"),
+        ("sums_written", "exact_match", "whole"),
+        ("sums_written", "exact_match", "digits"),
+    ],
+)
+def test_accuracy_equals_the_mean_that_the_harness_reported(logs, task, metric, name):
+    files = [json.loads(path.read_text()) for path in logs.glob("lm-eval/*/results_*.json")]
+    reported = {file["model_name"]: file["results"][task][f"{metric},{name}"] for file in files}
+    data = read(logs / "lm-eval", task=task, metric=metric, filter=name)
+    assert data.accuracy.to_dict() == pytest.approx(reported)
+
+
+def test_two_filters_are_listed_and_are_never_two_trials(logs):
+    with pytest.raises(InputError, match=r"filters 'whole', 'digits'.*--filter whole"):
+        read(logs / "lm-eval")
+    with pytest.raises(InputError, match=r"metrics 'acc', 'acc_norm'.*--metric acc"):
+        read(logs / "lm-eval", filter="whole")
+    data = read(logs / "lm-eval", filter="whole", metric="acc", task="sums_*", cluster="task")
+    assert data.describe() == "2 players x 12 questions x 1 trial, 2 clusters"
+
+
+def test_older_logs_that_do_not_name_their_filters(folder):
+    edit(folder, "*written*", lambda line: (line.pop("filter"), line.pop("metrics")))
+    accuracy = read(folder, task="sums_written", filter="whole").accuracy
+    assert accuracy.tolist() == pytest.approx([2 / 3, 2 / 3])
+
+
+def test_a_results_file_stands_for_its_samples(logs):
+    assert read(sorted(logs.glob("lm-eval/*/results_*")), **CHOICE).trials.shape == (2, 6)
+
+
+def test_runs_with_other_task_arguments_are_not_merged_silently(folder):
+    edit(folder, "results*", lambda file: file["configs"]["sums_choice"].update(num_fewshot=5))
+    with pytest.raises(InputError, match=r"num_fewshot: 0 or 5.*--run num_fewshot=0"):
+        read(folder, **CHOICE)
+    assert "different task arguments ('num_fewshot')" in read(folder, **CHOICE, run="all").notes[1]
+
+
+def test_documents_that_changed_are_not_merged_silently(folder):
+    edit(folder, "*choice*", lambda line: line.update(doc_hash="other"))
+    with pytest.raises(InputError, match="Document 0 of 'sums_choice' is not the same"):
+        read(folder, **CHOICE)
+
+
+def test_checkpoints_are_different_players_and_keys_stay_out_of_their_names(folder):
+    arguments = "model=dummy-1,revision=step9,api_key=hush,batch_size=4"
+    edit(folder, "results*", lambda file: file.update(model_name="dummy-1"))
+    edit(folder, "results*", lambda file: file["config"].update(model_args=arguments))
+    for run in (None, "latest"):
+        assert read(folder, **CHOICE, run=run).players == ("dummy-1", "dummy-1 (revision=step9)")
+
+
+def test_a_metric_that_is_no_score_is_passed_over_or_refused(folder):
+    edit(folder, "*choice*", lambda line: line.update(acc_norm=[0, 1]))
+    assert "metric='acc'" in read(folder, task="sums_choice").notes[0]
+    with pytest.raises(InputError, match=r"acc_norm \[0, 1\], which is not one number"):
+        read(folder, task="sums_choice", metric="acc_norm")
+    edit(folder, "results*", lambda file: file["higher_is_better"]["sums_choice"].update(acc=False))
+    with pytest.raises(InputError, match="lower is better"):
+        read(folder, **CHOICE)
+
+
+@pytest.mark.parametrize(
+    ("removed", "cause"),
+    [("samples_*", "--log_samples"), ("results_*", "no results_.* beside it to name its model")],
+)
+def test_a_folder_with_half_of_the_files(folder, removed, cause):
+    for path in folder.rglob(removed):
+        path.unlink()
+    with pytest.raises(InputError, match=cause):
+        read(folder)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"task": "mmlu"}, "no task 'mmlu'. The tasks: 'sums_choice', 'sums_written'"),
+        ({"filter": "strict"}, "no filter 'strict'; use one of 'none', 'whole', 'digits'"),
+        ({"run": "best"}, "'first', 'latest', 'all' or KEY=VALUE"),
+        ({"run": "shots=5"}, "No run has the task argument 'shots'"),
+        ({"run": "num_fewshot=5"}, "Its values: '0'"),
+        ({"scorer": "match"}, "--scorer.* cannot apply"),
+    ],
+)
+def test_a_wrong_choice_lists_the_right_ones(logs, options, cause):
+    with pytest.raises(InputError, match=cause):
+        read(logs / "lm-eval", **options)
