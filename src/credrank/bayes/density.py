@@ -33,8 +33,9 @@ _SIMD = {"reassoc", "contract", "arcp"}
     _FIRST_ROW,
     _OPPONENT,
     _SETTING_OF,
+    _UNBROKEN,
     _END,
-) = range(13)
+) = range(14)
 
 
 def pack(problem: Problem, geometry: Geometry) -> NDArray[np.uint64]:
@@ -59,7 +60,11 @@ def pack(problem: Problem, geometry: Geometry) -> NDArray[np.uint64]:
         weight * totals,
         weight * rows.games,
     ]
-    positions = [np.searchsorted(rows.a, np.arange(rows.players + 1)), rows.b, setting_of]
+    first_row = np.searchsorted(rows.a, np.arange(rows.players + 1))
+    # Where a player's rows run through the next players in turn, they need no look-ups.
+    in_turn = rows.b - rows.a == np.arange(len(rows.a)) - first_row[rows.a] + 1
+    unbroken = np.bincount(rows.a[~in_turn], minlength=rows.players) == 0
+    positions = [first_row, rows.b, setting_of, unbroken]
     arrays = [np.ravel(part).astype(np.float64).view(np.uint64) for part in floats]
     arrays += [np.ravel(part).astype(np.uint64) for part in positions]
     offsets = np.cumsum([_END + 1, *map(len, arrays)]).astype(np.uint64)
@@ -88,9 +93,11 @@ def _log(value: float) -> float:
     mantissa = _from_bits(bits - (exponent << 52))
     ratio = (mantissa - 1) / (mantissa + 1)
     square = ratio * ratio
-    series = 1 / 11 + square * (1 / 13 + square * (1 / 15 + square * (1 / 17 + square / 19)))
-    series = 1 / 3 + square * (1 / 5 + square * (1 / 7 + square * (1 / 9 + square * series)))
-    return np.int32(exponent) * 0.6931471805599453 + 2 * ratio * (1 + square * series)
+    # The series of 2 artanh(ratio), good to 1e-14, in pairs of terms that need not wait in line.
+    fourth = square * square
+    tail = (2 / 9 + square * (2 / 11)) + fourth * (2 / 13 + square * (2 / 15))
+    series = (2 + square * (2 / 3)) + fourth * ((2 / 5 + square * (2 / 7)) + fourth * tail)
+    return np.int32(exponent) * 0.6931471805599453 + ratio * series
 
 
 @kernel(fastmath=_SIMD, inline="always")
@@ -163,7 +170,7 @@ def _log_likelihood(words: NDArray[np.uint64], parameters: Floats, slope: Floats
     features, settings = _floats(words, _FEATURES), _floats(words, _SETTINGS)
     games, totals = _floats(words, _GAMES), _floats(words, _TOTALS)
     first_row, opponent = _positions(words, _FIRST_ROW), _positions(words, _OPPONENT)
-    setting_of = _positions(words, _SETTING_OF)
+    setting_of, unbroken = _positions(words, _SETTING_OF), _positions(words, _UNBROKEN)
 
     # One exponential for each player and each distinct setting, none for a pair.
     up, boost = parameters[:players].copy(), np.zeros(kinds)
@@ -181,9 +188,14 @@ def _log_likelihood(words: NDArray[np.uint64], parameters: Floats, slope: Floats
 
     by_row = np.empty(len(games))
     for player in range(players):
-        own = up[player]
-        for row in range(first_row[player], first_row[player + 1]):
-            by_row[row] = own * down[opponent[row]]
+        own, start, stop = up[player], first_row[player], first_row[player + 1]
+        if unbroken[player]:
+            later, odds = down[player + 1 :], by_row[start:stop]
+            for index in range(len(odds)):
+                odds[index] = own * later[index]
+        else:
+            for row in range(start, stop):
+                by_row[row] = own * down[opponent[row]]
     for row in range(len(games) if effects else 0):
         by_row[row] *= boost[setting_of[row]]
     tie_odds = np.exp(parameters[-1]) if davidson else 0.0
@@ -191,11 +203,16 @@ def _log_likelihood(words: NDArray[np.uint64], parameters: Floats, slope: Floats
 
     slope[:] = 0
     for player in range(players):
-        own = 0.0
-        for row in range(first_row[player], first_row[player + 1]):
-            expected = by_row[row]
-            own += expected
-            slope[opponent[row]] += expected
+        own, start, stop = 0.0, first_row[player], first_row[player + 1]
+        if unbroken[player]:
+            later, expected = slope[player + 1 :], by_row[start:stop]
+            for index in range(len(expected)):
+                own += expected[index]
+                later[index] += expected[index]
+        else:
+            for row in range(start, stop):
+                own += by_row[row]
+                slope[opponent[row]] += by_row[row]
         slope[player] -= own
     for trait in range(traits):
         slope[players + trait] = _dot(features[trait * players : (trait + 1) * players], slope)

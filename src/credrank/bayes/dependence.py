@@ -31,16 +31,20 @@ def weigh(clusters: Clusters, mode: Floats) -> Weighting:
     total = scores.sum(axis=0)
     spread = _dense(scores.T @ scores) - np.outer(total, total) / count
     whiten = _inverse_root(information)
-    excess = float(np.sum(whiten * (spread @ whiten))) / whiten.shape[1]
-    cap = clusters.max_weight
-    games = _games(clusters)
+    trace = float(np.sum(whiten * (spread @ whiten)))
+    games, effective, cap = _games(clusters), effective_clusters(clusters), clusters.max_weight
     # However alike its games are, a cluster is worth at least one of them.
     floor = min(float(games.sum() / (games @ games)), cap)
-    if excess * cap < 1e-9:
-        # With so little to go by, agreement between clusters may be chance.
-        weight = cap if effective_clusters(clusters) > PRIOR_CLUSTERS else floor
+    if trace * cap < 1e-9:
+        # Among few clusters, agreement may be chance.
+        weight = cap if effective > PRIOR_CLUSTERS else floor
         return Weighting(weight, "flat", weight * information)
-    free = 1 / (excess * _small_sample_factor(effective_clusters(clusters)))
+    # A contrast whose games all went one way shows no spread, however dependent they are.
+    directions = whiten.shape[1] - clusters.likelihood.one_sided
+    if directions <= 0:
+        return Weighting(floor, "floor", floor * information)
+    excess = trace / directions
+    free = 1 / (excess * _small_sample_factor(effective))
     weight = min(max(free, floor), cap)
     bound = "cap" if free > cap else "floor" if free < floor else ""
     return Weighting(weight, bound, weight * spread / excess)

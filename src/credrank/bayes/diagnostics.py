@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from credrank._display import counted, listed
@@ -72,23 +71,16 @@ def data_warnings(problem: Problem, geometry: Geometry) -> Iterator[str]:
             yield f"No games for {listed(names[~rows.active])}: only the prior places them."
         yield from _disconnected(rows, names)
         yield from _unbounded(rows, names)
-    yield from _duplicates(problem.data)
+    yield from _duplicates(problem.data, rows)
     yield from _dependence(problem, geometry)
     yield from case_clashes(problem.data.players)
 
 
 def groups(rows: Likelihood) -> NDArray[np.int64]:
     """Give the sets of players linked by games numbers from 1, the largest first."""
-    _, labels = connected_components(_not_beaten(rows), directed=False)
+    _, labels = connected_components(rows.links, directed=False)
     by_size = np.argsort(-np.bincount(labels), kind="stable")
     return np.argsort(by_size)[labels] + 1
-
-
-def _not_beaten(rows: Likelihood) -> sparse.coo_array:
-    """Link each player to those that it beat or tied."""
-    forth, back = rows.wins + rows.ties > 0, rows.losses + rows.ties > 0
-    edges = np.r_[rows.a[forth], rows.b[back]], np.r_[rows.b[forth], rows.a[back]]
-    return sparse.coo_array((np.ones(len(edges[0])), edges), (rows.players,) * 2)
 
 
 def _disconnected(rows: Likelihood, names: NDArray[np.object_]) -> Iterator[str]:
@@ -103,7 +95,7 @@ def _disconnected(rows: Likelihood, names: NDArray[np.object_]) -> Iterator[str]
 
 
 def _unbounded(rows: Likelihood, names: NDArray[np.object_]) -> Iterator[str]:
-    links = _not_beaten(rows)
+    links = rows.links
     _, labels = connected_components(links, connection="strong")
     crossing = labels[links.row] != labels[links.col]
     wins = np.isin(labels, labels[links.row[crossing]])
@@ -117,7 +109,7 @@ def _unbounded(rows: Likelihood, names: NDArray[np.object_]) -> Iterator[str]:
             yield f"{listed(names[several])} {verb} every game outside their own circle, {bound}"
 
 
-def _duplicates(data: Data) -> Iterator[str]:
+def _duplicates(data: Data, rows: Likelihood) -> Iterator[str]:
     if isinstance(data, Responses):
         twins = defaultdict(list)
         for name, successes, trials in zip(data.players, data.successes, data.trials, strict=True):
@@ -128,9 +120,8 @@ def _duplicates(data: Data) -> Iterator[str]:
                 f"{'; ...' * (len(same) > 5)}. Check for duplicate rows."
             )
         return
-    table = data.win_table()
-    counts = np.r_[table.wins_a, table.wins_b, table.tied]
-    # Twenty counts share a factor by chance about once in a million, unless rounds are fixed.
+    counts = np.r_[rows.wins, rows.losses, rows.ties]
+    # Twenty counts share a factor by chance about once in a million.
     if np.count_nonzero(counts) >= 20 and not (counts % 1).any():
         factor = np.gcd.reduce(counts.astype(np.int64))
         if factor > 1:

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from credrank.bayes.spec import EFFECT_SD
 
@@ -60,6 +61,21 @@ class Likelihood:
         """The players that strengths are centred on: those with games, else everyone."""
         played = self.by_player(self.games, self.games) > 0
         return played if played.any() else ~played
+
+    @cached_property
+    def links(self) -> sparse.coo_array:
+        """The directed graph from each player to those that it beat or tied."""
+        forth, back = self.wins + self.ties > 0, self.losses + self.ties > 0
+        edges = np.r_[self.a[forth], self.b[back]], np.r_[self.b[forth], self.a[back]]
+        return sparse.coo_array((np.ones(len(edges[0])), edges), (self.players,) * 2)
+
+    @cached_property
+    def one_sided(self) -> int:
+        """The number of contrasts in which every game went the same way."""
+        strong, weak = (
+            connected_components(self.links, connection=c)[0] for c in ("strong", "weak")
+        )
+        return int(strong - weak)
 
     @cached_property
     def contrasts(self) -> sparse.csr_array:

@@ -1,0 +1,143 @@
+"""How often the 95% intervals of `cr.fit` hold the truth, beside those of independent games."""
+
+import argparse
+import sys
+from contextlib import ExitStack
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+import credrank as cr
+from benchmarks.common import markdown
+from benchmarks.worlds import RESAMPLED, SIMULATED
+from credrank.uncertainty.intervals import describe
+
+PAIRS = 200  # drawn afresh for each repeat, where the field has more
+
+
+def holds(draws, truth):
+    """Whether each column's HDI holds its truth, and how wide it is."""
+    bounds = describe(draws, 0.95)
+    low, high = bounds["hdi_low"], bounds["hdi_high"]
+    return (low <= truth) & (truth <= high), high - low
+
+
+def differences(values, pairs):
+    return values[..., pairs[:, 0]] - values[..., pairs[:, 1]]
+
+
+def judge(fit, world, rng):
+    """Score one fit against the truth."""
+    truth = world.truth
+    draws = fit.idata.posterior["strength"].values.reshape(-1, len(truth))
+    pairs = rng.permutation(np.transpose(np.triu_indices(len(truth), 1)))[:PAIRS]
+    ranks = fit.rank_intervals().loc[list(fit.players)]
+    gaps = truth[:, None] - truth
+    first, last = 1 + (gaps < -1e-9).sum(axis=1), len(truth) - (gaps > 1e-9).sum(axis=1)
+    stats = fit.idata.sample_stats
+    scores = {
+        "players": holds(draws, truth)[0],
+        "pairs": holds(differences(draws, pairs), differences(truth, pairs))[0].mean(),
+        "ranks": ((ranks.simultaneous_low <= first) & (last <= ranks.simultaneous_high)).all(),
+        # A second tier opens exactly when some player is clearly below another.
+        "split": (ranks.simultaneous_low > 1).any(),
+        "divergences": int(stats["diverging"].sum()),
+        "resampled": stats.attrs["target_accept"] > 0.8,
+    }
+    geometry = fit._run.geometry
+    if world.clones is not None and geometry.reshaping is not None:
+        apart = differences(truth, world.clones)
+        held, width = holds(differences(draws, world.clones), apart)
+        weight_alone = np.linalg.solve(geometry.reshaping, draws.T).T
+        _, unshaped = holds(differences(weight_alone, world.clones), apart)
+        scores |= {"clones": held.mean(), "clone_width": (width / unshaped).mean()}
+    return scores
+
+
+def study(world, repeats, **options):
+    """One row of scores for each data set; equal `repeats` give the same data sets."""
+    rows = []
+    for repeat in tqdm(range(repeats), leave=False, delay=2, disable=None):
+        rng = np.random.default_rng([1, repeat])
+        fit = cr.fit(world.draw(rng), seed=repeat, progress=False, **world.options, **options)
+        rows.append(judge(fit, world, rng))
+    return pd.DataFrame(rows)
+
+
+def percent(by_repeat):
+    """The mean and its Monte Carlo error. Repeats are independent; players within one are not."""
+    values = np.asarray(by_repeat, dtype=float)
+    return f"{100 * values.mean():.1f} ± {100 * values.std(ddof=1) / np.sqrt(len(values)):.1f}"
+
+
+def ablate(repeats):
+    """What each allowance does for the agent that solves 2 of SWE-bench Verified's 500 tasks."""
+    world, rows = RESAMPLED["SWE-bench Verified, 134 x 100 x 1"](), []
+    removed = {
+        "Neither": ["_rare_event_spread", "_outlier_spread"],
+        "Rare events only": ["_outlier_spread"],
+        "Both (the default)": [],
+    }
+    for name, functions in removed.items():
+        with ExitStack() as patches:
+            for function in functions:
+                patches.enter_context(patch(f"credrank.bayes.dependence.{function}", lambda *_: 0))
+            held = np.stack(study(world, repeats, chains=2).players)
+        weakest = percent(held[:, world.truth.argmin()])
+        rows.append({"Allowances": name, "All": percent(held.mean(axis=1)), "Weakest": weakest})
+    print(markdown(pd.DataFrame(rows)))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repeats", type=int, default=200)
+    parser.add_argument("--only", default="", help="run the worlds whose name holds this text")
+    parser.add_argument("--ablate", action="store_true", help=ablate.__doc__)
+    arguments = parser.parse_args()
+    if arguments.ablate:
+        return ablate(arguments.repeats)
+    table, remarks, runs = [], [], []
+    for name, make in (SIMULATED | RESAMPLED).items():
+        if arguments.only not in name:
+            continue
+        world = make()
+        # Two players give one interval a repeat, so they need more repeats for the same error.
+        repeats = arguments.repeats * (4 if len(world.truth) == 2 else 1)
+        default = study(world, repeats)
+        plain = study(world, max(repeats // 4, 2), dependence="independent")
+        held, plain_held = np.stack(default.players), np.stack(plain.players)
+        table.append(
+            {
+                "World": name,
+                "Strengths": percent(held.mean(axis=1)),
+                "Worst player": percent(held[:, held.mean(axis=0).argmin()]),
+                "Differences": percent(default.pairs),
+                "All ranks": percent(default.ranks),
+                "Independent: strengths": percent(plain_held.mean(axis=1)),
+                "Independent: differences": percent(plain.pairs),
+            }
+        )
+        tqdm.write(" | ".join(table[-1].values()), file=sys.stderr)
+        runs += [default, plain]
+        if world.clones is not None:
+            remarks.append(
+                f"{name}: differences between clones are held in {percent(default.clones)}%, "
+                f"at {default.clone_width.mean():.2f} times the width of the weight alone."
+            )
+        if not world.truth.any():
+            remarks.append(
+                f"{name}: more than one tier in {percent(default.split)}% of repeats, "
+                f"and in {percent(plain.split)}% with independent games."
+            )
+    every = pd.concat(runs)
+    remarks.append(
+        f"{len(every):,} fits: {every.divergences.sum()} divergences; "
+        f"{every.resampled.sum()} fits were sampled again with smaller steps."
+    )
+    print(markdown(pd.DataFrame(table)), "", *remarks, sep="\n")
+
+
+if __name__ == "__main__":
+    main()

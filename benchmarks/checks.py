@@ -1,0 +1,97 @@
+"""Simulation checks of `data_needed` and of `predictive_check`."""
+
+import argparse
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+import credrank as cr
+from benchmarks.calibration import percent
+from benchmarks.common import markdown
+
+MOST_GROWTH = 400  # a plan larger than this many times the first data set is not simulated
+
+
+def separated_after_plan(kind, repeats, chance=0.8):
+    """Collect the data that `data_needed` asks for, and see whether the pair then separates."""
+    outcomes, skipped = [], 0
+    for repeat in range(repeats):
+        rng = np.random.default_rng([3, repeat])
+        strengths, size = rng.normal(0, 1, 4), 100
+        fit = cr.fit(_collect(kind, strengths, size, repeat), prior_sd=1, seed=repeat)
+        more = fit.data_needed(0, 1, chance=chance)
+        if more > MOST_GROWTH * size:
+            skipped += 1
+        elif more:
+            extra = _collect(kind, strengths, more, repeat + repeats)
+            later = cr.fit(_join(fit.data, extra), prior_sd=1, seed=repeat).contrast(0, 1)
+            outcomes.append(later["hdi_low"] > 0 or later["hdi_high"] < 0)
+    return np.array(outcomes), skipped
+
+
+def _collect(kind, strengths, size, seed):
+    if kind == "games":
+        return cr.simulate.matches(strengths, games=size, seed=seed).win_table()
+    return cr.simulate.responses(strengths, questions=size, seed=seed)
+
+
+def _join(first, second):
+    if isinstance(first, cr.WinTable):
+        return first + second
+    return cr.Responses.from_array(np.concatenate([first.scores, second.scores], axis=1))
+
+
+def with_cycle(seed, games=3000):
+    """Players 0, 1 and 2 are equal, yet each beats the next three times in four."""
+    log = cr.simulate.matches([0, 0, 0, 1, -1, 0.5], games=games, seed=seed)
+    inside = (log.a < 3) & (log.b < 3)
+    chance = np.where((log.b - log.a) % 3 == 1, 0.75, 0.25)
+    drawn = np.where(np.random.default_rng([4, seed]).random(games) < chance, 1, -1)
+    return replace(log, outcome=np.where(inside, drawn, log.outcome))
+
+
+FIELD = np.linspace(-1.5, 1.5, 12)
+CHECKED = {
+    "Matches, the model holds": lambda seed: cr.simulate.matches(FIELD, games=3000, seed=seed),
+    "Responses, 12 x 200 x 1, the model holds": lambda seed: cr.simulate.responses(
+        FIELD, questions=200, seed=seed
+    ),
+    "Responses, 12 x 100 x 8, equal models with interaction": lambda seed: cr.simulate.responses(
+        0 * FIELD, questions=100, trials=8, interaction_sd=1.5, seed=seed
+    ),
+    "Matches with a cycle of three": with_cycle,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repeats", type=int, default=200)
+    repeats = parser.parse_args().repeats
+    rows = []
+    for kind in ("questions", "games"):
+        outcomes, skipped = separated_after_plan(kind, 2 * repeats)
+        rows.append(
+            {
+                "More": kind,
+                "Plans followed": len(outcomes),
+                "Too large to follow": skipped,
+                "Separated (aim: 80)": percent(outcomes),
+            }
+        )
+    print(markdown(pd.DataFrame(rows)), end="\n\n")
+    rows = []
+    for name, draw in CHECKED.items():
+        checks = [cr.fit(draw(n), seed=n).predictive_check(replicates=200) for n in range(repeats)]
+        rows.append(
+            {
+                "World": name,
+                "Table flagged": percent([check.p_value < 0.05 for check in checks]),
+                "A pair flagged": percent([check.pairs.p_value.min() < 0.05 for check in checks]),
+            }
+        )
+    print(markdown(pd.DataFrame(rows)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,113 @@
+"""The correction for games that share a question or a cluster."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import credrank as cr
+from tests.bayes.support import ERRORS, assert_same_posterior, chains
+
+
+def test_copying_every_trial_leaves_the_intervals():
+    data = cr.simulate.responses(np.linspace(-1, 1, 10), questions=60, interaction_sd=1, seed=0)
+    copies = np.repeat(data.scores, 50, axis=2)
+    once, copied = cr.fit(data), cr.fit(copies)
+    assert once.diagnostics()["weight"] < 1
+    np.testing.assert_allclose(chains(copied.idata), chains(once.idata))
+    naive = cr.fit(copies, dependence="independent")
+    assert (naive.summary()["sd"].max() < once.summary()["sd"].min() / 7).all()
+    assert any("taken as independent" in warning for warning in naive.warnings)
+    ratio = (copied.summary()["sd"] / naive.summary()["sd"]).median()
+    assert copied.diagnostics()["widening"] == pytest.approx(ratio, rel=0.1)
+
+
+@pytest.mark.parametrize("trials", [1, 50])
+def test_one_question_in_fifty_does_not_tell_two_models_apart(trials):
+    scores = np.ones((2, 50, trials))
+    scores[:, 25:], scores[1, 0] = 0, 0
+    fit = cr.fit(scores)
+    contrast = fit.contrast(0, 1)
+    assert contrast["hdi_low"] < 0 < contrast["hdi_high"]
+    assert contrast["prob_better"] < 0.9
+    assert fit.winner() is None
+
+
+@pytest.mark.parametrize("players", [2, 6])
+def test_passages_count_once_each(players):
+    passages = cr.simulate.responses(np.linspace(-1, 1, players), questions=8, seed=0).scores
+    frame = pd.DataFrame(
+        [
+            {
+                "model": model,
+                "task": task,
+                "passage": task // 5,
+                "ok": passages[model, task // 5, 0],
+            }
+            for model in range(players)
+            for task in range(40)
+        ]
+    )
+    roles = {"player": "model", "question": "task", "score": "ok", "cluster": "passage"}
+    fit = cr.fit(frame, **roles)
+    assert_same_posterior(chains(fit.idata), chains(cr.fit(passages, seed=1).idata))
+    assert "8 clusters" in repr(fit)
+    assert any("Only 8 clusters" in warning for warning in fit.warnings)
+    with pytest.raises(ValueError, match="one cluster"):
+        cr.fit(frame.assign(passage="same"), **roles)
+
+
+def test_width_agrees_with_a_bootstrap_over_questions():
+    from benchmarks.worlds import bradley_terry
+
+    data = cr.simulate.responses(np.linspace(-1, 1, 8), questions=1500, interaction_sd=2, seed=0)
+    scores, rng, refits = data.mean_scores, np.random.default_rng(0), []
+    for _ in range(1000):
+        picked = scores[:, rng.integers(1500, size=1500)]
+        refits.append(bradley_terry(picked @ (1 - picked).T))
+    error = np.hypot(1 / np.sqrt(2 * 1000), 1 / np.sqrt(2 * 2000))
+    widths = chains(cr.fit(data).idata).std(axis=(1, 2))
+    np.testing.assert_allclose(widths, np.std(refits, axis=0), rtol=ERRORS * error)
+
+
+def test_the_reshaping_leaves_the_level_and_idle_players_alone():
+    scores = cr.simulate.responses(np.linspace(-3, 3, 6), interaction_sd=1, seed=0).scores
+    fit = cr.fit(np.concatenate([scores, np.full_like(scores[:1], np.nan)]), draws=10)
+    untouched = np.transpose([[1, 1, 1, 1, 1, 1, 0], [0, 0, 0, 0, 0, 0, 1]])
+    reshaping = fit._run.geometry.reshaping
+    np.testing.assert_allclose(reshaping @ untouched, untouched, atol=1e-9)
+    assert not np.allclose(reshaping, np.eye(7), atol=0.01)
+
+
+def test_a_model_that_solves_nothing_is_not_pinned_down():
+    scores = cr.simulate.responses(np.linspace(-1, 1, 30), seed=0).scores.copy()
+    scores[0] = 0
+    widths = cr.fit(scores).summary()["sd"]
+    assert widths["0"] > 2 * widths.drop("0").max()
+
+
+def test_first_seat_always_wins():
+    log = pd.DataFrame(
+        [(prompt, *seats, "model_a") for prompt in range(20) for seats in ("xy", "yx")],
+        columns=["prompt", "model_a", "model_b", "winner"],
+    )
+    fit = cr.fit(log, cluster="prompt", order_effect=True)
+    assert fit.prob_better("x", "y") == pytest.approx(0.5, abs=ERRORS * 0.5 / np.sqrt(1000))
+    assert fit.effects().loc["order_effect", "hdi_low"] > 2
+    assert fit.win_probability("x", "y", first=True) > 0.9
+    assert "20 clusters" in repr(fit)
+    assert any("cannot be estimated" in warning for warning in fit.warnings)
+
+
+def test_clusters_of_one_match_change_little():
+    log = cr.simulate.matches(np.linspace(-1, 1, 5), games=5000, tie_odds=0.6, seed=0)
+    columns = {name: getattr(log, name) for name in ("players", "a", "b", "outcome")}
+    checks = cr.fit(cr.Matches(**columns, clusters=np.arange(5000))).diagnostics()
+    assert checks["weight"] == 1
+    assert checks["widening"] == pytest.approx(1, abs=0.05)
+
+
+def test_without_decisive_games_the_prior_returns():
+    fit = cr.fit(np.ones((3, 10)), prior_sd=1)
+    raw = chains(fit.idata) + chains(fit.idata, "level")
+    np.testing.assert_allclose(raw.std(axis=(1, 2)), 1, atol=ERRORS / np.sqrt(2 * 2000))
+    assert "prior alone" in " ".join(fit.warnings)

@@ -1,0 +1,84 @@
+"""Saved fits."""
+
+import shutil
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+import credrank as cr
+
+SAVED = Path(__file__).parent / "saved"
+
+
+def assert_same_fit(loaded, fit):
+    pd.testing.assert_frame_equal(loaded.summary(), fit.summary(), check_exact=True)
+    pd.testing.assert_frame_equal(loaded.effects(), fit.effects(), check_exact=True)
+    pd.testing.assert_frame_equal(cr.compare(loaded).summary(), cr.compare(fit).summary())
+    assert (loaded.provenance, loaded.spec) == (fit.provenance, fit.spec)
+    assert (loaded.warnings, loaded.notes) == (fit.warnings, fit.notes)
+    assert loaded.data.notes == fit.data.notes
+
+
+def test_every_kind_of_fit_comes_back_whole(rich_fit, responses_fit, tmp_path, monkeypatch):
+    data = responses_fit.data
+    counts = cr.Responses.from_array(data.successes, out_of=3, cluster=np.arange(100) // 2)
+    others = [cr.fit(each, draws=50) for each in (counts, data.win_table(), np.ones((2, 3)))]
+    monkeypatch.setattr("credrank.bayes.run.sample", None)
+    for fit in (rich_fit, responses_fit, *others):
+        fit.save(tmp_path / "fit.nc")
+        assert_same_fit(cr.load(tmp_path / "fit.nc"), fit)
+    assert [path.name for path in tmp_path.iterdir()] == ["fit.nc"]
+
+
+def test_unused_columns_are_not_passed_on(rich_fit):
+    assert list(rich_fit.data.covariates) == ["length/words"]
+
+
+@pytest.mark.parametrize("name", ["matches", "responses", "win-table"])
+def test_version_1_files_open(name):
+    fit = cr.load(SAVED / f"{name}-v1.nc")
+    recorded = pd.read_csv(SAVED / f"{name}-v1.csv", index_col=0, converters={0: str})
+    pd.testing.assert_frame_equal(fit.summary()[recorded.columns], recorded, check_dtype=False)
+    assert len(cr.compare(fit).summary()) == len(recorded)
+    assert "strength" in fit.model
+
+
+def test_a_failed_save_leaves_the_old_file(responses_fit, rich_fit, tmp_path, monkeypatch):
+    path = tmp_path / "fit.nc"
+    responses_fit.save(path)
+    before = path.read_bytes()
+
+    def interrupted(tree, scratch, **options):
+        scratch.write_bytes(b"half")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(xr.DataTree, "to_netcdf", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        rich_fit.save(path)
+    assert path.read_bytes() == before
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_files_that_are_not_whole_fits(responses_fit, tmp_path):
+    good, path = tmp_path / "good.nc", tmp_path / "bad.nc"
+    responses_fit.save(good)
+    content = good.read_bytes()
+    draw = responses_fit.idata.posterior["strength"].values[0, 0, 0].tobytes()
+    for broken in (content[: len(content) // 2], b"", b"a,b\n", content.replace(draw, bytes(8))):
+        path.write_bytes(broken)
+        with pytest.raises(cr.InputError, match="truncated or damaged"):
+            cr.load(path)
+    xr.Dataset({"rain": ("day", [1.0])}).to_netcdf(path, engine="h5netcdf")
+    with pytest.raises(cr.InputError, match="not a fit that credrank saved"):
+        cr.load(path)
+    shutil.copy(good, path)
+    with h5py.File(path, "r+") as file:
+        file.attrs["credrank_format"] = 2
+    with pytest.raises(cr.InputError, match=r"format version 2.*Upgrade"):
+        cr.load(path)
+    with pytest.raises(cr.InputError, match="no file"):
+        cr.load(tmp_path / "absent.nc")

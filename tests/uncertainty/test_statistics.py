@@ -1,0 +1,70 @@
+"""Statistics on plain draws, against plain loops and closed forms."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from credrank.uncertainty import ranks
+from credrank.uncertainty.intervals import describe
+from credrank.uncertainty.planning import precision_needed
+from credrank.uncertainty.simultaneous import PairTest, simultaneous_intervals, tiers
+
+
+@given(st.integers(2, 70), st.integers(0, 1000))
+def test_the_blocked_test_of_all_pairs_equals_a_plain_loop(players, seed):
+    rng = np.random.default_rng(seed)
+    draws = rng.normal(size=(50, players)) @ rng.normal(size=(players, players))
+    draws += rng.normal(size=players)
+    test, pairs = PairTest.from_draws(draws), np.array(list(combinations(range(players), 2)))
+    differences = draws[:, pairs[:, 0]] - draws[:, pairs[:, 1]]
+    scores = differences.mean(axis=0) / differences.std(axis=0)
+    np.testing.assert_allclose(test.scores[*pairs.T], scores, rtol=1e-5)
+    np.testing.assert_allclose(test.scores, -test.scores.T, rtol=1e-5)
+    np.testing.assert_allclose(test.largest, np.abs(stats.zscore(differences)).max(1), atol=1e-4)
+
+
+def test_independent_players_give_tukeys_threshold():
+    largest = PairTest.from_draws(np.random.default_rng(0).normal(size=(40_000, 10))).largest
+    tukey = stats.studentized_range.ppf(0.95, 10, np.inf) / np.sqrt(2)
+    assert np.mean(largest < tukey) == pytest.approx(0.95, abs=4 * np.sqrt(0.95 * 0.05 / 40_000))
+
+
+def test_tiers_do_not_chain_a_ladder_into_one():
+    steps = np.arange(9)
+    above = steps - steps[:, None] >= 3  # neighbours cannot be told apart
+    assert tiers(above, steps).tolist() == [1, 1, 1, 2, 2, 2, 3, 3, 3]
+    assert simultaneous_intervals(above)[:, 4].tolist() == [3, 7]
+
+
+@given(st.integers(2, 12), st.floats(0.5, 0.99), st.integers(0, 1000))
+def test_rank_statements_follow_their_definitions(players, prob, seed):
+    draws = np.random.default_rng(seed).normal(np.arange(players) / 2, size=(200, players))
+    ranked = ranks.rank_draws(draws)
+    np.testing.assert_array_equal(ranked, stats.rankdata(-draws, axis=1))
+    low, high = ranks.marginal_intervals(ranked, prob)
+    assert (((low <= ranked) & (ranked <= high)).mean(axis=0) >= prob - 1e-9).all()
+    assert ((ranked <= low).mean(axis=0) > (1 - prob) / 2).all()
+    p_best = ranks.rank_probabilities(ranked)[:, 0]
+    chosen = ranks.best_set(p_best, prob)
+    assert p_best[chosen].sum() >= prob - 1e-9
+    assert np.sort(p_best)[::-1][: len(chosen) - 1].sum() < prob
+
+
+def test_the_interval_is_the_densest_and_not_the_central_one():
+    exponential = stats.expon.ppf((np.arange(10_000) + 0.5) / 10_000)
+    bounds = describe(exponential[:, None], 0.9)
+    np.testing.assert_allclose(
+        [bounds["hdi_low"], bounds["hdi_high"]], [[0], [np.log(10)]], atol=2e-3
+    )
+
+
+def test_the_planned_precision_separates_a_normal_mean_as_often_as_asked():
+    growth, rng = precision_needed(0.8, 1.0, 0.95, 0.7), np.random.default_rng(0)
+    truth = rng.normal(0.8, 1, 100_000)
+    later = (0.8 + (growth - 1) * rng.normal(truth, (growth - 1) ** -0.5)) / growth
+    separated = np.abs(later) * np.sqrt(growth) > stats.norm.ppf(0.975)
+    assert separated.mean() == pytest.approx(0.7, abs=4 * np.sqrt(0.7 * 0.3 / 100_000))
