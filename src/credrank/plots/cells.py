@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 import numpy as np
-from matplotlib.colors import ListedColormap, to_rgb
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgb
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
@@ -11,6 +12,7 @@ from credrank.plots.rows import Rows
 from credrank.plots.style import INK, chance
 
 _LUMINANCE = (0.2126, 0.7152, 0.0722)
+_CORNERS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 _MOST_VECTOR_CELLS = 3000
 
 
@@ -24,42 +26,30 @@ def draw_cells(
 
     Where they fit, the numbers that are not NaN are written in the cells as percentages.
     """
-    count = classes.shape[1]
-    # Every other row of the mesh is the gap that holds a stacked name.
-    edges = (rows.y[:, None] + np.array([-0.5, 0.5]) * rows.depth).ravel()
-    mesh = np.full((len(edges) - 1, count), -1)
-    mesh[::2] = classes
-    palette = list(colours.values())
-    cell_width = (rows.width - rows.left - rows.right - 12) / count
-    rows.ax.pcolormesh(
-        np.arange(count + 1) + 0.5,
-        edges,
-        np.ma.masked_less(mesh, 0),
-        cmap=ListedColormap(palette),
-        vmin=-0.5,
-        vmax=len(palette) - 0.5,
-        edgecolors="white",
-        linewidth=min(0.8, cell_width / 14),
-        rasterized=classes.size > _MOST_VECTOR_CELLS,
-        shading="flat",
-    )
-    size = min(8, cell_width / 2.65, 0.6 * rows.pitch * rows.depth)
-    if size >= 5.5:
-        inks = ["white" if np.dot(to_rgb(each), _LUMINANCE) < 0.45 else INK for each in palette]
-        for row, column in np.argwhere(~np.isnan(numbers)):
-            rows.ax.text(
-                column + 1,
-                rows.y[row],
-                chance(numbers[row, column]).removesuffix("%" if cell_width < 34 else ""),
-                color=inks[classes[row, column]],
-                fontsize=size,
-                ha="center",
-                va="center_baseline",
-                usetex=False,
-                in_layout=False,
-            )
-    return [
-        Patch(facecolor=colour, linewidth=0, label=name)
-        for place, (name, colour) in enumerate(colours.items())
-        if (classes == place).any()
-    ]
+    width = (rows.width - rows.left - rows.right - 12) / classes.shape[1]
+    gap = 0.8 if width > 6 else 0  # between narrow cells, gaps would shimmer
+    outline = _CORNERS * (1 - gap / width, rows.depth - gap / max(rows.pitch, 6))
+    font = min(8, width / 2.65, 0.6 * rows.pitch * rows.depth)
+    keys, sign = [], "%" if width < 34 else ""
+    for place, (name, colour) in enumerate(colours.items()):
+        row, column = np.nonzero(classes == place)
+        if not len(row):
+            continue
+        middles = np.column_stack([column + 1, rows.y[row]])
+        cells = PolyCollection(middles[:, None] + outline, facecolor=colour, linewidth=0)
+        cells.set(label=name, rasterized=classes.size > _MOST_VECTOR_CELLS, antialiased=gap > 0)
+        rows.ax.add_collection(cells, autolim=False).set_zorder(2)
+        keys.append(Patch(facecolor=colour, linewidth=0, label=name))
+        if font >= 5.5:
+            ink = "white" if np.dot(to_rgb(colour), _LUMINANCE) < 0.45 else INK
+            for middle, number in zip(middles, numbers[row, column], strict=True):
+                if not np.isnan(number):
+                    _write(rows, middle, chance(number).removesuffix(sign), ink, font)
+    rows.ax.set_xlim(0.5, classes.shape[1] + 0.5)
+    return keys
+
+
+def _write(rows: Rows, middle: NDArray[np.float64], text: str, ink: str, font: float) -> None:
+    x, y = middle
+    style = {"ha": "center", "va": "center_baseline", "usetex": False, "in_layout": False}
+    rows.ax.text(x, y, text, style, color=ink, fontsize=font)

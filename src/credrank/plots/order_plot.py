@@ -64,10 +64,18 @@ def order_sensitivity(
         rows.rank_axis(int(values.loc[:, table.index, :].max(axis=None)))
     rows.grid()
     notes = [
-        f"A line spans the central {level(prob)} of {shuffles} shuffles of the same games; its "
-        "mark is the result in the given order. The posterior is the same in every order.",
+        how_to_read(shuffles, prob),
         *([] if ranked else like_for_like(compared)),
         *scope(compared.fit, table),
     ]
     title = f"What the order of games does: {extent(compared.fit, table)}"
     return rows.finish("Rank (1 is best)" if ranked else units.label, keys, title, notes, caption)
+
+
+def how_to_read(shuffles: int, prob: float) -> str:
+    """Say what the lines are; of a few shuffles, a central range leaves none out."""
+    part = "all" if shuffles * (1 - prob) < 2 else f"the central {level(prob)} of"
+    return (
+        f"A line spans {part} {shuffles} shuffles of the same games, and its mark is the result "
+        "in the given order. The posterior is the same in every order."
+    )

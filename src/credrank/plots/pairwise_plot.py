@@ -70,7 +70,6 @@ def pairwise(
     # In a large matrix, a wall of ">99" would bury the pairs that are in doubt.
     silent = (classes < 0) | ((above | above.T) & (count > 10))
     keys = draw_cells(rows, classes, _COLOURS, np.where(silent, np.nan, chances))
-    rows.ax.set_xlim(0.5, count + 0.5)
     notes = [f"A clear difference passes a {level(prob)} test of all pairs at once."]
     title = f"Probability that the row is stronger: {extent(fit, table)}"
     xlabel = "Opponent" if named else "Opponent, by rank"

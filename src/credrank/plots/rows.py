@@ -17,7 +17,7 @@ from credrank.plots.style import BAND, INK, MUTED
 
 # A bar runs this far past its end ranks, so that a range of one rank still shows.
 RANK_REACH = 0.42
-_NAME_LINE = 12.0
+_NAME_LINE = 14.0
 _FEW_ROWS = 8
 
 
@@ -39,7 +39,7 @@ class Rows(Panel):
         if crowded and self.sheet is not None:
             self.height += _NAME_LINE * count
         self.pitch = self.height / count
-        self.stacked = crowded and self.pitch >= 2 * _NAME_LINE
+        self.stacked = crowded and self.pitch >= _NAME_LINE + 10
         room = self.width * (0.8 if self.stacked else 0.45) if crowded else widest
         self.font = min(FONT, 0.8 * self.pitch, FONT * room / max(widest, 1) if crowded else FONT)
         name_share = _NAME_LINE / self.pitch * self.stacked
@@ -49,9 +49,10 @@ class Rows(Panel):
 
     def _name_rows(self, names: Sequence[str], apart: np.ndarray, widest: float) -> None:
         ax = self.ax
-        places = self.y - 0.47 * self.stacked
+        places = self.y - (self.depth / 2 + 4.5 / self.pitch) * self.stacked
         gap = 5 + 6 * apart.any()
         ax.set_yticks(places, names, color=INK, fontsize=self.font, **self.lettering)
+        ax.yaxis.set_label_coords(0, 0.5)  # or each draw measures every name to place it
         ax.set_ylim(len(names) - 0.5, -0.5)
         ax.tick_params(axis="y", pad=-3 if self.stacked else gap)
         if self.stacked:
@@ -60,10 +61,10 @@ class Rows(Panel):
         else:
             self.left = widest + gap
         for place in places[apart]:
-            self._beside("†", 0, place, -3, ha="right", color=INK)
+            self._beside("†", 0, place, (-3, 0))
         if self.height > 600:  # the scale at the foot is out of sight from the top
             ax.tick_params(axis="x", labeltop=True, top=False)
-            self.above += 14
+            self.above += 16
 
     def lanes(self, count: int) -> np.ndarray:
         """Split each row's marks into lanes, and return the middles, lane by lane."""
@@ -104,9 +105,11 @@ class Rows(Panel):
         small = min(self.font, 7.5)
         widths = [text_width(text, self.font) for text in set(texts)]
         self.right += 9 + max(*widths, *(text_width(line, small) for line in heading.split("\n")))
-        self._beside(heading, 1, -0.5, self.right, va="bottom", fontsize=small, color=MUTED)
+        for height, line in enumerate(reversed(heading.split("\n"))):
+            place = (self.right, 3 + 1.15 * small * height)
+            self._beside(line, 1, -0.5, place, va="baseline", fontsize=small, color=MUTED)
         for y, text in zip(self.y, texts, strict=True):
-            self._beside(text, 1, y, self.right)
+            self._beside(text, 1, y, (self.right, 0), in_layout=False)
 
     def rank_axis(self, worst: int) -> None:
         """Count whole ranks along the foot, from 1."""
@@ -117,12 +120,14 @@ class Rows(Panel):
         self.ax.set_xticks([1, *kept])
         self.ax.set_xlim(0.5, worst + 0.5)
 
-    def _beside(self, text: str, side: int, y: float, offset: float, **style: Any) -> None:
+    def _beside(
+        self, text: str, side: int, y: float, offset: tuple[float, float], **style: Any
+    ) -> None:
         self.ax.annotate(
             text,
             (side, y),
             xycoords=self.ax.get_yaxis_transform(),
-            xytext=(offset, 0),
+            xytext=offset,
             textcoords="offset points",
             annotation_clip=False,
             usetex=False,

@@ -12,7 +12,9 @@ from credrank.plots.files import Draw, encode
 from credrank.sequential.runner import progress_bar
 
 _WIDE, _NARROW = 720, 300  # points
-_FOREST_ROWS, _ROWS = 40, 20
+_WHOLE_FIELD = 25
+# The rows shown of a larger field.
+_FOREST_ROWS, _ROWS, _PHONE_ROWS = 40, 20, 12
 # So few rows look better in narrow figures, side by side.
 _FEW_PLAYERS = 8
 # Figures are laid out for DejaVu Sans, which is wider than any of these.
@@ -27,7 +29,7 @@ def figures(
 ) -> dict[str, dict[str, Any]]:
     """Draw the top of the field. Each entry has `narrow`, `wide` or None, and what it shows."""
     field = len(fit.players)
-    top = field if field <= _ROWS + 5 else _ROWS
+    top = field if field <= _WHOLE_FIELD else _ROWS
     draws: dict[str, partial[Any]] = {
         "forest": partial(plots.forest, fit, top=min(field, _FOREST_ROWS), prob=prob),
         "densities": partial(plots.densities, fit, top=top, prob=prob),
@@ -44,13 +46,16 @@ def figures(
         for name, place in zip(("leader", "runner_up"), fit._order, strict=False):
             draws[name] = partial(plots.trajectory, compared, player=fit.players[place], prob=prob)
     drawn = {}
-    with matplotlib.style.context("default"), progress_bar("Drawing", len(draws), progress) as bar:
+    style = matplotlib.style.context(["default", {"font.family": "DejaVu Sans"}])
+    with style, progress_bar("Drawing", len(draws), progress) as bar:
         for name, draw in draws.items():
             rows = draw.keywords.get("top", 0)
+            fewer = {"top": _PHONE_ROWS} if rows and field > _WHOLE_FIELD else {}
             drawn[name] = {
-                "narrow": _svg(draw, _NARROW),
+                "narrow": _svg(partial(draw, **fewer), _NARROW),
                 "wide": _svg(draw, _WIDE) if rows > _FEW_PLAYERS or name == "forest" else None,
                 "rows": rows,
+                "phone_rows": fewer.get("top", rows),
                 "player": draw.keywords.get("player"),
             }
             bar.update()

@@ -1,4 +1,4 @@
-"""The rows of the leaderboard, with the place of each interval on a common axis."""
+"""The rows of the leaderboard, and the axis that their intervals share."""
 
 from typing import Any
 
@@ -7,21 +7,21 @@ from matplotlib.ticker import MaxNLocator
 
 from credrank.bayes.fit import Fit
 
+_LONG_NAME = 26
+
 
 def leaderboard(fit: Fit, table: pd.DataFrame, prob: float) -> dict[str, Any]:
-    """Add to a summary the 50% HDI, the simultaneous ranks, and places in percent of the axis."""
+    """Add to a summary the 50% HDI and the simultaneous rank intervals."""
     inner = fit.summary(0.5)
     table = table.assign(inner_low=inner["hdi_low"], inner_high=inner["hdi_high"])
     table = table.join(fit.rank_intervals(prob=prob))
-    marks = table[["hdi_low", "inner_low", "mean", "inner_high", "hdi_high"]]
-    low, high = marks.min(axis=None), marks.max(axis=None)
-
-    def place(value: Any) -> Any:
-        return round(100 * (value - low) / (high - low or 1), 1)
-
-    ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
+    ends = table[["hdi_low", "inner_low", "inner_high", "hdi_high"]]
+    low, high = ends.min(axis=None), ends.max(axis=None)
+    ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high).round(12)
     return {
-        "rows": table.join(place(marks), rsuffix="_at").reset_index().to_dict("records"),
-        "ticks": [(round(tick, 9), place(tick)) for tick in ticks if low <= tick <= high],
+        "rows": table.reset_index().to_dict("records"),
+        "axis": {"low": low, "span": high - low, "tick": ticks[0], "step": ticks[1] - ticks[0]},
+        "ticks": [tick for tick in ticks if low <= tick <= high],
+        "long_names": max(map(len, table.index)) > _LONG_NAME,
         "grouped": "group" in table,
     }

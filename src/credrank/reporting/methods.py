@@ -39,8 +39,9 @@ def _model(fit: Fit) -> Iterator[str]:
     spec, data = fit.spec, fit.data
     yield (
         "We ranked the players with a Bayesian Bradley\N{EN DASH}Terry model, using credrank "
-        f"{fit._run.versions['credrank']} (data: {data.describe()})."
+        f"{fit._run.versions['credrank']}."
     )
+    yield f"The data held {data.describe()}.".replace(" x ", " \N{MULTIPLICATION SIGN} ")
     if is_induced(data):
         yield (
             "On each question, a player that was right beat each player that was wrong; pairs "

@@ -41,9 +41,10 @@ def render(
     shown = summary.head(MOST_PLAYERS)
     shuffles = affordable_shuffles(compared) if compared else 0
     context = {
-        "title": f"Ranking of {len(summary):,} players" if title is None else title,
+        "title": "Who is best, and how sure are we?" if title is None else title,
         "fit": fit,
         "field": len(summary),
+        "numbered": all(name.isdigit() for name in fit.players),
         "level": level(prob),
         "responses": isinstance(fit.data, Responses),
         "verdict": verdict(fit, summary, prob),

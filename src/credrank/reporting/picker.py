@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from credrank._display import printable
 from credrank.bayes.fit import Fit
 
+_MOST_DRAWS = 4000
 # Two bytes each. Up to 350 players keep all of the default 4,000 draws.
 _MOST_VALUES = 1_400_000
 
@@ -19,7 +20,8 @@ def picker(fit: Fit, table: pd.DataFrame, prob: float) -> dict[str, Any]:
     """Return the contrast of the first two players, and the draws for a script to do the rest."""
     places = fit._index.get_indexer(table.index)
     total = len(fit._strengths)
-    draws = fit._strengths[:: math.ceil(total * len(places) / _MOST_VALUES), places].T
+    stride = math.ceil(total / min(_MOST_DRAWS, _MOST_VALUES / len(places)))
+    draws = fit._strengths[::stride, places].T
     low = draws.min(axis=1, keepdims=True)
     step = np.maximum(np.ptp(draws, axis=1, keepdims=True), 1e-9) / (2**16 - 1)
     a, b = table.index[:2]

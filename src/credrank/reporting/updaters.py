@@ -3,6 +3,7 @@
 from typing import Any
 
 from credrank.comparison.result import Comparison
+from credrank.plots.order_plot import how_to_read
 from credrank.plots.sources import like_for_like
 
 _MOST_DISAGREEMENTS = 100
@@ -37,6 +38,7 @@ def updaters(compared: Comparison, prob: float, shuffles: int) -> dict[str, Any]
     return {
         "cards": cards,
         "shuffles": shuffles,
+        "order_caption": how_to_read(shuffles, prob),
         "count": len(disagreements),
         "disagreements": farthest.assign(method=farthest["method"].map(labels)).to_dict("records"),
         "lead": like_for_like(compared),

@@ -7,7 +7,7 @@ import pandas as pd
 from credrank.bayes.fit import Fit
 from credrank.plots.sources import unlinked
 
-_MOST_BARS = 7
+_MOST_BARS = 8
 
 
 def verdict(fit: Fit, summary: pd.DataFrame, prob: float) -> dict[str, Any]:
@@ -15,12 +15,15 @@ def verdict(fit: Fit, summary: pd.DataFrame, prob: float) -> dict[str, Any]:
     p_best = summary["p_best"].sort_values(ascending=False, kind="stable")
     likeliest = p_best.head(max(int((p_best.head(_MOST_BARS) >= 0.01).sum()), 2))
     unbeaten = fit.rank_intervals(prob=prob)["simultaneous_low"] == 1
-    apart = unlinked(summary)
+    apart, tiers = unlinked(summary), summary["tier"]
+    shared = tiers[tiers.duplicated()].min()  # NaN where every tier holds one player
     return {
         "winner": fit.winner(prob=prob),
-        "first_tier": list(summary.index[summary["tier"] == 1]),
-        "tiers": int(summary["tier"].max()),
-        "not_ruled_out": int((unbeaten & (summary["tier"] > 1)).sum()),
+        "tiers": int(tiers.max()),
+        "top_tier": int((tiers == 1).sum()),
+        "shared_tier": shared,
+        "sharing": list(summary.index[tiers == shared]),
+        "not_ruled_out": int((unbeaten & (tiers > 1)).sum()),
         "best_set": len(fit.best_set(prob=prob)),
         "likeliest": list(likeliest.items()),
         "rest": p_best.iloc[len(likeliest) :].sum(),

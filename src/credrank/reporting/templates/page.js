@@ -3,7 +3,7 @@ const byId = (id) => document.getElementById(id);
 for (const element of document.querySelectorAll("[data-script]")) element.hidden = false;
 
 {
-  const FIRST_ROWS = 25;
+  const FIRST_ROWS = 20;
   const board = byId("board");
   const rows = [...board.tBodies[0].rows];
   const headings = [...board.querySelectorAll("th[data-first]")];
@@ -12,6 +12,27 @@ for (const element of document.querySelectorAll("[data-script]")) element.hidden
   const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
   const collator = new Intl.Collator(undefined, { numeric: true });
   let unfolded = rows.length <= FIRST_ROWS + 10;
+
+  // Over a whole field, the intervals of a few close players would be specks.
+  const fitAxis = (shown) => {
+    const ends = (name) =>
+      shown.map((row) => Number(row.querySelector(".bar div").style.getPropertyValue(name)));
+    const low = Math.min(...ends("--a"), ...ends("--b"));
+    const span = Math.max(...ends("--c"), ...ends("--d")) - low;
+    if (!(span > 0)) return;
+    const power = 10 ** Math.floor(Math.log10(span / 6));
+    const step = power * [1, 2, 5, 10].find((factor) => span / (factor * power) <= 6);
+    const tick = step * Math.ceil(low / step);
+    for (const [name, value] of Object.entries({ low, span, tick, step })) {
+      board.style.setProperty(`--${name}`, value);
+    }
+    byId("axis").replaceChildren();
+    for (let value = tick; value <= low + span; value += step) {
+      const label = byId("axis").appendChild(document.createElement("span"));
+      label.style.setProperty("--m", value);
+      label.textContent = String(Number(value.toFixed(8))).replace("-", "−");
+    }
+  };
 
   const filter = () => {
     const words = plain(byId("search").value).split(/\s+/).filter(Boolean);
@@ -27,6 +48,7 @@ for (const element of document.querySelectorAll("[data-script]")) element.hidden
     const count = `Showing ${shown} of ${found} ${words.length ? "matches" : "players"}`;
     byId("showing").textContent = !found ? "No player matches." : shown < rows.length ? count : "";
     byId("show-all").hidden = shown === found;
+    fitAxis(rows.filter((row) => !row.matches(".unmatched, .folded")));
   };
 
   const sort = (heading) => {
@@ -54,6 +76,11 @@ for (const element of document.querySelectorAll("[data-script]")) element.hidden
     unfolded = true;
     filter();
   });
+  // Paper gets every row, whatever is folded away or filtered out on the screen.
+  const paper = matchMedia("print");
+  paper.addEventListener("change", () => (paper.matches ? fitAxis(rows) : filter()));
+  addEventListener("beforeprint", () => fitAxis(rows));
+  addEventListener("afterprint", filter);
   filter();
 }
 
