@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from credrank import datasets, plots, rank
-    from credrank.api import compare, elo, fit, glicko, load, read, report, trueskill
+    from credrank.api import compare, elo, export, fit, glicko, load, read, report, trueskill
     from credrank.bayes.fit import Fit
     from credrank.comparison.result import Comparison
     from credrank.data import Matches, Responses, WinTable, simulate
@@ -25,6 +25,7 @@ __all__ = [
     "compare",
     "datasets",
     "elo",
+    "export",
     "fit",
     "glicko",
     "load",

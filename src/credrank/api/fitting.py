@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from credrank.bayes.spec import SpecSource, make_spec
 from credrank.data import Data
+from credrank.readers.features import read_features
 from credrank.readers.source import read
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ def fit(
     ties: str | None = None,
     order_effect: bool | None = None,
     covariates: Sequence[str] | str | None = None,
-    features: "pd.DataFrame | None" = None,
+    features: "pd.DataFrame | str | os.PathLike[str] | None" = None,
     draws: int | None = None,
     tune: int | None = None,
     chains: int | None = None,
@@ -52,8 +53,9 @@ def fit(
         Estimate the advantage of the first side, such as home advantage or position bias.
     covariates : sequence of str, optional
         Numeric columns of a match log, each the first side's lead in something, such as length.
-    features : DataFrame, optional
-        Numeric columns, indexed by player, that predict the mean of each player's prior.
+    features : DataFrame or path, optional
+        Numeric columns, indexed by player, that predict the mean of each player's prior. In a
+        file, the players are the first column.
     draws, tune, chains : int, default 1000, 400 and 4
         The draws kept in each chain, the tuning steps before them, and the number of chains.
     progress : bool, optional
@@ -86,6 +88,8 @@ def fit(
             "covariates": settings.covariates,
         }
         read_keywords = {role: name for role, name in columns.items() if name} | read_keywords
+    if isinstance(features, str | os.PathLike):
+        features = read_features(features, settings.features)
     data = read(source, **read_keywords)
     return Fit(run(data, settings, features=features, seed=seed, progress=progress))
 

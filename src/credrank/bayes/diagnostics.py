@@ -13,8 +13,7 @@ from credrank.bayes.dependence import effective_clusters
 from credrank.bayes.geometry import Geometry
 from credrank.bayes.likelihood import Likelihood
 from credrank.bayes.problem import Problem, independent_units
-from credrank.bayes.spec import is_induced
-from credrank.data import Data, Responses
+from credrank.data import Data, Responses, from_responses
 from credrank.data.labels import case_clashes
 
 MAX_R_HAT = 1.01
@@ -134,7 +133,7 @@ def _duplicates(data: Data, rows: Likelihood) -> Iterator[str]:
 def _dependence(problem: Problem, geometry: Geometry) -> Iterator[str]:
     count, unit = independent_units(problem.data)
     if problem.clusters is None:
-        if is_induced(problem.data) or unit == "cluster":
+        if from_responses(problem.data) or unit == "cluster":
             shared = "cluster" if unit == "cluster" else "question"
             yield (
                 f"Games that share a {shared} were taken as independent, so the intervals are "

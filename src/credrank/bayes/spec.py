@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from credrank._display import listed
-from credrank.data import Data, Matches, Responses, WinTable
+from credrank.data import Data, Matches, Responses, WinTable, from_responses
 from credrank.data.labels import as_names, set_fields
 from credrank.errors import InputError, check_choice, check_count, check_number
 
@@ -87,7 +87,7 @@ def resolve(spec: Spec, data: Data) -> Spec:
     """Settle ``ties="auto"``, and refuse settings that the data cannot support."""
     if spec.cluster is not None and (isinstance(data, WinTable) or data.clusters is None):
         raise InputError(f"The spec clusters by {spec.cluster!r}; read the data with cluster=.")
-    if is_induced(data):
+    if from_responses(data):
         if spec.ties not in ("auto", "drop") or spec.order_effect or spec.covariates:
             raise InputError(
                 "Responses are fitted on their decisive games alone. Tie models, an order effect "
@@ -105,13 +105,6 @@ def resolve(spec: Spec, data: Data) -> Spec:
         return spec
     tied = data.outcome == 0 if isinstance(data, Matches) else data.win_table().tied
     return replace(spec, ties="davidson" if tied.any() else "drop")
-
-
-def is_induced(data: Data) -> bool:
-    """Tell whether the games come from comparing answers to the same questions."""
-    return isinstance(data, Responses) or (
-        isinstance(data, WinTable) and data.tied_wrong is not None
-    )
 
 
 def is_corrected(spec: Spec, data: Data) -> bool:

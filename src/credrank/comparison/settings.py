@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from credrank.bayes.spec import Spec
-from credrank.data import Data, Matches, Responses
+from credrank.data import Data, Matches, Responses, from_responses
 from credrank.errors import InputError, check_choice
 from credrank.sequential.registry import UPDATERS
-from credrank.sequential.stream import TIE_POLICIES, from_responses
+from credrank.sequential.stream import TIE_POLICIES
 
 Settings = Mapping[str, Mapping[str, Any]]
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from credrank.data import Data
+from credrank.data import Data, from_responses
 from credrank.errors import InputError, check_choice, check_count
 from credrank.sequential.registry import UPDATERS
-from credrank.sequential.stream import TIE_POLICIES, Games, Stream, from_responses, open_stream
+from credrank.sequential.stream import TIE_POLICIES, Games, Stream, open_stream
 from credrank.sequential.updater import Floats, Updater
 
 PROGRESS_DELAY = 1.5

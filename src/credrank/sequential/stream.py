@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from credrank._compiled import kernel
-from credrank.data import Data, Matches, Responses, WinTable
+from credrank.data import Data, Matches, Responses, WinTable, from_responses
 
 TIE_POLICIES = ("skip", "draw", "correct_draw_only")
 BATCH_GAMES = 1 << 17
@@ -65,11 +65,6 @@ def open_stream(data: Data, tie_handling: str, *, seed: int = 0, shuffle: bool =
     if isinstance(data, Matches):
         return _MatchStream(data, tie_handling, seed, shuffle)
     return _TableStream(data, tie_handling, seed, shuffle)
-
-
-def from_responses(data: Data) -> bool:
-    """Tell whether ties are 'both right' and 'both wrong' rather than drawn matches."""
-    return isinstance(data, Responses) or getattr(data, "tied_wrong", None) is not None
 
 
 class _MatchStream(Stream):

@@ -1,0 +1,7 @@
+"""`python -m credrank`."""
+
+import sys
+
+from credrank.cli import main
+
+sys.exit(main())

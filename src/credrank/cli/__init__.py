@@ -1,0 +1,30 @@
+"""The `credrank` command."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from credrank._display import printable
+from credrank.cli.arguments import parser
+from credrank.errors import InputError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status: 2 for bad input, 130 after Ctrl-C."""
+    options = parser().parse_args(arguments)
+    try:
+        from credrank.cli import commands  # after --help, which should not wait for pandas
+
+        getattr(commands, options.command)(options)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        print("credrank: interrupted.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:  # as after `| head`; Python would complain again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (InputError, OSError) as error:
+        lines = "\n".join(map(printable, str(error).split("\n")))
+        print(f"credrank: error: {lines}", file=sys.stderr)
+        return 2
+    return 0

@@ -1,0 +1,89 @@
+"""The command's flags. Needs only the standard library."""
+
+import argparse
+from typing import NoReturn
+
+import credrank
+from credrank.readers import options
+
+FIT_FLAGS = (
+    "seed",
+    "spec",
+    "prior_sd",
+    "dependence",
+    "ties",
+    "order_effect",
+    "features",
+    "draws",
+    "tune",
+    "chains",
+)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message}. See '{self.prog} --help'.\n")
+
+
+def parser() -> argparse.ArgumentParser:
+    """Describe the three subcommands."""
+    # No abbreviations: a new flag would break the scripts that relied on one.
+    top = _Parser(prog="credrank", description=credrank.__doc__, allow_abbrev=False)
+    top.add_argument("--version", action="version", version=f"credrank {credrank.__version__}")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    summaries = {
+        "rank": "print strengths with intervals, rank intervals, P(best) and tiers",
+        "compare": "set the posterior beside Elo, TrueSkill and Glicko",
+        "report": "write a self-contained HTML report",
+    }
+    for name, summary in summaries.items():
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            usage=f"credrank {name} INPUT... {'-o FILE ' * (name == 'report')}[options]",
+            allow_abbrev=False,
+        )
+        command.add_argument(
+            "inputs", nargs="+", metavar="INPUT", help="files or folders, or one saved fit"
+        )
+        _add_output(command, name)
+        _add_model(command)
+        options.add_arguments(command)
+    return top
+
+
+def _add_output(command: argparse.ArgumentParser, name: str) -> None:
+    add = command.add_argument_group("output").add_argument
+    if name == "report":
+        add("-o", "--output", required=True, metavar="FILE", help="the HTML file to write")
+        add("--title", help="the report's heading")
+    else:
+        formats = ("table", "csv", "json", "markdown", "latex")
+        add("--format", choices=formats, default="table", help="default: table")
+        add("--plot", metavar="FILE", help="write a forest plot: .png, .svg or .pdf")
+        add("--top", type=int, metavar="N", help="show only the best N players")
+    if name == "rank":
+        add("--reference", default="mean", metavar="PLAYER", help="measure from this player")
+        add("--simultaneous", action="store_true", help="rank intervals that all hold at once")
+    add("--prob", type=float, default=0.95, metavar="P", help="the intervals' mass (default: 0.95)")
+    add("--save", metavar="FILE", help="save the fit as netCDF, such as fit.nc")
+    add("-q", "--quiet", action="store_true", help="no progress bar or notes; warnings still show")
+
+
+def _add_model(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("model").add_argument
+    add("--model", dest="spec", metavar="SPEC", help="a named model, such as half-ties, or a file")
+    add("--seed", type=int, metavar="N", help="default: 0")
+    add("--prior-sd", type=float, metavar="X", help="fix the prior's scale (default: learned)")
+    add("--dependence", choices=("auto", "independent"), help="default: auto, which corrects")
+    add("--ties", choices=("auto", "davidson", "half", "drop"), help="default: auto")
+    add(
+        "--order-effect",
+        action=argparse.BooleanOptionalAction,
+        help="estimate home advantage or position bias",
+    )
+    add("--features", metavar="FILE", help="a table of players and numbers that inform the prior")
+    add("--draws", type=int, metavar="N", help="kept in each chain (default: 1000)")
+    add("--tune", type=int, metavar="N", help="tuning steps (default: 400)")
+    add("--chains", type=int, metavar="N", help="default: 4")

@@ -1,0 +1,128 @@
+"""What each subcommand does."""
+
+import sys
+import warnings
+from argparse import Namespace
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from credrank import api
+from credrank._files import check_destination
+from credrank.bayes.fit import Fit
+from credrank.cli import terminal
+from credrank.cli.arguments import FIT_FLAGS
+from credrank.errors import InputError, check_count, check_probability
+from credrank.readers.options import from_arguments
+from credrank.reporting.tables import render
+
+_HDF5_SIGNATURE = b"\x89HDF"
+
+
+def rank(options: Namespace) -> None:
+    """Print the leaderboard."""
+    fit = _fit(options)
+    table = fit.summary(options.prob, options.reference, simultaneous=options.simultaneous)
+    _plot(options, "forest", fit, reference=options.reference)
+    _show(options, table, lambda shown: terminal.ranking(fit, shown, options.prob), fit.notes)
+
+
+def compare(options: Namespace) -> None:
+    """Print the posterior beside the updaters."""
+    fit = _fit(options)
+    result = api.compare(fit, progress=not options.quiet)
+    _plot(options, "comparison", result)
+    _show(
+        options,
+        result.summary(prob=options.prob),
+        lambda shown: terminal.comparison(result, shown, options.prob),
+        [*result.notes, *fit.notes],
+    )
+
+
+def report(options: Namespace) -> None:
+    """Write the HTML report."""
+    settings = {"title": options.title, "prob": options.prob, "progress": not options.quiet}
+    api.report(_fit(options), options.output, **settings)
+    if not options.quiet:
+        terminal.tell("note", [f"Wrote {options.output}."])
+
+
+def _fit(options: Namespace) -> Fit:
+    _check_before_waiting(options)
+    settings = {name: getattr(options, name) for name in FIT_FLAGS}
+    given = from_arguments(options) | {n: v for n, v in settings.items() if v is not None}
+    inputs = options.inputs
+    if any(map(_is_saved_fit, inputs)):
+        if len(inputs) > 1:
+            raise InputError("A saved fit must be the only input.")
+        if given:
+            flags = ", ".join("--" + {"spec": "model"}.get(n, n).replace("_", "-") for n in given)
+            raise InputError(f"{flags} cannot change a saved fit. Give the data instead.")
+        fit = api.load(inputs[0])
+    else:
+        source = inputs[0] if len(inputs) == 1 else inputs
+        fit = api.fit(source, progress=False if options.quiet else None, **given)
+    if options.save:
+        fit.save(options.save)
+    if not options.quiet:
+        terminal.tell("note", [note for note in fit.data.notes if note not in fit.warnings])
+    terminal.tell("warning", fit.warnings)
+    return fit
+
+
+def _check_before_waiting(options: Namespace) -> None:
+    check_probability("--prob", options.prob)
+    if getattr(options, "top", None) is not None:
+        check_count("--top", options.top)
+    if getattr(options, "plot", None):
+        from credrank.plots.files import check_figure_path
+
+        check_figure_path(options.plot)
+    sources = [*options.inputs, options.features, options.spec]
+    taken = {Path(name).expanduser().resolve() for name in sources if name}
+    for flag in ("save", "plot", "output"):
+        if (name := getattr(options, flag, None)) is not None:
+            if (target := check_destination(name)) in taken:
+                raise InputError(f"--{flag} {name} would overwrite an input or another output.")
+            taken.add(target)
+
+
+def _is_saved_fit(name: str) -> bool:
+    path = Path(name).expanduser()
+    if path.suffix.lower() == ".nc":
+        return True
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_HDF5_SIGNATURE)) == _HDF5_SIGNATURE
+
+
+def _plot(options: Namespace, figure: str, source: object, **settings: object) -> None:
+    if options.plot:
+        from credrank import plots
+        from credrank.plots.files import save
+
+        draw = partial(getattr(plots, figure), source, top=options.top, prob=options.prob)
+        with warnings.catch_warnings(record=True) as caught:
+            save(partial(draw, **settings), options.plot)
+        terminal.tell("warning", [str(each.message) for each in caught])
+
+
+def _show(
+    options: Namespace,
+    table: pd.DataFrame,
+    for_terminal: Callable[[pd.DataFrame], str],
+    notes: list[str],
+) -> None:
+    shown = table.iloc[: options.top]
+    if options.format == "table":
+        encoding = sys.stdout.encoding or "utf-8"
+        print(for_terminal(shown).encode(encoding, "backslashreplace").decode(encoding))
+        return
+    if not options.quiet:
+        terminal.tell("note", notes)
+    # Files are UTF-8 whatever the terminal's encoding.
+    sys.stdout.buffer.write(render(shown, options.format).encode())

@@ -1,0 +1,119 @@
+"""Results laid out for a terminal."""
+
+import sys
+import textwrap
+from collections.abc import Iterable, Mapping
+from unicodedata import combining, east_asian_width
+
+import pandas as pd
+
+from credrank._display import counted, listed, printable
+from credrank.bayes.fit import Fit
+from credrank.comparison.result import Comparison
+
+
+def tell(kind: str, sentences: Iterable[str]) -> None:
+    """Write notes or warnings to standard error."""
+    for sentence in sentences:
+        print(f"{kind}: {printable(sentence)}", file=sys.stderr)
+
+
+def ranking(fit: Fit, table: pd.DataFrame, prob: float) -> str:
+    """Lay out the leaderboard, the effects, the verdict and the sampler's health."""
+    kind = table.attrs["rank_intervals"]
+    columns = _posterior_columns(table, prob) | {
+        "ranks": [f"{row.rank_low}-{row.rank_high}" for row in table.itertuples()],
+        "P(best)": table["p_best"].map("{:.3f}".format),
+        "tier": table["tier"],
+        "games": table["games"].map("{:,}".format),
+    }
+    if "accuracy" in table:
+        columns["accuracy"] = table["accuracy"].map("{:.1%}".format)
+    if "group" in table:
+        columns["group"] = table["group"]
+    parts = [fit.data.describe(), _grid(columns)]
+    effects = fit.effects(prob=prob).drop(index="scale", errors="ignore")
+    if len(effects):
+        parts.append(_grid({"effect": effects.index} | _estimates(effects, prob, 3)))
+    legend = f"Strengths are in log-odds. Ranks are {kind} {_percent(prob)} intervals."
+    parts.append(_paragraphs([_verdict(fit, prob), legend, *fit.notes, _health(fit)]))
+    return "\n\n".join(parts)
+
+
+def comparison(result: Comparison, table: pd.DataFrame, prob: float) -> str:
+    """Lay out every method's rating and rank, and how well they agree."""
+    columns = _posterior_columns(table, prob)
+    for name, ratings in result.ratings.items():
+        cells = table[name].map("{:.2f}".format)
+        if f"{name}_sd" in table:
+            cells += table[f"{name}_sd"].map(" +/-{:.2f}".format)
+        width = len(str(len(result.fit.players))) + 2
+        ranks = table[f"{name}_rank"].map("({:g})".format).str.rjust(width)
+        columns[f"{ratings.label} (rank)"] = cells + " " + ranks
+    agreement = result.agreement(prob=prob)
+    measures = {
+        "method": [result.ratings[name].label for name in agreement.index],
+        "Kendall tau-b": agreement["kendall_tau"].map("{:.3f}".format),
+        "Spearman": agreement["spearman"].map("{:.3f}".format),
+        "slope": agreement["slope"].map("{:.2f}".format),
+        "inside HDI": agreement["inside_hdi"].map("{:.0%}".format),
+    }
+    notes = _paragraphs([*result.notes, *result.fit.notes, _health(result.fit)])
+    return "\n\n".join([result.fit.data.describe(), _grid(columns), _grid(measures), notes])
+
+
+def _posterior_columns(table: pd.DataFrame, prob: float) -> dict[str, Iterable[object]]:
+    return {"rank": table["rank"], "player": table.index} | _estimates(table, prob, 2)
+
+
+def _estimates(table: pd.DataFrame, prob: float, digits: int) -> dict[str, Iterable[object]]:
+    mean, low, high = (
+        table[name].map(f"{{:z.{digits}f}}".format) for name in ("mean", "hdi_low", "hdi_high")
+    )
+    interval = low + " to " + high.str.rjust(high.str.len().max())
+    return {"mean": mean, f"{_percent(prob)} HDI": interval}
+
+
+def _verdict(fit: Fit, prob: float) -> str:
+    if (winner := fit.winner(prob=prob)) is not None:
+        return f"{winner!r} is clearly above every other player."
+    contenders = fit.best_set(prob=prob)
+    return (
+        f"No player is clearly above all others. With probability {_percent(prob)} or more, the "
+        f"best is {'one of ' * (len(contenders) > 1)}{listed(contenders, 3)}."
+    )
+
+
+def _health(fit: Fit) -> str:
+    checks = fit.diagnostics()
+    return (
+        f"Sampler: R-hat at most {checks['r_hat']:.3f}, bulk ESS at least "
+        f"{checks['ess_bulk']:,.0f}, {counted(checks['divergences'], 'divergence')}; "
+        f"seed {fit.seed}."
+    )
+
+
+def _percent(prob: float) -> str:
+    return f"{100 * prob:g}%"
+
+
+def _paragraphs(sentences: Iterable[str]) -> str:
+    return "\n".join(
+        textwrap.fill(printable(each), 100, subsequent_indent="  ", break_on_hyphens=False)
+        for each in sentences
+    )
+
+
+def _grid(columns: Mapping[str, Iterable[object]]) -> str:
+    padded = []
+    for title, values in columns.items():
+        cells = [title, *map(printable, values)]
+        widest = max(map(_width, cells))
+        gaps = [(cell, " " * (widest - _width(cell))) for cell in cells]
+        is_text = title in ("player", "effect", "method")
+        padded.append([cell + gap if is_text else gap + cell for cell, gap in gaps])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
+
+
+def _width(text: str) -> int:
+    return sum(1 + (east_asian_width(each) in "WF") for each in text if not combining(each))
