@@ -138,6 +138,13 @@ def test_chunks_join_up_and_only_the_covariates_asked_for_load(tmp_path, monkeyp
     assert {name: list(x) for name, x in data.covariates.items()} == {"x": list(rows / 4)}
 
 
+def test_a_table_of_very_many_columns(read_csv):
+    scores = np.random.default_rng(0).integers(2, size=(2, 600))
+    rows = [["model", *range(600)], ["x", *scores[0]], ["y", *scores[1]]]
+    data = read_csv(" / ".join(",".join(map(str, row)) for row in rows))
+    assert np.array_equal(data.mean_scores, scores)
+
+
 def test_a_key_that_first_appears_on_the_last_line_is_read(write):
     records = [{"question": number, "x": 1, "y": 0} for number in range(5_000)]
     records[-1]["late"] = 1

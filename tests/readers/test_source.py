@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+import credrank as cr
 from credrank.data import WinTable
 from credrank.errors import InputError
 from credrank.readers.options import add_arguments, from_arguments
@@ -111,3 +112,17 @@ def test_flags_become_keywords():
 def test_the_flags_need_no_heavy_import():
     code = "import sys, credrank.readers.options; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_posterior_of_a_ladder_does_not_depend_on_its_names(read_csv):
+    namings = [[f"m{n}" for n in range(1, 13)], [f"m{n:02}" for n in range(1, 13)]]
+    summaries = []
+    for seed, names in enumerate([*namings, namings[0][::-1]]):
+        rows = [f"{names[i]},{names[j]},{10 + j - i},10" for j in range(12) for i in range(j)]
+        data = read_csv(" / ".join(["a,b,wins_a,wins_b", *sorted(rows)]))
+        summaries.append(cr.fit(data, seed=seed, progress=False).summary().loc[names])
+    first, *others = ({name: table[name].to_numpy() for name in table} for table in summaries)
+    for other in others:
+        # Four Monte Carlo errors of a difference between two means.
+        error = sum(each["sd"] ** 2 / each["ess_bulk"] for each in (first, other)) ** 0.5
+        assert (abs(first["mean"] - other["mean"]) < 4 * error).all()

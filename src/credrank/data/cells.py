@@ -57,7 +57,7 @@ class Column:
             raise InputError(
                 f"Column {self.name!r} holds lists or records, where single values are needed."
             ) from None
-        return codes.astype(np.min_scalar_type(-len(values) - 1)), pd.Index(np.asarray(values))
+        return codes.astype(np.min_scalar_type(-len(values) - 1)), values
 
     @cached_property
     def texts(self) -> list[str]:
@@ -103,8 +103,8 @@ class Column:
         if self.is_numeric:
             numbers = self.cells.to_numpy(dtype=np.float64, na_value=np.nan)
         else:
-            texts = pd.Series(self.texts, dtype=object)
-            parsed = pd.to_numeric(texts, errors="coerce").to_numpy(dtype=np.float64, copy=True)
+            texts = np.array(self.texts, dtype=object)
+            parsed = pd.to_numeric(texts, errors="coerce").astype(np.float64)
             for index in np.flatnonzero(np.isnan(parsed)):
                 parsed[index] = _number(self.texts[index].casefold(), words or {}, percent_of)
             numbers = self.spread(parsed)

@@ -24,11 +24,11 @@ def read_dates(column: Column, date_format: str | None, notes: list[str]) -> NDA
     if column.cells.dtype.kind == "M" and date_format is None:
         return _in_utc(column.cells)
     numeric = column.is_numeric and date_format is None
-    values = pd.Series(column.coded[1] if numeric else column.texts[:-1])
+    values = pd.Series(np.asarray(column.coded[1]) if numeric else column.texts[:-1])
     if date_format is not None:
         try:
             dates = _in_utc(values, format=date_format)
-        except (ValueError, re.error) as error:
+        except (TypeError, ValueError, re.error) as error:
             raise InputError(f"{flag('date_format', date_format)} is not valid: {error}") from None
     elif (numbers := pd.to_numeric(values, errors="coerce")).notna().all():
         dates = _from_numbers(numbers, column, notes)

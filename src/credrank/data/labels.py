@@ -18,8 +18,8 @@ def as_names(names: Iterable[object] | None, count: int | None, kind: str) -> tu
     """Return distinct names as text; without names, number them from 0."""
     if names is None:
         return tuple(map(str, range(count or 0)))
-    if isinstance(names, str):
-        raise InputError(f"Give the {kind} names as a list, not as the one text {names!r}.")
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        raise InputError(f"Give the {kind} names as a list, not as the one value {names!r}.")
     texts = tuple(map(str, names))
     if count is not None and len(texts) != count:
         raise InputError(f"There are {len(texts):,} {kind} names for {count:,} {kind}s.")

@@ -7,7 +7,7 @@ MAX_PLAYERS = 10_000
 MAX_DENSE_PLAYERS = 3_000
 MAX_CELLS = 100_000_000
 
-_USUAL_CAUSE = "The usual cause is an id column mistaken for the player column."
+USUAL_CAUSE = "The usual cause is an id column mistaken for the player column."
 
 
 def check_players(count: int, limit: int = MAX_PLAYERS) -> None:
@@ -16,7 +16,7 @@ def check_players(count: int, limit: int = MAX_PLAYERS) -> None:
         found = "one player" if count else "no players"
         raise InputError(f"The data has {found}; a ranking needs at least two players.")
     if count > limit:
-        raise InputError(f"The data has {count:,} players; the limit is {limit:,}. {_USUAL_CAUSE}")
+        raise InputError(f"The data has {count:,} players; the limit is {limit:,}. {USUAL_CAUSE}")
 
 
 def check_tensor(players: int, questions: int, trials: int = 1) -> None:
@@ -28,6 +28,6 @@ def check_tensor(players: int, questions: int, trials: int = 1) -> None:
     if cells > MAX_CELLS:
         raise InputError(
             f"{players:,} players x {questions:,} questions x {trials:,} trials is {cells:,} "
-            f"cells; the limit is {MAX_CELLS:,}. {_USUAL_CAUSE} Check the question and trial "
+            f"cells; the limit is {MAX_CELLS:,}. {USUAL_CAUSE} Check the question and trial "
             "columns too."
         )

@@ -15,10 +15,10 @@ from credrank.data.roles import Options, Roles, flag, plain, refuse_others
 from credrank.data.tables import (
     Rows,
     Table,
-    check_distinct,
     complete_rows,
     joint_names,
     number_names,
+    refuse_ids,
 )
 from credrank.data.winners import no_winner, read_winners
 from credrank.errors import InputError
@@ -226,9 +226,9 @@ def _sides(
 ) -> tuple[Rows, dict[str, Column]]:
     """Load the chosen columns, keep the complete rows and read who played."""
     notes = [*table.notes, roles.sentence(layout)]
+    refuse_ids(table, roles.chosen[first] + roles.chosen[second], MAX_PLAYERS)
     columns = table.load(name for names in roles.chosen.values() for name in names)
     a, b = (columns[roles.chosen[role][0]] for role in (first, second))
-    check_distinct([a, b], MAX_PLAYERS, "players")
     if plain(b.name) == "opponent":
         notes.append("If the table lists each match once for each side, keep only one of the two.")
     gaps = {}

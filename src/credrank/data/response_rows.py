@@ -11,7 +11,7 @@ from credrank._display import listed
 from credrank.data.cells import MISSING_WORDS, TRUTH_WORDS, Column
 from credrank.data.limits import MAX_DENSE_PLAYERS
 from credrank.data.roles import Options, Roles, flag, plain, refuse_others
-from credrank.data.tables import Rows, Table, check_distinct, complete_rows, joint_names, one_name
+from credrank.data.tables import Rows, Table, complete_rows, joint_names, one_name, refuse_ids
 from credrank.errors import InputError, check_count, check_number
 
 RESPONSES = "responses"
@@ -102,9 +102,8 @@ def read_labels(
         role: names for role, names in roles.chosen.items() if role not in ("score", "out_of")
     }
     needed = [name for names in naming.values() for name in names]
+    refuse_ids(table, naming.get("player", []), MAX_DENSE_PLAYERS)
     columns = table.load([*needed, *others])
-    players = [columns[name] for name in naming.get("player", [])]
-    check_distinct(players, MAX_DENSE_PLAYERS, "players")
     gaps = {name: columns[name].blank() for name in needed}
     columns = complete_rows(columns, gaps, roles.options.get("drop_missing", False), notes)
     labels = {role: joint_names([columns[n] for n in names]) for role, names in naming.items()}

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from credrank._display import counted, listed
 from credrank.data.cells import Column, as_text
 from credrank.data.labels import as_names
+from credrank.data.limits import USUAL_CAUSE
 from credrank.data.roles import flag
 from credrank.errors import InputError
 
@@ -174,11 +175,11 @@ class Rows:
         return len(next(iter(self.values.values())))
 
 
-def check_distinct(columns: Collection[Column], limit: int, what: str) -> None:
-    """Refuse a column of ids before its values are parsed."""
-    for column in columns:
+def refuse_ids(table: Table, names: Iterable[str], limit: int) -> None:
+    """Refuse a column of ids by its first rows, before the whole of it is loaded."""
+    for column in table.load(names, 2 * limit).values():
         if (count := len(column.coded[1])) > limit:
             raise InputError(
-                f"Column {column.name!r} names {count:,} {what}; the limit is {limit:,}. "
-                "The usual cause is an id column mistaken for the player column."
+                f"Column {column.name!r} names {count:,} players in its first "
+                f"{len(column.cells):,} rows; the limit is {limit:,}. {USUAL_CAUSE}"
             )

@@ -14,6 +14,8 @@ from credrank.readers.header import SEARCHED_ROWS, find_header
 from credrank.readers.text import open_text
 
 _CHUNK_CHARACTERS = 16_000_000
+# Codes save memory on long tables, but take a millisecond a column to set up.
+_MANY_COLUMNS = 500
 _SNIFFED_CHARACTERS = 2_000
 _TOO_MANY_CELLS = "has more cells than the header. Put quotes round text that holds a {!r}."
 
@@ -36,7 +38,8 @@ def delimited_table(path: Path, options: Options) -> Table:
     def fetch(positions: list[int], limit: int | None) -> list[pd.Series]:
         # `usecols` would let a row with a stray separator pass. So the other columns are cut to
         # one byte, and one more column catches whatever spills over.
-        types = dict.fromkeys(range(width + 1), "S1") | dict.fromkeys(positions, "category")
+        kind = "category" if len(positions) < _MANY_COLUMNS else "object"
+        types = dict.fromkeys(range(width + 1), "S1") | dict.fromkeys(positions, kind)
         with open_text(path, encoding) as stream:
             for _ in range(place):
                 stream.readline()
@@ -61,7 +64,7 @@ def delimited_table(path: Path, options: Options) -> Table:
                 row = chunk.index[spilled.argmax()]
                 raise InputError(f"Data row {row:,} {_TOO_MANY_CELLS.format(separator)}")
         return [
-            pd.Series(stack([chunk[position].array for chunk in chunks])[1:])
+            pd.Series(stack([chunk[position].array for chunk in chunks])[1:], dtype=kind)
             for position in positions
         ]
 
