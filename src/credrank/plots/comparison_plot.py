@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from credrank.plots.rows import Rows
 from credrank.plots.scales import Scale
@@ -18,7 +17,7 @@ def comparison(
     players: Iterable[object] | None = None,
     prob: float = 0.95,
     scale: str = "log-odds",
-    caption: bool = True,
+    caption: bool | str = True,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw the posterior's intervals with the final Elo, TrueSkill and Glicko ratings over them.
@@ -44,18 +43,14 @@ def comparison(
         rows.band(units(ends["hdi_low"]), units(ends["hdi_high"]), f"{level(mass)} HDI", colour)
         for ends, mass, colour in ((table, prob, WASH), (inner, 0.5, PALE_BLUE))
     ]
-    tick = {"marker": "|", "markersize": rows.band_width, "markeredgewidth": 1.6, "color": BLUE}
-    rows.points(rows.y, units(table["mean"]), "Posterior mean", **tick)
-    keys.append(
-        Line2D([], [], linestyle="none", label="Posterior mean", **tick | {"markersize": 8})
-    )
-    keys.reverse()
+    tick = {"marker": "|", "markeredgewidth": 1.6, "color": BLUE}
+    mean = rows.points(rows.y, units(table["mean"]), "Posterior mean", rows.band_width, **tick)
+    keys = [mean, *keys[::-1]]
     lanes = rows.lanes(len(compared.ratings))
     for place, ratings in enumerate(compared.ratings.values()):
-        rating = ratings.summary(scale="log-odds").query("games > 0")["rating"]
-        rating = rating.reindex(table.index)
-        style = updater_style(place) | {"markersize": 4.8, "markeredgewidth": 0}
-        keys.append(rows.points(lanes[place], units(rating), ratings.label, **style))
+        rated = ratings.summary(scale="log-odds").query("games > 0")
+        rating = units(rated["rating"].reindex(table.index))
+        keys.append(rows.points(lanes[place], rating, ratings.label, 4.8, **updater_style(place)))
     rows.grid()
     title = f"The posterior and the updaters: {extent(fit, table)}"
     notes = like_for_like(compared) + scope(fit, table)

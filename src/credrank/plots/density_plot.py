@@ -25,7 +25,7 @@ def densities(
     prob: float = 0.95,
     scale: str = "log-odds",
     reference: object = "mean",
-    caption: bool = True,
+    caption: bool | str = True,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw each player's posterior density, all to one height, with its HDI shaded.

@@ -8,7 +8,10 @@ from matplotlib.axes import Axes
 from credrank.plots.rows import Rows
 from credrank.plots.scales import Scale
 from credrank.plots.sources import Source, as_fit, chosen, extent, scope
-from credrank.plots.style import BLUE, INK, SLATE, chance, level, span
+from credrank.plots.style import BLUE, DOT, SLATE, chance, level, span
+
+# Past this, the field is wide beside its intervals, and marks lie far from their names.
+_MANY_ROWS = 40
 
 
 def forest(
@@ -19,7 +22,7 @@ def forest(
     prob: float = 0.95,
     scale: str = "log-odds",
     reference: object = "mean",
-    caption: bool = True,
+    caption: bool | str = True,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw each player's strength with its 50% and 95% HDIs, rank interval and tier.
@@ -38,8 +41,9 @@ def forest(
         "elo" gives 1500 plus 400 points for each tenfold rise in the odds.
     reference : "mean", player or None
         What strengths are measured from, as in `Fit.summary`.
-    caption : bool
-        Draw the title and the notes. Turn it off where a paper's own caption says the same.
+    caption : bool or str
+        A text replaces the title. False leaves out the title and the notes, for a paper whose
+        own caption says the same.
     ax : Axes, optional
         Where to draw. By default, a new figure that is sized to fit.
 
@@ -50,14 +54,15 @@ def forest(
     fit, units = as_fit(fit), Scale(scale, reference)
     table = chosen(fit.summary(prob, reference), top, players)
     inner = fit.summary(0.5, reference).loc[table.index]
-    rows = Rows(ax, table, width=450)
+    many = len(table) > _MANY_ROWS
+    rows = Rows(ax, table, width=700 if many else 450)
     tiers = table["tier"].to_numpy()
     colours = [BLUE if tier == 1 else SLATE for tier in tiers]
     keys = [
         rows.bars(rows.y, units(ends["hdi_low"]), units(ends["hdi_high"]), name, colours, width)
         for ends, name, width in ((table, f"{level(prob)} HDI", 1.3), (inner, "50% HDI", 4.6))
     ]
-    mean = rows.points(rows.y, units(table["mean"]), "Mean", color=INK, markerfacecolor="white")
+    mean = rows.points(rows.y, units(table["mean"]), "Mean", 3.8, **DOT)
     starts = np.r_[np.flatnonzero(np.diff(tiers, prepend=0)), len(tiers)]
     for first, after in zip(starts[:-1:2], starts[1::2], strict=True):
         rows.shade(first, after - 1)
@@ -67,7 +72,7 @@ def forest(
         rows.column(f"{level(prob)} rank,\nmarginal", ranks)
     if rows.width > 400:
         rows.column("P(best)", list(map(chance, table["p_best"])))
-    rows.grid()
+    rows.grid("both" if many and not rows.stacked else "x")
     rows.ax.xaxis.label.set(**rows.lettering)  # it may name the reference
     notes = ["A test of all pairs at once cannot tell the players of one tier apart."]
     title = f"Posterior strength: {extent(fit, table)}"

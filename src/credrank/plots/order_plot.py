@@ -19,7 +19,7 @@ def order_sensitivity(
     shuffles: int = 20,
     prob: float = 0.95,
     scale: str = "rank",
-    caption: bool = True,
+    caption: bool | str = True,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw each updater's range over shuffles of the same games, on the posterior's interval.
@@ -55,9 +55,9 @@ def order_sensitivity(
     for place, (method, ratings) in enumerate(compared.ratings.items()):
         own = values.loc[method].loc[table.index[table["games"] > 0]].reindex(table.index)
         given, low, high = own.to_numpy().T
-        style = updater_style(place) | {"markeredgewidth": 0}
+        style = updater_style(place)
         key = rows.bars(lanes[place], low, high, ratings.label, style["color"], 1.2)
-        rows.points(lanes[place], given, f"{ratings.label} in the given order", **style)
+        rows.points(lanes[place], given, f"{ratings.label} in the given order", 4.6, **style)
         key.set(marker=style["marker"], markersize=4.6, markeredgewidth=0)
         keys.append(key)
     if ranked:

@@ -30,7 +30,7 @@ def pairwise(
     top: int | None = None,
     players: Iterable[object] | None = None,
     prob: float = 0.95,
-    caption: bool = True,
+    caption: bool | str = True,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw the probability that the row's strength exceeds the column's.

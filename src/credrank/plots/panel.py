@@ -11,8 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.transforms import ScaledTranslation
 
+from credrank._display import printable
 from credrank.errors import InputError
-from credrank.plots.lettering import text_width
+from credrank.plots.lettering import as_typed, text_width
 from credrank.plots.style import GRID, INK, MUTED
 
 FONT = 9.0
@@ -20,6 +21,7 @@ _SMALL = 8.0
 _NOTE = 7.5
 _LEGEND_LINE = 12.5
 _MARGIN = 6.0
+_TRIMMINGS = 100.0  # about what the title, legend, scale and notes take of the height
 
 
 class Sheet(Figure):
@@ -29,7 +31,8 @@ class Sheet(Figure):
 
     def __init__(self, **options: Any) -> None:
         margins = ConstrainedLayoutEngine(w_pad=_MARGIN / 72, h_pad=_MARGIN / 72)
-        super().__init__(**options | {"layout": margins, "facecolor": "white"})
+        options.update(layout=margins, facecolor="white")
+        super().__init__(**options)
 
 
 def blank_sheet(fixed_width: float | None = None) -> Axes:
@@ -54,8 +57,10 @@ class Panel:
         if self.sheet is not None:
             self.width, self.height = self.sheet.fixed_width or width, height
         else:
-            slot = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
-            self.width, self.height = slot.size * 72 / ax.figure.dpi * (1.15, 0.9)
+            # In a grid, a layout engine will add the gaps around the axes to their room.
+            room = ax.figure.bbox if self._alone() else ax.bbox.expanded(1.15, 1.35)
+            self.width, whole = (side * 72 / ax.figure.dpi for side in room.size)
+            self.height = max(whole - _TRIMMINGS, whole / 2)
         self.left = self.right = 0.0  # taken beside the axes, by names and by columns of text
         self.above = 5.0
         ax.spines[["top", "right", "left"]].set_visible(False)
@@ -75,18 +80,18 @@ class Panel:
         keys: Sequence[Artist],
         title: str,
         notes: Sequence[str],
-        caption: bool,
-        **title_properties: Any,
+        caption: bool | str,
     ) -> Axes:
         """Add the legend and, as a caption, the title and the notes; then size a sheet."""
         ax = self.ax
         ax.set_xlabel(xlabel, color=MUTED, fontsize=_SMALL)
         above, below = self.above + self._legend(keys), 28 + 2 * _MARGIN
         if caption:
+            title = printable(caption) if isinstance(caption, str) else title
             lines = wrap(title, max(int(self.width / 7.2), 20))
             heading = ax.set_title(
                 "\n".join(lines),
-                {"fontsize": 10.5, "fontweight": "bold", "color": INK, **title_properties},
+                {"fontsize": 10.5, "fontweight": "bold", "color": INK, **as_typed(lines)},
                 loc="left",
                 y=1,
                 pad=above + 7,
@@ -96,7 +101,23 @@ class Panel:
             below += self._notes(notes)
         if self.sheet is not None:
             self.sheet.set_size_inches(self.width / 72, (self.height + above + below) / 72)
+        elif self._alone() and ax.figure.get_layout_engine() is None:
+            self._widen_margins(above, below)
         return ax
+
+    def _alone(self) -> bool:
+        figure = self.ax.figure
+        return isinstance(figure, Figure) and len(figure.axes) == 1
+
+    def _widen_margins(self, above: float, below: float) -> None:
+        """Keep the names and notes on a plain figure, whose margins are made for numbers."""
+        figure: Any = self.ax.figure
+        (width, height), now = figure.get_size_inches() * 72, figure.subplotpars
+        left = max(now.left, (self.left + _MARGIN) / width)
+        right = min(now.right, 1 - (self.right + _MARGIN) / width)
+        bottom, top = max(now.bottom, below / height), min(now.top, 1 - (above + _MARGIN) / height)
+        if left < right and bottom < top:
+            figure.subplots_adjust(left, bottom, right, top)
 
     def _legend(self, keys: Sequence[Artist]) -> float:
         """Lay the keys above the axes, in as few lines as fit, and return their height."""

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from credrank.plots.rows import RANK_REACH, Rows
 from credrank.plots.sources import Source, as_fit, chosen, extent, scope
-from credrank.plots.style import BLUE, INK, PALE_BLUE, level, span
+from credrank.plots.style import BLUE, DOT, PALE_BLUE, level, span
 
 
 def rank_intervals(
@@ -15,7 +15,7 @@ def rank_intervals(
     top: int | None = None,
     players: Iterable[object] | None = None,
     prob: float = 0.95,
-    caption: bool = True,
+    caption: bool | str = True,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw each player's marginal and simultaneous rank intervals.
@@ -39,7 +39,7 @@ def rank_intervals(
         low, high = ends[kind] = bounds[[f"{kind}_low", f"{kind}_high"]].to_numpy().T
         name = f"{level(prob)} {kind}"
         keys.append(rows.bars(rows.y, low - RANK_REACH, high + RANK_REACH, name, colour, width))
-    keys.append(rows.points(rows.y, table["rank"], "Rank", color=INK, markerfacecolor="white"))
+    keys.append(rows.points(rows.y, table["rank"], "Rank", 4.6, **DOT))
     if rows.width > 400:
         for kind in ("marginal", "simultaneous"):
             rows.column(kind.capitalize(), list(map(span, *ends[kind])))

@@ -26,7 +26,7 @@ def rank_probabilities(
     *,
     top: int | None = None,
     players: Iterable[object] | None = None,
-    caption: bool = True,
+    caption: bool | str = True,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw the chance that each player holds each rank.

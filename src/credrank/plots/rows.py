@@ -40,7 +40,7 @@ class Rows(Panel):
             self.height += _NAME_LINE * count
         self.pitch = self.height / count
         self.stacked = crowded and self.pitch >= _NAME_LINE + 10
-        room = self.width * (0.8 if self.stacked else 0.45) if crowded else widest
+        room = self.width * (0.75 if self.stacked else 0.45) if crowded else widest
         self.font = min(FONT, 0.8 * self.pitch, FONT * room / max(widest, 1) if crowded else FONT)
         name_share = _NAME_LINE / self.pitch * self.stacked
         self.y, self.depth = np.arange(count) + name_share / 2, 1 - name_share
@@ -85,11 +85,11 @@ class Rows(Panel):
         key.set_linewidth(8)
         return key
 
-    def points(self, y: ArrayLike, x: ArrayLike, name: str, **style: Any) -> Line2D:
-        """Draw a mark in each row; it is its own key."""
-        style = {"marker": "o", "markersize": 4.6, "markeredgewidth": 1.0} | style
-        style["markersize"] *= min(1, self.pitch / 12)
-        return self.ax.plot(x, y, label=name, **style | {"linestyle": "none"})[0]
+    def points(self, y: ArrayLike, x: ArrayLike, name: str, size: float, **style: Any) -> Line2D:
+        """Draw a mark in each row, and return its key."""
+        style.update(linestyle="none", label=name)
+        self.ax.plot(x, y, markersize=size * min(1, self.pitch / 12), **style)
+        return Line2D([], [], markersize=min(size, 8), **style)
 
     def shade(self, first: int, last: int) -> None:
         """Put a band behind some rows."""
@@ -115,14 +115,16 @@ class Rows(Panel):
         """Count whole ranks along the foot, from 1."""
         room = self.width - self.left - self.right
         steps = MaxNLocator(max(int(room / 30), 2), integer=True, steps=[1, 2, 5, 10])
-        ticks = steps.tick_values(0, worst)
-        kept = ticks[(ticks > 1 + 12 * worst / room) & (ticks <= worst)]
+        kept = [
+            tick for tick in steps.tick_values(0, worst) if 1 + 12 * worst / room < tick <= worst
+        ]
         self.ax.set_xticks([1, *kept])
         self.ax.set_xlim(0.5, worst + 0.5)
 
     def _beside(
         self, text: str, side: int, y: float, offset: tuple[float, float], **style: Any
     ) -> None:
+        style = {"va": "center_baseline", "fontsize": self.font, "color": INK, **style}
         self.ax.annotate(
             text,
             (side, y),
@@ -131,5 +133,6 @@ class Rows(Panel):
             textcoords="offset points",
             annotation_clip=False,
             usetex=False,
-            **{"ha": "right", "va": "center_baseline", "fontsize": self.font, "color": INK} | style,
+            ha="right",
+            **style,
         )

@@ -49,7 +49,7 @@ def chosen(
 
 def unlinked(table: pd.DataFrame) -> pd.Series:
     """Mark the players of a summary that no chain of games links to the largest group."""
-    return table.get("group", pd.Series(1, table.index)) > 1
+    return (table.get("group", 1) > 1) | (table["games"] == 0)
 
 
 def extent(fit: Fit, table: pd.DataFrame) -> str:

@@ -11,13 +11,16 @@ SLATE = "#66788c"
 PALE_BLUE = "#a9c7e9"
 WASH = "#d0e0f3"
 
-# Okabe and Ito's colours, each with a shape and a dash, so that none is told by hue alone.
+DOT = {"marker": "o", "color": INK, "markerfacecolor": "white", "markeredgewidth": 0.7}
+
+# After Okabe and Ito's palette, each with a shape and a dash, so that none is told by hue alone.
 _UPDATERS = [("#d55e00", "^", "-"), ("#009e73", "s", "--"), ("#b5588c", "D", ":")]
 
 
 def updater_style(place: int) -> dict[str, Any]:
     """Return the colour, marker and line style of the updater at this place in a comparison."""
-    return dict(zip(("color", "marker", "linestyle"), _UPDATERS[place], strict=True))
+    color, marker, dashes = _UPDATERS[place]
+    return {"color": color, "marker": marker, "markeredgewidth": 0, "linestyle": dashes}
 
 
 def chance(probability: float) -> str:

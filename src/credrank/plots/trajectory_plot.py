@@ -3,7 +3,7 @@
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from credrank.plots.lettering import as_typed, label
+from credrank.plots.lettering import label
 from credrank.plots.panel import Panel
 from credrank.plots.scales import Scale
 from credrank.plots.sources import Source, as_comparison, chosen, like_for_like, scope
@@ -16,7 +16,7 @@ def trajectory(
     *,
     prob: float = 0.95,
     scale: str = "log-odds",
-    caption: bool = True,
+    caption: bool | str = True,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw each updater's rating of one player, game by game, over the posterior's band.
@@ -48,9 +48,10 @@ def trajectory(
     for place, ratings in enumerate(compared.ratings.values()):
         path = units(ratings.trajectory(scale="log-odds")[name])
         # Only the final rating, which the tables give, gets a mark.
-        style = updater_style(place) | {"markevery": [-1], "markersize": 4.5}
+        style = updater_style(place)
+        style.update(markevery=[-1], markersize=4.5, label=ratings.label)
         width = 0.8 if style["linestyle"] == "-" else 1.5
-        keys += ax.plot(path.index, path.to_numpy(), label=ratings.label, linewidth=width, **style)
+        keys += ax.plot(path.index, path.to_numpy(), linewidth=width, **style)
     ax.margins(x=0.015)
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 2.5, 5, 10]))
     ax.xaxis.set_major_formatter(EngFormatter(sep="", usetex=False))
@@ -60,4 +61,4 @@ def trajectory(
     notes = ["The posterior takes all games at once.", *like_for_like(compared)]
     title = f"Ratings of {label(name)}"
     notes += scope(compared.fit, table)
-    return panel.finish("Games in the whole field", keys, title, notes, caption, **as_typed(title))
+    return panel.finish("Games in the whole field", keys, title, notes, caption)

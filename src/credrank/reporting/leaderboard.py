@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
@@ -17,7 +18,7 @@ def leaderboard(fit: Fit, table: pd.DataFrame, prob: float) -> dict[str, Any]:
     table = table.join(fit.rank_intervals(prob=prob))
     ends = table[["hdi_low", "inner_low", "inner_high", "hdi_high"]]
     low, high = ends.min(axis=None), ends.max(axis=None)
-    ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high).round(12)
+    ticks = np.round(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high), 12)
     return {
         "rows": table.reset_index().to_dict("records"),
         "axis": {"low": low, "span": high - low, "tick": ticks[0], "step": ticks[1] - ticks[0]},

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from credrank._display import counted, listed
 from credrank.bayes.fit import Fit
-from credrank.bayes.spec import EFFECT_SD, VARIANCE_RATE, VARIANCE_SHAPE, is_induced
+from credrank.bayes.spec import EFFECT_SD, VARIANCE_RATE, VARIANCE_SHAPE
 from credrank.comparison.result import Comparison
 from credrank.comparison.settings import has_partial_credit, has_ties
-from credrank.data import Responses
+from credrank.data import Responses, from_responses
 from credrank.plots.style import level
 
 _TIES = {
@@ -42,7 +42,7 @@ def _model(fit: Fit) -> Iterator[str]:
         f"{fit._run.versions['credrank']}."
     )
     yield f"The data held {data.describe()}.".replace(" x ", " \N{MULTIPLICATION SIGN} ")
-    if is_induced(data):
+    if from_responses(data):
         yield (
             "On each question, a player that was right beat each player that was wrong; pairs "
             "that were both right or both wrong were left out."

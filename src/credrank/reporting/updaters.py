@@ -24,7 +24,7 @@ def updaters(compared: Comparison, prob: float, shuffles: int) -> dict[str, Any]
     measures = compared.agreement(prob)
     if shuffles:
         order = compared.order_sensitivity(shuffles=shuffles, prob=prob)
-        measures = measures.join(order, rsuffix="_between_shuffles")
+        measures = measures.assign(shuffled_tau=order["kendall_tau"])
     ranks = compared.summary(prob)
     cards = []
     for name, ratings in compared.ratings.items():
