@@ -105,7 +105,7 @@ def test_the_picker_agrees_with_the_fit_on_every_pair(opened):
                 float(each) for each in [field(page, "mean"), *field(page, "hdi").split(" to ")]
             ]
             expected = list(contrast[["mean", "hdi_low", "hdi_high"]])
-            assert shown == pytest.approx(expected, abs=0.0052)  # rounding, and 16-bit draws
+            assert shown == pytest.approx(expected, abs=0.00501)
             for name, chance in (
                 ("better", contrast["prob_better"]),
                 ("win", fit.win_probability(a, b)),

@@ -58,7 +58,7 @@ class Panel:
             self.width, self.height = self.sheet.fixed_width or width, height
         else:
             # In a grid, a layout engine will add the gaps around the axes to their room.
-            room = ax.figure.bbox if self._alone() else ax.bbox.expanded(1.15, 1.35)
+            room = ax.figure.bbox if self._alone() else ax.bbox.expanded(1.3, 1.35)
             self.width, whole = (side * 72 / ax.figure.dpi for side in room.size)
             self.height = max(whole - _TRIMMINGS, whole / 2)
         self.left = self.right = 0.0  # taken beside the axes, by names and by columns of text

@@ -32,7 +32,8 @@ class Rows(Panel):
     ) -> None:
         names, count = [label(name) for name in table.index], len(table)
         self.lettering = as_typed(names)
-        widest = max(text_width(name, FONT, self.lettering["fontfamily"]) for name in names)
+        widths = [max(text_width(name, FONT, self.lettering["fontfamily"]), 1) for name in names]
+        widest = max(widths)
         pitch = max(pitch, 24) if count <= _FEW_ROWS else pitch
         super().__init__(ax, widest + width, pitch * count)
         crowded = widest > 0.4 * self.width and self.width < widest + width
@@ -40,14 +41,15 @@ class Rows(Panel):
             self.height += _NAME_LINE * count
         self.pitch = self.height / count
         self.stacked = crowded and self.pitch >= _NAME_LINE + 10
-        room = self.width * (0.75 if self.stacked else 0.45) if crowded else widest
-        self.font = min(FONT, 0.8 * self.pitch, FONT * room / max(widest, 1) if crowded else FONT)
+        self.font = min(FONT, 0.8 * self.pitch)
+        if crowded and not self.stacked:
+            self.font = min(self.font, FONT * 0.45 * self.width / widest)
         name_share = _NAME_LINE / self.pitch * self.stacked
         self.y, self.depth = np.arange(count) + name_share / 2, 1 - name_share
         self.band_width = min(0.78 * self.depth * self.pitch, 19)
-        self._name_rows(names, unlinked(table).to_numpy(), widest * self.font / FONT)
+        self._name_rows(names, widths, unlinked(table).to_numpy())
 
-    def _name_rows(self, names: Sequence[str], apart: np.ndarray, widest: float) -> None:
+    def _name_rows(self, names: Sequence[str], widths: Sequence[float], apart: np.ndarray) -> None:
         ax = self.ax
         places = self.y - (self.depth / 2 + 4.5 / self.pitch) * self.stacked
         gap = 5 + 6 * apart.any()
@@ -56,10 +58,10 @@ class Rows(Panel):
         ax.set_ylim(len(names) - 0.5, -0.5)
         ax.tick_params(axis="y", pad=-3 if self.stacked else gap)
         if self.stacked:
-            for text in ax.get_yticklabels():
-                text.set_horizontalalignment("left")
+            for text, width in zip(ax.get_yticklabels(), widths, strict=True):
+                text.set(ha="left", fontsize=FONT * min(1, 0.78 * self.width / width))
         else:
-            self.left = widest + gap
+            self.left = max(widths) * self.font / FONT + gap
         for place in places[apart]:
             self._beside("†", 0, place, (-3, 0))
         if self.height > 600:  # the scale at the foot is out of sight from the top

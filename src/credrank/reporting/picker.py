@@ -12,7 +12,7 @@ from credrank._display import printable
 from credrank.bayes.fit import Fit
 
 _MOST_DRAWS = 4000
-# Two bytes each. Up to 350 players keep all of the default 4,000 draws.
+# Up to 350 players keep all of the default 4,000 draws.
 _MOST_VALUES = 1_400_000
 
 
@@ -23,7 +23,9 @@ def picker(fit: Fit, table: pd.DataFrame, prob: float) -> dict[str, Any]:
     stride = math.ceil(total / min(_MOST_DRAWS, _MOST_VALUES / len(places)))
     draws = fit._strengths[::stride, places].T
     low = draws.min(axis=1, keepdims=True)
-    step = np.maximum(np.ptp(draws, axis=1, keepdims=True), 1e-9) / (2**16 - 1)
+    # Three bytes a draw: with two, rounding sometimes moves the shortest interval visibly.
+    step = np.maximum(np.ptp(draws, axis=1, keepdims=True), 1e-9) / (2**24 - 1)
+    steps = np.rint((draws - low) / step).astype("<u4")
     a, b = table.index[:2]
     return {
         "a": a,
@@ -38,7 +40,7 @@ def picker(fit: Fit, table: pd.DataFrame, prob: float) -> dict[str, Any]:
             "groups": fit._groups[places].tolist(),
             "low": low.ravel().tolist(),
             "step": step.ravel().tolist(),
-            "draws": _encoded(np.rint((draws - low) / step).astype("<u2")),
+            "draws": _encoded(steps.reshape(-1, 1).view(np.uint8)[:, :3]),
             "above": _encoded(np.packbits(fit._clearly_above(prob)[np.ix_(places, places)])),
         },
     }

@@ -5,14 +5,17 @@
     const binary = atob(text);
     return new Uint8Array(binary.length).map((_, place) => binary.charCodeAt(place));
   };
-  const draws = new DataView(bytes(data.draws).buffer);
+  const draws = bytes(data.draws);
   const above = bytes(data.above);
   const players = data.names.length;
-  const count = draws.byteLength / 2 / players;
+  const count = draws.length / 3 / players;
   const [first, second] = [byId("first"), byId("second")];
 
-  const strength = (player, draw) =>
-    data.low[player] + data.step[player] * draws.getUint16(2 * (player * count + draw), true);
+  const strength = (player, draw) => {
+    const at = 3 * (player * count + draw);
+    const steps = draws[at] | (draws[at + 1] << 8) | (draws[at + 2] << 16);
+    return data.low[player] + data.step[player] * steps;
+  };
   const clearlyAbove = (a, b) => (above[(a * players + b) >> 3] << (a * players + b) % 8) & 128;
   const mean = (values, of) => values.reduce((sum, value) => sum + of(value), 0) / values.length;
   const number = (value) => value.toFixed(2).replace(/^-(0\.00)$/, "$1").replace("-", "−");
