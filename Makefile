@@ -28,8 +28,14 @@ notebooks: $(VENV)/with-test
 wheel: $(VENV)/with-core
 	bash .ci/installed $(BIN)/python
 
-benchmark: $(VENV)/with-peers
-	$(BIN)/python -m benchmarks.speed
+benchmark: $(VENV)/with-peers .venv-arena/ready
+	$(BIN)/python -m benchmarks.speed --arena-python .venv-arena/bin/python
+
+# These peers pin versions that clash with PyMC's.
+.venv-arena/ready:
+	$(PYTHON) -m venv .venv-arena
+	.venv-arena/bin/python -m pip install --quiet --compile arena-rank==0.1.1 arenakit==0.1.1
+	@touch $@
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "credrank needs Python 3.11 or later: make PYTHON=python3.11")'

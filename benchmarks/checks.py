@@ -51,15 +51,23 @@ def with_cycle(seed, games=3000):
     return replace(log, outcome=np.where(inside, drawn, log.outcome))
 
 
+def with_guesser(seed):
+    """One model is right half the time, however hard the question."""
+    scores = cr.simulate.responses(FIELD, questions=500, difficulty_sd=2, seed=seed).scores.copy()
+    scores[6, :, 0] = np.random.default_rng([5, seed]).random(500) < 0.5
+    return cr.Responses.from_array(scores)
+
+
 FIELD = np.linspace(-1.5, 1.5, 12)
 CHECKED = {
     "Matches, the model holds": lambda seed: cr.simulate.matches(FIELD, games=3000, seed=seed),
-    "Responses, 12 x 200 x 1, the model holds": lambda seed: cr.simulate.responses(
-        FIELD, questions=200, seed=seed
+    "Responses, 30 x 100 x 1, the model holds": lambda seed: cr.simulate.responses(
+        np.linspace(-1.5, 1.5, 30), seed=seed
     ),
-    "Responses, 12 x 100 x 8, equal models with interaction": lambda seed: cr.simulate.responses(
-        0 * FIELD, questions=100, trials=8, interaction_sd=1.5, seed=seed
+    "Responses, 12 x 100 x 8, the model holds": lambda seed: cr.simulate.responses(
+        FIELD, trials=8, seed=seed
     ),
+    "Responses, 12 x 500 x 1, one model guesses": with_guesser,
     "Matches with a cycle of three": with_cycle,
 }
 
@@ -82,7 +90,8 @@ def main():
     print(markdown(pd.DataFrame(rows)), end="\n\n")
     rows = []
     for name, draw in CHECKED.items():
-        checks = [cr.fit(draw(n), seed=n).predictive_check(replicates=200) for n in range(repeats)]
+        fits = (cr.fit(draw(n), seed=n, chains=1) for n in range(repeats))
+        checks = [fit.predictive_check(replicates=200) for fit in fits]
         rows.append(
             {
                 "World": name,

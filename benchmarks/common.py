@@ -1,6 +1,7 @@
-"""Where the public data lies, and how results are printed."""
+"""Where the public data lies, and how results are timed and printed."""
 
 import os
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -19,3 +20,13 @@ def markdown(frame: pd.DataFrame) -> str:
     """The columns of a frame as a Markdown table, without the index."""
     rows = [list(frame.columns), ["---"] * frame.shape[1], *frame.to_numpy(object).tolist()]
     return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in rows)
+
+
+def timed(function, *args, repeats=1, **keywords):
+    """The shortest of some runs, in seconds, and the last result."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = function(*args, **keywords)
+        times.append(time.perf_counter() - start)
+    return min(times), result

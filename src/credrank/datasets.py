@@ -1,16 +1,20 @@
 """Public data sets, downloaded once from pinned sources and checked by SHA-256."""
 
 import os
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-import pooch
 
 from credrank.data import Data
 from credrank.errors import InputError, check_choice
 from credrank.readers.source import read
+
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "IProgress")  # about a progress bar that is not used here
+    import pooch
 
 __all__ = ["catalog", "fetch", "load"]
 

@@ -6,6 +6,7 @@ A figure passes if it is within three of its own Monte Carlo errors of the targe
 import numpy as np
 import pytest
 
+import credrank as cr
 from benchmarks import checks, sbc
 from benchmarks.calibration import study
 from benchmarks.worlds import RESAMPLED, SIMULATED, item_response
@@ -83,3 +84,12 @@ def test_simulation_based_calibration_of_the_full_model():
 def test_the_planned_games_separate_the_pair_as_often_as_promised():
     outcomes, _ = checks.separated_after_plan("games", 80)
     assert_between(outcomes, 0.8, 0.8)
+
+
+def test_the_predictive_check_keeps_its_level_on_responses_and_finds_a_guesser():
+    draw = checks.CHECKED["Responses, 30 x 100 x 1, the model holds"]
+    results = [cr.fit(draw(n), **SHORT).predictive_check(replicates=100) for n in range(20)]
+    assert_between([each.pairs["p_value"].min() < 0.05 for each in results], 0, 0.05)
+    found = cr.fit(checks.with_guesser(0), **SHORT).predictive_check()
+    assert found.p_value < 0.05
+    assert "6" in found.pairs.loc[0, ["a", "b"]].tolist()

@@ -24,8 +24,8 @@ def quiet_imports() -> Iterator[None]:
         logger.setLevel(level)
 
 
-def inference_data(**groups: xr.Dataset) -> Any:
-    """Return the container that the installed ArviZ works on."""
+def inference_data(**groups: Any) -> Any:
+    """Return the data sets in the container that the installed ArviZ works on."""
     with quiet_imports():
         import arviz
 

@@ -49,7 +49,7 @@ def pack(problem: Problem, geometry: Geometry) -> NDArray[np.uint64]:
         totals[-1] = rows.ties.sum()
     fixed_precision = 0 if problem.spec.prior_sd is None else problem.spec.prior_sd**-2
     prior = [fixed_precision, VARIANCE_SHAPE, VARIANCE_RATE, EFFECT_SD**-2]
-    floats = [
+    floats: list[Any] = [
         [*prior, rows.davidson, *rows.features.shape, *settings.shape],
         geometry.mode,
         geometry.widths,
@@ -64,23 +64,26 @@ def pack(problem: Problem, geometry: Geometry) -> NDArray[np.uint64]:
     # Where a player's rows run through the next players in turn, they need no look-ups.
     in_turn = rows.b - rows.a == np.arange(len(rows.a)) - first_row[rows.a] + 1
     unbroken = np.bincount(rows.a[~in_turn], minlength=rows.players) == 0
-    positions = [first_row, rows.b, setting_of, unbroken]
+    positions: list[Any] = [first_row, rows.b, setting_of, unbroken]
     arrays = [np.ravel(part).astype(np.float64).view(np.uint64) for part in floats]
     arrays += [np.ravel(part).astype(np.uint64) for part in positions]
     offsets = np.cumsum([_END + 1, *map(len, arrays)]).astype(np.uint64)
     return np.concatenate([offsets, *arrays])
 
 
+_intrinsic: Any = intrinsic  # its stubs do not drop the first parameter as numba does
+
+
 def _reinterpret(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
 
 
-@intrinsic
+@_intrinsic
 def _bits(context: Any, value: Any) -> Any:
     return types.int64(types.float64), _reinterpret
 
 
-@intrinsic
+@_intrinsic
 def _from_bits(context: Any, value: Any) -> Any:
     return types.float64(types.int64), _reinterpret
 

@@ -59,7 +59,7 @@ class Likelihood:
     @cached_property
     def active(self) -> NDArray[np.bool_]:
         """The players that strengths are centred on: those with games, else everyone."""
-        played = self.by_player(self.games, self.games) > 0
+        played = np.bincount(np.r_[self.a, self.b], minlength=self.players) > 0
         return played if played.any() else ~played
 
     @cached_property
@@ -85,10 +85,6 @@ class Likelihood:
         unused = np.zeros((len(self.a), int(self.davidson)))
         effects = sparse.csr_array(np.hstack([sides @ self.features, self.settings, unused]))
         return sparse.hstack([sides, effects], format="csr")
-
-    def by_player(self, for_a: Floats, for_b: Floats) -> Floats:
-        """Add up a value of each row for its first side and another for its second."""
-        return np.bincount(self.a, for_a, self.players) + np.bincount(self.b, for_b, self.players)
 
     def strengths(self, parameters: Floats) -> Floats:
         """Return the uncentred strengths; parameters lie along the last axis."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,12 @@ from scipy.special import expit
 from credrank._display import Card, counted
 from credrank.bayes.geometry import Geometry
 from credrank.bayes.likelihood import Floats
+from credrank.bayes.mode import find_mode
 from credrank.bayes.problem import Problem
 
 FLAG_BELOW = 0.05
+# In games squared. A lone upset in a lopsided pair has a huge z, and would drown real signals.
+MIN_VARIANCE = 1
 _CYCLE_COLUMNS = ["a", "b", "c", "weakest_z", "intransitive"]
 
 
@@ -69,17 +73,19 @@ def check(problem: Problem, geometry: Geometry, draws: Floats, seed: int) -> Pre
     rows = problem.likelihood
     observed = residuals.of(rows.wins, rows.losses)
     # Two passes over the same replicates, since all of them may not fit in memory.
-    variance = sum(each**2 for each in residuals.replicated(draws, seed)) / len(draws)
-    usable = residuals.well_filled & (variance > 1e-9)
+    variance = np.zeros_like(observed)
+    for replicate in residuals.replicated(draws, seed):
+        variance += replicate**2 / len(draws)
+    usable = (residuals.binomial_variance >= MIN_VARIANCE) & (variance > 1e-9)
     scale = np.sqrt(variance[usable])
-    z = observed[usable] / scale
+    z = observed[usable] / np.sqrt((variance + residuals.unseen_variance(observed))[usable])
     sizes = [
         (np.abs(each := replicate[usable] / scale).max(initial=0), each @ each)
         for replicate in residuals.replicated(draws, seed)
     ]
     largest, total = np.sort(sizes, axis=0).T
 
-    def tail(ordered: Floats, value: Floats) -> Floats:
+    def tail(ordered: Floats, value: Any) -> Any:
         return (len(ordered) - np.searchsorted(ordered, value - 1e-9) + 1) / (len(ordered) + 1)
 
     names, ahead = np.array(problem.data.players, dtype=object), z >= 0
@@ -107,21 +113,29 @@ class _Residuals:
         self.rows = rows = problem.likelihood
         self.clusters = problem.clusters
         self.decisive = rows.wins + rows.losses
-        self.chance = expit(rows.contrasts @ geometry.mode)
+        # Under a prior this wide, its pull on the strengths does not pass for misfit.
+        self.chance = expit(rows.contrasts @ find_mode(rows, geometry.mode, 1.0, 100.0))
         self.curvature = self.decisive * self.chance * (1 - self.chance)
         information = rows.contrasts.T @ (sparse.diags_array(self.curvature) @ rows.contrasts)
         ridge = sparse.diags_array(1e-10 * information.diagonal() + 1e-10)
         self.factor = linalg.cho_factor((information + ridge).toarray(), overwrite_a=True)
         self.pair, keys = pd.factorize(rows.a.astype(np.int64) * rows.players + rows.b)
         self.sides = np.divmod(keys, rows.players)
-        # A lone upset in a lopsided pair has a huge z, and would drown every real signal.
-        self.well_filled = self.by_pair(self.curvature) >= 1
+        self.binomial_variance = self.by_pair(self.curvature)
 
     def by_pair(self, values: Floats) -> Floats:
         return np.bincount(self.pair, values).astype(np.float64)
 
     def of(self, wins: Floats, losses: Floats) -> Floats:
         return self._refitted(wins * (1 - self.chance) - losses * self.chance)
+
+    def unseen_variance(self, observed: Floats) -> Floats:
+        """Stand in for upsets that by luck did not happen, and so cannot change sign."""
+        if self.clusters is None:
+            return np.zeros_like(observed)
+        games = np.maximum(self.by_pair(self.decisive), 1e-12)
+        lean = self.by_pair(self.decisive * (2 * self.chance - 1)) / games
+        return np.maximum(observed * lean, 0)
 
     def replicated(self, draws: Floats, seed: int) -> Iterator[Floats]:
         rng = np.random.default_rng(seed)

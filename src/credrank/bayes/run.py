@@ -12,7 +12,6 @@ import pandas as pd
 import xarray as xr
 from threadpoolctl import threadpool_limits
 
-import credrank
 from credrank.bayes.geometry import Geometry, survey
 from credrank.bayes.likelihood import Floats
 from credrank.bayes.problem import Problem, pose
@@ -41,7 +40,7 @@ class Run:
     def parameters(self, draws: slice) -> Floats:
         """Put some draws back together as the likelihood's parameter vectors."""
         problem = self.problem
-        units = {
+        units: dict[str, float | Floats] = {
             "strength": 1.0,
             "feature_effect": 0.0,  # the strengths already include it
             "order_effect": 1.0,
@@ -79,8 +78,8 @@ def run(
         problem = pose(data, spec, features)
         geometry = survey(problem)
         posterior, sample_stats = sample(problem, geometry, seed, progress)
-    versions = {"credrank": credrank.__version__, "python": platform.python_version()}
-    versions |= {name: version(name) for name in ("pymc", "nutpie", "arviz-stats", "numpy")}
+    packages = "credrank", "pymc", "nutpie", "arviz-stats", "numpy"
+    versions = {"python": platform.python_version()} | {name: version(name) for name in packages}
     return Run(problem, geometry, posterior, sample_stats, seed, versions)
 
 
