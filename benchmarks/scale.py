@@ -1,0 +1,110 @@
+"""Time and peak memory from a file to a summary, at a usual size and at ten times it."""
+
+import argparse
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+import credrank as cr
+from benchmarks.common import ROOT, data_file, markdown, timed
+
+
+def match_log(players, games, folder, *, reach=None):
+    """Pairs at random or, with `reach`, only within so many places on a ladder."""
+    rng = np.random.default_rng(0)
+    strengths = np.sort(rng.normal(size=players))
+    a = rng.integers(players, size=games)
+    step = rng.integers(1, reach or players, size=games)
+    b = np.where(a + step < players, a + step, a - step if reach else a + step - players)
+    won = rng.random(games) < expit(strengths[a] - strengths[b])
+    names = [f"player-{number}" for number in range(players)]
+    columns = {
+        "model_a": pd.Categorical.from_codes(a, names),
+        "model_b": pd.Categorical.from_codes(b, names),
+        "winner": pd.Categorical.from_codes(won.astype(np.int8), ["model_b", "model_a"]),
+    }
+    pd.DataFrame(columns).to_parquet(path := folder / "matches.parquet")
+    return path
+
+
+def tensor(questions, folder):
+    abilities = np.linspace(-2, 2, 200)
+    data = cr.simulate.responses(abilities, questions=questions, trials=8, interaction_sd=1, seed=0)
+    np.save(path := folder / "scores.npy", data.scores)
+    return path
+
+
+def football(last, folder):
+    frame = pd.read_csv(data_file("international-football.csv")).tail(last)
+    frame.to_csv(path := folder / "football.csv", index=False)
+    return path
+
+
+JOBS = {
+    "1 million matches, 200 players, Parquet": partial(match_log, 200, 1_000_000),
+    "10 million matches, 200 players, Parquet": partial(match_log, 200, 10_000_000),
+    "200 models x 1,000 questions x 8 trials": partial(tensor, 1_000),
+    "200 models x 10,000 questions x 8 trials": partial(tensor, 10_000),
+    "500 players, 20,000 matches": partial(match_log, 500, 20_000),
+    "5,000 players, 200,000 matches": partial(match_log, 5_000, 200_000),
+    "5,000 players on a ladder, 200,000 matches": partial(match_log, 5_000, 200_000, reach=100),
+    "Football, the last 4,952 matches": partial(football, 4_952),
+    "Football, all 49,520 matches": partial(football, 49_520),
+}
+
+
+def measure(path):
+    """Run in a process of its own, so that the peak is this job's alone."""
+
+    def job():
+        fit = cr.fit(path, progress=False, order_effect="football" in path)
+        fit.summary()
+        return fit.diagnostics()
+
+    took, checks = timed(job)
+    # Linux hands a child its parent's ru_maxrss, but not its VmHWM.
+    status = Path("/proc/self/status")
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    if status.exists():
+        peak = 1024 * int(status.read_text().split("VmHWM:")[1].split()[0])
+    return {
+        "Seconds": f"{took:.1f}",
+        "Peak GB": f"{peak / 1e9:.2f}",
+        "R-hat": f"{checks['r_hat']:.3f}",
+        "Bulk ESS": f"{checks['ess_bulk']:,.0f}",
+        "Divergences": checks["divergences"],
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", default="", help="run the jobs whose name holds this text")
+    parser.add_argument("--measure", help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.measure:
+        return print(json.dumps(measure(arguments.measure)))
+    rows = []
+    for name, write in JOBS.items():
+        if arguments.only in name:
+            with tempfile.TemporaryDirectory() as folder:
+                command = [
+                    sys.executable,
+                    "-m",
+                    "benchmarks.scale",
+                    "--measure",
+                    write(Path(folder)),
+                ]
+                rows.append({"Job": name} | json.loads(subprocess.check_output(command, cwd=ROOT)))
+    print(markdown(pd.DataFrame(rows)))
+
+
+if __name__ == "__main__":
+    main()
