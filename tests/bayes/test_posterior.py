@@ -182,3 +182,11 @@ def test_a_large_sparse_field_takes_the_sparse_path_to_the_same_posterior(monkey
     sparse = cr.fit(log, seed=1)
     np.testing.assert_allclose(sparse._run.geometry.mode, dense._run.geometry.mode, atol=1e-4)
     assert_same_posterior(chains(sparse.idata)[::20], chains(dense.idata)[::20])
+
+
+def test_players_with_one_game_do_not_stall_the_learned_scale():
+    wins = np.zeros((150, 150))
+    wins[0, 1::2] = wins[2::2, 0] = 1
+    checks = cr.fit(cr.WinTable.from_matrix(wins)).diagnostics()
+    assert checks["ess_bulk"] > 400
+    assert checks["divergences"] == 0

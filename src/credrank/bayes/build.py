@@ -20,26 +20,35 @@ class Whitened(Transform):
 
     name = "whitened"
 
-    def __init__(self, geometry: Geometry) -> None:
+    def __init__(self, geometry: Geometry, players: int) -> None:
         # One idle direction stands in for none, which some backends cannot multiply by.
         directions = np.vstack([geometry.directions, np.zeros(len(geometry.mode))])
         # Constants, since PyMC cannot trace a pm.Data that only a transform uses.
         self.mode, self.widths = pt.constant(geometry.mode), pt.constant(geometry.widths)
         self.directions = pt.constant(directions)
         self.stretches = pt.constant(np.append(geometry.stretches, 0))
+        effects = len(geometry.mode) - players
+        self.shares = pt.constant(np.pad(geometry.prior_shares(players), (0, effects)))
+        self.typical_scale = pt.constant(np.sqrt(geometry.variance), dtype="float64")
 
     def backward(self, value: Any, *inputs: Any) -> Any:
         """Take a whitened point to the parameters."""
-        return self.mode + self.widths * self._stretch(value, self.stretches)
+        typical = self.mode + self.widths * self._stretch(value, self.stretches)
+        return typical * pt.exp(self._log_growth(inputs))
 
     def forward(self, value: Any, *inputs: Any) -> Any:
         """Take the parameters to a whitened point."""
-        return self._stretch((value - self.mode) / self.widths, 1 / (1 + self.stretches) - 1)
+        typical = value * pt.exp(-self._log_growth(inputs))
+        return self._stretch((typical - self.mode) / self.widths, 1 / (1 + self.stretches) - 1)
 
     def log_jac_det(self, value: Any, *inputs: Any) -> Any:
-        """Return the map's constant log determinant, shared out among the parameters."""
-        total = pt.log(self.widths).sum() + pt.log1p(self.stretches).sum()
-        return pt.ones_like(value) * total / value.shape[-1]
+        """Return the map's log determinant, shared out among the parameters."""
+        constant = pt.log(self.widths) + pt.log1p(self.stretches).sum() / value.shape[-1]
+        return pt.zeros_like(value) + constant + self._log_growth(inputs)
+
+    def _log_growth(self, inputs: tuple[Any, ...]) -> Any:
+        prior_sd = inputs[-1]
+        return self.shares * pt.log(prior_sd / self.typical_scale)
 
     def _stretch(self, value: Any, stretches: Any) -> Any:
         return value + (stretches * (value @ self.directions.T)) @ self.directions
@@ -57,7 +66,8 @@ def build_model(problem: Problem, geometry: Geometry) -> Any:
         # Strengths and effects are one vector so that they are whitened together.
         is_strength = pm.Data("is_strength", (np.arange(rows.size) < rows.players).astype(float))
         prior_sd = is_strength * scale + (1 - is_strength) * EFFECT_SD
-        parameters = pm.Normal("parameters", 0, prior_sd, default_transform=Whitened(geometry))
+        whitened = Whitened(geometry, rows.players)
+        parameters = pm.Normal("parameters", 0, prior_sd, default_transform=whitened)
         parts = _Parts(problem)
         weight = pm.Data("weight", geometry.weight)
         pm.Potential("games", weight * _log_likelihood(problem, parts, parameters))

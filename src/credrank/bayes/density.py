@@ -26,6 +26,7 @@ _SIMD = {"reassoc", "contract", "arcp"}
     _WIDTHS,
     _DIRECTIONS,
     _STRETCHES,
+    _SHARES,
     _FEATURES,
     _SETTINGS,
     _TOTALS,
@@ -35,7 +36,7 @@ _SIMD = {"reassoc", "contract", "arcp"}
     _SETTING_OF,
     _UNBROKEN,
     _END,
-) = range(14)
+) = range(15)
 
 
 def pack(problem: Problem, geometry: Geometry) -> NDArray[np.uint64]:
@@ -50,11 +51,12 @@ def pack(problem: Problem, geometry: Geometry) -> NDArray[np.uint64]:
     fixed_precision = 0 if problem.spec.prior_sd is None else problem.spec.prior_sd**-2
     prior = [fixed_precision, VARIANCE_SHAPE, VARIANCE_RATE, EFFECT_SD**-2]
     floats: list[Any] = [
-        [*prior, rows.davidson, *rows.features.shape, *settings.shape],
+        [*prior, rows.davidson, *rows.features.shape, *settings.shape, geometry.variance],
         geometry.mode,
         geometry.widths,
         geometry.directions,
         geometry.stretches,
+        geometry.prior_shares(rows.players),
         rows.features.T,
         settings.T,
         weight * totals,
@@ -141,14 +143,24 @@ def _stretch(words: NDArray[np.uint64], vector: Floats) -> None:
 
 
 @kernel(fastmath=_SIMD)
-def _unwhiten(words: NDArray[np.uint64], point: Floats, out: Floats) -> None:
-    """Write the parameters, followed by the log variance if that is learned."""
-    mode, widths = _floats(words, _MODE), _floats(words, _WIDTHS)
+def _unwhiten(words: NDArray[np.uint64], point: Floats, out: Floats, growth: Floats) -> float:
+    """Write the parameters, followed by the log variance if that is learned.
+
+    Also write how much each coordinate grew with the scale, and return the log Jacobian of that.
+    """
+    mode, widths, shares = _floats(words, _MODE), _floats(words, _WIDTHS), _floats(words, _SHARES)
     for index in range(len(point)):
         out[index] = point[index]
     _stretch(words, out[: len(mode)])
+    growth[:] = 1
+    log_ratio = 0.0
+    if len(point) > len(mode):
+        log_ratio = (point[-1] - np.log(_floats(words, _SCALARS)[9])) / 2
+        for player in range(len(shares)):
+            growth[player] = np.exp(shares[player] * log_ratio)
     for index in range(len(mode)):
-        out[index] = mode[index] + widths[index] * out[index]
+        out[index] = growth[index] * (mode[index] + widths[index] * out[index])
+    return log_ratio * shares.sum()
 
 
 @kernel(fastmath=_SIMD)
@@ -237,9 +249,9 @@ def log_density(words: NDArray[np.uint64], point: Floats, gradient: Floats) -> f
     scalars, widths = _floats(words, _SCALARS), _floats(words, _WIDTHS)
     precision, shape, rate, effect_precision = scalars[0], scalars[1], scalars[2], scalars[3]
     players, size = int(scalars[5]), len(widths)
-    parameters = np.empty(len(point))
-    _unwhiten(words, point, parameters)
-    density = _log_likelihood(words, parameters[:size], gradient[:size])
+    parameters, growth = np.empty(len(point)), np.empty(size)
+    density = _unwhiten(words, point, parameters, growth)
+    density += _log_likelihood(words, parameters[:size], gradient[:size])
 
     strengths, effects = parameters[:players], parameters[players:size]
     half_squares = _dot(strengths, strengths) / 2
@@ -251,8 +263,11 @@ def log_density(words: NDArray[np.uint64], point: Floats, gradient: Floats) -> f
     _add(gradient, -precision, strengths)
     _add(gradient[players:], -effect_precision, effects)
 
+    shares = _floats(words, _SHARES)
+    for player in range(players if len(point) > size else 0):
+        gradient[size] += shares[player] * (gradient[player] * strengths[player] + 1) / 2
     for index in range(size):
-        gradient[index] *= widths[index]
+        gradient[index] *= growth[index] * widths[index]
     _stretch(words, gradient[:size])
     return density
 
@@ -273,5 +288,5 @@ def density_callback(size: int, point: Any, gradient: Any, density: Any, buffer:
 def draw_callback(size: int, out_size: int, point: Any, out: Any, buffer: Any) -> int:
     """Give nutpie the values to keep for a draw."""
     words = carray(buffer, carray(buffer, _END + 1, np.uint64)[_END], np.uint64)
-    _unwhiten(words, carray(point, size), carray(out, out_size))
+    _unwhiten(words, carray(point, size), carray(out, out_size), np.empty(size))
     return 0

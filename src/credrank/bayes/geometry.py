@@ -26,6 +26,14 @@ class Geometry:
     reshaping: Floats | None = None
     widening: float = 1.0
 
+    def prior_shares(self, players: int) -> Floats:
+        """Return the share of each strength's precision that comes from the prior.
+
+        The sampler's coordinate for a strength grows with the scale to this power. A player with
+        few games is thus non-centred and one with many is centred, so neither makes a funnel.
+        """
+        return self.widths[:players] ** 2 / self.variance
+
 
 def survey(problem: Problem) -> Geometry:
     """Find the mode, the weight and the scale together, then the maps about the mode."""
