@@ -58,6 +58,7 @@ def fit(
         file, the players are the first column.
     draws, tune, chains : int, default 1000, 400 and 4
         The draws kept in each chain, the tuning steps before them, and the number of chains.
+        A field of over 300 players gets 1500 draws.
     progress : bool, optional
         Show a progress bar. By default only long work does.
     **read_keywords

@@ -1,6 +1,6 @@
 """NUTS by nutpie, on the compiled density."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import xarray as xr
@@ -30,14 +30,15 @@ def sample(
 ) -> tuple[xr.Dataset, xr.Dataset]:
     """Return the posterior and the sampler's statistics."""
     spec, likelihood = problem.spec, problem.likelihood
+    draws = cast(int, spec.draws)  # a problem's spec is resolved
     if progress is None:
-        work = (len(likelihood.a) + 50 * likelihood.size) * spec.chains * (spec.tune + spec.draws)
+        work = (len(likelihood.a) + 50 * likelihood.size) * spec.chains * (spec.tune + draws)
         progress = work > LONG_WORK
     model = _compiled_model(problem, geometry)
     for target_accept in TARGET_ACCEPT:
         trace = _run(
             model,
-            draws=spec.draws,
+            draws=draws,
             tune=spec.tune,
             chains=spec.chains,
             seed=seed,
@@ -46,7 +47,7 @@ def sample(
         )
         if not trace["sample_stats"]["diverging"].any():
             break
-    axes = {"chain": np.arange(spec.chains), "draw": np.arange(spec.draws)}
+    axes = {"chain": np.arange(spec.chains), "draw": np.arange(draws)}
     stats = xr.Dataset(
         {new: (tuple(axes), trace["sample_stats"][old].values) for old, new in _STATS.items()},
         axes,

@@ -31,7 +31,7 @@ class Spec:
     covariates: tuple[str, ...] = ()
     features: tuple[str, ...] = ()  # columns of the players' table; by default all
     cluster: str | None = None  # a column to read the clusters from
-    draws: int = 1000
+    draws: int | None = None  # settled by the size of the field
     tune: int = 400
     chains: int = 4
 
@@ -45,11 +45,12 @@ class Spec:
             order_effect=bool(self.order_effect),
             covariates=_column_names(self.covariates, "covariate"),
             features=_column_names(self.features, "feature"),
-            # R-hat splits each chain in two and needs a spread within each half.
-            draws=check_count("draws", self.draws, at_least=4),
             tune=check_count("tune", self.tune),
             chains=check_count("chains", self.chains),
         )
+        if self.draws is not None:
+            # R-hat splits each chain in two and needs a spread within each half.
+            set_fields(self, draws=check_count("draws", self.draws, at_least=4))
         if self.prior_sd is not None:
             low, high = PRIOR_SD_RANGE
             set_fields(self, prior_sd=check_number("prior_sd", self.prior_sd, above=0))
@@ -84,7 +85,10 @@ def named_specs() -> dict[str, Path]:
 
 
 def resolve(spec: Spec, data: Data) -> Spec:
-    """Settle ``ties="auto"``, and refuse settings that the data cannot support."""
+    """Settle the draws and ``ties="auto"``, and refuse settings that the data cannot support."""
+    if spec.draws is None:
+        # Among many players, the largest R-hat of 1,000 draws passes 1.01 by chance alone.
+        spec = replace(spec, draws=1000 if len(data.players) <= 300 else 1500)
     if spec.cluster is not None and (isinstance(data, WinTable) or data.clusters is None):
         raise InputError(f"The spec clusters by {spec.cluster!r}; read the data with cluster=.")
     if from_responses(data):

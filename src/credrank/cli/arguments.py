@@ -84,6 +84,11 @@ def _add_model(command: argparse.ArgumentParser) -> None:
         help="estimate home advantage or position bias",
     )
     add("--features", metavar="FILE", help="a table of players and numbers that inform the prior")
-    add("--draws", type=int, metavar="N", help="kept in each chain (default: 1000)")
+    add(
+        "--draws",
+        type=int,
+        metavar="N",
+        help="kept in each chain (default: 1000; 1500 past 300 players)",
+    )
     add("--tune", type=int, metavar="N", help="tuning steps (default: 400)")
     add("--chains", type=int, metavar="N", help="default: 4")

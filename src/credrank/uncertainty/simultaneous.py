@@ -66,8 +66,11 @@ def tiers(above: NDArray[np.bool_], order: NDArray[np.intp]) -> NDArray[np.int64
 def _raise_largest(
     errors: NDArray[np.float32], inverse_sd: NDArray[np.float32], largest: NDArray[np.float32]
 ) -> None:
+    # Floats that are not negative order as their bits do, and only the integer maximum vectorises.
+    bits = largest.view(np.int32)
     for other in range(len(errors)):
         for player in range(min(other, len(inverse_sd))):
             factor, own, others = inverse_sd[player, other], errors[player], errors[other]
             for draw in range(len(largest)):
-                largest[draw] = max(largest[draw], abs(own[draw] - others[draw]) * factor)
+                size = np.float32(abs(own[draw] - others[draw]) * factor)
+                bits[draw] = max(bits[draw], size.view(np.int32))
