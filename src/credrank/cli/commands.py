@@ -32,7 +32,7 @@ def rank(options: Namespace) -> None:
 def compare(options: Namespace) -> None:
     """Print the posterior beside the updaters."""
     fit = _fit(options)
-    result = api.compare(fit, progress=not options.quiet)
+    result = api.compare(fit, progress=_bars(options))
     _plot(options, "comparison", result)
     _show(
         options,
@@ -44,7 +44,7 @@ def compare(options: Namespace) -> None:
 
 def report(options: Namespace) -> None:
     """Write the HTML report."""
-    settings = {"title": options.title, "prob": options.prob, "progress": not options.quiet}
+    settings = {"title": options.title, "prob": options.prob, "progress": _bars(options)}
     api.report(_fit(options), options.output, **settings)
     if not options.quiet:
         terminal.tell("note", [f"Wrote {options.output}."])
@@ -64,13 +64,17 @@ def _fit(options: Namespace) -> Fit:
         fit = api.load(inputs[0])
     else:
         source = inputs[0] if len(inputs) == 1 else inputs
-        fit = api.fit(source, progress=False if options.quiet else None, **given)
+        fit = api.fit(source, progress=None if _bars(options) else False, **given)
     if options.save:
         fit.save(options.save)
     if not options.quiet:
         terminal.tell("note", [note for note in fit.data.notes if note not in fit.warnings])
     terminal.tell("warning", fit.warnings)
     return fit
+
+
+def _bars(options: Namespace) -> bool:
+    return not options.quiet and sys.stderr.isatty()
 
 
 def _check_before_waiting(options: Namespace) -> None:

@@ -95,10 +95,10 @@ def _dependence(fit: Fit) -> Iterator[str]:
 
 
 def _sampling(fit: Fit) -> str:
-    spec, figures = fit.spec, fit.diagnostics()
+    spec, figures, draws = fit.spec, fit.diagnostics(), fit._run.posterior.sizes["draw"]
     return (
         f"We ran {counted(spec.chains, 'chain')} of the No-U-Turn sampler (nutpie "
-        f"{fit._run.versions['nutpie']}, seed {fit.seed}), keeping {counted(spec.draws, 'draw')} "
+        f"{fit._run.versions['nutpie']}, seed {fit.seed}), keeping {counted(draws, 'draw')} "
         f"from each after {counted(spec.tune, 'tuning step')}; the largest R-hat was "
         f"{figures['r_hat']:.3f} and the smallest bulk effective sample size "
         f"{figures['ess_bulk']:,.0f}, with {counted(figures['divergences'], 'divergence')}."
