@@ -105,8 +105,11 @@ def resampled(name, questions):
     return World(bradley_terry(right @ wrong.T), draw)
 
 
-def clustered_matches(clusters, players=10, per_cluster=40, pool=2000):
-    """Each cluster has its own strengths, order effect and readiness to call a tie."""
+def clustered_matches(clusters, players=10, per_cluster=40, pool=2000, newcomer=None):
+    """Each cluster has its own strengths, order effect and readiness to call a tie.
+
+    With `newcomer`, player 0 plays every match of that many clusters, and no other.
+    """
     rng = np.random.default_rng(0)
     strengths = np.linspace(-1, 1, players) + rng.normal(0, 0.8, (pool, players))
     order, log_tie_odds = rng.normal(0.3, 0.3, (pool, 1)), rng.normal(-0.5, 0.3, (pool, 1))
@@ -127,6 +130,10 @@ def clustered_matches(clusters, players=10, per_cluster=40, pool=2000):
     def draw(rng):
         label = np.repeat(np.arange(clusters), per_cluster)
         pair = rng.integers(len(a), size=len(label))
+        if newcomer:
+            its_own = (a == 0) | (b == 0)
+            own, others = (rng.choice(np.flatnonzero(k), len(label)) for k in (its_own, ~its_own))
+            pair = np.where(label < newcomer, own, others)
         picked = chances[rng.integers(pool, size=clusters)[label], pair]
         outcome = 1 - rng.multinomial(1, picked).argmax(axis=1)
         names = tuple(map(str, range(players)))
@@ -156,6 +163,7 @@ SIMULATED = {
     ),
     "Matches in 80 clusters, 10 players": partial(clustered_matches, 80),
     "Matches in 13 clusters, 10 players": partial(clustered_matches, 13),
+    "Matches in 80 clusters, one player in only 2": partial(clustered_matches, 80, newcomer=2),
 }
 RESAMPLED = {
     "SWE-bench Verified, 134 x 500 x 1": partial(resampled, "swebench-verified.jsonl", 500),

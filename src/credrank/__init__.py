@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from credrank import datasets, plots, rank
+    from credrank import datasets, plots, rank, simulate
     from credrank.api import compare, elo, export, fit, glicko, load, read, report, trueskill
     from credrank.bayes.fit import Fit
     from credrank.comparison.result import Comparison
-    from credrank.data import Matches, Responses, WinTable, simulate
+    from credrank.data import Matches, Responses, WinTable
     from credrank.errors import InputError
     from credrank.sequential.ratings import Ratings
 
@@ -38,7 +38,7 @@ __all__ = [
 ]
 
 # Names load on first use, so that `credrank --help` does not wait for the scientific stack.
-_MODULES = {"datasets": "datasets", "plots": "plots", "rank": "rank", "simulate": "data.simulate"}
+_MODULES = ("datasets", "plots", "rank", "simulate")
 _CLASSES = {
     "Comparison": "comparison.result",
     "Fit": "bayes.fit",
@@ -52,7 +52,7 @@ _CLASSES = {
 
 def __getattr__(name: str) -> Any:
     if name in _MODULES:
-        return import_module(f"credrank.{_MODULES[name]}")
+        return import_module(f"credrank.{name}")
     if name in __all__:
         return getattr(import_module(f"credrank.{_CLASSES.get(name, 'api')}"), name)
     raise AttributeError(f"module 'credrank' has no attribute {name!r}")

@@ -1,6 +1,7 @@
 """Writing a file whole or not at all."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,8 @@ def check_destination(path: str | os.PathLike[str]) -> Path:
     target = Path(path).expanduser().resolve()
     if target.is_dir():
         raise InputError(f"Cannot write {path}: it is a folder. Give a file name.")
+    if target.exists() and not target.is_file():
+        raise InputError(f"Cannot write {path}: it is not a regular file.")
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {path}: its folder does not exist.")
     return target
@@ -26,4 +29,6 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     with TemporaryDirectory(dir=target.parent, prefix=".credrank-") as folder:
         scratch = Path(folder, target.name)
         yield scratch
+        if target.exists():
+            shutil.copymode(target, scratch)
         os.replace(scratch, target)

@@ -26,8 +26,12 @@ def chains(idata, name="strength"):
 
 def estimate(draws, statistic):
     """The mean or sd of draws of shape (..., chain, draw), and its Monte Carlo error."""
-    value = {"mean": np.mean, "sd": np.std}[statistic](draws, axis=(-2, -1))
-    return value, array_stats.mcse(draws, method=statistic)
+    mean = draws.mean(axis=(-2, -1), keepdims=True)
+    if statistic == "mean":
+        return mean[..., 0, 0], array_stats.mcse(draws)
+    # Under NUTS the squares mix more slowly than the draws, so take the error of their own mean.
+    sd = draws.std(axis=(-2, -1))
+    return sd, array_stats.mcse((draws - mean) ** 2) / (2 * sd)
 
 
 def assert_moments(draws, *, slack=0.0, **expected):

@@ -111,3 +111,32 @@ def test_without_decisive_games_the_prior_returns():
     raw = chains(fit.idata) + chains(fit.idata, "level")
     np.testing.assert_allclose(raw.std(axis=(1, 2)), 1, atol=ERRORS / np.sqrt(2 * 2000))
     assert "prior alone" in " ".join(fit.warnings)
+
+
+@pytest.mark.parametrize("lucky_trials", [0, 1, 3])
+def test_a_lucky_trial_for_the_loser_does_not_crown_its_rival(lucky_trials):
+    scores = np.ones((2, 50, 64))
+    scores[:, 25:], scores[1, :4], scores[1, 49, :lucky_trials] = 0, 0, 1
+    # One game a question, relaxed by the share of a question that the loser won.
+    weight = cr.fit(scores).diagnostics()["weight"]
+    assert weight == pytest.approx(1 / (1 - lucky_trials / 64), rel=0.02)
+
+
+def test_a_player_seen_in_one_cluster_has_one_clusters_worth_of_evidence():
+    field = cr.simulate.matches(np.zeros(8), games=1000, seed=0)
+    log = cr.Matches(
+        players=(*field.players, "new"),
+        a=np.r_[field.a, np.full(60, 8)],
+        b=np.r_[field.b, np.arange(60) % 8],
+        outcome=np.r_[field.outcome, np.repeat([1, -1], [54, 6])],
+        clusters=np.r_[np.arange(1000), np.full(60, 1000)],
+    )
+    fit = cr.fit(log)
+    assert fit.winner() is None
+    assert fit.summary().loc["new", "hdi_low"] < 0
+    assert any("'new' come mostly from fewer" in warning for warning in fit.warnings)
+
+
+def test_steady_partial_credit_warns_that_intervals_are_too_wide():
+    scores = np.random.default_rng(0).normal([[0.8], [0.7]], 0.02, (2, 60))
+    assert any("far too wide" in warning for warning in cr.fit(scores).warnings)

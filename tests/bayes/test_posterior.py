@@ -144,6 +144,7 @@ def test_tie_policies_have_their_closed_forms():
         fit = cr.fit(log, ties=ties, prior_sd=100)
         assert_moments(2 * chains(fit.idata)[0], mean=lead, slack=1e-3)
         assert fit.summary()["games"].iloc[0] == (6000 if ties == "drop" else 10_000)
+        assert ("4,000 ties left out" in repr(fit)) == (ties == "drop")
     tie_odds = chains(cr.fit(log).idata, "log_tie_odds")
     assert_moments(tie_odds, mean=np.log(4000 / np.sqrt(4500 * 1500)), slack=1e-3)
 

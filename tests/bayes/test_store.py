@@ -82,3 +82,13 @@ def test_files_that_are_not_whole_fits(responses_fit, tmp_path):
         cr.load(path)
     with pytest.raises(cr.InputError, match="no file"):
         cr.load(tmp_path / "absent.nc")
+
+
+def test_a_saved_fit_is_a_source_and_keeps_its_permissions(responses_fit, tmp_path):
+    path = tmp_path / "fit.nc"
+    path.touch(mode=0o600)
+    responses_fit.save(path)
+    assert path.stat().st_mode & 0o777 == 0o600
+    assert cr.compare(path).summary().equals(cr.compare(responses_fit).summary())
+    with pytest.raises(cr.InputError, match="seed cannot apply"):
+        cr.compare(path, seed=1)

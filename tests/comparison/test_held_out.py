@@ -11,7 +11,7 @@ from credrank.comparison.held_out import score_table
 from credrank.comparison.outcomes import Outcomes
 from credrank.comparison.splits import choose_unit, independent_groups, splits
 from credrank.comparison.tuning import calibrate
-from credrank.data.simulate import draw_outcomes
+from credrank.simulate import draw_outcomes
 
 QUICK = {"draws": 200, "chains": 2, "seed": 3}
 

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from credrank.data import Matches, simulate
+from credrank import simulate
+from credrank.data import Matches
 from credrank.errors import InputError
 from credrank.sequential.labelled import rate
 

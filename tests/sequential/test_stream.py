@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.stats import chisquare
 
-from credrank.data import Matches, Responses, WinTable, simulate
+from credrank import simulate
+from credrank.data import Matches, Responses, WinTable
 from credrank.sequential import stream
 from credrank.sequential.stream import TIE_POLICIES, open_stream
 

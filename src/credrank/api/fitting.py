@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from credrank.bayes.spec import SpecSource, make_spec
 from credrank.data import Data
+from credrank.errors import InputError
 from credrank.readers.features import read_features
 from credrank.readers.source import read
 
@@ -111,3 +113,30 @@ def load(path: str | os.PathLike[str]) -> "Fit":
     from credrank.bayes.fit import Fit
 
     return Fit(store.load(path))
+
+
+def as_fit(source: Any, progress: bool | None, fit_keywords: Mapping[str, Any]) -> "Fit":
+    """Return a fit as it is, open a saved one, or fit the data."""
+    from credrank.bayes.fit import Fit
+
+    if not isinstance(source, Fit) and not is_saved_fit(source):
+        return fit(source, progress=progress, **fit_keywords)
+    if fit_keywords:
+        raise InputError(
+            f"{', '.join(fit_keywords)} cannot apply to a finished fit. Pass the data instead; "
+            "an updater's keywords go to compare, as in settings={'elo': {'K': 4}}."
+        )
+    return source if isinstance(source, Fit) else load(source)
+
+
+def is_saved_fit(source: Any) -> bool:
+    """Tell a netCDF file by its ending or its first bytes."""
+    if not isinstance(source, str | os.PathLike):
+        return False
+    path = Path(source).expanduser()
+    if path.suffix.lower() == ".nc":
+        return True
+    if not os.path.isfile(path):
+        return False
+    with path.open("rb") as file:
+        return file.read(4) == b"\x89HDF"

@@ -22,7 +22,7 @@ def report(
 
     Parameters
     ----------
-    source : Fit, Comparison, or anything that `credrank.fit` takes
+    source : Fit, Comparison, a saved fit's path, or anything that `credrank.fit` takes
         Data is fitted first. A Comparison brings its own settings for the updaters.
     path : path-like
         Where to write. A failure leaves any older file whole.
@@ -42,23 +42,15 @@ def report(
     Path
         The file that was written.
     """
-    from credrank.api.fitting import fit
-    from credrank.bayes.fit import Fit
+    from credrank.api.fitting import as_fit
     from credrank.comparison.result import Comparison
     from credrank.reporting.page import render
 
     prob, target = check_probability("prob", prob), check_destination(path)  # before any wait
-    if not isinstance(source, Fit | Comparison):
-        source = fit(source, progress=progress, **fit_keywords)
-    elif fit_keywords:
-        raise InputError(
-            f"{', '.join(fit_keywords)} cannot apply to a finished fit. Pass the data instead."
-        )
+    given = source if isinstance(source, Comparison) else None
+    fitted = as_fit(given.fit if given else source, progress, fit_keywords)
     bars = progress is not False
-    if isinstance(source, Comparison):
-        fitted, compared = source.fit, source if updaters else None
-    else:
-        fitted, compared = source, Comparison(source, progress=bars) if updaters else None
+    compared = (given or Comparison(fitted, progress=bars)) if updaters else None
     page = render(fitted, compared, title=title, prob=prob, progress=bars)
     with replacing(target) as scratch:
         scratch.write_bytes(page.encode())

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from credrank.errors import InputError
-
 if TYPE_CHECKING:
     from credrank.comparison.result import Comparison
     from credrank.sequential.ratings import Ratings
@@ -146,7 +144,7 @@ def compare(
 
     Parameters
     ----------
-    source : Fit, or anything that `credrank.fit` takes
+    source : Fit, a saved fit's path, or anything that `credrank.fit` takes
         Data is fitted first.
     settings : mapping, optional
         Keywords for the updaters, such as ``{"elo": {"K": 4}, "glicko": {"period": "month"}}``.
@@ -161,20 +159,13 @@ def compare(
     -------
     Comparison
     """
-    from credrank.api.fitting import fit
-    from credrank.bayes.fit import Fit
+    from credrank.api.fitting import as_fit
     from credrank.comparison.result import Comparison
     from credrank.comparison.settings import asked_settings
 
     asked = asked_settings(settings, tie_handling)  # before the wait for a fit
-    if not isinstance(source, Fit):
-        source = fit(source, progress=progress, **fit_keywords)
-    elif fit_keywords:
-        raise InputError(
-            f"{', '.join(fit_keywords)} cannot apply to a finished fit. Pass the data instead; "
-            "an updater's keywords go in settings=, such as settings={'elo': {'K': 4}}."
-        )
-    return Comparison(source, settings=asked, progress=progress is None or progress)
+    fitted = as_fit(source, progress, fit_keywords)
+    return Comparison(fitted, settings=asked, progress=progress is not False)
 
 
 def _rate(

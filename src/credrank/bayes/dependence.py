@@ -23,6 +23,27 @@ class Weighting:
     spread: Floats  # the weighted score's covariance, of the size that the weight implies
 
 
+@dataclass(frozen=True, eq=False)
+class Exposure:
+    """How each player's games fall into clusters."""
+
+    clusters: Floats  # the effective number that it played in
+    clump: Floats  # its games in a typical one: the variance factor if they all went together
+    unmeasured: Floats  # from 0 to 1, how far the data fails to rule that out
+
+
+def exposure(clusters: Clusters) -> Exposure:
+    """Find the players whose dependence cannot be measured, and must be assumed."""
+    wins, losses = clusters.records
+    count = np.maximum(_kish(wins + losses), 1)
+    won, lost = (np.asarray(each.sum(axis=0)) for each in (wins, losses))
+    few_clusters = count**-2.0 - effective_clusters(clusters) ** -2.0
+    # The rarer outcome, in typical clusters of the other. Under 1, one more cluster could undo it.
+    common = np.where(won >= lost, _kish(wins), _kish(losses))
+    rarer = np.minimum(won, lost) / np.maximum(np.maximum(won, lost), 1e-300) * common
+    return Exposure(count, (won + lost) / count, np.maximum(few_clusters, 1 - rarer).clip(0, 1))
+
+
 def weigh(clusters: Clusters, mode: Floats) -> Weighting:
     """Find the weight that gives the likelihood the score's average spread."""
     information = clusters.likelihood.information(mode).toarray()
@@ -44,7 +65,8 @@ def weigh(clusters: Clusters, mode: Floats) -> Weighting:
     if directions <= 0:
         return Weighting(floor, "floor", floor * information)
     excess = trace / directions
-    free = 1 / (excess * _small_sample_factor(effective))
+    unmeasured = exposure(clusters).unmeasured[clusters.likelihood.active].min()
+    free = 1 / max(excess * _small_sample_factor(effective), unmeasured / floor)
     weight = min(max(free, floor), cap)
     bound = "cap" if free > cap else "floor" if free < floor else ""
     return Weighting(weight, bound, weight * spread / excess)
@@ -87,14 +109,18 @@ def _rare_event_spread(
     """Restore the spread of players whose wins, or losses, come from a few clusters.
 
     A player that solved nothing has the same score on every question, which looks like
-    certainty. Such a player keeps the spread that the weighted likelihood gives it.
+    certainty. Such a player keeps the spread that the weighted likelihood gives it or, where
+    nothing rules it out, that of games which all go together within a cluster.
     """
     likelihood = clusters.likelihood
     evidence = np.minimum(*map(_kish, clusters.records))
     expected = information.diagonal()[: likelihood.players]
     seen = weighting.spread.diagonal()[: likelihood.players]
-    shortfall = np.maximum(1 - seen / np.where(expected > 0, expected, 1), 0)
-    share = shortfall * PRIOR_CLUSTERS / (PRIOR_CLUSTERS + evidence)
+    ratio, players = seen / np.where(expected > 0, expected, 1), exposure(clusters)
+    share = np.maximum(
+        (1 - ratio) * PRIOR_CLUSTERS / (PRIOR_CLUSTERS + evidence),
+        (weighting.weight * players.clump - ratio) * players.unmeasured,
+    ).clip(0)
     games = likelihood.games * np.maximum(share[likelihood.a], share[likelihood.b])
     return weighting.weight * likelihood.information(mode, games).toarray()
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
 from credrank._display import counted, listed
-from credrank.bayes.dependence import effective_clusters
+from credrank.bayes.dependence import effective_clusters, exposure
 from credrank.bayes.geometry import Geometry
 from credrank.bayes.likelihood import Likelihood
 from credrank.bayes.problem import Problem, independent_units
@@ -22,17 +22,26 @@ FEW_CLUSTERS = 30
 
 
 def scope_notes(problem: Problem, geometry: Geometry) -> list[str]:
-    """Say what the intervals speak of, and what the correction did."""
-    count, unit = independent_units(problem.data)
+    """Say what the intervals speak of, what the correction did, and what was left out."""
+    data = problem.data
+    dropped = (
+        0 if problem.spec.ties != "drop" or from_responses(data) else data.win_table().tied.sum()
+    )
+    left_out = [f'{counted(dropped, "tie")} left out, by ties="drop".'] if dropped else []
+    count, unit = independent_units(data)
     if problem.clusters is None:
-        return ["The intervals speak of new games like these, each taken as independent."]
+        return [
+            "The intervals speak of new games like these, each taken as independent.",
+            *left_out,
+        ]
     new = "questions" if isinstance(problem.data, Responses) else "matches"
     new = new if unit == "question" else f"clusters of {new}"
     return [
-        f"The intervals speak of new {new} like these {counted(count, unit)}.",
+        f"The intervals speak of new {new} like the {count:,} in the data.",
         f"Games that share a {unit} are not independent. Allowing for that made the intervals "
         f"{geometry.widening:.1f} times as wide (likelihood weight {geometry.weight:.3g}"
         f"{', at its ' + geometry.bound if geometry.bound in ('cap', 'floor') else ''}).",
+        *left_out,
     ]
 
 
@@ -149,6 +158,19 @@ def _dependence(problem: Problem, geometry: Geometry) -> Iterator[str]:
         yield (
             f"The games come mostly from about {effective:.0f} of the {counted(count, unit)}: "
             "the intervals allow for that, but are rough."
+        )
+    players = exposure(problem.clusters)
+    if (thin := (players.clusters < min(5, effective / 2)) & (players.clump >= 2)).any():
+        yield (
+            f"The games of {listed(np.array(problem.data.players)[thin])} come mostly from fewer "
+            f"than 5 {unit}s: their intervals allow for that, but are rough."
+        )
+    partial = isinstance(problem.data, Responses) and (problem.data.successes % 1).any()
+    if partial and geometry.bound in ("cap", "flat"):
+        yield (
+            "Each fractional score was taken as the chance of being right in one trial, and these "
+            "scores vary less than such trials would, so the intervals may be far too wide. If a "
+            "score is a mean of several trials, give the trials, or successes with out_of."
         )
     if geometry.bound == "flat":
         yield (

@@ -11,14 +11,13 @@ import pandas as pd
 
 from credrank import api
 from credrank._files import check_destination
+from credrank.api.fitting import is_saved_fit
 from credrank.bayes.fit import Fit
 from credrank.cli import terminal
 from credrank.cli.arguments import FIT_FLAGS
 from credrank.errors import InputError, check_count, check_probability
 from credrank.readers.options import from_arguments
 from credrank.reporting.tables import render
-
-_HDF5_SIGNATURE = b"\x89HDF"
 
 
 def rank(options: Namespace) -> None:
@@ -55,7 +54,7 @@ def _fit(options: Namespace) -> Fit:
     settings = {name: getattr(options, name) for name in FIT_FLAGS}
     given = from_arguments(options) | {n: v for n, v in settings.items() if v is not None}
     inputs = options.inputs
-    if any(map(_is_saved_fit, inputs)):
+    if any(map(is_saved_fit, inputs)):
         if len(inputs) > 1:
             raise InputError("A saved fit must be the only input.")
         if given:
@@ -92,16 +91,6 @@ def _check_before_waiting(options: Namespace) -> None:
             if (target := check_destination(name)) in taken:
                 raise InputError(f"--{flag} {name} would overwrite an input or another output.")
             taken.add(target)
-
-
-def _is_saved_fit(name: str) -> bool:
-    path = Path(name).expanduser()
-    if path.suffix.lower() == ".nc":
-        return True
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(_HDF5_SIGNATURE)) == _HDF5_SIGNATURE
 
 
 def _plot(options: Namespace, figure: str, source: object, **settings: object) -> None:

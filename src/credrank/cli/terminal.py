@@ -28,7 +28,7 @@ def ranking(fit: Fit, table: pd.DataFrame, prob: float) -> str:
         "games": table["games"].map("{:,}".format),
     }
     if "accuracy" in table:
-        columns["accuracy"] = table["accuracy"].map("{:.1%}".format)
+        columns["accuracy"] = table["accuracy"].map("{:.1%}".format).replace("nan%", "-")
     if "group" in table:
         columns["group"] = table["group"]
     parts = [fit.data.describe(), _grid(columns)]
