@@ -1,7 +1,7 @@
 """Names, codes and read-only arrays, as every kind of data holds them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from difflib import get_close_matches
 from typing import Any
 from unicodedata import normalize
@@ -11,16 +11,17 @@ import pandas as pd
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from credrank._display import listed
+from credrank.data.cells import as_text
 from credrank.errors import InputError
 
 
 def as_names(names: Iterable[object] | None, count: int | None, kind: str) -> tuple[str, ...]:
-    """Return distinct names as text; without names, number them from 0."""
+    """Return distinct names, written as a table's cells are; without names, number them from 0."""
     if names is None:
         return tuple(map(str, range(count or 0)))
     if isinstance(names, str) or not isinstance(names, Iterable):
         raise InputError(f"Give the {kind} names as a list, not as the one value {names!r}.")
-    texts = tuple(map(str, names))
+    texts = tuple(map(as_text, names))
     if count is not None and len(texts) != count:
         raise InputError(f"There are {len(texts):,} {kind} names for {count:,} {kind}s.")
     if len(set(texts)) < len(texts):
@@ -31,10 +32,15 @@ def as_names(names: Iterable[object] | None, count: int | None, kind: str) -> tu
     return texts
 
 
+def spelling(name: object, known: Container[str]) -> str:
+    """Write a name as the data does: 10.0 is '10', unless a text file has it as '10.0'."""
+    return str(name) if str(name) in known else as_text(name)
+
+
 def find_player(players: Sequence[str], name: object) -> int:
     """Return a player's position, or suggest the names that are close."""
     try:
-        return players.index(str(name))
+        return players.index(spelling(name, players))
     except ValueError:
         close = get_close_matches(str(name), players)
         hint = f"Did you mean {listed(close)}?" if close else f"The players: {listed(players)}."

@@ -1,5 +1,6 @@
 """From a table of matches, or of counts for pairs, to the fields of Matches and WinTable."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._display import counted, listed
-from credrank.data.cells import Column
+from credrank.data.cells import TRUTH_WORDS, Column
 from credrank.data.dates import read_dates
 from credrank.data.labels import case_clashes, near_twins
 from credrank.data.limits import MAX_PLAYERS
+from credrank.data.mirrors import settle_mirrors
 from credrank.data.roles import Options, Roles, flag, plain, refuse_others
 from credrank.data.tables import (
     Rows,
@@ -20,6 +22,7 @@ from credrank.data.tables import (
     number_names,
     refuse_ids,
 )
+from credrank.data.ties import find_ties, read_ties, refuse_level_scores, ties_note
 from credrank.data.winners import no_winner, read_winners
 from credrank.errors import InputError
 
@@ -28,11 +31,11 @@ COVARIATE = "covariate "
 _SHARED = {"neutral", "players", "ignore", "drop_missing"}
 _RESULTS = {
     "loser": {"winner", "loser", "tied"},
-    "winner": {"a", "b", "winner", "winner_as"},
-    "score_a": {"a", "b", "score_a", "score_b"},
+    "winner": {"a", "b", "winner", "winner_as", "tied"},
+    "score_a": {"a", "b", "score_a", "score_b", "tied"},
 }
 _OF_MATCHES = {"date", "date_format", "cluster", "covariates"}
-_OF_COUNTS = {"a", "b", "wins_a", "wins_b", "tied"}
+_OF_COUNTS = {"a", "b", "wins_a", "wins_b", "tied", "mirrored"}
 PAIR_OPTIONS = _SHARED.union(_OF_MATCHES, _OF_COUNTS, {"count"}, *_RESULTS.values())
 
 _LIKELY_CLUSTERS = (
@@ -76,7 +79,7 @@ def has_counts(roles: Roles) -> bool:
 def match_rows(table: Table, options: Options, *, keep_numeric: list[str] | None = None) -> Rows:
     """Read one match from each row. Columns of `keep_numeric` with no role are covariates."""
     roles = Roles(table.columns, options)
-    result = _find_result(roles, _OF_MATCHES, "a match log")
+    result = _find_result(table, roles, _OF_MATCHES, "a match log")
     if not roles.find("date") and "date_format" in options:
         roles.require("date")
     roles.find("cluster")
@@ -114,8 +117,8 @@ def count_rows(table: Table, options: Options) -> Rows:
             if role in roles.chosen:
                 rows.values[role] = columns[roles.chosen[role][0]].counts()
         rows.values.setdefault("tied", np.zeros_like(rows.values["wins_a"]))
-        return Rows(COUNTS, rows.values, rows.notes)
-    result = _find_result(roles, {"count"}, COUNTS)
+        return settle_mirrors(Rows(COUNTS, rows.values, rows.notes), options.get("mirrored"))
+    result = _find_result(table, roles, {"count", "mirrored"}, COUNTS)
     count = roles.require("count")[0]
     rows, columns = _results(table, roles, result, COUNTS)
     results = pd.DataFrame({role: rows.values[role] for role in ("a", "b", "outcome")})
@@ -124,7 +127,7 @@ def count_rows(table: Table, options: Options) -> Rows:
             f"Column {count!r} could say how many matches a row stands for, but rows repeat as "
             f"single matches do. Choose {flag('count', count)} or {flag('ignore', [count])}."
         )
-    return as_counts(rows, columns[count].counts())
+    return settle_mirrors(as_counts(rows, columns[count].counts()), options.get("mirrored"))
 
 
 def as_counts(matches: Rows, times: NDArray[np.float64] | float) -> Rows:
@@ -158,7 +161,7 @@ def pair_fields(rows: Rows, players: Any) -> dict[str, Any]:
     }
 
 
-def _find_result(roles: Roles, more_options: set[str], layout: str) -> str:
+def _find_result(table: Table, roles: Roles, more_options: set[str], layout: str) -> str:
     """Settle the columns that say who won, and return the role that marks their form."""
     options = roles.options
     scored = "score_a" in options or "score_b" in options
@@ -167,13 +170,12 @@ def _find_result(roles: Roles, more_options: set[str], layout: str) -> str:
         result, form = "loser", "a winner and a loser"
         roles.require("winner")
         roles.require("loser")
-        roles.find("tied")
     elif not sided:
         raise InputError(
             f"Found no columns for the two sides. Name them with {flag('a')} and {flag('b')}, "
             f"or with {flag('winner')} and {flag('loser')}. {roles.listing()}"
         )
-    elif not scored and roles.find("winner"):
+    elif not scored and not _is_one_hot(roles) and roles.find("winner"):
         result, form = "winner", "two sides and a winner"
     elif roles.find_pair("score_a", "score_b"):
         result, form = "score_a", "two scores"
@@ -187,7 +189,17 @@ def _find_result(roles: Roles, more_options: set[str], layout: str) -> str:
     refuse_others(options, shared | more_options | _RESULTS[result], f"{layout} with {form}")
     if result != "loser":
         roles.find("neutral")
+    if result != "score_a":
+        find_ties(table, roles)
+    elif "tied" in options or re.search("win|won", plain(roles.chosen["score_a"][0])):
+        roles.find("tied")
     return result
+
+
+def _is_one_hot(roles: Roles) -> bool:
+    """Tell whether the winner column, such as 'home_win', has a twin for the other side."""
+    firsts = [one for one, _ in roles.pair_candidates("score_a", "score_b")]
+    return "winner" not in roles.options and roles.candidates("winner") == firsts
 
 
 def _require_pair(roles: Roles, first: str, second: str, what: str) -> None:
@@ -205,19 +217,36 @@ def _results(
     rows, columns = _sides(table, roles, *seats, layout)
     of = {role: columns[names[0]] for role, names in roles.chosen.items()}
     names = rows.values["a"], rows.values["b"]
+    tied = read_ties(of["tied"]) if "tied" in of else np.zeros(len(rows), dtype=bool)
     if result == "loser":
         header = (names[0] == of["winner"].name) & (names[1] == of["loser"].name)
         of["winner"].refuse(header, "so the header is repeated there. Remove that row.")
-        tied = of["tied"].truths() if "tied" in of else np.zeros(len(header), dtype=bool)
         rows.values |= {"outcome": (~tied).astype(np.int8), "neutral": np.ones_like(tied)}
     elif result == "winner":
         reading, sides = roles.options.get("winner_as"), (of["a"], of["b"])
-        rows.values["outcome"] = read_winners(of["winner"], sides, names, reading, rows.notes)
+        winner, rest = of["winner"], ~tied if tied.any() else slice(None)
+        if tied.any():
+            winner, names = (
+                Column(winner.name, winner.cells[rest]),
+                (names[0][rest], names[1][rest]),
+            )
+        rows.values["outcome"] = np.zeros(len(tied), dtype=np.int8)
+        rows.values["outcome"][rest] = read_winners(winner, sides, names, reading, rows.notes)
     else:
         for role in ("score_a", "score_b"):
             of[role].refuse_thousands(",")
-        lead = of["score_a"].numbers() - of["score_b"].numbers()
+        lead = of["score_a"].numbers(words=TRUTH_WORDS) - of["score_b"].numbers(words=TRUTH_WORDS)
         rows.values["outcome"] = np.sign(lead).astype(np.int8)
+        if "tied" in of:
+            of["tied"].refuse(
+                tied != (lead == 0),
+                f"which contradicts {of['score_a'].name!r} and {of['score_b'].name!r}. Correct the "
+                f"row, or go by those two with {flag('ignore', [of['tied'].name])}.",
+            )
+    if "tied" in of:
+        rows.notes.append(ties_note(of["tied"], tied))
+    elif result != "score_a":
+        refuse_level_scores(table, roles, of["winner"])
     return rows, columns
 
 
@@ -238,7 +267,11 @@ def _sides(
                 gaps[name] = columns[name].blank()
             elif role == "winner":
                 gaps[name] = no_winner(columns[name], a, b)
-            elif role not in ("covariates", "neutral") and (role, second) != ("tied", "loser"):
+                if "tied" in roles.chosen:
+                    gaps[name] &= ~read_ties(columns[roles.chosen["tied"][0]])
+            elif role not in ("covariates", "neutral", "tied") or (
+                role == "tied" and "wins_a" in roles.chosen
+            ):
                 gaps[name] = columns[name].missing()
     drop, spare = roles.options.get("drop_missing", False), roles.chosen.get("date", [])
     columns = complete_rows(columns, gaps, drop, notes, spare)

@@ -125,9 +125,10 @@ class Matches(Card):
             left/right, H/D/A, 1/0/0.5 or 1-0. Any other value is an error, never a tie.
         winner_as : {"names", "sides"}, optional
             How to read `winner` where its values could be either.
-        loser, tied : str, optional
-            In a log with no sides, the column of losers and a true/false column that marks ties.
-            All its matches are neutral.
+        loser : str, optional
+            The column of losers, in a log with no sides. All its matches are neutral.
+        tied : str, optional
+            A column that marks ties, by true/false or by words such as "draw".
         score_a, score_b : str, optional
             The columns of the two scores. The higher one wins.
         date, date_format : str, optional

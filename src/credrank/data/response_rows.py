@@ -11,6 +11,7 @@ from credrank._display import listed
 from credrank.data.cells import MISSING_WORDS, TRUTH_WORDS, Column
 from credrank.data.limits import MAX_DENSE_PLAYERS
 from credrank.data.roles import Options, Roles, flag, plain, refuse_others
+from credrank.data.summaries import is_summary
 from credrank.data.tables import Rows, Table, complete_rows, joint_names, one_name, refuse_ids
 from credrank.errors import InputError, check_count, check_number
 
@@ -47,6 +48,10 @@ def long_rows(table: Table, options: Options, sole_player: str | None = None) ->
     if "player" not in values:
         values["player"] = one_name(str(sole_player), len(values["question"]))
         notes.append("Named each player after its file.")
+    for role in ("player", "question"):
+        names = values[role].categories
+        if found := [name for name in names if is_summary(name)]:
+            notes.append(f"Took {listed(found)} as a {role}. If it sums up the others, remove it.")
     out_of: NDArray[np.float64] | float | None
     if "out_of" in roles.chosen:
         out_of = _read_out_of(columns[roles.chosen["out_of"][0]], columns[score], options)

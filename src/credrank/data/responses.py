@@ -8,11 +8,12 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from credrank._display import Card, counted
+from credrank.data.frames import label_axis, refuse_question_rows
 from credrank.data.labels import as_names, as_numbers, cluster_codes, sealed, set_fields
 from credrank.data.limits import check_tensor
 from credrank.data.response_rows import long_rows
 from credrank.data.roles import given
-from credrank.data.tables import frame_table
+from credrank.data.tables import frame_table, with_index
 from credrank.data.tensor import response_fields
 from credrank.data.win_table import WinTable, from_dense
 from credrank.errors import InputError
@@ -81,7 +82,7 @@ class Responses(Card):
             Scores in [0, 1], of shape (players, questions, trials) or (players, questions).
             NaN is a missing cell. With `out_of`, successes of shape (players, questions).
         players, questions : iterable, optional
-            The names; by default 0, 1, 2 and so on.
+            The names; by default a frame's index and columns, or 0, 1, 2 and so on.
         out_of : int or array_like, optional
             The number of trials behind each count of successes.
         cluster : array_like, optional
@@ -93,6 +94,11 @@ class Responses(Card):
         """
         if hasattr(scores, "shape"):  # refuse a huge array before it is copied
             _check_shape(np.shape(scores))
+        if isinstance(scores, pd.DataFrame):
+            if players is None:
+                refuse_question_rows(scores)
+            players = label_axis(scores.index, players, "player")
+            questions = label_axis(scores.columns, questions, "question")
         values = as_numbers(scores, "Scores")
         _check_shape(values.shape)
         labels = (
@@ -176,7 +182,8 @@ class Responses(Card):
             ignore=ignore,
             drop_missing=drop_missing,
         )
-        return cls(**response_fields(long_rows(frame_table(frame), options), players))
+        table = with_index(frame_table(frame), options)
+        return cls(**response_fields(long_rows(table, options), players))
 
     @property
     def mean_scores(self) -> NDArray[np.float64]:

@@ -39,7 +39,7 @@ _USUAL = {
         "winnerid res",
     ),
     "loser": ("loser losername losingteam", "loserid"),
-    "tied": ("tied ties tie draws draw drawn isdraw istie tij",),
+    "tied": ("tied ties tie draws draw drawn isdraw istie istied winnertie tij",),
     "count": ("count counts freq frequency", "n wins"),
     "date": ("date matchdate gamedate", "datetime timestamp tstamp playedat"),
     "neutral": ("neutral isneutral neutralsite neutralvenue neutralground",),
@@ -56,6 +56,7 @@ _USUAL_PAIRS = {
         "scorea/scoreb ascore/bscore score1/score2 homescore/awayscore scorehome/scoreaway "
         "homegoals/awaygoals goalsa/goalsb goals1/goals2 homepoints/awaypoints pointsa/pointsb "
         "points1/points2 leftscore/rightscore fthg/ftag hg/ag winnermodela/winnermodelb",
+        "homewin/awaywin awon/bwon player1won/player2won",
     ),
     ("wins_a", "wins_b"): (
         "winsa/winsb awins/bwins wins1/wins2 win1/win2 homewins/awaywins wij/wji wins/losses "
@@ -80,6 +81,11 @@ def plain(name: object) -> str:
 def is_usual(name: object) -> bool:
     """Tell whether a word is the usual name of some column, and too long to be so by chance."""
     return len(plain(name)) > 1 and plain(name) in _KNOWN
+
+
+def is_usual_for(role: str, name: object) -> bool:
+    """Tell whether a word is a usual name for the column of a role."""
+    return plain(name) in " ".join(_USUAL[role]).split()
 
 
 def flag(option: str, value: object = None) -> str:
@@ -186,7 +192,7 @@ class Roles:
                 f"The {role} column could be any of {listed(found)}. "
                 f"Choose one, as in {flag(role, found[0])}{joined}."
             )
-        return self._take(role, found)
+        return self.take(role, found)
 
     def require(self, role: str) -> list[str]:
         """Settle the columns of a role that must be played."""
@@ -205,8 +211,8 @@ class Roles:
                 f"{flag(first, found[0][0])} and {flag(second, found[0][1])}."
             )
         for one, other in found:
-            self._take(first, [one])
-            self._take(second, [other])
+            self.take(first, [one])
+            self.take(second, [other])
         return bool(found)
 
     def listing(self) -> str:
@@ -221,7 +227,8 @@ class Roles:
         ]
         return f"Read as {layout}: {', '.join(used)}."
 
-    def _take(self, role: str, names: list[str]) -> list[str]:
+    def take(self, role: str, names: list[str]) -> list[str]:
+        """Give these columns a role."""
         if names:
             self._refuse_twins(names)
             self.chosen[role] = names

@@ -1,7 +1,7 @@
 """Tables whose columns load on demand, and the rows that are read out of them."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from credrank._display import counted, listed
 from credrank.data.cells import Column, as_text
-from credrank.data.labels import as_names
+from credrank.data.labels import as_names, spelling
 from credrank.data.limits import USUAL_CAUSE
-from credrank.data.roles import flag
+from credrank.data.roles import Options, flag, named_columns
 from credrank.errors import InputError
 
 
@@ -21,12 +21,14 @@ class Table:
     """Named columns. `fetch(positions, limit)` loads some of them, whole or the first rows.
 
     `places` gives each row's position in its file, where a record was spread over several rows.
+    `row_labels` is a frame's index, where that is not among the columns.
     """
 
     columns: Sequence[str]
     fetch: Callable[[list[int], int | None], list[pd.Series]]
     notes: tuple[str, ...] = ()
     places: pd.Index | None = None
+    row_labels: pd.Index | None = None
 
     def load(self, names: Iterable[str], limit: int | None = None) -> dict[str, Column]:
         """Load these columns and no others."""
@@ -85,7 +87,24 @@ def frame_table(frame: pd.DataFrame) -> Table:
             for position in positions
         ]
 
-    return Table(column_names(header), fetch)
+    return Table(column_names(header), fetch, row_labels=None if levels else index)
+
+
+def with_index(table: Table, options: Options) -> Table:
+    """Add the column 'index' if it is asked for: a frame's own, or else the rows' numbers."""
+    if "index" not in named_columns(options) or "index" in map(str.casefold, table.columns):
+        return table
+    last = len(table.columns)
+
+    def fetch(positions: list[int], limit: int | None) -> list[pd.Series]:
+        real = [position for position in positions if position != last] or [0]
+        loaded = dict(zip(real, table.fetch(real, limit), strict=True))
+        rows = len(loaded[real[0]])
+        labels = range(1, rows + 1) if table.row_labels is None else table.row_labels[:rows]
+        loaded[last] = pd.Series(labels)
+        return [loaded[position] for position in positions]
+
+    return replace(table, columns=[*table.columns, "index"], fetch=fetch)
 
 
 def complete_rows(
@@ -115,9 +134,11 @@ def complete_rows(
         if not drop:
             name = next(name for name in lacking if gaps[name][first])
             instead = f", or the column with {flag('ignore', [name])}" if name in spare else ""
+            merged = first > 0 and gaps[name][partial].sum() >= max(2, len(partial) / 2)
+            cause = " If the gaps are merged cells, unmerge them and fill down." if merged else ""
             columns[name].fail(
                 first,
-                f"but a value is needed. Fill it in, or drop the {rows} with such a gap "
+                f"but a value is needed.{cause} Fill it in, or drop the {rows} with such a gap "
                 f"with {flag('drop_missing', True)}{instead}.",
             )
         notes.append(f"Dropped {rows} with no value in {listed(lacking)}.")
@@ -154,13 +175,24 @@ def number_names(
     small = np.min_scalar_type(-len(names) - 1)
     codes = [names.get_indexer(column.categories).astype(small)[column.codes] for column in columns]
     seen = names[pd.unique(np.column_stack(codes).ravel())]
-    order = seen if declared is None else pd.Index(as_names(declared, None, "player"), dtype=object)
+    order = seen if declared is None else _declared(declared, seen)
     if len(strangers := seen.difference(order, sort=False)):
         raise InputError(
             f"{flag('players')} must list every player in the data; it lacks {listed(strangers)}."
         )
     position = order.get_indexer(names).astype(np.int32)
     return tuple(order), [position[column] for column in codes]
+
+
+def _declared(names: Iterable[object], seen: pd.Index) -> pd.Index:
+    """Read names as their column was read: two spellings are one player, and a null is none."""
+    if isinstance(names, Iterable) and not isinstance(names, str):
+        names = [name for name in names if pd.isna(name) is not True]
+        texts = [spelling(name, seen) for name in names]
+        # A name that is repeated exactly is a slip, and is left for `as_names` to refuse.
+        exact = len(set(map(str, names))) < len(names)
+        names = texts if exact else [text for text in dict.fromkeys(texts) if text]
+    return pd.Index(as_names(names, None, "player"), dtype=object)
 
 
 @dataclass

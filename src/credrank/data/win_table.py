@@ -1,7 +1,7 @@
 """Counts of wins and ties for each pair of players."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from credrank._display import Card, counted, listed
+from credrank.data.cells import as_text
+from credrank.data.frames import REVERSED_NOTE, label_axis, rows_lose
 from credrank.data.labels import as_names, as_numbers, as_sides, frozen, sealed, set_fields
 from credrank.data.limits import check_players
 from credrank.data.match_rows import count_rows, pair_fields
@@ -87,7 +89,8 @@ class WinTable(Card):
         Parameters
         ----------
         wins : array_like or DataFrame
-            The counts. The diagonal is ignored. A frame's columns are aligned to its index.
+            The counts. The diagonal is ignored. A frame's columns are aligned to its index,
+            and if that is named "loser" the column beats the row.
         players : iterable, optional
             The names; by default a frame's index, or 0, 1, 2 and so on.
         ties : array_like or DataFrame, optional
@@ -97,12 +100,18 @@ class WinTable(Card):
         -------
         WinTable
         """
-        index = as_names(wins.index, None, "player") if isinstance(wins, pd.DataFrame) else None
+        index, reverse = None, False
+        if isinstance(wins, pd.DataFrame):
+            index = as_names(wins.index, None, "player")
+            players = label_axis(wins.index, players, "player")
+            reverse = rows_lose(wins.index.name, wins.columns.name)
         counts = _square(wins, index)
-        names = as_names(index if players is None else players, len(counts), "player")
+        names = as_names(players, len(counts), "player")
         tied = np.zeros_like(counts) if ties is None else _square(ties, index)
         if tied.shape != counts.shape or not np.array_equal(tied, tied.T, equal_nan=True):
             raise InputError("ties must be a symmetric matrix of the same size as wins.")
+        if reverse:
+            return replace(from_dense(names, counts.T, tied), notes=(REVERSED_NOTE,))
         return from_dense(names, counts, tied)
 
     @classmethod
@@ -115,6 +124,7 @@ class WinTable(Card):
         wins_a: str | None = None,
         wins_b: str | None = None,
         tied: str | None = None,
+        mirrored: str | None = None,
         neutral: str | None = None,
         players: Iterable[object] | None = None,
         ignore: Sequence[str] | None = None,
@@ -133,6 +143,9 @@ class WinTable(Card):
             The columns of the two sides. Side `a` is at home or first.
         wins_a, wins_b, tied : str, optional
             The columns that count each side's wins, and the ties.
+        mirrored : {"same", "distinct"}, optional
+            Where every pair is listed in both directions with the same counts, whether the two
+            rows count the same games.
         neutral : str, optional
             A true/false column that marks rows with no home side.
         players : iterable, optional
@@ -147,7 +160,7 @@ class WinTable(Card):
         WinTable
         """
         sides = given(a=a, b=b, neutral=neutral, ignore=ignore, drop_missing=drop_missing)
-        options = sides | given(wins_a=wins_a, wins_b=wins_b, tied=tied)
+        options = sides | given(wins_a=wins_a, wins_b=wins_b, tied=tied, mirrored=mirrored)
         return cls(**pair_fields(count_rows(frame_table(frame), options), players))
 
     @property
@@ -258,7 +271,7 @@ def from_dense(
 
 def _square(matrix: ArrayLike | pd.DataFrame, names: Sequence[str] | None) -> NDArray[np.float64]:
     if isinstance(matrix, pd.DataFrame) and names is not None:
-        frame = matrix.rename(index=str, columns=str)
+        frame = matrix.rename(index=as_text, columns=as_text)
         for axis in (frame.index, frame.columns):
             if odd := set(as_names(axis, None, "player")) ^ set(names):
                 raise InputError(

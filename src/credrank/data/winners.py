@@ -51,7 +51,7 @@ def read_winners(
         readings = {"names": named, **readings}
     misses = {name: np.count_nonzero(found == _UNKNOWN) for name, found in readings.items()}
     best = min(misses, key=misses.__getitem__)
-    if misses.get("sides") == 0 and _subject(winner.name):
+    if misses.get("sides") == 0 and subject(winner.name):
         best = "sides"
     outcome = readings[best]
     if misses[best]:
@@ -92,7 +92,7 @@ def _by_name(
     return outcome
 
 
-def _subject(column: str) -> str | None:
+def subject(column: str) -> str | None:
     """Return whom a column such as 'Player 1 wins' speaks of."""
     found = re.fullmatch("(.+)(wins?|won)", plain(column))
     return found[1] if found else None
@@ -110,7 +110,7 @@ def _side_meanings(winner: Column, a: str, b: str) -> list[int]:
     if (_SIDES.get(a), _SIDES.get(b)) == (-1, 1):
         sides = {word: -side for word, side in sides.items()}
     sides = {a: 1, b: -1} | sides
-    whose = sides.get(_subject(winner.name) or "", 1)
+    whose = sides.get(subject(winner.name) or "", 1)
     words = {word: verdict * whose for word, verdict in _VERDICTS.items()} | sides
     numbers = [_as_number(text) for text in winner.texts]
     scale: dict[float, int] = {1: whose, 0.5: 0, 0: -whose}
@@ -118,12 +118,18 @@ def _side_meanings(winner: Column, a: str, b: str) -> list[int]:
         scale = {1: whose, 0: 0, -1: -whose}
     elif 2 in numbers and 0 not in numbers:
         scale = {1: 1, 2: -1}
-    elif a.endswith("0") and b.endswith("1") and not _subject(winner.name):
+    elif a.endswith("0") and b.endswith("1") and not subject(winner.name):
         scale = {0: 1, 0.5: 0, 1: -1}
     return [
         _word_meaning(text, words) if number is None else scale.get(number, _UNKNOWN)
         for text, number in zip(winner.texts, numbers, strict=True)
     ]
+
+
+def verdict(text: str) -> int | None:
+    """Return 1, 0 or -1 for a result such as 'win', 'draw' or '0-2', and None for other text."""
+    meaning = _word_meaning(text, _VERDICTS)
+    return None if meaning == _UNKNOWN else meaning
 
 
 def _word_meaning(text: str, words: Mapping[str, int]) -> int:

@@ -49,7 +49,7 @@ def array_data(array: Any, options: Options) -> Responses | WinTable:
         refuse_others(options, {"layout", "players"}, "a win matrix")
         check_players(np.shape(array)[0] if hasattr(array, "shape") and array.ndim else 2)
         table = WinTable.from_matrix(array, players=options.get("players"))
-        return replace(table, notes=(MATRIX_NOTE,))
+        return replace(table, notes=table.notes or (MATRIX_NOTE,))
     refuse_others(options, {"layout", "players", "out_of", "max_score", "cluster"}, "an array")
     return _responses(array, options, None, "Read as scores of players x questions x trials.")
 
@@ -57,8 +57,7 @@ def array_data(array: Any, options: Options) -> Responses | WinTable:
 def xarray_data(array: Any, options: Options) -> Responses | WinTable:
     """Read a DataArray, whose dimensions are recognised by name and labelled by coordinates."""
     if options.get("layout") == "matrix":
-        names = {"players": array[array.dims[0]].values.tolist()} if array.ndim else {}
-        return array_data(array.to_pandas() if array.ndim == 2 else array, {**names, **options})
+        return array_data(array.to_pandas() if array.ndim == 2 else array, options)
     allowed = {"player", "question", "trial", "players", "out_of", "max_score", "cluster"}
     refuse_others(options, allowed, "an xarray array")
     array = array.rename({name: str(name) for name in array.dims})

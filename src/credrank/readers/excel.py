@@ -1,9 +1,10 @@
 """Excel and OpenDocument workbooks."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from credrank._display import listed
 from credrank.data.roles import Options, flag
@@ -31,7 +32,7 @@ def excel_table(path: Path, options: Options) -> Table:
             f"{flag('sheet', tables[0])}."
         )
     place, notes = find_header(heads[tables[0]], options)
-    header, *rows = sheets[tables[0]].to_python()[place:]
+    header, *rows = _unmerged(sheets[tables[0]], place)
     if len(names) > 1:
         notes = (f"Read the sheet {tables[0]!r}.", *notes)
 
@@ -39,3 +40,21 @@ def excel_table(path: Path, options: Options) -> Table:
         return [pd.Series([row[at] for row in rows[:limit]], dtype=object) for at in positions]
 
     return Table(column_names(header), fetch, notes)
+
+
+def _unmerged(sheet: CalamineSheet, header: int) -> list[list[Any]]:
+    """Return the rows from the header on, with a merged cell's value in each cell it covers."""
+    rows = sheet.to_python()[header:]
+    top, left = sheet.start or (0, 0)
+    for start, end in sheet.merged_cell_ranges or ():
+        first, last = start[0] - top - header, end[0] - top - header
+        column = start[1] - left
+        if not (0 <= first < len(rows) and 0 <= column < len(rows[first])):
+            continue
+        # Text that spans columns below the header is a caption or a footnote.
+        value = rows[first][column]
+        caption = first > 0 and isinstance(value, str)
+        stop = column + 1 if caption else min(end[1] - left + 1, len(rows[first]))
+        for row in rows[first : last + 1] if first else rows[:1]:
+            row[column:stop] = [value] * (stop - column)
+    return rows

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from credrank._display import counted
 from credrank.data.cells import as_text
 from credrank.data.roles import Options, is_usual, named_columns, plain
+from credrank.data.summaries import is_summary
 from credrank.errors import InputError
 
 SEARCHED_ROWS = 40
@@ -15,7 +16,9 @@ def is_header(row: Sequence[object], options: Options) -> bool:
     named = {plain(name) for name in named_columns(options)}
     cells = [text for cell in row if (text := as_text(cell))]
     known = {text for text in cells if is_usual(text) or plain(text) in named}
-    return len(known) >= 2 or (len(known) == 1 and len(cells) >= 3)
+    if len(known) == 1 and not (cells[0] in known and is_summary(cells[0])):  # a row of totals
+        return len(cells) >= 3
+    return len(known) >= 2
 
 
 def find_header(rows: Iterable[Sequence[object]], options: Options) -> tuple[int, tuple[str, ...]]:

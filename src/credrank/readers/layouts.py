@@ -3,7 +3,7 @@
 from credrank.data import match_rows as pairs
 from credrank.data.response_rows import RESPONSE_OPTIONS, long_rows
 from credrank.data.roles import Options, Roles, flag
-from credrank.data.tables import Rows, Table
+from credrank.data.tables import Rows, Table, with_index
 from credrank.errors import InputError
 from credrank.readers.matrix import is_matrix, matrix_rows
 from credrank.readers.py_irt import is_py_irt, py_irt_rows
@@ -16,6 +16,7 @@ def table_rows(table: Table, options: Options, sole_player: str | None = None) -
     """Read a table in the layout that is stated, or in the only one that fits."""
     if is_py_irt(table):
         return py_irt_rows(table, options)
+    table = with_index(table, options)
     others = {name: value for name, value in options.items() if name != "layout"}
     match options.get("layout") or _recognise(table, others):
         case "long":
@@ -60,5 +61,6 @@ def _recognise(table: Table, options: Options) -> str:
     raise InputError(
         f"The layout is not recognised. {roles.listing()} For responses name {flag('player')}, "
         f"{flag('question')} and {flag('score')}, or in a wide table only the one that labels the "
-        f"rows. For matches name {flag('a')}, {flag('b')} and {flag('winner')}."
+        f"rows, or {flag('question', 'index')} if each row is a question and no column does. "
+        f"For matches name {flag('a')}, {flag('b')} and {flag('winner')}."
     )

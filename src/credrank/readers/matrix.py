@@ -5,11 +5,13 @@ import pandas as pd
 
 from credrank._display import counted, listed
 from credrank.data.cells import Column, as_text
+from credrank.data.frames import REVERSED_NOTE, rows_lose
 from credrank.data.limits import check_players
 from credrank.data.match_rows import COUNTS
 from credrank.data.roles import Options, Roles, refuse_others
 from credrank.data.tables import Rows, Table, complete_rows
 from credrank.errors import InputError
+from credrank.readers.margins import data_rows
 
 MATRIX_NOTE = "Read as a win matrix: the row beats the column."
 
@@ -26,12 +28,17 @@ def is_matrix(table: Table, roles: Roles) -> bool:
 
 def matrix_rows(table: Table, options: Options) -> Rows:
     """Read the counts of each pair that met. The diagonal is ignored."""
-    refuse_others(options, {"players", "ignore"}, "a win matrix")
-    free = Roles(table.columns, options).free
+    refuse_others(options, {"players", "ignore", "keep"}, "a win matrix")
+    roles = Roles(table.columns, options)
+    free = roles.free
     check_players(len(free[1:]))
-    notes = [*table.notes, MATRIX_NOTE]
+    reverse = rows_lose(free[0])
+    notes = [*table.notes, REVERSED_NOTE if reverse else MATRIX_NOTE]
     columns = table.load(free)
     columns = complete_rows(columns, {free[0]: columns[free[0]].blank()}, False, notes)
+    rows = data_rows([columns[name] for name in free[1:]], columns[free[0]].names(), roles, notes)
+    if not rows.all():
+        columns = {name: Column(name, column.cells[rows]) for name, column in columns.items()}
     names = pd.Index(list(columns[free[0]].names()), dtype=object)
     across = [name for name in free[1:] if name in names or not columns[name].blank().all()]
     if sorted(names) != sorted(across) or not names.is_unique:
@@ -44,7 +51,7 @@ def matrix_rows(table: Table, options: Options) -> Rows:
         wins[others, place] = Column(name, columns[name].cells[others]).counts()
     if empty := np.isnan(wins).sum():
         notes.append(f"Took {counted(empty, 'empty cell')} of the matrix as no wins.")
-    wins = np.nan_to_num(wins, copy=False)
+    wins = np.nan_to_num(wins.T if reverse else wins, copy=False)
     met = np.triu((wins > 0) | (wins.T > 0), 1)
     _refuse_rates(wins[met], wins.T[met])
     # The first player's pairs come first and all stay, to list every name in the matrix's order.

@@ -27,6 +27,10 @@ _FLAGS: dict[str, dict[str, tuple[str, dict[str, Any]]]] = {
         ),
         "cluster": ("groups questions or matches that are not independent", _JOINED),
         "ignore": ("columns to leave out", {**_JOINED, "type": _names}),
+        "keep": (
+            "rows or columns that are named like a total, but are none",
+            {"metavar": "NAME[,NAME]", "type": _names},
+        ),
         "drop_missing": ("drop and count rows that lack a needed value", {"action": "store_true"}),
         "encoding": ("of a text file, such as cp1252 (default: UTF-8)", _NAME),
         "sheet": ("the sheet of a workbook", _NAME),
@@ -57,8 +61,12 @@ _FLAGS: dict[str, dict[str, tuple[str, dict[str, Any]]]] = {
         "covariates": ("numeric columns for the fit", {**_JOINED, "type": _names}),
         "wins_a": ("counts the wins of side a", _COLUMN),
         "wins_b": ("counts the wins of side b", _COLUMN),
-        "tied": ("counts the ties, or marks them beside a winner and a loser", _COLUMN),
+        "tied": ("counts the ties, or marks them in a match log", _COLUMN),
         "count": ("how many matches a row stands for", _COLUMN),
+        "mirrored": (
+            "whether counts listed in both directions are of the same games",
+            {"choices": ("same", "distinct")},
+        ),
     },
     "reading lm-evaluation-harness and Inspect logs": {
         "task": ("the tasks to keep (default: all)", {"metavar": "NAME[,NAME]", "type": _names}),

@@ -34,6 +34,7 @@ def read(
     players: Iterable[object] | None = None,
     cluster: Any = None,
     ignore: str | Sequence[str] | None = None,
+    keep: str | Sequence[str] | None = None,
     drop_missing: bool = False,
     encoding: str | None = None,
     sheet: str | None = None,
@@ -59,6 +60,7 @@ def read(
     wins_b: str | None = None,
     tied: str | None = None,
     count: str | None = None,
+    mirrored: str | None = None,
     task: str | Sequence[str] | None = None,
     metric: str | Sequence[str] | None = None,
     filter: str | Sequence[str] | None = None,
@@ -88,6 +90,9 @@ def read(
         guessed. For harness logs, "task"; for an array, a label for each question.
     ignore : list of str, optional
         Columns to leave out.
+    keep : list of str, optional
+        Rows or columns of a wide table or a win matrix that are named like a summary, as "Mean"
+        is, but are players or questions.
     drop_missing : bool, default False
         Drop and count the rows that lack a name, a result or a date, which are otherwise an error.
     encoding : str, optional
@@ -96,7 +101,8 @@ def read(
         The sheet of a workbook, or the array of an .npz file, that holds several.
     player, question : str or list of str, optional
         For responses, the columns of names. Several columns are joined into one name. In a wide
-        table, give only the one that labels the rows.
+        table, give only the one that labels the rows; "index" is a frame's index, or the rows'
+        numbers in a file.
     score : str, optional
         The column of scores: numbers in [0, 1], true/false or pass/fail. An empty score is
         missing, not wrong.
@@ -124,10 +130,13 @@ def read(
     covariates : list of str, optional
         Numeric columns of a match log to load for the fit.
     wins_a, wins_b, tied : str, optional
-        The columns that count each side's wins, and the ties. Beside `loser`, `tied` is a
-        true/false column.
+        The columns that count each side's wins, and the ties. In a match log, `tied` marks the
+        ties by true/false or by words such as "draw".
     count : str, optional
         The column that says how many matches a row of a match log stands for.
+    mirrored : {"same", "distinct"}, optional
+        Where every pair is listed in both directions with the same counts, whether the two rows
+        count the same games.
     task : str or list of str, optional
         The tasks to keep from harness logs, by name or by a pattern such as "mmlu_*".
     metric, filter, scorer : str or list of str, optional

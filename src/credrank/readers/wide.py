@@ -1,7 +1,6 @@
 """A table with a row for each question and a column for each player, or the reverse."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -18,12 +17,12 @@ from credrank.data.response_rows import (
     read_labels,
     read_scores,
 )
-from credrank.data.roles import Options, Roles, flag, plain, refuse_others
+from credrank.data.roles import Options, Roles, flag, refuse_others
 from credrank.data.tables import Rows, Table
 from credrank.errors import InputError
+from credrank.readers.margins import data_rows
 
 _NAMELESS = re.compile(r"column\d+|Unnamed: \d+|index")
-_SUMMARIES = {"total", "totals", "sum", "average", "avg", "mean", "overall"}
 
 
 def wide_rows(table: Table, options: Options) -> Rows:
@@ -32,11 +31,12 @@ def wide_rows(table: Table, options: Options) -> Rows:
     by_player = "question" not in options and bool(roles.candidates("player"))
     down, across = ("player", "question") if by_player else ("question", "player")
     allowed = LONG_OPTIONS - {"score", across} - ({"cluster"} if by_player else set())
-    refuse_others(options, allowed, f"a wide table with a row for each {down}")
+    refuse_others(options, allowed | {"keep"}, f"a wide table with a row for each {down}")
     if not roles.find(down):
+        label = _likely_labels(table, options)
         raise InputError(
-            f"Say what the rows of this wide table are: {flag('question', roles.columns[0])} or "
-            f"{flag('player', roles.columns[0])}. {roles.listing()}"
+            f"Say what the rows of this wide table are: {flag('question', label)} or "
+            f"{flag('player', label)}. {roles.listing()}"
         )
     roles.find("trial")
     roles.find("cluster")
@@ -51,7 +51,10 @@ def wide_rows(table: Table, options: Options) -> Rows:
     sizes = {down: len(labels[down].categories), across: len(headers)}
     # One player is refused later, since other files may bring more.
     check_tensor(sizes["player"] + (sizes["player"] == 1), sizes["question"])
-    _refuse_summaries(headers, labels[down][-1], options)
+    rows = data_rows([columns[name] for name in headers], labels[down], roles, notes)
+    if not rows.all():
+        labels = {role: names[rows].remove_unused_categories() for role, names in labels.items()}
+        columns = {name: Column(name, columns[name].cells[rows]) for name in headers}
     out_of, top = fixed_out_of(options), options.get("max_score")
     try:
         scores = np.column_stack([read_scores(columns[name], top, out_of) for name in headers])
@@ -84,14 +87,11 @@ def _is_filler(column: Column) -> bool:
     return bool(counts_up or column.blank().all())
 
 
-def _refuse_summaries(headers: Sequence[str], last_row: str, options: Options) -> None:
-    declared = as_names(options.get("players"), None, "player")
-    if found := [name for name in headers if plain(name) in _SUMMARIES and name not in declared]:
-        raise InputError(
-            f"Column {found[0]!r} looks like a summary of the others. Leave it out with "
-            f"{flag('ignore', found)}, or rename it."
-        )
-    if plain(last_row) in _SUMMARIES and last_row not in declared:
-        raise InputError(
-            f"The last row, {last_row!r}, looks like a summary of the others. Remove or rename it."
-        )
+def _likely_labels(table: Table, options: Options) -> str:
+    """Name the first column, unless it holds scores and so nothing labels the rows."""
+    (first,) = table.load(table.columns[:1], 100).values()
+    try:
+        read_scores(first, options.get("max_score"), fixed_out_of(options))
+    except InputError:
+        return first.name
+    return first.name if _NAMELESS.fullmatch(first.name) else "index"
