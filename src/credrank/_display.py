@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, SupportsFloat
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,9 +17,10 @@ def printable(text: object) -> str:
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), str(text))
 
 
-def counted(count: float, noun: str, plural: str | None = None) -> str:
+def counted(count: SupportsFloat, noun: str, plural: str | None = None) -> str:
     """Write '1 game' or '1,200 games'."""
-    return f"{count:,.0f} {noun if round(count) == 1 else plural or noun + 's'}"
+    whole = round(float(count))
+    return f"{whole:,} {noun if whole == 1 else plural or noun + 's'}"
 
 
 def listed(names: Iterable[object], most: int = 6) -> str:

@@ -44,7 +44,8 @@ def test_without_interaction_the_truth_is_the_abilities():
 def test_the_default_holds_the_truth_and_independent_games_do_not(name):
     world = SIMULATED[name]()
     assert_calibrated(study(world, 40, **SHORT))
-    assert study(world, 10, dependence="independent", **SHORT).pairs.mean() < 0.85
+    independent = study(world, 40, dependence="independent", **SHORT).pairs
+    assert independent.mean() + 3 * independent.sem() < 0.95
 
 
 def test_more_models_than_questions():
