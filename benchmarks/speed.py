@@ -145,7 +145,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=[*PARTS, "intervals"])
     parser.add_argument("--arena-python", help="a Python with arena-rank and arenakit installed")
-    parser.add_argument("--repeats", type=int, default=10, help="for the intervals' coverage")
+    parser.add_argument("--repeats", type=int, default=5, help="for the intervals' coverage")
     arguments = parser.parse_args()
     chosen = arguments.only or [*PARTS, "intervals"]
     if rows := [each for name in chosen if name in PARTS for each in PARTS[name]()]:
