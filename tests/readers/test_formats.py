@@ -91,7 +91,7 @@ def test_another_encoding_must_be_stated(write, encoding):
         ("t.csv", 'winner,loser,note\nx,y,"oops\nx,y,\n', "quote on line 2 is never closed"),
         ("t.csv", "a,b,winner\nx,y,model_a\nx,y,tie (bothbad)\nx,y,\n", "row 3: .* is empty"),
         ("t.csv", "winner,loser\n".encode("utf-16-le"), "NUL.*--encoding"),
-        ("t.csv.gz", gzip.compress(CLEAN.encode())[:-12], "Cannot read t.csv.gz"),
+        ("t.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-12], "Cannot read t.csv.gz"),
         ("t.csv.gz", CLEAN, "Cannot read t.csv.gz"),
         ("t.jsonl", '{"a": 1}\n\n{"a": 1,}\n', "Line 3, .* not valid JSON"),
         ("t.jsonl", '{"a": 1}\n[1]\n', "row 2 is not a JSON object"),
