@@ -13,7 +13,7 @@ from credrank.bayes.dependence import effective_clusters, exposure
 from credrank.bayes.geometry import Geometry
 from credrank.bayes.likelihood import Likelihood
 from credrank.bayes.problem import Problem, independent_units
-from credrank.data import Data, Responses, from_responses
+from credrank.data import Data, Responses, count_ties, from_responses
 from credrank.data.labels import case_clashes
 
 MAX_R_HAT = 1.01
@@ -24,9 +24,7 @@ FEW_CLUSTERS = 30
 def scope_notes(problem: Problem, geometry: Geometry) -> list[str]:
     """Say what the intervals speak of, what the correction did, and what was left out."""
     data = problem.data
-    dropped = (
-        0 if problem.spec.ties != "drop" or from_responses(data) else data.win_table().tied.sum()
-    )
+    dropped = count_ties(data) if problem.spec.ties == "drop" and not from_responses(data) else 0
     left_out = [f'{counted(dropped, "tie")} left out, by ties="drop".'] if dropped else []
     count, unit = independent_units(data)
     if problem.clusters is None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from credrank._display import listed
-from credrank.data import Data, Matches, Responses, WinTable, from_responses
+from credrank.data import Data, Matches, Responses, WinTable, count_ties, from_responses
 from credrank.data.labels import as_names, set_fields
 from credrank.errors import InputError, check_choice, check_count, check_number
 
@@ -107,8 +107,7 @@ def resolve(spec: Spec, data: Data) -> Spec:
         )
     if spec.ties != "auto":
         return spec
-    tied = data.outcome == 0 if isinstance(data, Matches) else data.win_table().tied
-    return replace(spec, ties="davidson" if tied.any() else "drop")
+    return replace(spec, ties="davidson" if count_ties(data) else "drop")
 
 
 def is_corrected(spec: Spec, data: Data) -> bool:

@@ -66,9 +66,10 @@ def _fit(options: Namespace) -> Fit:
         fit = api.fit(source, progress=None if _bars(options) else False, **given)
     if options.save:
         fit.save(options.save)
+    cautions = fit.warnings
     if not options.quiet:
-        terminal.tell("note", [note for note in fit.data.notes if note not in fit.warnings])
-    terminal.tell("warning", fit.warnings)
+        terminal.tell("note", [note for note in fit.data.notes if note not in cautions])
+    terminal.tell("warning", cautions)
     return fit
 
 

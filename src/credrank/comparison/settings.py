@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from credrank.bayes.spec import Spec
-from credrank.data import Data, Matches, Responses, from_responses
+from credrank.data import Data, Matches, Responses, count_ties, from_responses
 from credrank.errors import InputError, check_choice
 from credrank.sequential.registry import UPDATERS
 from credrank.sequential.stream import TIE_POLICIES
@@ -84,7 +84,7 @@ def extra_terms(spec: Spec) -> str:
 
 def has_ties(data: Data) -> bool:
     """Tell whether the tie policy can matter."""
-    return isinstance(data, Responses) or _draw_rate(data) > 0
+    return isinstance(data, Responses) or count_ties(data) > 0
 
 
 def has_partial_credit(data: Data) -> bool:

@@ -6,9 +6,15 @@ from credrank.data.win_table import WinTable
 
 Data = Responses | Matches | WinTable
 
-__all__ = ["Data", "Matches", "Responses", "WinTable", "from_responses"]
+__all__ = ["Data", "Matches", "Responses", "WinTable", "count_ties", "from_responses"]
 
 
 def from_responses(data: Data) -> bool:
     """Tell whether the games come from comparing answers to the same questions."""
     return isinstance(data, Responses) or getattr(data, "tied_wrong", None) is not None
+
+
+def count_ties(data: Data) -> float:
+    """Count the tied games; a log of matches needs no win table for that."""
+    tied = data.outcome == 0 if isinstance(data, Matches) else data.win_table().tied
+    return float(tied.sum())
