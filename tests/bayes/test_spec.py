@@ -96,3 +96,21 @@ def test_settings_that_the_data_cannot_support(votes):
     gap = votes.assign(length_difference=votes["length_difference"].mask(votes.index == 4))
     with pytest.raises(cr.InputError, match="missing or infinite in match 5"):
         cr.fit(cr.Matches.from_frame(gap), covariates="length_difference")
+
+
+def test_a_reused_spec_keeps_the_clusters_and_features(votes):
+    fit = cr.fit(votes, cluster="prompt", features=SIZES[["other"]], draws=50)
+    assert fit.provenance["settings"]["cluster"] == "prompt"
+    assert cr.fit(votes, spec=fit.spec, features=SIZES).summary().equals(fit.summary())
+    with pytest.raises(cr.InputError, match="player feature 'other'"):
+        cr.fit(votes, spec=fit.spec)
+
+
+def test_the_spec_names_only_a_cluster_column_that_was_used(votes):
+    judged = votes.assign(judge=votes.index % 7)
+    assert cr.fit(judged, spec="clustered", cluster="judge", draws=50).spec.cluster == "judge"
+    spec = cr.fit(cr.read(judged, cluster="judge"), spec="clustered", draws=50).spec
+    assert spec.cluster is True
+    with pytest.raises(cr.InputError, match="for clustered data"):
+        cr.fit(judged, spec=spec)
+    assert cr.fit(judged, spec=spec, cluster=["judge", "prompt"]).diagnostics()["corrected"]

@@ -92,3 +92,5 @@ def test_a_saved_fit_is_a_source_and_keeps_its_permissions(responses_fit, tmp_pa
     assert cr.compare(path).summary().equals(cr.compare(responses_fit).summary())
     with pytest.raises(cr.InputError, match="seed cannot apply"):
         cr.compare(path, seed=1)
+    with pytest.raises(cr.InputError, match=r"credrank\.load"):
+        cr.fit(path)

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from credrank.bayes.spec import SpecSource, make_spec
+from credrank.bayes.spec import SpecSource, has_clusters, make_spec
 from credrank.data import Data
 from credrank.errors import InputError
 from credrank.readers.features import read_features
@@ -74,6 +75,11 @@ def fit(
     from credrank.bayes.fit import Fit
     from credrank.bayes.run import run
 
+    if is_saved_fit(source):
+        raise InputError(
+            f"{Path(source).name} is a netCDF or HDF5 file. Open a saved fit with credrank.load; "
+            "its data is then fit.data."
+        )
     settings = make_spec(
         spec,
         prior_sd=prior_sd,
@@ -87,13 +93,16 @@ def fit(
     )
     if not isinstance(source, Data):
         columns: Mapping[str, Any] = {
-            "cluster": settings.cluster,
+            "cluster": settings.cluster if isinstance(settings.cluster, str) else None,
             "covariates": settings.covariates,
         }
         read_keywords = {role: name for role, name in columns.items() if name} | read_keywords
     if isinstance(features, str | os.PathLike):
         features = read_features(features, settings.features)
     data = read(source, **read_keywords)
+    if has_clusters(data):
+        column = read_keywords.get("cluster")
+        settings = replace(settings, cluster=column if isinstance(column, str) else True)
     return Fit(run(data, settings, features=features, seed=seed, progress=progress))
 
 

@@ -39,7 +39,11 @@ class Fit(RankStatements, Card):
 
     @property
     def spec(self) -> Spec:
-        """The settings used; pass it as ``spec=`` to fit other data the same way."""
+        """The settings used; pass it as ``spec=`` to fit other data the same way.
+
+        The tie model is the one that was chosen, never "auto". Other data must have the same
+        covariates and features, and clusters if this had any.
+        """
         return self._run.problem.spec
 
     @property
@@ -77,7 +81,7 @@ class Fit(RankStatements, Card):
         """The data's SHA-256, the settings, the seed and the versions that made the fit."""
         return {
             "data_sha256": fingerprint(self.data),
-            "settings": asdict(self.spec) | {"features": list(self._run.problem.features)},
+            "settings": asdict(self.spec),
             "seed": self.seed,
             "versions": dict(self._run.versions),
         }

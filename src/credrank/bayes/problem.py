@@ -1,6 +1,6 @@
 """From data and a spec to the rows of the likelihood."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -44,6 +44,7 @@ class Problem:
 def pose(data: Data, spec: Spec, features: pd.DataFrame | None = None) -> Problem:
     """Aggregate the data as a resolved spec asks."""
     table = _player_features(features, data.players, spec.features)
+    spec = replace(spec, features=tuple(table.columns))
     values = table.to_numpy(np.float64)
     feature_units = values.std(axis=0)
     standard = (values - values.mean(axis=0)) / feature_units

@@ -30,7 +30,8 @@ class Spec:
     order_effect: bool = False
     covariates: tuple[str, ...] = ()
     features: tuple[str, ...] = ()  # columns of the players' table; by default all
-    cluster: str | None = None  # a column to read the clusters from
+    # The column to read clusters from, or True where the data must bring its own.
+    cluster: str | bool | None = None
     draws: int | None = None  # settled by the size of the field
     tune: int = 400
     chains: int = 4
@@ -40,6 +41,8 @@ class Spec:
         check_choice("ties", self.ties, ("auto", "davidson", "half", "drop"))
         if self.order_effect not in (True, False):
             raise InputError(f"order_effect must be True or False, not {self.order_effect!r}.")
+        if not (self.cluster is None or self.cluster is True or isinstance(self.cluster, str)):
+            raise InputError(f"A spec's cluster must be one column's name, not {self.cluster!r}.")
         set_fields(
             self,
             order_effect=bool(self.order_effect),
@@ -89,8 +92,9 @@ def resolve(spec: Spec, data: Data) -> Spec:
     if spec.draws is None:
         # Among many players, the largest R-hat of 1,000 draws passes 1.01 by chance alone.
         spec = replace(spec, draws=1000 if len(data.players) <= 300 else 1500)
-    if spec.cluster is not None and (isinstance(data, WinTable) or data.clusters is None):
-        raise InputError(f"The spec clusters by {spec.cluster!r}; read the data with cluster=.")
+    if spec.cluster is not None and not has_clusters(data):
+        by = "is for clustered data" if spec.cluster is True else f"clusters by {spec.cluster!r}"
+        raise InputError(f"The spec {by}; read the data with cluster=.")
     if from_responses(data):
         if spec.ties not in ("auto", "drop") or spec.order_effect or spec.covariates:
             raise InputError(
@@ -112,9 +116,12 @@ def resolve(spec: Spec, data: Data) -> Spec:
 
 def is_corrected(spec: Spec, data: Data) -> bool:
     """Tell whether the dependence correction applies."""
-    if spec.dependence == "independent" or isinstance(data, WinTable):
-        return False
-    return isinstance(data, Responses) or data.clusters is not None
+    return spec.dependence != "independent" and (isinstance(data, Responses) or has_clusters(data))
+
+
+def has_clusters(data: Data) -> bool:
+    """Tell whether the questions or matches come in stated groups."""
+    return not isinstance(data, WinTable) and data.clusters is not None
 
 
 def _column_names(names: object, kind: str) -> tuple[str, ...]:

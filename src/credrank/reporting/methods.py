@@ -58,7 +58,7 @@ def _model(fit: Fit) -> Iterator[str]:
 
 
 def _priors(fit: Fit) -> Iterator[str]:
-    spec, features = fit.spec, list(fit._run.problem.features)
+    spec, features = fit.spec, fit.spec.features
     mean = f"a mean linear in {listed(features, 99)}" if features else "mean 0"
     spread = (
         f"a learned variance, itself InverseGamma({VARIANCE_SHAPE:g}, {VARIANCE_RATE:g})"
@@ -83,11 +83,12 @@ def _dependence(fit: Fit) -> Iterator[str]:
     if figures["corrected"]:
         if isinstance(data, Responses) and data.trials.max() > 1:
             yield "Each player's trials of a question were averaged."
+        column = fit.spec.cluster
+        by = f"clustered by {column!r}" if isinstance(column, str) else f"over {figures['unit']}s"
         yield (
             f"Since games that share a {figures['unit']} are not independent, the likelihood was "
             f"weighted by {figures['weight']:.3g} and the draws were reshaped to a sandwich "
-            f"covariance clustered by {figures['unit']}; the result is an adjusted "
-            "composite-likelihood posterior."
+            f"covariance {by}; the result is an adjusted composite-likelihood posterior."
         )
     elif figures["unit"] != "game":
         yield f"No correction was made for games that share a {figures['unit']}."
