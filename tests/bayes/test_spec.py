@@ -114,3 +114,15 @@ def test_the_spec_names_only_a_cluster_column_that_was_used(votes):
     with pytest.raises(cr.InputError, match="for clustered data"):
         cr.fit(judged, spec=spec)
     assert cr.fit(judged, spec=spec, cluster=["judge", "prompt"]).diagnostics()["corrected"]
+
+
+def test_covariates_that_were_asked_for_are_never_ignored_silently(votes, tmp_path):
+    def unused(fit):
+        return [warning for warning in fit.warnings if "uses none" in warning]
+
+    data = cr.read(votes, covariates="length_difference")
+    cr.fit(data, draws=50).save(tmp_path / "fit.nc")
+    assert "'length_difference'" in unused(cr.load(tmp_path / "fit.nc"))[0]
+    assert unused(cr.fit(cr.Matches.from_frame(votes, covariates=["prompt"]), draws=50))
+    assert not unused(cr.fit(data, covariates="length_difference", draws=50))
+    assert not unused(cr.fit(cr.Matches.from_frame(votes), draws=50))

@@ -13,7 +13,7 @@ from credrank.bayes.dependence import effective_clusters, exposure
 from credrank.bayes.geometry import Geometry
 from credrank.bayes.likelihood import Likelihood
 from credrank.bayes.problem import Problem, independent_units
-from credrank.data import Data, Responses, count_ties, from_responses
+from credrank.data import Data, Matches, Responses, count_ties, from_responses
 from credrank.data.labels import case_clashes
 
 MAX_R_HAT = 1.01
@@ -77,6 +77,12 @@ def data_warnings(problem: Problem, geometry: Geometry) -> Iterator[str]:
             yield f"No games for {listed(names[~rows.active])}: only the prior places them."
         yield from _disconnected(rows, names)
         yield from _unbounded(rows, names)
+    asked = problem.data.asked_covariates if isinstance(problem.data, Matches) else ()
+    if asked and not problem.spec.covariates:
+        yield (
+            f"The data was read with the covariates {listed(asked)}, but this fit uses none. "
+            "To allow for them, pass covariates= to fit as well."
+        )
     yield from _duplicates(problem.data, rows)
     yield from _dependence(problem, geometry)
     yield from case_clashes(problem.data.players)

@@ -92,6 +92,6 @@ def fingerprint(data: Data) -> str:
         if isinstance(value, np.ndarray):
             digest.update(f"{name}{value.shape}".encode())
             digest.update(value.tobytes())
-        elif value is not None and name != "notes":
+        elif value is not None and name not in ("notes", "asked_covariates"):
             digest.update(json.dumps([name, value]).encode())
     return digest.hexdigest()

@@ -138,7 +138,7 @@ def as_counts(matches: Rows, times: NDArray[np.float64] | float) -> Rows:
     return Rows(COUNTS, values, matches.notes)
 
 
-def pair_fields(rows: Rows, players: Any) -> dict[str, Any]:
+def pair_fields(rows: Rows, players: Any, *, covariates_asked: bool = True) -> dict[str, Any]:
     """Return the arguments of Matches, or of WinTable for pair counts."""
     values = rows.values
     names, (a, b) = number_names([values["a"], values["b"]], players)
@@ -147,17 +147,19 @@ def pair_fields(rows: Rows, players: Any) -> dict[str, Any]:
     if rows.kind == COUNTS:
         counts = {role: values[role] for role in ("wins_a", "wins_b", "tied")}
         return {**fields, **counts, "seated": np.logical_not(values.get("neutral", False))}
+    covariates = {
+        name.removeprefix(COVARIATE): column
+        for name, column in values.items()
+        if name.startswith(COVARIATE)
+    }
     return {
         **fields,
         "outcome": values["outcome"],
         "dates": values.get("date"),
         "neutral": values.get("neutral"),
         "clusters": values["cluster"].codes if "cluster" in values else None,
-        "covariates": {
-            name.removeprefix(COVARIATE): column
-            for name, column in values.items()
-            if name.startswith(COVARIATE)
-        },
+        "covariates": covariates,
+        "asked_covariates": tuple(covariates) if covariates_asked else (),
     }
 
 

@@ -40,6 +40,8 @@ class Matches(Card):
         The matches in which neither side was at home or first.
     covariates : mapping of str to ndarray
         Numeric columns that a fit may use.
+    asked_covariates : tuple of str
+        Those that were asked for by name. A fit that uses none of them warns.
     notes : tuple of str
         What the reader chose or left out.
     """
@@ -53,6 +55,7 @@ class Matches(Card):
     clusters: NDArray[np.int32] | None = None
     neutral: NDArray[np.bool_] | None = None
     covariates: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
+    asked_covariates: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -76,6 +79,7 @@ class Matches(Card):
             neutral=self._column("neutral", self.neutral, np.bool_),
             clusters=cluster_codes(self.clusters, len(a), "match"),
             covariates=_Columns(covariates),
+            asked_covariates=tuple(self.asked_covariates),
         )
         if self.dates is not None and (undated := np.isnat(self.dates)).any():
             raise InputError(f"The date of match {undated.argmax() + 1:,} is missing.")
@@ -171,7 +175,7 @@ class Matches(Card):
         table = frame_table(frame)
         numeric = column_names(name for name, dtype in frame.dtypes.items() if dtype.kind in "biuf")
         rows = match_rows(table, options, keep_numeric=numeric)
-        return cls(**pair_fields(rows, players))
+        return cls(**pair_fields(rows, players, covariates_asked=covariates is not None))
 
     def __len__(self) -> int:
         return len(self.a)

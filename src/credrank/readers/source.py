@@ -128,7 +128,7 @@ def read(
     neutral : str, optional
         A true/false column that marks matches with no home side.
     covariates : list of str, optional
-        Numeric columns of a match log to load for the fit.
+        Numeric columns of a match log to load. A fit uses those that it is given by name.
     wins_a, wins_b, tied : str, optional
         The columns that count each side's wins, and the ties. In a match log, `tied` marks the
         ties by true/false or by words such as "draw".
