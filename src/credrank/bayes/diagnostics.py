@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from credrank._display import counted, listed
 from credrank.bayes.dependence import effective_clusters, exposure
 from credrank.bayes.geometry import Geometry
+from credrank.bayes.identification import components, confounding, groups
 from credrank.bayes.likelihood import Likelihood
 from credrank.bayes.problem import Problem, independent_units
 from credrank.data import Data, Matches, Responses, count_ties, from_responses
@@ -75,7 +76,7 @@ def data_warnings(problem: Problem, geometry: Geometry) -> Iterator[str]:
     else:
         if not rows.active.all():
             yield f"No games for {listed(names[~rows.active])}: only the prior places them."
-        yield from _disconnected(rows, names)
+        yield from _unidentified(problem, names)
         yield from _unbounded(rows, names)
     asked = problem.data.asked_covariates if isinstance(problem.data, Matches) else ()
     if asked and not problem.spec.covariates:
@@ -88,21 +89,29 @@ def data_warnings(problem: Problem, geometry: Geometry) -> Iterator[str]:
     yield from case_clashes(problem.data.players)
 
 
-def groups(rows: Likelihood) -> NDArray[np.int64]:
-    """Give the sets of players linked by games numbers from 1, the largest first."""
-    _, labels = connected_components(rows.links, directed=False)
-    by_size = np.argsort(-np.bincount(labels), kind="stable")
-    return np.argsort(by_size)[labels] + 1
-
-
-def _disconnected(rows: Likelihood, names: NDArray[np.object_]) -> Iterator[str]:
+def _unidentified(problem: Problem, names: NDArray[np.object_]) -> Iterator[str]:
+    rows, spec = problem.likelihood, problem.spec
     labels = groups(rows)
-    count = int(labels[rows.active].max())
-    if count > 1:
-        shown = [f"{n}: {listed(names[labels == n], 4)}" for n in range(1, min(count, 5) + 1)]
+    split = labels.max() > components(rows).max()
+    terms = np.array(["the order effect"] * spec.order_effect + list(map(repr, spec.covariates)))
+    if len(unmeasured := terms[confounding(rows)[0]]):
+        cause = (
+            "from the players' strengths, as when one player is always first"
+            if split
+            else "from the rest of the model, as when a covariate repeats another"
+        )
         yield (
-            f"The players form {count:,} groups that never meet (group {'; group '.join(shown)}"
-            f"{'; ...' * (count > 5)}). Their order across groups rests on the prior alone."
+            f"The games cannot separate {' and '.join(unmeasured)} {cause}. Only the prior "
+            "does, and more games of the same kind will not help."
+        )
+    numbers = np.unique(labels[rows.active])
+    if len(numbers) > 1:
+        shown = [f"{n}: {listed(names[labels == n], 4)}" for n in numbers[:5]]
+        apart = "the games cannot compare" if split else "never meet"
+        yield (
+            f"The players form {len(numbers):,} groups that {apart} (group "
+            f"{'; group '.join(shown)}{'; ...' * (len(numbers) > 5)}). Their order across groups "
+            "rests on the prior alone."
         )
 
 

@@ -106,7 +106,7 @@ class Fit(RankStatements, Card):
         DataFrame
             Indexed by player, best first: mean, sd, hdi_low, hdi_high (log-odds), rank,
             rank_low, rank_high, p_best, tier, games, r_hat and ess_bulk. Responses add
-            accuracy. Where some players are not linked by games, `group` says which are.
+            accuracy. Where the games cannot compare some players, `group` says which they can.
         """
         prob = check_probability("prob", prob)
         kind = "simultaneous" if simultaneous else "marginal"

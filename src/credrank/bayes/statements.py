@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from credrank.bayes.diagnostics import groups
+from credrank.bayes.identification import groups
 from credrank.bayes.likelihood import Floats
 from credrank.bayes.problem import independent_units
 from credrank.bayes.run import Run
@@ -145,7 +145,7 @@ class RankStatements:
         -------
         Series
             mean, sd, hdi_low, hdi_high and prob_better; `clear`, whether the test of all pairs
-            tells them apart; `prior_only`, whether no chain of games links them; and with
+            tells them apart; `prior_only`, whether the games cannot compare them; and with
             `rope`, prob_equivalent.
         """
         first, second = self._pair(a, b)
@@ -188,7 +188,8 @@ class RankStatements:
         if self._groups[first] != self._groups[second] or from_data <= 0 or sd == 0:
             raise InputError(
                 f"The data says next to nothing about {str(a)!r} against {str(b)!r}, so more of "
-                "the same cannot be sized. Let them play each other or common opponents."
+                "the same cannot be sized. Let them play each other or common opponents, from "
+                "both sides."
             )
         growth = planning.precision_needed(mean, sd, *levels)
         return math.ceil(independent_units(self._run.problem.data)[0] * (growth - 1) / from_data)

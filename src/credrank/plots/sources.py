@@ -48,7 +48,7 @@ def chosen(
 
 
 def unlinked(table: pd.DataFrame) -> pd.Series:
-    """Mark the players of a summary that no chain of games links to the largest group."""
+    """Mark the players of a summary that the games cannot compare with the largest group."""
     return (table.get("group", 1) > 1) | (table["games"] == 0)
 
 
@@ -71,7 +71,8 @@ def scope(fit: Fit, table: pd.DataFrame) -> list[str]:
     notes = [fit.notes[0]]
     if unlinked(table).any():
         notes.append(
-            "† No games link this player to the main group: that order rests on the prior alone."
+            "† The games cannot compare this player with the main group: that order rests on the "
+            "prior alone."
         )
     if any(convergence_warnings(fit.diagnostics())):
         notes.append("Warning: the sampler failed its convergence checks; do not rely on this.")

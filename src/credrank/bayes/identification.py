@@ -1,0 +1,63 @@
+"""Which differences and effects the games determine, and which rest on the prior alone."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
+from scipy.sparse.linalg import splu
+
+from credrank.bayes.likelihood import Floats, Likelihood
+
+# Settings are scaled to a root mean square near 1, so less than this is rounding.
+_ROUNDING = 1e-5
+
+
+def components(rows: Likelihood) -> NDArray[np.int64]:
+    """Give the sets of players joined by chains of games numbers from 1, the largest first."""
+    return _by_size(connected_components(rows.links, directed=False)[1])
+
+
+def groups(rows: Likelihood) -> NDArray[np.int64]:
+    """Split the components where a match effect could stand in for a gap in strength."""
+    _, shifts = confounding(rows)
+    labels = components(rows)
+    for shift in shifts.T:
+        order = np.lexsort((shift, labels))
+        apart = (np.diff(labels[order]) != 0) | (np.diff(shift[order]) > _ROUNDING)
+        labels[order] = np.r_[0, np.cumsum(apart)]
+    return _by_size(np.unique(labels, return_inverse=True)[1])
+
+
+def confounding(rows: Likelihood) -> tuple[NDArray[np.bool_], Floats]:
+    """Mark the match effects that the games cannot measure.
+
+    Also return a column for each combination of them that changes no game's chances: the
+    shifts of the players' strengths that it stands in for.
+    """
+    if not rows.settings.size:
+        return np.zeros(rows.settings.shape[1], bool), np.zeros((rows.players, 0))
+    stand_ins = _match_on_a_forest(rows)
+    unexplained = rows.settings - (stand_ins[rows.a] - stand_ins[rows.b])
+    sizes, directions = np.linalg.eigh(unexplained.T @ unexplained)
+    flat = directions[:, sizes < _ROUNDING**2 * max(sizes.max(), 1)]
+    return np.linalg.norm(flat, axis=1) > _ROUNDING, stand_ins @ flat
+
+
+def _match_on_a_forest(rows: Likelihood) -> Floats:
+    """Find strengths whose gaps equal each setting along a spanning forest of the games.
+
+    If any strengths match a setting in every row, these do, and a forest solves in linear time.
+    """
+    _, once = np.unique(rows.a.astype(np.int64) * rows.players + rows.b, return_index=True)
+    # An edge's weight is its row's number, from 1.
+    graph = sparse.coo_array((once + 1.0, (rows.a[once], rows.b[once])), (rows.players,) * 2)
+    edges = minimum_spanning_tree(graph).data.astype(np.intp) - 1
+    _, roots = np.unique(components(rows), return_index=True)
+    identity = sparse.eye_array(rows.players, format="csr")
+    equations = sparse.vstack([identity[rows.a[edges]] - identity[rows.b[edges]], identity[roots]])
+    gaps = np.vstack([rows.settings[edges], np.zeros((len(roots), rows.settings.shape[1]))])
+    return splu(sparse.csc_array(equations)).solve(gaps)
+
+
+def _by_size(labels: NDArray[np.integer]) -> NDArray[np.int64]:
+    return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels] + 1
