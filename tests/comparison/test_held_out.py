@@ -157,3 +157,13 @@ def test_where_strengths_change_the_updaters_win():
     data = replace(data, outcome=np.where(late, -data.outcome, data.outcome))
     elo = cr.compare(data, **QUICK).holdout(folds=2).loc["elo"]
     assert elo["log_loss_diff"] < -3 * elo["log_loss_se"]
+
+
+def test_effects_that_begin_after_the_training_part_count_as_zero():
+    late = np.arange(400) >= 390
+    dates = np.datetime64("2024-01-01") + np.arange(400)
+    data = log(400, dates=dates, neutral=~late, covariates={"new_rule": late * np.arange(400.0)})
+    rich = cr.fit(data, order_effect=True, covariates="new_rule", **QUICK)
+    plain = cr.fit(data, **QUICK)
+    scores = [cr.compare(fit).holdout(folds=2)["log_loss"] for fit in (rich, plain)]
+    np.testing.assert_allclose(*scores, rtol=1e-6)

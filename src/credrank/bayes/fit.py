@@ -17,7 +17,7 @@ from credrank.bayes.compat import inference_data
 from credrank.bayes.likelihood import Floats
 from credrank.bayes.problem import independent_units
 from credrank.bayes.run import Run, fingerprint, run
-from credrank.bayes.spec import Spec
+from credrank.bayes.spec import Spec, for_part
 from credrank.bayes.statements import RankStatements
 from credrank.data import Data, Responses
 from credrank.data.labels import find_player
@@ -249,8 +249,8 @@ class Fit(RankStatements, Card):
         store.save(self._run, path)
 
     def _refit(self, data: Data) -> "Fit":
-        features = self._run.problem.features
-        return Fit(run(data, self.spec, features=features, seed=self.seed, progress=False))
+        spec, features = for_part(self.spec, data), self._run.problem.features
+        return Fit(run(data, spec, features=features, seed=self.seed, progress=False))
 
     def _decisive_probability(
         self,

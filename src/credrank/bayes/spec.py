@@ -114,6 +114,17 @@ def resolve(spec: Spec, data: Data) -> Spec:
     return replace(spec, ties="davidson" if count_ties(data) else "drop")
 
 
+def for_part(spec: Spec, part: Data) -> Spec:
+    """Leave out the match effects that a part of the data never shows; their prior mean is 0."""
+    if not isinstance(part, Matches):
+        return spec
+    return replace(
+        spec,
+        order_effect=spec.order_effect and (part.neutral is None or not part.neutral.all()),
+        covariates=tuple(name for name in spec.covariates if part.covariates[name].any()),
+    )
+
+
 def is_corrected(spec: Spec, data: Data) -> bool:
     """Tell whether the dependence correction applies."""
     return spec.dependence != "independent" and (isinstance(data, Responses) or has_clusters(data))
