@@ -123,3 +123,14 @@ def test_bad_input_is_named(tmp_path):
 def test_tables_load_neither_matplotlib_nor_jinja():
     code = "import sys, credrank.reporting.tables; print({'matplotlib', 'jinja2'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("format", ["markdown", "latex"])
+def test_a_table_names_its_reference_and_a_failed_sampler(format):
+    data = cr.simulate.matches({"ash": 1, "birch": 0, "cedar": -1}, seed=0)
+    good, hasty = cr.fit(data), cr.fit(data, tune=5, draws=20)
+    text = cr.export(good.summary(reference="birch"), format=format)
+    assert "log-odds from 'birch'" in text
+    assert "Warning" not in text
+    for table in (hasty.summary()[["mean"]], cr.compare(hasty)):
+        assert "failed its convergence checks" in cr.export(table, format=format)

@@ -72,9 +72,9 @@ class Fit(RankStatements, Card):
         return [*diagnostics.convergence_warnings(self.diagnostics()), *self._data_warnings]
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> tuple[str, ...]:
         """What the intervals speak of, and how much the correction widened them."""
-        return diagnostics.scope_notes(self._run.problem, self._run.geometry)
+        return tuple(diagnostics.scope_notes(self._run.problem, self._run.geometry))
 
     @property
     def provenance(self) -> dict[str, Any]:
@@ -124,7 +124,12 @@ class Fit(RankStatements, Card):
             table["accuracy"] = self.data.accuracy
         if self._groups.max() > 1:
             table["group"] = self._groups
-        table.attrs = {"prob": prob, "rank_intervals": kind, "scope": self.notes[0]}
+        table.attrs = {
+            "prob": prob,
+            "rank_intervals": kind,
+            "reference": self._reference_name(reference),
+            "scope": self._scope,
+        }
         return table.iloc[self._order]
 
     def effects(self, *, prob: float = 0.95) -> pd.DataFrame:
@@ -281,6 +286,18 @@ class Fit(RankStatements, Card):
         if reference == "mean":
             return self._strengths
         return self._strengths - self._strengths[:, [find_player(self.players, reference)]]
+
+    def _reference_name(self, reference: object) -> str:
+        if reference is None or reference == "mean":
+            return "the prior's mean" if reference is None else "the field's mean"
+        return repr(self.players[find_player(self.players, reference)])
+
+    @cached_property
+    def _scope(self) -> str:
+        """What a table or a figure must say wherever it goes."""
+        failed = any(diagnostics.convergence_warnings(self.diagnostics()))
+        warning = " Warning: the sampler failed its convergence checks; do not rely on this."
+        return self.notes[0] + warning * failed
 
     @cached_property
     def _convergence(self) -> dict[str, Floats]:

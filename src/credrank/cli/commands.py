@@ -3,7 +3,7 @@
 import sys
 import warnings
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -109,7 +109,7 @@ def _show(
     options: Namespace,
     table: pd.DataFrame,
     for_terminal: Callable[[pd.DataFrame], str],
-    notes: list[str],
+    notes: Iterable[str],
 ) -> None:
     shown = table.iloc[: options.top]
     if options.format == "table":

@@ -20,7 +20,7 @@ def tell(kind: str, sentences: Iterable[str]) -> None:
 
 def ranking(fit: Fit, table: pd.DataFrame, prob: float) -> str:
     """Lay out the leaderboard, the effects, the verdict and the sampler's health."""
-    kind = table.attrs["rank_intervals"]
+    kind, origin = table.attrs["rank_intervals"], table.attrs["reference"]
     columns = _posterior_columns(table, prob) | {
         "ranks": [f"{row.rank_low}-{row.rank_high}" for row in table.itertuples()],
         "P(best)": table["p_best"].map("{:.3f}".format),
@@ -35,7 +35,9 @@ def ranking(fit: Fit, table: pd.DataFrame, prob: float) -> str:
     effects = fit.effects(prob=prob).drop(index="scale", errors="ignore")
     if len(effects):
         parts.append(_grid({"effect": effects.index} | _estimates(effects, prob, 3)))
-    legend = f"Strengths are in log-odds. Ranks are {kind} {_percent(prob)} intervals."
+    legend = (
+        f"Strengths are in log-odds from {origin}. Ranks are {kind} {_percent(prob)} intervals."
+    )
     parts.append(_paragraphs([_verdict(fit, prob), legend, *fit.notes, _health(fit)]))
     return "\n\n".join(parts)
 

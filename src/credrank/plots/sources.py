@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from credrank.bayes.diagnostics import convergence_warnings
 from credrank.bayes.fit import Fit
 from credrank.comparison.result import Comparison
 from credrank.data.labels import find_player
@@ -68,12 +67,10 @@ def like_for_like(compared: Comparison) -> list[str]:
 
 def scope(fit: Fit, table: pd.DataFrame) -> list[str]:
     """Return the sentences without which a figure of these players could mislead."""
-    notes = [fit.notes[0]]
+    notes = [fit._scope]
     if unlinked(table).any():
         notes.append(
             "† The games cannot compare this player with the main group: that order rests on the "
             "prior alone."
         )
-    if any(convergence_warnings(fit.diagnostics())):
-        notes.append("Warning: the sampler failed its convergence checks; do not rely on this.")
     return notes

@@ -64,7 +64,8 @@ def _note(table: pd.DataFrame) -> str:
     """Say what the intervals of a summary are, and what they speak of."""
     about, parts = table.attrs, []
     if "prob" in about and "hdi_low" in table:
-        parts.append(f"Strengths are in log-odds, with {100 * about['prob']:g}% HDIs.")
+        origin = f" from {about['reference']}" if "reference" in about else ""
+        parts.append(f"Strengths are in log-odds{origin}, with {100 * about['prob']:g}% HDIs.")
     if "rank_intervals" in about and "rank_low" in table:
         parts.append(f"Rank intervals are {about['rank_intervals']}.")
     return " ".join(filter(None, [*parts, about.get("scope"), *about.get("notes", [])]))
