@@ -12,6 +12,7 @@ from scipy import stats
 import credrank as cr
 from credrank.plots.lettering import MissingFontWarning, as_typed, label
 from credrank.plots.panel import blank_sheet
+from credrank.plots.style import span
 from tests.plots import support
 
 ROW_PLOTS = [name for name in cr.plots.__all__ if name != "trajectory"]
@@ -276,3 +277,22 @@ def test_in_one_column_of_a_paper_long_names_go_above_their_rows(shared):
     cr.plots.forest(support.swebench(shared), top=6, ax=ax)
     assert_all_inside(ax)
     assert ax.get_position().width > 0.8
+
+
+@pytest.mark.parametrize("name", sorted(ROW_PLOTS))
+def test_a_plot_takes_its_source_by_name_and_draws_one_player(name):
+    ax = getattr(cr.plots, name)(source=support.ladder(), top=1, ax=Figure().subplots())
+    assert names(ax) == [support.ladder().summary().index[0]]
+
+
+def test_the_forest_prints_simultaneous_ranks_on_request():
+    fit = support.with_missing_cells()
+    texts = {text.get_text() for text in drawn("forest", fit, prob=0.4, simultaneous=True).texts}
+    table = fit.summary(0.4, simultaneous=True)
+    assert not table["rank_high"].equals(fit.summary(0.4)["rank_high"])
+    assert {"simultaneous", *map(span, table["rank_low"], table["rank_high"])} <= texts
+
+
+def test_the_inner_bar_never_hides_the_interval_asked_for():
+    ax = drawn("forest", support.ladder(), prob=0.4)
+    assert (np.diff(ends(ax, "20% HDI")) < np.diff(ends(ax, "40% HDI"))).all()

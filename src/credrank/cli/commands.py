@@ -24,7 +24,7 @@ def rank(options: Namespace) -> None:
     """Print the leaderboard."""
     fit = _fit(options)
     table = fit.summary(options.prob, options.reference, simultaneous=options.simultaneous)
-    _plot(options, "forest", fit, reference=options.reference)
+    _plot(options, "forest", fit, reference=options.reference, simultaneous=options.simultaneous)
     _show(options, table, lambda shown: terminal.ranking(fit, shown, options.prob), fit.notes)
 
 

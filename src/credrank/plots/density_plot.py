@@ -18,7 +18,7 @@ _BINS = 96
 
 
 def densities(
-    fit: Source,
+    source: Source,
     *,
     top: int | None = None,
     players: Iterable[object] | None = None,
@@ -32,14 +32,14 @@ def densities(
 
     Parameters
     ----------
-    fit, top, players, prob, scale, reference, caption, ax
+    source, top, players, prob, scale, reference, caption, ax
         As in `forest`.
 
     Returns
     -------
     Axes
     """
-    fit, units = as_fit(fit), Scale(scale, reference)
+    fit, units = as_fit(source), Scale(scale, reference)
     table = chosen(fit.summary(prob, reference), top, players)
     draws = fit._relative_to(reference)[:, fit._index.get_indexer(table.index)]
     rows = Rows(ax, table, pitch=19)

@@ -15,13 +15,14 @@ _MANY_ROWS = 40
 
 
 def forest(
-    fit: Source,
+    source: Source,
     *,
     top: int | None = None,
     players: Iterable[object] | None = None,
     prob: float = 0.95,
     scale: str = "log-odds",
     reference: object = "mean",
+    simultaneous: bool = False,
     caption: bool | str = True,
     ax: Axes | None = None,
 ) -> Axes:
@@ -29,18 +30,21 @@ def forest(
 
     Parameters
     ----------
-    fit : Fit or Comparison
+    source : Fit or Comparison
         What to draw.
     top : int, optional
         Show only the best so many. By default all are shown, up to 400.
     players : iterable of str, optional
         Show these players instead.
     prob : float
-        The mass of the outer interval and the rank intervals, and the level of the tiers.
+        The mass of the outer interval and the rank intervals, and the level of the tiers. At 0.5
+        or less, the inner interval has half of this mass.
     scale : {"log-odds", "elo"}
         "elo" gives 1500 plus 400 points for each tenfold rise in the odds.
     reference : "mean", player or None
         What strengths are measured from, as in `Fit.summary`.
+    simultaneous : bool
+        Print the rank intervals that hold for all players at once instead of the marginal ones.
     caption : bool or str
         A text replaces the title. False leaves out the title and the notes, for a paper whose
         own caption says the same.
@@ -51,16 +55,19 @@ def forest(
     -------
     Axes
     """
-    fit, units = as_fit(fit), Scale(scale, reference)
-    table = chosen(fit.summary(prob, reference), top, players)
-    inner = fit.summary(0.5, reference).loc[table.index]
+    fit, units = as_fit(source), Scale(scale, reference)
+    table = chosen(fit.summary(prob, reference, simultaneous=simultaneous), top, players)
+    inner_prob = 0.5 if prob > 0.5 else prob / 2
+    inner = fit.summary(inner_prob, reference).loc[table.index]
     many = len(table) > _MANY_ROWS
     rows = Rows(ax, table, width=700 if many else 450)
     tiers = table["tier"].to_numpy()
     colours = [BLUE if tier == 1 else SLATE for tier in tiers]
     keys = [
-        rows.bars(rows.y, units(ends["hdi_low"]), units(ends["hdi_high"]), name, colours, width)
-        for ends, name, width in ((table, f"{level(prob)} HDI", 1.3), (inner, "50% HDI", 4.6))
+        rows.bars(
+            rows.y, units(ends.hdi_low), units(ends.hdi_high), f"{level(mass)} HDI", colours, width
+        )
+        for ends, mass, width in ((table, prob, 1.3), (inner, inner_prob, 4.6))
     ]
     mean = rows.points(rows.y, units(table["mean"]), "Mean", 3.8, **DOT)
     starts = np.r_[np.flatnonzero(np.diff(tiers, prepend=0)), len(tiers)]
@@ -69,7 +76,7 @@ def forest(
     rows.column("Tier", list(map(str, tiers)))
     if rows.width > 300:
         ranks = list(map(span, table["rank_low"], table["rank_high"]))
-        rows.column(f"{level(prob)} rank,\nmarginal", ranks)
+        rows.column(f"{level(prob)} rank,\n{table.attrs['rank_intervals']}", ranks)
     if rows.width > 400:
         rows.column("P(best)", list(map(chance, table["p_best"])))
     rows.grid("both" if many and not rows.stacked else "x")

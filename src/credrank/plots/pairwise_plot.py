@@ -25,7 +25,7 @@ _ABOVE, _BELOW, _PRIOR = 0, 6, 7
 
 
 def pairwise(
-    fit: Source,
+    source: Source,
     *,
     top: int | None = None,
     players: Iterable[object] | None = None,
@@ -39,14 +39,14 @@ def pairwise(
 
     Parameters
     ----------
-    fit, top, players, prob, caption, ax
+    source, top, players, prob, caption, ax
         As in `forest`.
 
     Returns
     -------
     Axes
     """
-    fit = as_fit(fit)
+    fit = as_fit(source)
     table = chosen(fit.summary(prob), top, players)
     places, count = fit._index.get_indexer(table.index), len(table)
     draws = np.ascontiguousarray(fit._strengths[:, places].T)

@@ -121,6 +121,8 @@ class Panel:
 
     def _legend(self, keys: Sequence[Artist]) -> float:
         """Lay the keys above the axes, in as few lines as fit, and return their height."""
+        if not keys:
+            return 0
         widths = [text_width(str(key.get_label()), _SMALL) + 3.3 * _SMALL for key in keys]
         for lines in range(1, len(keys) + 1):
             needed = sum(max(widths[at : at + lines]) for at in range(0, len(keys), lines))

@@ -10,7 +10,7 @@ from credrank.plots.style import BLUE, DOT, PALE_BLUE, level, span
 
 
 def rank_intervals(
-    fit: Source,
+    source: Source,
     *,
     top: int | None = None,
     players: Iterable[object] | None = None,
@@ -22,14 +22,14 @@ def rank_intervals(
 
     Parameters
     ----------
-    fit, top, players, prob, caption, ax
+    source, top, players, prob, caption, ax
         As in `forest`.
 
     Returns
     -------
     Axes
     """
-    fit = as_fit(fit)
+    fit = as_fit(source)
     table = chosen(fit.summary(prob), top, players)
     bounds = fit.rank_intervals(prob=prob).loc[table.index]
     rows = Rows(ax, table, width=450)

@@ -22,7 +22,7 @@ _COLOURS = {
 
 
 def rank_probabilities(
-    fit: Source,
+    source: Source,
     *,
     top: int | None = None,
     players: Iterable[object] | None = None,
@@ -35,14 +35,14 @@ def rank_probabilities(
 
     Parameters
     ----------
-    fit, top, players, caption, ax
+    source, top, players, caption, ax
         As in `forest`.
 
     Returns
     -------
     Axes
     """
-    fit = as_fit(fit)
+    fit = as_fit(source)
     table = chosen(fit.summary(), top, players)
     worst = int(table["rank"].max())
     ranks = fit._ranks[:, fit._index.get_indexer(table.index)]
