@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -205,3 +206,21 @@ def test_one_registration_adds_an_updater_everywhere(tied_fit, monkeypatch):
     assert compared.summary()["tally_rank"].tolist() == [1, 2, 3]
     assert compared.order_sensitivity().loc["tally", "sd"] == pytest.approx(0, abs=1e-12)
     assert compared.holdout(folds=2).loc["tally_tuned", "log_loss"] < np.log(2)
+
+
+def test_players_without_games_make_no_disagreement_about_ranks():
+    log = cr.simulate.matches({"ash": 3, "birch": 0, "cedar": -3}, games=3000, seed=0)
+    compared = cr.compare(replace(log, players=(*log.players, "x", "y", "z")), **QUICK)
+    assert list(compared.agreement()["largest_rank_gap"]) == [0, 0, 0]
+    assert list(compared.order_sensitivity()["rank_range"]) == [0, 0, 0, 0]
+
+
+def test_results_keep_the_settings_that_made_them(tied_fit):
+    starts = {"0": 1600.0}
+    compared = cr.compare(tied_fit, settings={"elo": {"initial_rating": starts}})
+    starts["0"] = 0.0
+    ratings = pickle.loads(pickle.dumps(compared.ratings))
+    assert ratings["elo"].settings["initial_rating"] == {"0": 1600.0}
+    for mapping in (ratings, ratings["elo"].settings, compared.posterior.settings):
+        with pytest.raises(TypeError, match="item assignment"):
+            mapping["K"] = 1

@@ -19,13 +19,15 @@ def correlation(statistic: Callable[..., Any], first: ArrayLike, second: ArrayLi
 def measures(posterior: pd.DataFrame, ratings: pd.DataFrame) -> dict[str, float]:
     """Compare two summaries whose rows are the same players."""
     mean, rating = posterior["mean"], ratings["rating"]
+    # Players without games hold places too, but are not in these tables.
+    own, theirs = (table["rank"].rank(method="min") for table in (ratings, posterior))
     return {
         "kendall_tau": correlation(stats.kendalltau, posterior["rank"], ratings["rank"]),
         "spearman": correlation(stats.spearmanr, posterior["rank"], ratings["rank"]),
         "slope": rating.cov(mean) / mean.var() if mean.var() > 0 else np.nan,
         "inside_hdi": _inside_hdi(posterior, ratings).mean(),
         "inside_ranks": _inside_ranks(posterior, ratings).mean(),
-        "largest_rank_gap": (ratings["rank"] - posterior["rank"]).abs().max(),
+        "largest_rank_gap": int((own - theirs).abs().max()) if len(own) else np.nan,
     }
 
 

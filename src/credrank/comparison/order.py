@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,10 +39,7 @@ def shuffled_ratings(
 
 def player_spread(ratings: Ratings, runs: NDArray[np.float64], prob: float) -> pd.DataFrame:
     """Tabulate each player's rating and rank in the given order, and their spread over runs."""
-    tails = [(1 - prob) / 2, (1 + prob) / 2]
-    low, high = np.quantile(runs, tails, axis=0, method="inverted_cdf")
-    ranks = [rank_scores(run) for run in runs]
-    rank_low, rank_high = np.quantile(ranks, tails, axis=0, method="inverted_cdf")
+    (low, high), (rank_low, rank_high) = _central(runs, prob), rank_bounds(runs, prob)
     given = ratings.summary(scale="log-odds").loc[list(ratings.players)]
     return given[["rating"]].assign(
         mean=runs.mean(axis=0),
@@ -54,13 +52,24 @@ def player_spread(ratings: Ratings, runs: NDArray[np.float64], prob: float) -> p
     )
 
 
-def method_spread(players: pd.DataFrame, runs: NDArray[np.float64]) -> dict[str, float]:
+def rank_bounds(runs: NDArray[np.float64], prob: float) -> NDArray[np.integer]:
+    """Return the ends of each player's central range of ranks over the runs."""
+    return _central(np.array([rank_scores(run) for run in runs]), prob)
+
+
+def method_spread(
+    players: pd.DataFrame, runs: NDArray[np.float64], bounds: NDArray[np.integer]
+) -> dict[str, float]:
     """Sum up a method's spread, and how alike the rankings of two runs are."""
     picked = runs[:: max(len(runs) // _MOST_PAIRS, 1)]
     ranks = [rank_scores(run) for run in picked]
     taus = pd.Series([correlation(stats.kendalltau, *pair) for pair in pairwise(ranks)])
     return {
         "sd": players["sd"].mean(),
-        "rank_range": (players["rank_high"] - players["rank_low"]).mean(),
+        "rank_range": pd.Series(bounds[1] - bounds[0]).mean(),
         "kendall_tau": taus.mean(),
     }
+
+
+def _central(runs: NDArray[Any], prob: float) -> NDArray[Any]:
+    return np.quantile(runs, [(1 - prob) / 2, (1 + prob) / 2], axis=0, method="inverted_cdf")

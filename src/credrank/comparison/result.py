@@ -1,6 +1,6 @@
 """The posterior and the sequential updaters, side by side."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 from credrank._display import Card
 from credrank.comparison.agreement import measures, outliers
 from credrank.comparison.held_out import held_out_scores
-from credrank.comparison.order import method_spread, player_spread, shuffled_ratings
+from credrank.comparison.order import method_spread, player_spread, rank_bounds, shuffled_ratings
 from credrank.comparison.settings import Settings, asked_settings, completed, like_for_like_notes
+from credrank.data.labels import ReadOnly
 from credrank.errors import check_count
 from credrank.sequential.labelled import rate
 from credrank.sequential.ratings import Ratings
+from credrank.uncertainty.ranks import marginal_intervals, rank_draws
 
 if TYPE_CHECKING:
     from credrank.bayes.fit import Fit
@@ -42,11 +44,11 @@ class Comparison(Card):
         self, fit: "Fit", *, settings: Settings | None = None, progress: bool = True
     ) -> None:
         self.fit = fit
-        self._asked, self._progress = asked_settings(settings), progress
+        self._asked, self._progress = ReadOnly(asked_settings(settings)), progress
         used = {
             name: completed(name, asked, fit.data, fit.spec) for name, asked in self._asked.items()
         }
-        self.ratings: Mapping[str, Ratings] = rate(fit.data, used, seed=fit.seed, progress=progress)
+        self.ratings = ReadOnly(rate(fit.data, used, seed=fit.seed, progress=progress))
         self.posterior = _as_ratings(fit)
         own = [note for result in self.ratings.values() for note in result.notes]
         notes = dict.fromkeys([*like_for_like_notes(used, fit.data, fit.spec), *own])
@@ -133,10 +135,11 @@ class Comparison(Card):
         Returns
         -------
         DataFrame
-            Indexed by method: the mean `sd` of a rating, the mean `rank_range` from a player's
-            best rank to its worst, the mean `kendall_tau` between two runs, and what they are
-            `spread_over`. With `per_player`, indexed by method and player: the `rating` and `rank`
-            in the given order, and `mean`, `sd`, `low`, `high`, `rank_low` and `rank_high`.
+            Indexed by method, among the players that have games: the mean `sd` of a rating, the
+            mean `rank_range` from a player's best rank to its worst, the mean `kendall_tau`
+            between two runs, and what they are `spread_over`. With `per_player`, indexed by method
+            and player: the `rating` and `rank` in the given order, and `mean`, `sd`, `low`,
+            `high`, `rank_low` and `rank_high`.
         """
         shuffles = check_count("shuffles", shuffles, at_least=2)
         summary = self.fit.summary(prob=prob)
@@ -155,13 +158,14 @@ class Comparison(Card):
         if per_player:
             return pd.concat(spreads, names=["method"])
         played = self.posterior._games > 0
-        rows = {
-            name: {
-                **method_spread(spread[summary["games"] > 0], runs[name][:, played]),
-                "spread_over": "posterior draws" if name == "posterior" else "shuffles",
+        rows = {}
+        for name, spread in spreads.items():
+            own, drawn = runs[name][:, played], name == "posterior"
+            ranks = marginal_intervals(rank_draws(own), prob) if drawn else rank_bounds(own, prob)
+            rows[name] = {
+                **method_spread(spread[summary["games"] > 0], own, ranks),
+                "spread_over": "posterior draws" if drawn else "shuffles",
             }
-            for name, spread in spreads.items()
-        }
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("method")
 
     def holdout(self, *, by: str | None = None, folds: int = 5) -> pd.DataFrame:
@@ -213,7 +217,7 @@ def _as_ratings(fit: "Fit") -> Ratings:
         method="posterior",
         label="Posterior",
         players=tuple(fit.players),
-        settings=vars(fit.spec).copy(),
+        settings=ReadOnly(vars(fit.spec)),
         notes=tuple(fit.warnings),
         _rating=summary["mean"].to_numpy(),
         _sd=summary["sd"].to_numpy(),

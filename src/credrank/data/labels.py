@@ -1,9 +1,9 @@
 """Names, codes and read-only arrays, as every kind of data holds them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, TypeVar
 from unicodedata import normalize
 
 import numpy as np
@@ -13,6 +13,8 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from credrank._display import listed
 from credrank.data.cells import as_text
 from credrank.errors import InputError
+
+_Value = TypeVar("_Value")
 
 
 def as_names(names: Iterable[object] | None, count: int | None, kind: str) -> tuple[str, ...]:
@@ -105,6 +107,28 @@ def sealed(array: NDArray[Any]) -> NDArray[Any]:
     """Make an array that nobody else holds read-only."""
     array.flags.writeable = False
     return array
+
+
+class ReadOnly(Mapping[str, _Value]):
+    """A read-only copy of nested mappings that, unlike a mapping proxy, can be pickled."""
+
+    def __init__(self, content: Mapping[str, _Value]) -> None:
+        self._content: dict[str, Any] = {
+            name: ReadOnly(value) if isinstance(value, Mapping) else value
+            for name, value in content.items()
+        }
+
+    def __getitem__(self, name: str) -> _Value:
+        return self._content[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._content)
+
+    def __len__(self) -> int:
+        return len(self._content)
+
+    def __repr__(self) -> str:
+        return repr(self._content)
 
 
 def set_fields(instance: object, **fields: object) -> None:

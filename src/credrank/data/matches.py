@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._display import Card, counted
-from credrank.data.labels import as_names, as_sides, cluster_codes, frozen, set_fields
+from credrank.data.labels import ReadOnly, as_names, as_sides, cluster_codes, frozen, set_fields
 from credrank.data.limits import check_players
 from credrank.data.match_rows import match_rows, pair_fields
 from credrank.data.roles import given
@@ -78,7 +78,7 @@ class Matches(Card):
             dates=self._column("dates", self.dates, "datetime64[us]"),
             neutral=self._column("neutral", self.neutral, np.bool_),
             clusters=cluster_codes(self.clusters, len(a), "match"),
-            covariates=_Columns(covariates),
+            covariates=ReadOnly(covariates),
             asked_covariates=tuple(self.asked_covariates),
         )
         if self.dates is not None and (undated := np.isnat(self.dates)).any():
@@ -225,19 +225,3 @@ class Matches(Card):
 
     def _card(self) -> tuple[str, pd.DataFrame, Sequence[str]]:
         return f"Matches: {self.describe()}", self.win_table()._records(), self.notes
-
-
-class _Columns(Mapping[str, NDArray[np.float64]]):
-    """A read-only mapping that, unlike a mapping proxy, can be sent to another process."""
-
-    def __init__(self, columns: dict[str, NDArray[np.float64]]) -> None:
-        self._columns = columns
-
-    def __getitem__(self, name: str) -> NDArray[np.float64]:
-        return self._columns[name]
-
-    def __iter__(self) -> Any:
-        return iter(self._columns)
-
-    def __len__(self) -> int:
-        return len(self._columns)

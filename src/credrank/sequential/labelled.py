@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from credrank._compiled import kernel
 from credrank._display import listed
 from credrank.data import Data
-from credrank.data.labels import case_clashes
+from credrank.data.labels import ReadOnly, case_clashes
 from credrank.sequential.ratings import Ratings
 from credrank.sequential.runner import play, start
 from credrank.sequential.stream import Stream
@@ -58,7 +58,7 @@ def _ratings(
         method=name,
         label=updater.label,
         players=data.players,
-        settings={**used, "tie_handling": stream.tie_handling},
+        settings=ReadOnly({**used, "tie_handling": stream.tie_handling}),
         notes=(*notes, *updater.notes()),
         _rating=rating,
         _sd=sd,
