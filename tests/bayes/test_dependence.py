@@ -140,3 +140,9 @@ def test_a_player_seen_in_one_cluster_has_one_clusters_worth_of_evidence():
 def test_steady_partial_credit_warns_that_intervals_are_too_wide():
     scores = np.random.default_rng(0).normal([[0.8], [0.7]], 0.02, (2, 60))
     assert any("far too wide" in warning for warning in cr.fit(scores).warnings)
+
+
+@pytest.mark.parametrize("trials", [1, 4])
+def test_steady_partial_credit_gets_a_warning_even_where_it_sums_to_whole_numbers(trials):
+    scores = np.broadcast_to(np.array([0.75, 0.5, 0.25])[:, None, None], (3, 40, trials))
+    assert any("fractional score" in warning for warning in cr.fit(scores, draws=50).warnings)

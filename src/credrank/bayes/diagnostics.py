@@ -14,7 +14,7 @@ from credrank.bayes.geometry import Geometry
 from credrank.bayes.identification import components, confounding, groups
 from credrank.bayes.likelihood import Likelihood
 from credrank.bayes.problem import Problem, independent_units
-from credrank.data import Data, Matches, Responses, count_ties, from_responses
+from credrank.data import Data, Matches, Responses, count_ties, from_responses, has_partial_credit
 from credrank.data.labels import case_clashes
 
 MAX_R_HAT = 1.01
@@ -178,8 +178,7 @@ def _dependence(problem: Problem, geometry: Geometry) -> Iterator[str]:
             f"The games of {listed(np.array(problem.data.players)[thin])} come mostly from fewer "
             f"than 5 {unit}s: their intervals allow for that, but are rough."
         )
-    partial = isinstance(problem.data, Responses) and (problem.data.successes % 1).any()
-    if partial and geometry.bound in ("cap", "flat"):
+    if geometry.bound in ("cap", "flat") and has_partial_credit(problem.data):
         yield (
             "Each fractional score was taken as the chance of being right in one trial, and these "
             "scores vary less than such trials would, so the intervals may be far too wide. If a "

@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 
 from credrank._display import counted
 from credrank.comparison.outcomes import Floats, Outcomes
-from credrank.comparison.settings import Settings, completed, extra_terms, has_partial_credit
+from credrank.comparison.settings import Settings, completed, extra_terms
 from credrank.comparison.splits import (
     LATEST_SHARE,
     Splittable,
@@ -20,6 +20,7 @@ from credrank.comparison.splits import (
     splittable,
 )
 from credrank.comparison.tuning import tune
+from credrank.data import has_partial_credit
 from credrank.errors import InputError
 from credrank.sequential.runner import Entry, play, progress_bar, start
 from credrank.sequential.updater import Updater

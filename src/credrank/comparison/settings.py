@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from credrank.bayes.spec import Spec
-from credrank.data import Data, Matches, Responses, count_ties, from_responses
+from credrank.data import Data, Matches, Responses, count_ties, from_responses, has_partial_credit
 from credrank.errors import InputError, check_choice
 from credrank.sequential.registry import UPDATERS
 from credrank.sequential.stream import TIE_POLICIES
@@ -85,14 +85,6 @@ def extra_terms(spec: Spec) -> str:
 def has_ties(data: Data) -> bool:
     """Tell whether the tie policy can matter."""
     return isinstance(data, Responses) or count_ties(data) > 0
-
-
-def has_partial_credit(data: Data) -> bool:
-    """Tell whether any response is neither right nor wrong."""
-    if not isinstance(data, Responses):
-        return False
-    rows = data.successes if data.scores is None else data.scores
-    return any((row > np.floor(row)).any() for row in rows)
 
 
 def _draw_rate(data: Data) -> float:

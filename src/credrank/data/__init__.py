@@ -1,12 +1,22 @@
 """The three kinds of data: validated, labelled and immutable."""
 
+import numpy as np
+
 from credrank.data.matches import Matches
 from credrank.data.responses import Responses
 from credrank.data.win_table import WinTable
 
 Data = Responses | Matches | WinTable
 
-__all__ = ["Data", "Matches", "Responses", "WinTable", "count_ties", "from_responses"]
+__all__ = [
+    "Data",
+    "Matches",
+    "Responses",
+    "WinTable",
+    "count_ties",
+    "from_responses",
+    "has_partial_credit",
+]
 
 
 def from_responses(data: Data) -> bool:
@@ -18,3 +28,11 @@ def count_ties(data: Data) -> float:
     """Count the tied games; a log of matches needs no win table for that."""
     tied = data.outcome == 0 if isinstance(data, Matches) else data.win_table().tied
     return float(tied.sum())
+
+
+def has_partial_credit(data: Data) -> bool:
+    """Tell whether any response is neither right nor wrong."""
+    if not isinstance(data, Responses):
+        return False
+    rows = data.successes if data.scores is None else data.scores
+    return any((row > np.floor(row)).any() for row in rows)

@@ -6,8 +6,8 @@ from credrank._display import counted, listed
 from credrank.bayes.fit import Fit
 from credrank.bayes.spec import EFFECT_SD, VARIANCE_RATE, VARIANCE_SHAPE
 from credrank.comparison.result import Comparison
-from credrank.comparison.settings import has_partial_credit, has_ties
-from credrank.data import Responses, from_responses
+from credrank.comparison.settings import has_ties
+from credrank.data import Responses, from_responses, has_partial_credit
 from credrank.plots.style import level
 
 _TIES = {
