@@ -38,13 +38,19 @@ def test_unused_columns_are_not_passed_on(rich_fit):
     assert list(rich_fit.data.covariates) == ["length/words"]
 
 
-@pytest.mark.parametrize("name", ["matches", "responses", "win-table"])
+@pytest.mark.parametrize("name", ["clustered", "matches", "responses", "win-table"])
 def test_version_1_files_open(name):
     fit = cr.load(SAVED / f"{name}-v1.nc")
     recorded = pd.read_csv(SAVED / f"{name}-v1.csv", index_col=0, converters={0: str})
     pd.testing.assert_frame_equal(fit.summary()[recorded.columns], recorded, check_dtype=False)
     assert len(cr.compare(fit).summary()) == len(recorded)
     assert "strength" in fit.model
+
+
+def test_version_1_keeps_how_the_data_was_read():
+    fit = cr.load(SAVED / "clustered-v1.nc")
+    assert fit.spec.cluster is True
+    assert any("covariates 'length'" in warning for warning in fit.warnings)
 
 
 def test_a_failed_save_leaves_the_old_file(responses_fit, rich_fit, tmp_path, monkeypatch):
