@@ -17,6 +17,11 @@ def printable(text: object) -> str:
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), str(text))
 
 
+def level(prob: float) -> str:
+    """Write an interval's mass, such as '95%' or '99.5%'."""
+    return f"{100 * prob:g}%"
+
+
 def counted(count: SupportsFloat, noun: str, plural: str | None = None) -> str:
     """Write '1 game' or '1,200 games'."""
     whole = round(float(count))

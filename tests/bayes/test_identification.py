@@ -6,7 +6,7 @@ import pytest
 from scipy.linalg import null_space
 
 import credrank as cr
-from credrank.bayes.identification import confounding, groups
+from credrank.bayes.identification import identify
 from credrank.bayes.problem import pose
 from credrank.bayes.spec import Spec
 
@@ -59,5 +59,6 @@ def test_groups_agree_with_the_null_space_of_the_design(seed):
     rows = pose(log, Spec(ties="drop", order_effect=True, covariates=tuple(columns))).likelihood
     flat = null_space(rows.contrasts.toarray())
     comparable = np.linalg.norm(flat[:7, None] - flat[:7], axis=2) < 1e-8
-    np.testing.assert_array_equal(groups(rows)[:, None] == groups(rows), comparable)
-    np.testing.assert_array_equal(confounding(rows)[0], np.linalg.norm(flat[7:], axis=1) > 1e-8)
+    found = identify(rows)
+    np.testing.assert_array_equal(found.groups[:, None] == found.groups, comparable)
+    np.testing.assert_array_equal(found.unmeasured, np.linalg.norm(flat[7:], axis=1) > 1e-8)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,10 @@ from scipy.sparse.csgraph import connected_components
 from credrank._display import counted, listed
 from credrank.bayes.dependence import effective_clusters, exposure
 from credrank.bayes.geometry import Geometry
-from credrank.bayes.identification import components, confounding, groups
+from credrank.bayes.identification import Identification
 from credrank.bayes.likelihood import Likelihood
 from credrank.bayes.problem import Problem, independent_units
+from credrank.bayes.spec import match_terms
 from credrank.data import Data, Matches, Responses, count_ties, from_responses, has_partial_credit
 from credrank.data.labels import case_clashes
 
@@ -66,7 +68,9 @@ def convergence_warnings(checks: pd.Series) -> Iterator[str]:
         )
 
 
-def data_warnings(problem: Problem, geometry: Geometry) -> Iterator[str]:
+def data_warnings(
+    problem: Problem, geometry: Geometry, identified: Identification
+) -> Iterator[str]:
     """Point out what in the data limits the ranking."""
     rows, names = problem.likelihood, np.array(problem.data.players, dtype=object)
     if not (rows.wins.any() or rows.losses.any()):
@@ -76,7 +80,7 @@ def data_warnings(problem: Problem, geometry: Geometry) -> Iterator[str]:
     else:
         if not rows.active.all():
             yield f"No games for {listed(names[~rows.active])}: only the prior places them."
-        yield from _unidentified(problem, names)
+        yield from _unidentified(problem, identified, names)
         yield from _unbounded(rows, names)
     asked = problem.data.asked_covariates if isinstance(problem.data, Matches) else ()
     if asked and not problem.spec.covariates:
@@ -89,12 +93,11 @@ def data_warnings(problem: Problem, geometry: Geometry) -> Iterator[str]:
     yield from case_clashes(problem.data.players)
 
 
-def _unidentified(problem: Problem, names: NDArray[np.object_]) -> Iterator[str]:
-    rows, spec = problem.likelihood, problem.spec
-    labels = groups(rows)
-    split = labels.max() > components(rows).max()
-    terms = np.array(["the order effect"] * spec.order_effect + list(map(repr, spec.covariates)))
-    if len(unmeasured := terms[confounding(rows)[0]]):
+def _unidentified(
+    problem: Problem, identified: Identification, names: NDArray[np.object_]
+) -> Iterator[str]:
+    labels, split = identified.groups, identified.split
+    if unmeasured := list(compress(match_terms(problem.spec), identified.unmeasured)):
         cause = (
             "from the players' strengths, as when one player is always first"
             if split
@@ -104,7 +107,7 @@ def _unidentified(problem: Problem, names: NDArray[np.object_]) -> Iterator[str]
             f"The games cannot separate {' and '.join(unmeasured)} {cause}. Only the prior "
             "does, and more games of the same kind will not help."
         )
-    numbers = np.unique(labels[rows.active])
+    numbers = np.unique(labels[problem.likelihood.active])
     if len(numbers) > 1:
         shown = [f"{n}: {listed(names[labels == n], 4)}" for n in numbers[:5]]
         apart = "the games cannot compare" if split else "never meet"

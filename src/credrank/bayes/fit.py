@@ -305,7 +305,9 @@ class Fit(RankStatements, Card):
 
     @cached_property
     def _data_warnings(self) -> list[str]:
-        return list(diagnostics.data_warnings(self._run.problem, self._run.geometry))
+        return list(
+            diagnostics.data_warnings(self._run.problem, self._run.geometry, self._identified)
+        )
 
     @cached_property
     def _games(self) -> NDArray[np.int64]:

@@ -1,5 +1,7 @@
 """Which differences and effects the games determine, and which rest on the prior alone."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -12,23 +14,31 @@ from credrank.bayes.likelihood import Floats, Likelihood
 _ROUNDING = 1e-5
 
 
-def components(rows: Likelihood) -> NDArray[np.int64]:
-    """Give the sets of players joined by chains of games numbers from 1, the largest first."""
-    return _by_size(connected_components(rows.links, directed=False)[1])
+@dataclass(frozen=True, eq=False)
+class Identification:
+    """What the games can and cannot tell."""
+
+    groups: NDArray[np.int64]  # of players that they can compare; from 1, the largest first
+    split: bool  # whether a match effect parts players that a chain of games joins
+    unmeasured: NDArray[np.bool_]  # for each match effect
 
 
-def groups(rows: Likelihood) -> NDArray[np.int64]:
-    """Split the components where a match effect could stand in for a gap in strength."""
-    _, shifts = confounding(rows)
-    labels = components(rows)
+def identify(rows: Likelihood) -> Identification:
+    """Join players by chains of games, and part them where an effect could stand in for a gap."""
+    components = _by_size(connected_components(rows.links, directed=False)[1])
+    unmeasured, shifts = _confounding(rows, components)
+    labels = components.copy()
     for shift in shifts.T:
         order = np.lexsort((shift, labels))
         apart = (np.diff(labels[order]) != 0) | (np.diff(shift[order]) > _ROUNDING)
         labels[order] = np.r_[0, np.cumsum(apart)]
-    return _by_size(np.unique(labels, return_inverse=True)[1])
+    groups = _by_size(np.unique(labels, return_inverse=True)[1])
+    return Identification(groups, bool(groups.max() > components.max()), unmeasured)
 
 
-def confounding(rows: Likelihood) -> tuple[NDArray[np.bool_], Floats]:
+def _confounding(
+    rows: Likelihood, components: NDArray[np.int64]
+) -> tuple[NDArray[np.bool_], Floats]:
     """Mark the match effects that the games cannot measure.
 
     Also return a column for each combination of them that changes no game's chances: the
@@ -36,14 +46,14 @@ def confounding(rows: Likelihood) -> tuple[NDArray[np.bool_], Floats]:
     """
     if not rows.settings.size:
         return np.zeros(rows.settings.shape[1], bool), np.zeros((rows.players, 0))
-    stand_ins = _match_on_a_forest(rows)
+    stand_ins = _match_on_a_forest(rows, components)
     unexplained = rows.settings - (stand_ins[rows.a] - stand_ins[rows.b])
     sizes, directions = np.linalg.eigh(unexplained.T @ unexplained)
     flat = directions[:, sizes < _ROUNDING**2 * max(sizes.max(), 1)]
     return np.linalg.norm(flat, axis=1) > _ROUNDING, stand_ins @ flat
 
 
-def _match_on_a_forest(rows: Likelihood) -> Floats:
+def _match_on_a_forest(rows: Likelihood, components: NDArray[np.int64]) -> Floats:
     """Find strengths whose gaps equal each setting along a spanning forest of the games.
 
     If any strengths match a setting in every row, these do, and a forest solves in linear time.
@@ -52,7 +62,7 @@ def _match_on_a_forest(rows: Likelihood) -> Floats:
     # An edge's weight is its row's number, from 1.
     graph = sparse.coo_array((once + 1.0, (rows.a[once], rows.b[once])), (rows.players,) * 2)
     edges = minimum_spanning_tree(graph).data.astype(np.intp) - 1
-    _, roots = np.unique(components(rows), return_index=True)
+    _, roots = np.unique(components, return_index=True)
     identity = sparse.eye_array(rows.players, format="csr")
     equations = sparse.vstack([identity[rows.a[edges]] - identity[rows.b[edges]], identity[roots]])
     gaps = np.vstack([rows.settings[edges], np.zeros((len(roots), rows.settings.shape[1]))])

@@ -125,6 +125,11 @@ def for_part(spec: Spec, part: Data) -> Spec:
     )
 
 
+def match_terms(spec: Spec) -> list[str]:
+    """Name the order effect and the covariates, in the order of the likelihood's settings."""
+    return ["the order effect"] * spec.order_effect + list(map(repr, spec.covariates))
+
+
 def is_corrected(spec: Spec, data: Data) -> bool:
     """Tell whether the dependence correction applies."""
     return spec.dependence != "independent" and (isinstance(data, Responses) or has_clusters(data))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from credrank.bayes.identification import groups
+from credrank.bayes.identification import Identification, identify
 from credrank.bayes.likelihood import Floats
 from credrank.bayes.problem import independent_units
 from credrank.bayes.run import Run
@@ -211,8 +211,12 @@ class RankStatements:
         return ranks.rank_draws(self._strengths)
 
     @cached_property
+    def _identified(self) -> Identification:
+        return identify(self._run.problem.likelihood)
+
+    @property
     def _groups(self) -> NDArray[np.int64]:
-        return groups(self._run.problem.likelihood)
+        return self._identified.groups
 
     @cached_property
     def _pair_test(self) -> PairTest:

@@ -7,7 +7,7 @@ from unicodedata import combining, east_asian_width
 
 import pandas as pd
 
-from credrank._display import counted, listed, printable
+from credrank._display import counted, level, listed, printable
 from credrank.bayes.fit import Fit
 from credrank.comparison.result import Comparison
 
@@ -35,9 +35,7 @@ def ranking(fit: Fit, table: pd.DataFrame, prob: float) -> str:
     effects = fit.effects(prob=prob).drop(index="scale", errors="ignore")
     if len(effects):
         parts.append(_grid({"effect": effects.index} | _estimates(effects, prob, 3)))
-    legend = (
-        f"Strengths are in log-odds from {origin}. Ranks are {kind} {_percent(prob)} intervals."
-    )
+    legend = f"Strengths are in log-odds from {origin}. Ranks are {kind} {level(prob)} intervals."
     parts.append(_paragraphs([_verdict(fit, prob), legend, *fit.notes, _health(fit)]))
     return "\n\n".join(parts)
 
@@ -73,7 +71,7 @@ def _estimates(table: pd.DataFrame, prob: float, digits: int) -> dict[str, Itera
         table[name].map(f"{{:z.{digits}f}}".format) for name in ("mean", "hdi_low", "hdi_high")
     )
     interval = low + " to " + high.str.rjust(high.str.len().max())
-    return {"mean": mean, f"{_percent(prob)} HDI": interval}
+    return {"mean": mean, f"{level(prob)} HDI": interval}
 
 
 def _verdict(fit: Fit, prob: float) -> str:
@@ -81,7 +79,7 @@ def _verdict(fit: Fit, prob: float) -> str:
         return f"{winner!r} is clearly above every other player."
     contenders = fit.best_set(prob=prob)
     return (
-        f"No player is clearly above all others. With probability {_percent(prob)} or more, the "
+        f"No player is clearly above all others. With probability {level(prob)} or more, the "
         f"best is {'one of ' * (len(contenders) > 1)}{listed(contenders, 3)}."
     )
 
@@ -93,10 +91,6 @@ def _health(fit: Fit) -> str:
         f"{checks['ess_bulk']:,.0f}, {counted(checks['divergences'], 'divergence')}; "
         f"seed {fit.seed}."
     )
-
-
-def _percent(prob: float) -> str:
-    return f"{100 * prob:g}%"
 
 
 def _paragraphs(sentences: Iterable[str]) -> str:

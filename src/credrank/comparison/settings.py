@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
-from credrank.bayes.spec import Spec
+from credrank.bayes.spec import Spec, match_terms
 from credrank.data import Data, Matches, Responses, count_ties, from_responses, has_partial_credit
 from credrank.errors import InputError, check_choice
 from credrank.sequential.registry import UPDATERS
@@ -79,7 +77,7 @@ def like_for_like_notes(settings: Settings, data: Data, spec: Spec) -> list[str]
 
 def extra_terms(spec: Spec) -> str:
     """Name what the model has beside strengths and ties."""
-    return " and ".join(["the order effect"] * spec.order_effect + list(map(repr, spec.covariates)))
+    return " and ".join(match_terms(spec))
 
 
 def has_ties(data: Data) -> bool:
@@ -89,9 +87,10 @@ def has_ties(data: Data) -> bool:
 
 def _draw_rate(data: Data) -> float:
     """Return the share of games that were tied, kept below 1."""
+    tied = count_ties(data)
     if isinstance(data, Matches):
-        tied, games = float(np.count_nonzero(data.outcome == 0)), float(len(data))
+        games = len(data)
     else:
         table = data.win_table()
-        tied, games = table.tied.sum(), (table.wins_a + table.tied + table.wins_b).sum()
+        games = (table.wins_a + table.tied + table.wins_b).sum()
     return float(tied / max(games, tied + 1))

@@ -161,8 +161,9 @@ class Roles:
 
     def runners_up(self, role: str) -> list[str]:
         """Return the free columns that could have played a role which was recognised."""
-        usual = [] if role in self.options else " ".join(_USUAL[role]).split()
-        return [name for name in self.free if plain(name) in usual]
+        if role in self.options:
+            return []
+        return [name for name in self.free if is_usual_for(role, name)]
 
     def pair_candidates(self, first: str, second: str) -> list[tuple[str, str]]:
         """Return the pairs of columns that could play two roles that go together."""

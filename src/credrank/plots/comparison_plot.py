@@ -4,10 +4,11 @@ from collections.abc import Iterable
 
 from matplotlib.axes import Axes
 
+from credrank._display import level
 from credrank.plots.rows import Rows
 from credrank.plots.scales import Scale
 from credrank.plots.sources import Source, as_comparison, chosen, extent, like_for_like, scope
-from credrank.plots.style import BLUE, PALE_BLUE, WASH, level, updater_style
+from credrank.plots.style import BLUE, PALE_BLUE, WASH, updater_style
 
 
 def comparison(

@@ -9,10 +9,11 @@ from matplotlib.patches import Patch
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
+from credrank._display import level
 from credrank.plots.rows import Rows
 from credrank.plots.scales import Scale
 from credrank.plots.sources import Source, as_fit, chosen, extent, scope
-from credrank.plots.style import BLUE, GRID, PALE_BLUE, level
+from credrank.plots.style import BLUE, GRID, PALE_BLUE
 
 _BINS = 96
 

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 from matplotlib.axes import Axes
 
+from credrank._display import level
 from credrank.plots.rows import Rows
 from credrank.plots.scales import Scale
 from credrank.plots.sources import Source, as_fit, chosen, extent, scope
-from credrank.plots.style import BLUE, DOT, SLATE, chance, level, span
+from credrank.plots.style import BLUE, DOT, SLATE, chance, span
 
 # Past this, the field is wide beside its intervals, and marks lie far from their names.
 _MANY_ROWS = 40

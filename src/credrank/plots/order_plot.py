@@ -4,11 +4,12 @@ from collections.abc import Iterable
 
 from matplotlib.axes import Axes
 
+from credrank._display import level
 from credrank.errors import check_choice
 from credrank.plots.rows import RANK_REACH, Rows
 from credrank.plots.scales import Scale
 from credrank.plots.sources import Source, as_comparison, chosen, extent, like_for_like, scope
-from credrank.plots.style import WASH, level, updater_style
+from credrank.plots.style import WASH, updater_style
 
 
 def order_sensitivity(

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 from matplotlib.axes import Axes
 
+from credrank._display import level
 from credrank.plots.cells import draw_cells
 from credrank.plots.rows import Rows
 from credrank.plots.sources import Source, as_fit, chosen, extent, scope
-from credrank.plots.style import level
 
 _STEPS = [0.9, 0.6, 0.4, 0.1]
 _COLOURS = {

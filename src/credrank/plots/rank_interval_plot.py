@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from matplotlib.axes import Axes
 
+from credrank._display import level
 from credrank.plots.rows import RANK_REACH, Rows
 from credrank.plots.sources import Source, as_fit, chosen, extent, scope
-from credrank.plots.style import BLUE, DOT, PALE_BLUE, level, span
+from credrank.plots.style import BLUE, DOT, PALE_BLUE, span
 
 
 def rank_intervals(

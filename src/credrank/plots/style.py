@@ -30,11 +30,6 @@ def chance(probability: float) -> str:
     return ">99%" if probability > 0.99 else f"{int(100 * probability + 0.5)}%"
 
 
-def level(prob: float) -> str:
-    """Write an interval's mass, such as '95%' or '99.5%'."""
-    return f"{100 * prob:g}%"
-
-
 def span(low: int, high: int) -> str:
     """Write a range of ranks."""
     return f"{low:d}" if low == high else f"{low:d}\N{EN DASH}{high:d}"

@@ -3,11 +3,12 @@
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from credrank._display import level
 from credrank.plots.lettering import label
 from credrank.plots.panel import Panel
 from credrank.plots.scales import Scale
 from credrank.plots.sources import Source, as_comparison, chosen, like_for_like, scope
-from credrank.plots.style import BLUE, MUTED, WASH, level, updater_style
+from credrank.plots.style import BLUE, MUTED, WASH, updater_style
 
 
 def trajectory(

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from credrank._display import counted, listed
+from credrank._display import counted, level, listed
 from credrank.bayes.fit import Fit
 from credrank.bayes.spec import EFFECT_SD, VARIANCE_RATE, VARIANCE_SHAPE
 from credrank.comparison.result import Comparison
 from credrank.comparison.settings import has_ties
 from credrank.data import Responses, from_responses, has_partial_credit
-from credrank.plots.style import level
 
 _TIES = {
     "davidson": "Ties were modelled by Davidson's extension.",

@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-from credrank._display import printable
+from credrank._display import level, printable
 from credrank.errors import InputError, check_choice
 
 SUFFIXES = {"markdown": ".md", "latex": ".tex", "csv": ".csv", "json": ".json"}
@@ -65,7 +65,7 @@ def _note(table: pd.DataFrame) -> str:
     about, parts = table.attrs, []
     if "prob" in about and "hdi_low" in table:
         origin = f" from {about['reference']}" if "reference" in about else ""
-        parts.append(f"Strengths are in log-odds{origin}, with {100 * about['prob']:g}% HDIs.")
+        parts.append(f"Strengths are in log-odds{origin}, with {level(about['prob'])} HDIs.")
     if "rank_intervals" in about and "rank_low" in table:
         parts.append(f"Rank intervals are {about['rank_intervals']}.")
     return " ".join(filter(None, [*parts, about.get("scope"), *about.get("notes", [])]))
