@@ -83,7 +83,9 @@ def ablate(repeats):
     for name, functions in removed.items():
         with ExitStack() as patches:
             for function in functions:
-                patches.enter_context(patch(f"credrank.bayes.dependence.{function}", lambda *_: 0))
+                patches.enter_context(
+                    patch(f"credrank.inference.dependence.{function}", lambda *_: 0)
+                )
             held = np.stack(study(world, repeats, chains=2).players)
         weakest = percent(held[:, world.truth.argmin()])
         rows.append({"Allowances": name, "All": percent(held.mean(axis=1)), "Weakest": weakest})

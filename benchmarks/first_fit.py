@@ -8,7 +8,7 @@ import pymc as pm
 
 import credrank as cr
 import credrank.api
-import credrank.bayes.fit
+import credrank.results.fit
 from benchmarks.common import timed
 
 

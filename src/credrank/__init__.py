@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from credrank import datasets, plots, rank, simulate
     from credrank.api import compare, elo, export, fit, glicko, load, read, report, trueskill
-    from credrank.bayes.fit import Fit
     from credrank.comparison.result import Comparison
     from credrank.data import Matches, Responses, WinTable
     from credrank.errors import InputError
+    from credrank.results.fit import Fit
+    from credrank.results.ranking import Ranking
     from credrank.sequential.ratings import Ratings
 
 __version__ = "0.1.0"
@@ -19,6 +20,7 @@ __all__ = [
     "Fit",
     "InputError",
     "Matches",
+    "Ranking",
     "Ratings",
     "Responses",
     "WinTable",
@@ -41,9 +43,10 @@ __all__ = [
 _MODULES = ("datasets", "plots", "rank", "simulate")
 _CLASSES = {
     "Comparison": "comparison.result",
-    "Fit": "bayes.fit",
+    "Fit": "results.fit",
     "InputError": "errors",
     "Matches": "data",
+    "Ranking": "results.ranking",
     "Ratings": "sequential.ratings",
     "Responses": "data",
     "WinTable": "data",

@@ -6,9 +6,9 @@ import pytest
 from scipy.linalg import null_space
 
 import credrank as cr
-from credrank.bayes.identification import identify
-from credrank.bayes.problem import pose
-from credrank.bayes.spec import Spec
+from credrank.inference.identification import identify
+from credrank.model.problem import pose
+from credrank.model.spec import Spec
 
 
 def counts(*rows):

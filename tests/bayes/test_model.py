@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import credrank as cr
-from credrank.bayes import density
+from credrank.inference import density
 from tests.bayes.support import assert_same_posterior, chains, table
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning")

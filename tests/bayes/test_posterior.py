@@ -178,8 +178,8 @@ def test_features_place_a_player_without_games():
 def test_a_large_sparse_field_takes_the_sparse_path_to_the_same_posterior(monkeypatch):
     log = cr.simulate.matches(np.linspace(-1, 1, 300), games=3000, seed=0)
     dense = cr.fit(log)
-    monkeypatch.setattr("credrank.bayes.mode.DENSE_SIZE", 10)
-    monkeypatch.setattr("credrank.bayes.whitening.DENSE_SIZE", 10)
+    monkeypatch.setattr("credrank.inference.mode.DENSE_SIZE", 10)
+    monkeypatch.setattr("credrank.inference.whitening.DENSE_SIZE", 10)
     sparse = cr.fit(log, seed=1)
     np.testing.assert_allclose(sparse._run.geometry.mode, dense._run.geometry.mode, atol=1e-4)
     assert_same_posterior(chains(sparse.idata)[::20], chains(dense.idata)[::20])

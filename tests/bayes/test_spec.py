@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import credrank as cr
-from credrank.bayes.spec import named_specs
+from credrank.model.spec import named_specs
 
 
 @pytest.fixture(scope="module")

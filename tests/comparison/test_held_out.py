@@ -5,12 +5,12 @@ import pytest
 from scipy.special import expit
 
 import credrank as cr
-from credrank.bayes.spec import Spec
 from credrank.comparison import held_out
 from credrank.comparison.held_out import score_table
 from credrank.comparison.outcomes import Outcomes
 from credrank.comparison.splits import choose_unit, independent_groups, splits
 from credrank.comparison.tuning import calibrate
+from credrank.model.spec import Spec
 from credrank.simulate import draw_outcomes
 
 QUICK = {"draws": 200, "chains": 2, "seed": 3}

@@ -6,16 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from credrank.bayes.spec import SpecSource, has_clusters, make_spec
 from credrank.data import Data
 from credrank.errors import InputError
+from credrank.model.spec import SpecSource, has_clusters, make_spec
 from credrank.readers.features import read_features
 from credrank.readers.source import read
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from credrank.bayes.fit import Fit
+    from credrank.results.fit import Fit
 
 
 def fit(
@@ -72,8 +72,8 @@ def fit(
     Fit
         Read its `warnings` before trusting it.
     """
-    from credrank.bayes.fit import Fit
-    from credrank.bayes.run import run
+    from credrank.inference.run import run
+    from credrank.results.fit import Fit
 
     if is_saved_fit(source):
         raise InputError(
@@ -118,15 +118,15 @@ def load(path: str | os.PathLike[str]) -> "Fit":
     -------
     Fit
     """
-    from credrank.bayes import store
-    from credrank.bayes.fit import Fit
+    from credrank.results import store
+    from credrank.results.fit import Fit
 
     return Fit(store.load(path))
 
 
 def as_fit(source: Any, progress: bool | None, fit_keywords: Mapping[str, Any]) -> "Fit":
     """Return a fit as it is, open a saved one, or fit the data."""
-    from credrank.bayes.fit import Fit
+    from credrank.results.fit import Fit
 
     if not isinstance(source, Fit) and not is_saved_fit(source):
         return fit(source, progress=progress, **fit_keywords)

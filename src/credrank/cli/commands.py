@@ -12,12 +12,12 @@ import pandas as pd
 from credrank import api
 from credrank._files import check_destination
 from credrank.api.fitting import is_saved_fit
-from credrank.bayes.fit import Fit
 from credrank.cli import terminal
 from credrank.cli.arguments import FIT_FLAGS
 from credrank.errors import InputError, check_count, check_probability
 from credrank.readers.options import from_arguments
 from credrank.reporting.tables import render
+from credrank.results.fit import Fit
 
 
 def rank(options: Namespace) -> None:

@@ -8,8 +8,8 @@ from unicodedata import combining, east_asian_width
 import pandas as pd
 
 from credrank._display import counted, level, listed, printable
-from credrank.bayes.fit import Fit
 from credrank.comparison.result import Comparison
+from credrank.results.fit import Fit
 
 
 def tell(kind: str, sentences: Iterable[str]) -> None:

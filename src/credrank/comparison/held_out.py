@@ -26,7 +26,7 @@ from credrank.sequential.runner import Entry, play, progress_bar, start
 from credrank.sequential.updater import Updater
 
 if TYPE_CHECKING:
-    from credrank.bayes.fit import Fit
+    from credrank.results.fit import Fit
 
 # Each is a function of the log-odds that a method gave to the side that won.
 SCORES = {

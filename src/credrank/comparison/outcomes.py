@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from credrank.bayes.spec import Spec
 from credrank.comparison.splits import Splittable
 from credrank.data import Matches, Responses
+from credrank.model.spec import Spec
 
 Floats = NDArray[np.float64]
 

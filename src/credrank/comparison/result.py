@@ -19,7 +19,7 @@ from credrank.sequential.ratings import Ratings
 from credrank.uncertainty.ranks import marginal_intervals, rank_draws
 
 if TYPE_CHECKING:
-    from credrank.bayes.fit import Fit
+    from credrank.results.fit import Fit
 
 
 class Comparison(Card):
@@ -147,7 +147,7 @@ class Comparison(Card):
             self._shuffled[shuffles] = shuffled_ratings(
                 self.fit.data, self.ratings, shuffles, self.fit.seed, self._progress
             )
-        runs = {"posterior": self.fit._strengths, **self._shuffled[shuffles]}
+        runs = {"posterior": self.fit.draws().to_numpy(), **self._shuffled[shuffles]}
         spreads = {
             name: player_spread(result, runs[name], prob).loc[summary.index]
             for name, result in self.ratings.items()

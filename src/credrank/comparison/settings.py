@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from credrank.bayes.spec import Spec, match_terms
 from credrank.data import Data, Matches, Responses, count_ties, from_responses, has_partial_credit
 from credrank.errors import InputError, check_choice
+from credrank.model.spec import Spec, match_terms
 from credrank.sequential.registry import UPDATERS
 from credrank.sequential.stream import TIE_POLICIES
 

@@ -9,12 +9,12 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from credrank.bayes.spec import Spec
 from credrank.comparison.outcomes import Floats, Outcomes
 from credrank.comparison.settings import Settings, completed, has_ties
 from credrank.comparison.splits import Splittable, splits
 from credrank.data import Matches
 from credrank.errors import InputError
+from credrank.model.spec import Spec
 from credrank.sequential.registry import UPDATERS
 from credrank.sequential.runner import Entry
 from credrank.sequential.updater import Updater

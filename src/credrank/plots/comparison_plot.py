@@ -54,5 +54,5 @@ def comparison(
         keys.append(rows.points(lanes[place], rating, ratings.label, 4.8, **updater_style(place)))
     rows.grid()
     title = f"The posterior and the updaters: {extent(fit, table)}"
-    notes = like_for_like(compared) + scope(fit, table)
+    notes = like_for_like(compared) + scope(table)
     return rows.finish(units.label, keys, title, notes, caption)

@@ -42,7 +42,7 @@ def densities(
     """
     fit, units = as_fit(source), Scale(scale, reference)
     table = chosen(fit.summary(prob, reference), top, players)
-    draws = fit._relative_to(reference)[:, fit._index.get_indexer(table.index)]
+    draws = fit.draws(reference=reference)[table.index].to_numpy()
     rows = Rows(ax, table, pitch=19)
     peak = 0.86 * rows.depth
     for own, middle, row in zip(draws.T, rows.y, table.itertuples(), strict=True):
@@ -61,7 +61,7 @@ def densities(
         Line2D([], [], color=BLUE, linewidth=0.9, label="Density"),
         Patch(color=PALE_BLUE, linewidth=0, label=f"{level(prob)} HDI"),
     ]
-    notes = ["Each density is scaled to the height of its row.", *scope(fit, table)]
+    notes = ["Each density is scaled to the height of its row.", *scope(table)]
     title = f"Posterior densities: {extent(fit, table)}"
     return rows.finish(units.label, keys, title, notes, caption)
 

@@ -84,4 +84,4 @@ def forest(
     rows.ax.xaxis.label.set(**rows.lettering)  # it may name the reference
     notes = ["A test of all pairs at once cannot tell the players of one tier apart."]
     title = f"Posterior strength: {extent(fit, table)}"
-    return rows.finish(units.label, [mean, *keys[::-1]], title, notes + scope(fit, table), caption)
+    return rows.finish(units.label, [mean, *keys[::-1]], title, notes + scope(table), caption)

@@ -67,7 +67,7 @@ def order_sensitivity(
     notes = [
         how_to_read(shuffles, prob),
         *([] if ranked else like_for_like(compared)),
-        *scope(compared.fit, table),
+        *scope(table),
     ]
     title = f"What the order of games does: {extent(compared.fit, table)}"
     return rows.finish("Rank (1 is best)" if ranked else units.label, keys, title, notes, caption)

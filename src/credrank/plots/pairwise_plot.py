@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from credrank._display import level
 from credrank.plots.cells import draw_cells
 from credrank.plots.rows import Rows
-from credrank.plots.sources import Source, as_fit, chosen, extent, scope
+from credrank.plots.sources import Source, as_fit, chosen, extent, groups, scope
 
 _STEPS = [0.9, 0.6, 0.4, 0.1]
 _COLOURS = {
@@ -48,12 +48,12 @@ def pairwise(
     """
     fit = as_fit(source)
     table = chosen(fit.summary(prob), top, players)
-    places, count = fit._index.get_indexer(table.index), len(table)
-    draws = np.ascontiguousarray(fit._strengths[:, places].T)
+    count = len(table)
+    draws = np.ascontiguousarray(fit.draws()[table.index].to_numpy().T)
     chances = np.array([np.count_nonzero(own > draws, axis=1) for own in draws]) / draws.shape[1]
-    above, groups = fit._clearly_above(prob)[np.ix_(places, places)], fit._groups[places]
+    above = fit.clearly_above(prob=prob).loc[table.index, table.index].to_numpy()
     classes = np.select(
-        [np.eye(count, dtype=bool), above, above.T, groups[:, None] != groups],
+        [np.eye(count, dtype=bool), above, above.T, groups(table)[:, None] != groups(table)],
         [-1, _ABOVE, _BELOW, _PRIOR],
         1 + np.digitize(chances, _STEPS),
     )
@@ -73,4 +73,4 @@ def pairwise(
     notes = [f"A clear difference passes a {level(prob)} test of all pairs at once."]
     title = f"Probability that the row is stronger: {extent(fit, table)}"
     xlabel = "Opponent" if named else "Opponent, by rank"
-    return rows.finish(xlabel, keys, title, notes + scope(fit, table), caption)
+    return rows.finish(xlabel, keys, title, notes + scope(table), caption)

@@ -48,7 +48,7 @@ def rank_intervals(
     rows.grid()
     notes = [
         "A marginal interval holds one player's rank; the simultaneous ones hold all at once.",
-        *scope(fit, table),
+        *scope(table),
     ]
     title = f"Rank intervals: {extent(fit, table)}"
     return rows.finish("Rank (1 is best)", keys[::-1], title, notes, caption)

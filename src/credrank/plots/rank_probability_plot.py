@@ -9,6 +9,7 @@ from credrank.plots.cells import draw_cells
 from credrank.plots.rows import Rows
 from credrank.plots.sources import Source, as_fit, chosen, extent, scope
 from credrank.plots.style import chance
+from credrank.uncertainty.ranks import rank_draws
 
 _STEPS = [0.02, 0.05, 0.1, 0.25, 0.5]
 _COLOURS = {
@@ -45,7 +46,8 @@ def rank_probabilities(
     fit = as_fit(source)
     table = chosen(fit.summary(), top, players)
     worst = int(table["rank"].max())
-    ranks = fit._ranks[:, fit._index.get_indexer(table.index)]
+    draws = fit.draws()
+    ranks = rank_draws(draws.to_numpy())[:, draws.columns.get_indexer(table.index)]
     counts = [np.bincount(own, minlength=worst + 1)[1 : worst + 1] for own in ranks.T]
     chances = np.array(counts) / len(ranks)
     rows = Rows(ax, table, pitch=15, width=np.clip(19 * worst + 50, 330, 640))
@@ -56,6 +58,6 @@ def rank_probabilities(
     rows.rank_axis(worst)
     if not rows.stacked:
         rows.grid("y")
-    notes = ["Each row shares one player's 100% among the ranks.", *scope(fit, table)]
+    notes = ["Each row shares one player's 100% among the ranks.", *scope(table)]
     title = f"Probability of each rank: {extent(fit, table)}"
     return rows.finish("Rank (1 is best)", keys, title, notes, caption)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from credrank.bayes.fit import Fit
 from credrank.comparison.result import Comparison
 from credrank.data.labels import find_player
 from credrank.errors import InputError, check_count
+from credrank.results.fit import Fit
 
 Source = Fit | Comparison
 MOST_ROWS = 400
@@ -46,6 +48,11 @@ def chosen(
     return table
 
 
+def groups(table: pd.DataFrame) -> NDArray[np.int64]:
+    """Return the group of each player of a summary; the games compare players within one."""
+    return np.broadcast_to(table.get("group", 1), len(table))
+
+
 def unlinked(table: pd.DataFrame) -> pd.Series:
     """Mark the players of a summary that the games cannot compare with the largest group."""
     return (table.get("group", 1) > 1) | (table["games"] == 0)
@@ -65,9 +72,9 @@ def like_for_like(compared: Comparison) -> list[str]:
     return [compared.notes[0], *[ties] * (compared.fit.spec.ties == "davidson")]
 
 
-def scope(fit: Fit, table: pd.DataFrame) -> list[str]:
+def scope(table: pd.DataFrame) -> list[str]:
     """Return the sentences without which a figure of these players could mislead."""
-    notes = [fit._scope]
+    notes = [table.attrs["scope"]]
     if unlinked(table).any():
         notes.append(
             "† The games cannot compare this player with the main group: that order rests on the "

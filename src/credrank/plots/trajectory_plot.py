@@ -61,5 +61,5 @@ def trajectory(
     panel.left = 30
     notes = ["The posterior takes all games at once.", *like_for_like(compared)]
     title = f"Ratings of {label(name)}"
-    notes += scope(compared.fit, table)
+    notes += scope(table)
     return panel.finish("Games in the whole field", keys, title, notes, caption)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from credrank.bayes.fit import Fit
+from credrank.results.fit import Fit
 
 _MOST_PAIRS = 200
 

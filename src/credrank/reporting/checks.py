@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from credrank.bayes.diagnostics import MAX_R_HAT, MIN_ESS, convergence_warnings
-from credrank.bayes.fit import Fit
-from credrank.bayes.predictive import FLAG_BELOW
+from credrank.inference.diagnostics import MAX_R_HAT, MIN_ESS, convergence_warnings
+from credrank.inference.predictive import FLAG_BELOW
+from credrank.results.fit import Fit
 
 _REPLICATES = 200
 # The predictive check solves a dense system for each replicate.

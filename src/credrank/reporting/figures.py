@@ -6,9 +6,9 @@ from typing import Any
 import matplotlib.style
 
 from credrank import plots
-from credrank.bayes.fit import Fit
 from credrank.comparison.result import Comparison
 from credrank.plots.files import Draw, encode
+from credrank.results.fit import Fit
 from credrank.sequential.runner import progress_bar
 
 _WIDE, _NARROW = 720, 300  # points
@@ -43,8 +43,8 @@ def figures(
             draws["order"] = partial(
                 plots.order_sensitivity, compared, top=top, prob=prob, shuffles=shuffles
             )
-        for name, place in zip(("leader", "runner_up"), fit._order, strict=False):
-            draws[name] = partial(plots.trajectory, compared, player=fit.players[place], prob=prob)
+        for name, player in zip(("leader", "runner_up"), fit.prob_top().index, strict=False):
+            draws[name] = partial(plots.trajectory, compared, player=player, prob=prob)
     drawn = {}
     style = matplotlib.style.context(["default", {"font.family": "DejaVu Sans"}])
     with style, progress_bar("Drawing", len(draws), progress) as bar:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from credrank.bayes.fit import Fit
+from credrank.results.fit import Fit
 
 _LONG_NAME = 26
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from credrank._display import counted, level, listed
-from credrank.bayes.fit import Fit
-from credrank.bayes.spec import EFFECT_SD, VARIANCE_RATE, VARIANCE_SHAPE
 from credrank.comparison.result import Comparison
 from credrank.comparison.settings import has_ties
 from credrank.data import Responses, from_responses, has_partial_credit
+from credrank.model.spec import EFFECT_SD, VARIANCE_RATE, VARIANCE_SHAPE
+from credrank.results.fit import Fit
 
 _TIES = {
     "davidson": "Ties were modelled by Davidson's extension.",
@@ -38,7 +38,7 @@ def _model(fit: Fit) -> Iterator[str]:
     spec, data = fit.spec, fit.data
     yield (
         "We ranked the players with a Bayesian Bradley\N{EN DASH}Terry model, using credrank "
-        f"{fit._run.versions['credrank']}."
+        f"{fit.provenance['versions']['credrank']}."
     )
     yield f"The data held {data.describe()}.".replace(" x ", " \N{MULTIPLICATION SIGN} ")
     if from_responses(data):
@@ -91,14 +91,14 @@ def _dependence(fit: Fit) -> Iterator[str]:
         )
     elif figures["unit"] != "game":
         yield f"No correction was made for games that share a {figures['unit']}."
-    yield fit.notes[0]
+    yield fit.summary().attrs["scope"]
 
 
 def _sampling(fit: Fit) -> str:
-    spec, figures, draws = fit.spec, fit.diagnostics(), fit._run.posterior.sizes["draw"]
+    spec, figures = fit.spec, fit.diagnostics()
     return (
         f"We ran {counted(spec.chains, 'chain')} of the No-U-Turn sampler (nutpie "
-        f"{fit._run.versions['nutpie']}, seed {fit.seed}), keeping {counted(draws, 'draw')} "
+        f"{fit.provenance['versions']['nutpie']}, seed {fit.seed}), keeping {counted(spec.draws or 0, 'draw')} "
         f"from each after {counted(spec.tune, 'tuning step')}; the largest R-hat was "
         f"{figures['r_hat']:.3f} and the smallest bulk effective sample size "
         f"{figures['ess_bulk']:,.0f}, with {counted(figures['divergences'], 'divergence')}."

@@ -8,7 +8,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from credrank._display import counted, level, printable
-from credrank.bayes.fit import Fit
 from credrank.comparison.result import Comparison
 from credrank.data import Responses
 from credrank.plots.style import chance, span
@@ -21,6 +20,7 @@ from credrank.reporting.methods import methods
 from credrank.reporting.picker import picker
 from credrank.reporting.updaters import affordable_shuffles, updaters
 from credrank.reporting.verdict import verdict
+from credrank.results.fit import Fit
 
 # The leaderboard and the picker stop here, which bounds the size of the file.
 MOST_PLAYERS = 1000
@@ -45,6 +45,7 @@ def render(
         "fit": fit,
         "field": len(summary),
         "numbered": all(name.isdigit() for name in fit.players),
+        "scope": summary.attrs["scope"],
         "level": level(prob),
         "responses": isinstance(fit.data, Responses),
         "verdict": verdict(fit, summary, prob),

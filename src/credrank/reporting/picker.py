@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._display import printable
-from credrank.bayes.fit import Fit
+from credrank.plots.sources import groups
+from credrank.results.fit import Fit
 
 _MOST_DRAWS = 4000
 # Up to 350 players keep all of the default 4,000 draws.
@@ -18,10 +19,11 @@ _MOST_VALUES = 1_400_000
 
 def picker(fit: Fit, table: pd.DataFrame, prob: float) -> dict[str, Any]:
     """Return the contrast of the first two players, and the draws for a script to do the rest."""
-    places = fit._index.get_indexer(table.index)
-    total = len(fit._strengths)
-    stride = math.ceil(total / min(_MOST_DRAWS, _MOST_VALUES / len(places)))
-    draws = fit._strengths[::stride, places].T
+    every = fit.draws()[table.index].to_numpy()
+    total = len(every)
+    stride = math.ceil(total / min(_MOST_DRAWS, _MOST_VALUES / len(table)))
+    draws = every[::stride].T
+    above = fit.clearly_above(prob=prob).loc[table.index, table.index].to_numpy()
     low = draws.min(axis=1, keepdims=True)
     # Three bytes a draw: with two, rounding sometimes moves the shortest interval visibly.
     step = np.maximum(np.ptp(draws, axis=1, keepdims=True), 1e-9) / (2**24 - 1)
@@ -37,11 +39,11 @@ def picker(fit: Fit, table: pd.DataFrame, prob: float) -> dict[str, Any]:
         "data": {
             "prob": prob,
             "names": list(map(printable, table.index)),
-            "groups": fit._groups[places].tolist(),
+            "groups": groups(table).tolist(),
             "low": low.ravel().tolist(),
             "step": step.ravel().tolist(),
             "draws": _encoded(steps.reshape(-1, 1).view(np.uint8)[:, :3]),
-            "above": _encoded(np.packbits(fit._clearly_above(prob)[np.ix_(places, places)])),
+            "above": _encoded(np.packbits(above)),
         },
     }
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from credrank.bayes.fit import Fit
 from credrank.plots.sources import unlinked
+from credrank.results.fit import Fit
 
 _MOST_BARS = 8
 

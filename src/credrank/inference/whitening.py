@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import lobpcg
 
-from credrank.bayes.likelihood import Floats
-from credrank.bayes.mode import DENSE_SIZE
+from credrank.inference.mode import DENSE_SIZE
+from credrank.model.likelihood import Floats
 
 # Directions whose precision is already this near 1 are not worth their cost in each gradient.
 NEAR_ENOUGH = (0.6, 1.6)

@@ -1,7 +1,7 @@
 """A fitted model."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any
@@ -11,25 +11,25 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 
-from credrank._display import Card, listed
-from credrank.bayes import diagnostics, predictive, store
-from credrank.bayes.compat import inference_data
-from credrank.bayes.likelihood import Floats
-from credrank.bayes.problem import independent_units
-from credrank.bayes.run import Run, fingerprint, run
-from credrank.bayes.spec import Spec, for_part
-from credrank.bayes.statements import RankStatements
-from credrank.data import Data, Responses
-from credrank.data.labels import find_player
+from credrank._display import listed
+from credrank.data import Data
 from credrank.errors import InputError, check_count, check_number, check_probability
+from credrank.inference import diagnostics, predictive
+from credrank.inference.compat import inference_data
+from credrank.inference.run import Run, fingerprint, run
+from credrank.model.likelihood import Floats
+from credrank.model.problem import independent_units
+from credrank.model.spec import Spec, for_part
+from credrank.results import store
+from credrank.results.ranking import Ranking
 from credrank.uncertainty.intervals import convergence, describe
-from credrank.uncertainty.simultaneous import tiers
 
 
-class Fit(RankStatements, Card):
+class Fit(Ranking):
     """The posterior of a Bradley-Terry model. `credrank.fit` and `credrank.load` make one."""
 
     def __init__(self, run: Run) -> None:
+        super().__init__(run.posterior, run.problem)
         self._run = run
 
     @property
@@ -62,7 +62,7 @@ class Fit(RankStatements, Card):
     @cached_property
     def model(self) -> Any:
         """The `pymc.Model` of this posterior, built on first use."""
-        from credrank.bayes.build import build_model
+        from credrank.inference.build import build_model
 
         return build_model(self._run.problem, self._run.geometry)
 
@@ -85,52 +85,6 @@ class Fit(RankStatements, Card):
             "seed": self.seed,
             "versions": dict(self._run.versions),
         }
-
-    def summary(
-        self, prob: float = 0.95, reference: object = "mean", *, simultaneous: bool = False
-    ) -> pd.DataFrame:
-        """Return the leaderboard.
-
-        Parameters
-        ----------
-        prob : float
-            The mass of each interval, and the level of the test behind the tiers.
-        reference : "mean", player or None
-            What strengths are measured from: the mean of the players with games, one player,
-            or nothing, which leaves the prior's common level in every interval.
-        simultaneous : bool
-            Give rank intervals that hold for all players at once instead of one at a time.
-
-        Returns
-        -------
-        DataFrame
-            Indexed by player, best first: mean, sd, hdi_low, hdi_high (log-odds), rank,
-            rank_low, rank_high, p_best, tier, games, r_hat and ess_bulk. Responses add
-            accuracy. Where the games cannot compare some players, `group` says which they can.
-        """
-        prob = check_probability("prob", prob)
-        kind = "simultaneous" if simultaneous else "marginal"
-        intervals = self.rank_intervals(prob=prob)
-        table = pd.DataFrame(describe(self._relative_to(reference), prob), self._index).assign(
-            rank=np.argsort(self._order) + 1,
-            rank_low=intervals[f"{kind}_low"],
-            rank_high=intervals[f"{kind}_high"],
-            p_best=self.prob_top(1),
-            tier=tiers(self._clearly_above(prob), self._order),
-            games=self._games,
-            **self._convergence,
-        )
-        if isinstance(self.data, Responses):
-            table["accuracy"] = self.data.accuracy
-        if self._groups.max() > 1:
-            table["group"] = self._groups
-        table.attrs = {
-            "prob": prob,
-            "rank_intervals": kind,
-            "reference": self._reference_name(reference),
-            "scope": self._scope,
-        }
-        return table.iloc[self._order]
 
     def effects(self, *, prob: float = 0.95) -> pd.DataFrame:
         """Summarise every parameter but the strengths.
@@ -280,44 +234,11 @@ class Fit(RankStatements, Card):
             chances.append(expit(lead).mean(axis=0))
         return np.concatenate(chances)[inverse.ravel()]
 
-    def _relative_to(self, reference: object) -> Floats:
-        if reference is None:
-            return self._strengths + self._run.flat("level")[:, None]
-        if reference == "mean":
-            return self._strengths
-        return self._strengths - self._strengths[:, [find_player(self.players, reference)]]
-
-    def _reference_name(self, reference: object) -> str:
-        if reference is None or reference == "mean":
-            return "the prior's mean" if reference is None else "the field's mean"
-        return repr(self.players[find_player(self.players, reference)])
-
-    @cached_property
-    def _scope(self) -> str:
-        """What a table or a figure must say wherever it goes."""
-        failed = any(diagnostics.convergence_warnings(self.diagnostics()))
-        warning = " Warning: the sampler failed its convergence checks; do not rely on this."
-        return self.notes[0] + warning * failed
-
-    @cached_property
-    def _convergence(self) -> dict[str, Floats]:
-        return convergence(self._run.posterior["strength"].values)
+    def _share_from_data(self, first: int, second: int, sd: float) -> float:
+        return 1 - sd**2 / (2 * self._run.geometry.variance)
 
     @cached_property
     def _data_warnings(self) -> list[str]:
         return list(
             diagnostics.data_warnings(self._run.problem, self._run.geometry, self._identified)
         )
-
-    @cached_property
-    def _games(self) -> NDArray[np.int64]:
-        table = self.data.win_table()
-        games = table.wins_a + table.wins_b + table.tied * (self.spec.ties != "drop")
-        totals = np.bincount(np.r_[table.a, table.b], np.r_[games, games], len(self.players))
-        return np.ceil(totals - 1e-6).astype(np.int64)
-
-    def _card(self) -> tuple[str, pd.DataFrame, Sequence[str]]:
-        table = self.summary().drop(columns=["sd", "rank", "games", "r_hat", "ess_bulk"])
-        notes = ["95% HDIs in log-odds; marginal rank intervals.", *self.notes]
-        notes += [f"Warning: {warning}" for warning in self.warnings]
-        return f"Bradley-Terry fit: {self.data.describe()}", table, notes

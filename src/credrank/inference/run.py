@@ -12,13 +12,13 @@ import pandas as pd
 import xarray as xr
 from threadpoolctl import threadpool_limits
 
-from credrank.bayes.geometry import Geometry, survey
-from credrank.bayes.likelihood import Floats
-from credrank.bayes.problem import Problem, pose
-from credrank.bayes.sample import sample
-from credrank.bayes.spec import Spec, resolve
 from credrank.data import Data, Matches
 from credrank.errors import InputError, check_count
+from credrank.inference.geometry import Geometry, survey
+from credrank.inference.sample import sample
+from credrank.model.likelihood import Floats
+from credrank.model.problem import Problem, pose
+from credrank.model.spec import Spec, resolve
 
 
 @dataclass(frozen=True, eq=False)

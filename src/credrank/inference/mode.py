@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import cg
 
-from credrank.bayes.likelihood import Floats, Likelihood
-from credrank.bayes.spec import VARIANCE_RATE, VARIANCE_SHAPE
+from credrank.model.likelihood import Floats, Likelihood
+from credrank.model.spec import VARIANCE_RATE, VARIANCE_SHAPE
 
 # Past this many parameters, dense factorisations cost more than they save.
 DENSE_SIZE = 1000

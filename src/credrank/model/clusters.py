@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from credrank.bayes.likelihood import Floats, Likelihood
+from credrank.model.likelihood import Floats, Likelihood
 
 Matrix: TypeAlias = Floats | sparse.csr_array
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtri, stdtrit
 
-from credrank.bayes.clusters import Clusters, Matrix
-from credrank.bayes.likelihood import Floats, Likelihood
+from credrank.model.clusters import Clusters, Matrix
+from credrank.model.likelihood import Floats, Likelihood
 
 # The observed spread between clusters is blended with this many clusters' worth of the spread
 # that the weighted likelihood implies.

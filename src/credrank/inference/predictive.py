@@ -10,10 +10,10 @@ from scipy import linalg, sparse
 from scipy.special import expit
 
 from credrank._display import Card, counted
-from credrank.bayes.geometry import Geometry
-from credrank.bayes.likelihood import Floats
-from credrank.bayes.mode import find_mode
-from credrank.bayes.problem import Problem
+from credrank.inference.geometry import Geometry
+from credrank.inference.mode import find_mode
+from credrank.model.likelihood import Floats
+from credrank.model.problem import Problem
 
 FLAG_BELOW = 0.05
 # In games squared. A lone upset in a lopsided pair has a huge z, and would drown real signals.

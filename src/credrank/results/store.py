@@ -12,12 +12,12 @@ import pandas as pd
 import xarray as xr
 
 from credrank._files import replacing
-from credrank.bayes.geometry import Geometry
-from credrank.bayes.problem import pose
-from credrank.bayes.run import Run
-from credrank.bayes.spec import Spec
 from credrank.data import Matches, Responses, WinTable
 from credrank.errors import InputError
+from credrank.inference.geometry import Geometry
+from credrank.inference.run import Run
+from credrank.model.problem import pose
+from credrank.model.spec import Spec
 
 FORMAT_VERSION = 1
 _KINDS = {kind.__name__: kind for kind in (Responses, Matches, WinTable)}

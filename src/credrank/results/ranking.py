@@ -1,32 +1,113 @@
 """What a posterior says about ranks and about pairs of players."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 from numpy.typing import NDArray
 
-from credrank.bayes.identification import Identification, identify
-from credrank.bayes.likelihood import Floats
-from credrank.bayes.problem import independent_units
-from credrank.bayes.run import Run
+from credrank._display import Card
+from credrank.data import Responses
 from credrank.data.labels import find_player
 from credrank.errors import InputError, check_count, check_number, check_probability
+from credrank.inference import diagnostics
+from credrank.inference.identification import Identification, identify
+from credrank.model.likelihood import Floats
+from credrank.model.problem import Problem, independent_units
 from credrank.uncertainty import planning, ranks
-from credrank.uncertainty.intervals import describe
-from credrank.uncertainty.simultaneous import PairTest, simultaneous_intervals
+from credrank.uncertainty.intervals import convergence, describe
+from credrank.uncertainty.simultaneous import PairTest, simultaneous_intervals, tiers
 
 
-class RankStatements:
-    """The part of `Fit` that answers questions about order, all from the same draws."""
+class Ranking(Card):
+    """Draws of the players' strengths, and every statement about ranks and pairs."""
 
-    _run: Run
+    def __init__(self, posterior: xr.Dataset, design: Problem) -> None:
+        self._posterior, self._design = posterior, design
 
     @property
     def players(self) -> tuple[str, ...]:
         """The names, in the data's order."""
-        return self._run.problem.data.players
+        return self._design.data.players
+
+    def summary(
+        self, prob: float = 0.95, reference: object = "mean", *, simultaneous: bool = False
+    ) -> pd.DataFrame:
+        """Return the leaderboard.
+
+        Parameters
+        ----------
+        prob : float
+            The mass of each interval, and the level of the test behind the tiers.
+        reference : "mean", player or None
+            What strengths are measured from: the mean of the players with games, one player,
+            or nothing, which leaves the prior's common level in every interval.
+        simultaneous : bool
+            Give rank intervals that hold for all players at once instead of one at a time.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by player, best first: mean, sd, hdi_low, hdi_high (log-odds), rank,
+            rank_low, rank_high, p_best, tier, games, r_hat and ess_bulk. Responses add
+            accuracy. Where the games cannot compare some players, `group` says which they can.
+        """
+        prob = check_probability("prob", prob)
+        kind = "simultaneous" if simultaneous else "marginal"
+        intervals = self.rank_intervals(prob=prob)
+        table = pd.DataFrame(describe(self._relative_to(reference), prob), self._index).assign(
+            rank=np.argsort(self._order) + 1,
+            rank_low=intervals[f"{kind}_low"],
+            rank_high=intervals[f"{kind}_high"],
+            p_best=self.prob_top(1),
+            tier=tiers(self._clearly_above(prob), self._order),
+            games=self._games,
+            **self._convergence,
+        )
+        if isinstance(self._design.data, Responses):
+            table["accuracy"] = self._design.data.accuracy
+        if self._groups.max() > 1:
+            table["group"] = self._groups
+        table.attrs = {
+            "prob": prob,
+            "rank_intervals": kind,
+            "reference": self._reference_name(reference),
+            "scope": self._scope,
+        }
+        return table.iloc[self._order]
+
+    def draws(self, *, reference: object = "mean") -> pd.DataFrame:
+        """Return the draws of the strengths, with the chains joined.
+
+        Parameters
+        ----------
+        reference : "mean", player or None
+            As in `summary`.
+
+        Returns
+        -------
+        DataFrame
+            A column for each player, in the order of `players`.
+        """
+        return pd.DataFrame(self._relative_to(reference), columns=self._index, copy=True)
+
+    def clearly_above(self, *, prob: float = 0.95) -> pd.DataFrame:
+        """Mark where the row is above the column, by one test of all pairs at once.
+
+        Parameters
+        ----------
+        prob : float
+            The probability that every mark is right.
+
+        Returns
+        -------
+        DataFrame
+            Players by players, in the order of `players`.
+        """
+        return pd.DataFrame(self._clearly_above(prob), self._index, self.players, copy=False)
 
     def rank_probabilities(self) -> pd.DataFrame:
         """Return the chance that each player holds each rank.
@@ -184,7 +265,7 @@ class RankStatements:
         mean, sd = float(difference.mean()), float(difference.std())
         levels = check_probability("prob", prob), check_probability("chance", chance)
         # Only the part of the precision that comes from the data grows with it.
-        from_data = 1 - sd**2 / (2 * self._run.geometry.variance)
+        from_data = self._share_from_data(first, second, sd)
         if self._groups[first] != self._groups[second] or from_data <= 0 or sd == 0:
             raise InputError(
                 f"The data says next to nothing about {str(a)!r} against {str(b)!r}, so more of "
@@ -192,11 +273,64 @@ class RankStatements:
                 "both sides."
             )
         growth = planning.precision_needed(mean, sd, *levels)
-        return math.ceil(independent_units(self._run.problem.data)[0] * (growth - 1) / from_data)
+        return math.ceil(independent_units(self._design.data)[0] * (growth - 1) / from_data)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What to know before trusting the result, as plain sentences."""
+        raise NotImplementedError
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the intervals apply to."""
+        raise NotImplementedError
+
+    def diagnostics(self) -> pd.Series:
+        """Return the figures behind the warnings."""
+        raise NotImplementedError
+
+    def _share_from_data(self, first: int, second: int, sd: float) -> float:
+        raise NotImplementedError
+
+    def _relative_to(self, reference: object) -> Floats:
+        if reference is None:
+            return self._strengths + self._posterior["level"].values.reshape(-1, 1)
+        if reference == "mean":
+            return self._strengths
+        return self._strengths - self._strengths[:, [find_player(self.players, reference)]]
+
+    def _reference_name(self, reference: object) -> str:
+        if reference is None or reference == "mean":
+            return "the prior's mean" if reference is None else "the field's mean"
+        return repr(self.players[find_player(self.players, reference)])
+
+    @cached_property
+    def _scope(self) -> str:
+        """What a table or a figure must say wherever it goes."""
+        failed = any(diagnostics.convergence_warnings(self.diagnostics()))
+        warning = " Warning: the sampler failed its convergence checks; do not rely on this."
+        return diagnostics.scope(self._design) + warning * failed
+
+    @cached_property
+    def _convergence(self) -> dict[str, Floats]:
+        return convergence(self._posterior["strength"].values)
+
+    @cached_property
+    def _games(self) -> NDArray[np.int64]:
+        table = self._design.data.win_table()
+        games = table.wins_a + table.wins_b + table.tied * (self._design.spec.ties != "drop")
+        totals = np.bincount(np.r_[table.a, table.b], np.r_[games, games], len(self.players))
+        return np.ceil(totals - 1e-6).astype(np.int64)
+
+    def _card(self) -> tuple[str, pd.DataFrame, Sequence[str]]:
+        table = self.summary().drop(columns=["sd", "rank", "games", "r_hat", "ess_bulk"])
+        notes = ["95% HDIs in log-odds; marginal rank intervals.", *self.notes]
+        notes += [f"Warning: {warning}" for warning in self.warnings]
+        return f"Bradley-Terry fit: {self._design.data.describe()}", table, notes
 
     @cached_property
     def _strengths(self) -> Floats:
-        return self._run.flat("strength")
+        return self._posterior["strength"].values.reshape(-1, len(self.players))
 
     @cached_property
     def _index(self) -> pd.Index:
@@ -212,7 +346,7 @@ class RankStatements:
 
     @cached_property
     def _identified(self) -> Identification:
-        return identify(self._run.problem.likelihood)
+        return identify(self._design.likelihood)
 
     @property
     def _groups(self) -> NDArray[np.int64]:

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from credrank.bayes.compat import quiet_imports
-from credrank.bayes.geometry import Geometry
-from credrank.bayes.problem import Problem
-from credrank.bayes.spec import EFFECT_SD, VARIANCE_RATE, VARIANCE_SHAPE
+from credrank.inference.compat import quiet_imports
+from credrank.inference.geometry import Geometry
+from credrank.model.problem import Problem
+from credrank.model.spec import EFFECT_SD, VARIANCE_RATE, VARIANCE_SHAPE
 
 with quiet_imports():
     import pymc as pm

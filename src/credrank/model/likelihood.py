@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from credrank.bayes.spec import EFFECT_SD
+from credrank.model.spec import EFFECT_SD
 
 Floats = NDArray[np.float64]
 

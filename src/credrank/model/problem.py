@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from credrank._display import listed
-from credrank.bayes.clusters import Clusters, MatchClusters, QuestionClusters
-from credrank.bayes.likelihood import Floats, Likelihood
-from credrank.bayes.spec import Spec, is_corrected
 from credrank.data import Data, Matches, Responses, WinTable
 from credrank.data.labels import as_names
 from credrank.data.limits import MAX_DENSE_PLAYERS
 from credrank.errors import InputError
+from credrank.model.clusters import Clusters, MatchClusters, QuestionClusters
+from credrank.model.likelihood import Floats, Likelihood
+from credrank.model.spec import Spec, is_corrected
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.sparse.linalg import splu
 
-from credrank.bayes.likelihood import Floats, Likelihood
+from credrank.model.likelihood import Floats, Likelihood
 
 # Settings are scaled to a root mean square near 1, so less than this is rounding.
 _ROUNDING = 1e-5

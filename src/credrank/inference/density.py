@@ -13,10 +13,10 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from credrank._compiled import callback, kernel
-from credrank.bayes.geometry import Geometry
-from credrank.bayes.likelihood import Floats
-from credrank.bayes.problem import Problem
-from credrank.bayes.spec import EFFECT_SD, VARIANCE_RATE, VARIANCE_SHAPE
+from credrank.inference.geometry import Geometry
+from credrank.model.likelihood import Floats
+from credrank.model.problem import Problem
+from credrank.model.spec import EFFECT_SD, VARIANCE_RATE, VARIANCE_SHAPE
 
 # Sums may be reordered for SIMD, but NaN and infinity keep their meaning.
 _SIMD = {"reassoc", "contract", "arcp"}

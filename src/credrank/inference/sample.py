@@ -5,10 +5,10 @@ from typing import Any, cast
 import numpy as np
 import xarray as xr
 
-from credrank.bayes.compat import nutpie_model, quiet_imports
-from credrank.bayes.geometry import Geometry
-from credrank.bayes.likelihood import Floats
-from credrank.bayes.problem import Problem
+from credrank.inference.compat import nutpie_model, quiet_imports
+from credrank.inference.geometry import Geometry
+from credrank.model.likelihood import Floats
+from credrank.model.problem import Problem
 
 # A run that diverges is repeated with smaller steps.
 TARGET_ACCEPT = (0.8, 0.95, 0.99)
@@ -63,7 +63,7 @@ def sample(
 
 
 def _compiled_model(problem: Problem, geometry: Geometry) -> Any:
-    from credrank.bayes import density
+    from credrank.inference import density
 
     centre = np.zeros(problem.likelihood.size)
     if problem.spec.prior_sd is None:

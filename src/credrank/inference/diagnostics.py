@@ -10,18 +10,28 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
 from credrank._display import counted, listed
-from credrank.bayes.dependence import effective_clusters, exposure
-from credrank.bayes.geometry import Geometry
-from credrank.bayes.identification import Identification
-from credrank.bayes.likelihood import Likelihood
-from credrank.bayes.problem import Problem, independent_units
-from credrank.bayes.spec import match_terms
 from credrank.data import Data, Matches, Responses, count_ties, from_responses, has_partial_credit
 from credrank.data.labels import case_clashes
+from credrank.inference.dependence import effective_clusters, exposure
+from credrank.inference.geometry import Geometry
+from credrank.inference.identification import Identification
+from credrank.model.likelihood import Likelihood
+from credrank.model.problem import Problem, independent_units
+from credrank.model.spec import match_terms
 
 MAX_R_HAT = 1.01
 MIN_ESS = 400
 FEW_CLUSTERS = 30
+
+
+def scope(problem: Problem) -> str:
+    """Say what the intervals speak of."""
+    if problem.clusters is None:
+        return "The intervals speak of new games like these, each taken as independent."
+    count, unit = independent_units(problem.data)
+    new = "questions" if isinstance(problem.data, Responses) else "matches"
+    new = new if unit == "question" else f"clusters of {new}"
+    return f"The intervals speak of new {new} like the {count:,} in the data."
 
 
 def scope_notes(problem: Problem, geometry: Geometry) -> list[str]:
@@ -29,16 +39,11 @@ def scope_notes(problem: Problem, geometry: Geometry) -> list[str]:
     data = problem.data
     dropped = count_ties(data) if problem.spec.ties == "drop" and not from_responses(data) else 0
     left_out = [f'{counted(dropped, "tie")} left out, by ties="drop".'] if dropped else []
-    count, unit = independent_units(data)
     if problem.clusters is None:
-        return [
-            "The intervals speak of new games like these, each taken as independent.",
-            *left_out,
-        ]
-    new = "questions" if isinstance(problem.data, Responses) else "matches"
-    new = new if unit == "question" else f"clusters of {new}"
+        return [scope(problem), *left_out]
+    unit = independent_units(data)[1]
     return [
-        f"The intervals speak of new {new} like the {count:,} in the data.",
+        scope(problem),
         f"Games that share a {unit} are not independent. Allowing for that made the intervals "
         f"{geometry.widening:.1f} times as wide (likelihood weight {geometry.weight:.3g}"
         f"{', at its ' + geometry.bound if geometry.bound in ('cap', 'floor') else ''}).",

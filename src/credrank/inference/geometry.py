@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from credrank.bayes import dependence
-from credrank.bayes.likelihood import Floats, Likelihood
-from credrank.bayes.mode import find_mode, precision_at, typical_variance
-from credrank.bayes.problem import Problem, pose
-from credrank.bayes.spec import VARIANCE_RATE, VARIANCE_SHAPE
-from credrank.bayes.whitening import whiten
+from credrank.inference import dependence
+from credrank.inference.mode import find_mode, precision_at, typical_variance
+from credrank.inference.whitening import whiten
+from credrank.model.likelihood import Floats, Likelihood
+from credrank.model.problem import Problem, pose
+from credrank.model.spec import VARIANCE_RATE, VARIANCE_SHAPE
 
 
 @dataclass(frozen=True, eq=False)

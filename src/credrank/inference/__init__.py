@@ -1,0 +1,1 @@
+"""From a model to draws: the mode, the correction, the whitening, engines and diagnostics."""

@@ -1,0 +1,1 @@
+"""What is assumed: terms, families, and the PyMC graph that they make."""

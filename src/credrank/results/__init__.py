@@ -1,0 +1,1 @@
+"""Rankings, fits and the saved file."""
