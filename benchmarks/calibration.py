@@ -2,8 +2,6 @@
 
 import argparse
 import sys
-from contextlib import ExitStack
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -37,8 +35,10 @@ def judge(fit, world, rng):
     gaps = truth[:, None] - truth
     first, last = 1 + (gaps < -1e-9).sum(axis=1), len(truth) - (gaps > 1e-9).sum(axis=1)
     stats = fit.idata.sample_stats
+    held, widths = holds(draws, truth)
     scores = {
-        "players": holds(draws, truth)[0],
+        "players": held,
+        "widths": widths,
         "pairs": holds(differences(draws, pairs), differences(truth, pairs))[0].mean(),
         "ranks": ((ranks.simultaneous_low <= first) & (last <= ranks.simultaneous_high)).all(),
         # A second tier opens exactly when some player is clearly below another.
@@ -46,11 +46,11 @@ def judge(fit, world, rng):
         "divergences": int(stats["diverging"].sum()),
         "resampled": stats.attrs["target_accept"] > 0.8,
     }
-    geometry = fit._run.geometry
-    if world.clones is not None and geometry.reshaping is not None:
+    approximation = fit._run.approximation
+    if world.clones is not None and approximation.reshaping is not None:
         apart = differences(truth, world.clones)
         held, width = holds(differences(draws, world.clones), apart)
-        weight_alone = np.linalg.solve(geometry.reshaping, draws.T).T
+        weight_alone = approximation.unreshaped(draws)
         _, unshaped = holds(differences(weight_alone, world.clones), apart)
         scores |= {"clones": held.mean(), "clone_width": (width / unshaped).mean()}
     return scores
@@ -72,34 +72,11 @@ def percent(by_repeat):
     return f"{100 * values.mean():.1f} ± {100 * values.std(ddof=1) / np.sqrt(len(values)):.1f}"
 
 
-def ablate(repeats):
-    """What each allowance does for the agent that solves 2 of SWE-bench Verified's 500 tasks."""
-    world, rows = RESAMPLED["SWE-bench Verified, 134 x 100 x 1"](), []
-    removed = {
-        "Neither": ["_rare_event_spread", "_outlier_spread"],
-        "Rare events only": ["_outlier_spread"],
-        "Both (the default)": [],
-    }
-    for name, functions in removed.items():
-        with ExitStack() as patches:
-            for function in functions:
-                patches.enter_context(
-                    patch(f"credrank.inference.dependence.{function}", lambda *_: 0)
-                )
-            held = np.stack(study(world, repeats, chains=2).players)
-        weakest = percent(held[:, world.truth.argmin()])
-        rows.append({"Allowances": name, "All": percent(held.mean(axis=1)), "Weakest": weakest})
-    print(markdown(pd.DataFrame(rows)))
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=200)
     parser.add_argument("--only", default="", help="run the worlds whose name holds this text")
-    parser.add_argument("--ablate", action="store_true", help=ablate.__doc__)
     arguments = parser.parse_args()
-    if arguments.ablate:
-        return ablate(arguments.repeats)
     table, remarks, runs = [], [], []
     for name, make in (SIMULATED | RESAMPLED).items():
         if arguments.only not in name:

@@ -86,11 +86,45 @@ def all_equal(players=20, questions=100, trials=4):
     return World(np.zeros(players), draw)
 
 
-def rare_disagreement(first_wins):
+def rare_disagreement(first_wins, trials=1):
     """Two models that differ on 30 questions in 1,000, of which the first gets so many."""
     chances = np.ones((2, 1000))
     chances[0, first_wins:30] = chances[1, :first_wins] = 0
-    return from_chances(chances, 100, 1)
+    return from_chances(chances, 100, trials)
+
+
+def outlier(players=30, questions=40):
+    """One model far below a close field."""
+    rng = np.random.default_rng(0)
+    ability = np.r_[-3.5, np.linspace(-0.5, 0.5, players - 1)]
+    log_odds = ability[:, None] - rng.normal(0, 1.5, POOL) + rng.normal(0, 0.5, (players, POOL))
+    return from_chances(expit(log_odds), questions, 1)
+
+
+def steady_specialist(players=20, questions=12, trials=256):
+    """In an erratic field, model 0 is steadily poor, but always right on 12% of the questions."""
+    rng = np.random.default_rng(0)
+    chances = expit(np.linspace(-3, 3, players)[:, None] + rng.normal(0, 1.5, (players, POOL)))
+    chances[0] = np.where(rng.random(POOL) < 0.12, 1, 0.25)
+    return from_chances(chances, questions, trials)
+
+
+def close_pair(questions=5, trials=256):
+    """Two level models, whose chances vary a little from question to question."""
+    return from_chances(
+        expit(np.random.default_rng(0).normal(0, 0.4, (2, POOL))), questions, trials
+    )
+
+
+def split_pairs(pairs=40, sweeps=0.04):
+    """Two players split each pair of games, except that player 0 now and then takes both."""
+
+    def draw(rng):
+        outcome = np.c_[np.ones(pairs), np.where(rng.random(pairs) < sweeps, 1, -1)].ravel()
+        a, clusters = np.zeros(2 * pairs, int), np.arange(2 * pairs) // 2
+        return cr.Matches(players=("0", "1"), a=a, b=a + 1, outcome=outcome, clusters=clusters)
+
+    return World(np.array([1, -1]) * np.arctanh(sweeps), draw)
 
 
 def resampled(name, questions):

@@ -40,7 +40,7 @@ def test_links_lead_to_files():
 def test_every_public_name_is_documented():
     reference = TEXTS[ROOT / "docs" / "reference.md"]
     public = {name: getattr(cr, name) for name in cr.__all__}
-    for owner in (cr.Fit, cr.Comparison):
+    for owner in (cr.Ranking, cr.Fit, cr.Comparison):
         public |= {name: getattr(owner, name) for name in dir(owner) if not name.startswith("_")}
     for name, value in public.items():
         assert re.search(rf"[`.]{name}\b", reference), name

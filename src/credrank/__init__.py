@@ -5,7 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from credrank import datasets, plots, rank, simulate
-    from credrank.api import compare, elo, export, fit, glicko, load, read, report, trueskill
+    from credrank.api import (
+        build_model,
+        compare,
+        elo,
+        export,
+        fit,
+        glicko,
+        load,
+        observe,
+        read,
+        report,
+        trueskill,
+    )
     from credrank.comparison.result import Comparison
     from credrank.data import Matches, Responses, WinTable
     from credrank.errors import InputError
@@ -24,6 +36,7 @@ __all__ = [
     "Ratings",
     "Responses",
     "WinTable",
+    "build_model",
     "compare",
     "datasets",
     "elo",
@@ -31,6 +44,7 @@ __all__ = [
     "fit",
     "glicko",
     "load",
+    "observe",
     "plots",
     "rank",
     "read",

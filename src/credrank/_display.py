@@ -35,6 +35,12 @@ def listed(names: Iterable[object], most: int = 6) -> str:
     return ", ".join(quoted[:most]) + rest
 
 
+def joined(phrases: Sequence[str], most: int = 6) -> str:
+    """Join the first few phrases with 'and', and count the rest."""
+    rest = [f"{len(phrases) - most:,} more"] if len(phrases) > most else []
+    return " and ".join([*phrases[:most], *rest])
+
+
 def text_card(title: str, table: "pd.DataFrame | None", notes: Sequence[str] = ()) -> str:
     """Lay out a title, the head of a table and some sentences as plain text."""
     lines = [printable(title)]

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import credrank as cr
+from tests.bayes.outside import registered
 
 
 @pytest.fixture(scope="session")
@@ -34,3 +35,10 @@ def rich_fit(rich_log):
 def responses_fit():
     abilities = {"ash": 1.0, "birch": 0.8, "cedar": -1.0, "dogwood": -1.2}
     return cr.fit(cr.simulate.responses(abilities, trials=3, interaction_sd=1, seed=0))
+
+
+@pytest.fixture
+def outside():
+    """Register the terms and the family of `outside.py` for one test."""
+    with registered():
+        yield

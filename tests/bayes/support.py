@@ -4,6 +4,7 @@ import numpy as np
 from arviz_stats.base import array_stats
 
 import credrank as cr
+from credrank.model.variables import free_values
 
 # Four standard errors: one false alarm in 16,000 comparisons.
 ERRORS = 4
@@ -44,3 +45,42 @@ def assert_same_posterior(first, second):
     for statistic in ("mean", "sd"):
         (one, error), (other, other_error) = estimate(first, statistic), estimate(second, statistic)
         assert np.all(np.abs(one - other) <= ERRORS * np.hypot(error, other_error)), statistic
+
+
+def uncompiled():
+    """Options for PyMC's tools where compiling takes longer than the work. PyMC changes them."""
+    return {"compile_kwargs": {"mode": "FAST_COMPILE"}, "progressbar": False}
+
+
+def density_of(model):
+    """Return the model's log density and gradient as a function of its untransformed values."""
+    from pymc.model.transform.conditioning import remove_value_transforms
+
+    plain = remove_value_transforms(model)
+    outputs = [plain.logp(), *(plain.dlogp([each]) for each in plain.free_RVs)]
+    evaluate = plain.compile_fn(outputs, inputs=plain.value_vars, mode="FAST_COMPILE")
+
+    def density(values):
+        logp, *slopes = evaluate({name: np.asarray(each) for name, each in values.items()})
+        return logp, dict(zip((each.name for each in plain.free_RVs), slopes, strict=True))
+
+    return density
+
+
+def assert_mode_of_its_model(fit):
+    """The mode that the NumPy likelihood found, or that a file held, is the graph's."""
+    design, found = fit._run.design, fit._run.approximation
+    modes = free_values(design, found.mode)
+    variances = {term.variance_name: found.variances[term.name] for term in design.layout.learned}
+    _, slopes = density_of(fit.model)(modes | variances)
+    for name in modes:
+        # The search stops within a hundredth of a standard deviation.
+        assert np.abs(slopes[name] * chains(fit.idata, name).std(axis=(-2, -1))).max() < 0.01
+
+
+def jacobian(function, point, step=1e-5):
+    """Differentiate by central differences: (outputs, inputs)."""
+    moves = step * np.eye(len(point))
+    return np.transpose([function(point + each) - function(point - each) for each in moves]) / (
+        2 * step
+    )

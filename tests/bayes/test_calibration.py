@@ -8,7 +8,8 @@ import pytest
 
 import credrank as cr
 from benchmarks import checks, sbc
-from benchmarks.calibration import study
+from benchmarks.allowances import ALLOWANCES, with_and_without
+from benchmarks.calibration import holds, study
 from benchmarks.worlds import RESAMPLED, SIMULATED, item_response
 
 SHORT = {"chains": 2, "draws": 500, "tune": 200}
@@ -48,6 +49,22 @@ def test_the_default_holds_the_truth_and_independent_games_do_not(name):
     assert independent.mean() + 3 * independent.sem() < 0.95
 
 
+@pytest.mark.parametrize("name", [name for name in ALLOWANCES if name != "Floor"])
+def test_coverage_fails_without_each_allowance(name):
+    kept, removed = with_and_without(ALLOWANCES[name], 150)
+    assert_between(kept.held, 0.92)
+    assert removed.held.mean() + 3 * removed.held.sem() < 0.95
+    gain = kept.held.astype(float) - removed.held
+    assert gain.mean() > 3 * gain.sem()
+
+
+def test_without_the_floor_intervals_that_are_wide_enough_get_wider():
+    kept, removed = with_and_without(ALLOWANCES["Floor"], 40)
+    assert_between(kept.held, 0.95)
+    extra = removed.width - kept.width
+    assert extra.mean() > 3 * extra.sem()
+
+
 def test_more_models_than_questions():
     assert_calibrated(
         study(SIMULATED["More models than questions, 60 x 30 x 1"](), 20, **SHORT), 0.9, 1
@@ -74,6 +91,16 @@ def test_equal_models_stay_in_one_tier():
 
 def test_resampled_real_questions(shared):
     assert_calibrated(study(RESAMPLED["HumanEval+, 49 x 164 x 1"](), 20, **SHORT))
+
+
+def test_the_weight_alone_with_a_plain_prior_as_in_a_users_model(shared):
+    # `test_own_model.py` shows that these unreshaped draws are what `cr.observe` gives.
+    world, held = RESAMPLED["SWE-bench Verified, 134 x 100 x 1"](), []
+    for repeat in range(15):
+        fit = cr.fit(world.draw(np.random.default_rng([1, repeat])), prior_sd=2, **SHORT)
+        ranking = cr.Ranking.from_idata(fit.idata, var="raw_strength")
+        held.append(holds(ranking.draws().to_numpy(), world.truth)[0].mean())
+    assert_between(held, 0.91)
 
 
 def test_simulation_based_calibration_of_the_full_model():

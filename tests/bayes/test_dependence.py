@@ -3,9 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import logit
 
 import credrank as cr
 from tests.bayes.support import ERRORS, assert_same_posterior, chains
+
+
+def end_error(sd, effective_draws=2000):
+    """The Monte Carlo error of a normal's 2.5% point."""
+    return 2.67 * sd / np.sqrt(effective_draws)
 
 
 def test_copying_every_trial_leaves_the_intervals():
@@ -73,7 +79,7 @@ def test_the_reshaping_leaves_the_level_and_idle_players_alone():
     scores = cr.simulate.responses(np.linspace(-3, 3, 6), interaction_sd=1, seed=0).scores
     fit = cr.fit(np.concatenate([scores, np.full_like(scores[:1], np.nan)]), draws=10)
     untouched = np.transpose([[1, 1, 1, 1, 1, 1, 0], [0, 0, 0, 0, 0, 0, 1]])
-    reshaping = fit._run.geometry.reshaping
+    reshaping = fit._run.approximation.reshaping
     np.testing.assert_allclose(reshaping @ untouched, untouched, atol=1e-9)
     assert not np.allclose(reshaping, np.eye(7), atol=0.01)
 
@@ -92,7 +98,9 @@ def test_first_seat_always_wins():
     )
     fit = cr.fit(log, cluster="prompt", order_effect=True)
     assert fit.prob_better("x", "y") == pytest.approx(0.5, abs=ERRORS * 0.5 / np.sqrt(1000))
-    assert fit.effects().loc["order_effect", "hdi_low"] > 2
+    # No less sure than the exact binomial bound for 20 clusters of 20.
+    effect = fit.effects().loc["order_effect"]
+    assert effect["hdi_low"] > logit(0.025 ** (1 / 20)) - ERRORS * end_error(effect["sd"])
     assert fit.win_probability("x", "y", first=True) > 0.9
     assert "20 clusters" in repr(fit)
     assert any("cannot be estimated" in warning for warning in fit.warnings)
@@ -117,9 +125,10 @@ def test_without_decisive_games_the_prior_returns():
 def test_a_lucky_trial_for_the_loser_does_not_crown_its_rival(lucky_trials):
     scores = np.ones((2, 50, 64))
     scores[:, 25:], scores[1, :4], scores[1, 49, :lucky_trials] = 0, 0, 1
-    # One game a question, relaxed by the share of a question that the loser won.
-    weight = cr.fit(scores).diagnostics()["weight"]
-    assert weight == pytest.approx(1 / (1 - lucky_trials / 64), rel=0.02)
+    # Four questions to none, however often they are repeated.
+    lucky, once = cr.fit(scores).contrast(0, 1), cr.fit(scores[..., -1]).contrast(0, 1)
+    assert lucky["hdi_low"] < once["hdi_low"] + ERRORS * np.sqrt(2) * end_error(once["sd"])
+    assert cr.fit(scores, dependence="independent").contrast(0, 1)["hdi_low"] > once["mean"]
 
 
 def test_a_player_seen_in_one_cluster_has_one_clusters_worth_of_evidence():

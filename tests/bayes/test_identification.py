@@ -7,7 +7,7 @@ from scipy.linalg import null_space
 
 import credrank as cr
 from credrank.inference.identification import identify
-from credrank.model.problem import pose
+from credrank.model.design import make_design
 from credrank.model.spec import Spec
 
 
@@ -56,7 +56,9 @@ def test_groups_agree_with_the_null_space_of_the_design(seed):
     log = cr.Matches(
         players=tuple("abcdefg"), a=a, b=b, outcome=np.ones(games, int), covariates=columns
     )
-    rows = pose(log, Spec(ties="drop", order_effect=True, covariates=tuple(columns))).likelihood
+    rows = make_design(
+        log, Spec(ties="drop", order_effect=True, covariates=tuple(columns))
+    ).likelihood
     flat = null_space(rows.contrasts.toarray())
     comparable = np.linalg.norm(flat[:7, None] - flat[:7], axis=2) < 1e-8
     found = identify(rows)

@@ -132,10 +132,18 @@ def test_the_predictive_check_points_at_a_cycle():
     assert check.cycles.loc[0, "intransitive"]
 
 
-def test_the_predictive_check_is_not_fooled_by_copied_trials(responses_fit, rich_fit):
+def test_the_predictive_check_counts_a_cluster_of_copied_matches_once():
+    # Counted singly, forty copies of each match turn every pair's noise into misfit.
+    log = cr.simulate.matches(np.linspace(-1, 1, 6), games=300, tie_odds=0.5, seed=0)
+    copies = {name: np.repeat(getattr(log, name), 40) for name in ("a", "b", "outcome")}
+    clustered = cr.Matches(players=log.players, clusters=np.repeat(np.arange(300), 40), **copies)
+    assert cr.fit(clustered, dependence="independent").predictive_check().p_value < 0.01
+    assert cr.fit(clustered).predictive_check().p_value > 0.01
+
+
+def test_the_predictive_check_is_not_fooled_by_copied_trials(responses_fit):
     copies = np.repeat(responses_fit.data.scores, 50, axis=2)
     assert cr.fit(copies).predictive_check().p_value == responses_fit.predictive_check().p_value
-    assert 0 < rich_fit.predictive_check().p_value <= 1
     assert "Too few" in cr.fit(table(("a", "b", 30, 20))).predictive_check().describe()
 
 

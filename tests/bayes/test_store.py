@@ -1,5 +1,6 @@
 """Saved fits."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -10,6 +11,8 @@ import pytest
 import xarray as xr
 
 import credrank as cr
+from credrank.results.store import FORMAT_VERSION
+from tests.bayes.support import assert_mode_of_its_model
 
 SAVED = Path(__file__).parent / "saved"
 
@@ -38,13 +41,24 @@ def test_unused_columns_are_not_passed_on(rich_fit):
     assert list(rich_fit.data.covariates) == ["length/words"]
 
 
-@pytest.mark.parametrize("name", ["clustered", "matches", "responses", "win-table"])
-def test_version_1_files_open(name):
-    fit = cr.load(SAVED / f"{name}-v1.nc")
-    recorded = pd.read_csv(SAVED / f"{name}-v1.csv", index_col=0, converters={0: str})
+def test_every_format_version_has_files():
+    versions = {path.stem.rpartition("-v")[2] for path in SAVED.glob("*.nc")}
+    assert versions == {str(version + 1) for version in range(FORMAT_VERSION)}
+
+
+@pytest.mark.parametrize("name", [path.stem for path in sorted(SAVED.glob("*.nc"))])
+def test_saved_files_say_what_they_said_when_they_were_made(name, tmp_path):
+    fit = cr.load(SAVED / f"{name}.nc")
+    fit.save(tmp_path / "again.nc")
+    assert_same_fit(cr.load(tmp_path / "again.nc"), fit)
+    recorded = pd.read_csv(SAVED / f"{name}.csv", index_col=0, converters={0: str})
     pd.testing.assert_frame_equal(fit.summary()[recorded.columns], recorded, check_dtype=False)
     assert len(cr.compare(fit).summary()) == len(recorded)
-    assert "strength" in fit.model
+    said = json.loads((SAVED / "said.json").read_text(encoding="utf-8"))[name]
+    assert (fit.warnings, list(fit.notes)) == (said["warnings"], said["notes"])
+    assert fit.effects()["mean"].to_dict() == pytest.approx(said["effects"])
+    assert fit.provenance["data_sha256"] == said["data_sha256"]
+    assert_mode_of_its_model(fit)
 
 
 def test_version_1_keeps_how_the_data_was_read():
@@ -83,8 +97,8 @@ def test_files_that_are_not_whole_fits(responses_fit, tmp_path):
         cr.load(path)
     shutil.copy(good, path)
     with h5py.File(path, "r+") as file:
-        file.attrs["credrank_format"] = 2
-    with pytest.raises(cr.InputError, match=r"format version 2.*Upgrade"):
+        file.attrs["credrank_format"] = FORMAT_VERSION + 1
+    with pytest.raises(cr.InputError, match=f"format version {FORMAT_VERSION + 1}.*Upgrade"):
         cr.load(path)
     with pytest.raises(cr.InputError, match="no file"):
         cr.load(tmp_path / "absent.nc")

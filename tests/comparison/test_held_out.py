@@ -10,10 +10,15 @@ from credrank.comparison.held_out import score_table
 from credrank.comparison.outcomes import Outcomes
 from credrank.comparison.splits import choose_unit, independent_groups, splits
 from credrank.comparison.tuning import calibrate
+from credrank.inference.run import resolved_design
 from credrank.model.spec import Spec
 from credrank.simulate import draw_outcomes
 
 QUICK = {"draws": 200, "chains": 2, "seed": 3}
+
+
+def outcomes_of(data):
+    return Outcomes(data, resolved_design(data, Spec()))
 
 
 def log(games=400, days=None, **columns):
@@ -65,7 +70,7 @@ def test_a_win_table_cannot_be_held_out():
 def test_totals_of_responses_equal_a_sum_over_the_games():
     rng = np.random.default_rng(0)
     scores = rng.choice([0, 1, np.nan], (4, 7, 3))
-    rows = Outcomes(cr.Responses.from_array(scores), Spec())
+    rows = outcomes_of(cr.Responses.from_array(scores))
     cost = rng.random((4, 4))
     expected = np.zeros(7)
     for i, j, question, trial in np.ndindex(4, 4, 7, 3):
@@ -81,7 +86,7 @@ def test_standard_errors_match_the_spread_over_new_questions():
     guesses = {"posterior": ability, "other": ability + rng.normal(0, 0.5, 15)}
     for seed in range(repeats):
         data = cr.simulate.responses(ability, questions=60, trials=3, interaction_sd=1, seed=seed)
-        rows, sums = Outcomes(data, Spec()), {}
+        rows, sums = outcomes_of(data), {}
         for method, rating in guesses.items():
             lead = rating[rows.a] - rating[rows.b]
             sums[method] = np.array(

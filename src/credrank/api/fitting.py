@@ -8,27 +8,30 @@ from typing import TYPE_CHECKING, Any
 
 from credrank.data import Data
 from credrank.errors import InputError
-from credrank.model.spec import SpecSource, has_clusters, make_spec
 from credrank.readers.features import read_features
 from credrank.readers.source import read
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from credrank.model.spec import Spec, SpecSource
     from credrank.results.fit import Fit
+    from credrank.results.ranking import Ranking
 
 
 def fit(
     source: Any,
     *,
     seed: int | None = 0,
-    spec: SpecSource = None,
+    spec: "SpecSource" = None,
     prior_sd: float | None = None,
     dependence: str | None = None,
     ties: str | None = None,
     order_effect: bool | None = None,
     covariates: Sequence[str] | str | None = None,
     features: "pd.DataFrame | str | os.PathLike[str] | None" = None,
+    terms: Sequence[str] | str | None = None,
+    engine: str | None = None,
     draws: int | None = None,
     tune: int | None = None,
     chains: int | None = None,
@@ -59,6 +62,11 @@ def fit(
     features : DataFrame or path, optional
         Numeric columns, indexed by player, that predict the mean of each player's prior. In a
         file, the players are the first column.
+    terms : sequence of str, optional
+        Terms that you have registered; docs/extending.md has the recipe.
+    engine : {"auto", "compiled", "pymc"}, default "auto"
+        Both give the same posterior. "pymc" compiles and samples `Fit.model`, which takes some
+        seconds more. "auto" is "compiled" wherever that covers the model.
     draws, tune, chains : int, default 1000, 400 and 4
         The draws kept in each chain, the tuning steps before them, and the number of chains.
         A field of over 300 players gets 1500 draws.
@@ -75,35 +83,43 @@ def fit(
     from credrank.inference.run import run
     from credrank.results.fit import Fit
 
+    model = {"prior_sd": prior_sd, "dependence": dependence, "ties": ties}
+    effects = {"order_effect": order_effect, "covariates": covariates, "terms": terms}
+    sampling = {"engine": engine, "draws": draws, "tune": tune, "chains": chains}
+    keywords = {**model, **effects, **sampling}
+    data, spec, features = read_inputs(source, spec, keywords, features, read_keywords)
+    return Fit(run(data, spec, features=features, seed=seed, progress=progress))
+
+
+def read_inputs(
+    source: Any,
+    base: "SpecSource",
+    keywords: Mapping[str, Any],
+    features: "pd.DataFrame | str | os.PathLike[str] | None",
+    read_keywords: Mapping[str, Any],
+) -> "tuple[Data, Spec, pd.DataFrame | None]":
+    """Make the spec, and read the data and the features with the columns that it needs."""
+    from credrank.model.spec import has_clusters, make_spec, match_columns
+
     if is_saved_fit(source):
         raise InputError(
             f"{Path(source).name} is a netCDF or HDF5 file. Open a saved fit with credrank.load; "
             "its data is then fit.data."
         )
-    settings = make_spec(
-        spec,
-        prior_sd=prior_sd,
-        dependence=dependence,
-        ties=ties,
-        order_effect=order_effect,
-        covariates=covariates,
-        draws=draws,
-        tune=tune,
-        chains=chains,
-    )
+    spec = make_spec(base, **keywords)
     if not isinstance(source, Data):
-        columns: Mapping[str, Any] = {
-            "cluster": settings.cluster if isinstance(settings.cluster, str) else None,
-            "covariates": settings.covariates,
+        columns = {
+            "cluster": spec.cluster if isinstance(spec.cluster, str) else None,
+            "covariates": match_columns(spec),
         }
-        read_keywords = {role: name for role, name in columns.items() if name} | read_keywords
+        read_keywords = {**{role: name for role, name in columns.items() if name}, **read_keywords}
     if isinstance(features, str | os.PathLike):
-        features = read_features(features, settings.features)
+        features = read_features(features, spec.features)
     data = read(source, **read_keywords)
     if has_clusters(data):
         column = read_keywords.get("cluster")
-        settings = replace(settings, cluster=column if isinstance(column, str) else True)
-    return Fit(run(data, settings, features=features, seed=seed, progress=progress))
+        spec = replace(spec, cluster=column if isinstance(column, str) else True)
+    return data, spec, features
 
 
 def load(path: str | os.PathLike[str]) -> "Fit":
@@ -124,18 +140,18 @@ def load(path: str | os.PathLike[str]) -> "Fit":
     return Fit(store.load(path))
 
 
-def as_fit(source: Any, progress: bool | None, fit_keywords: Mapping[str, Any]) -> "Fit":
-    """Return a fit as it is, open a saved one, or fit the data."""
-    from credrank.results.fit import Fit
+def as_ranking(source: Any, progress: bool | None, fit_keywords: Mapping[str, Any]) -> "Ranking":
+    """Return a ranking as it is, open a saved fit, or fit the data."""
+    from credrank.results.ranking import Ranking
 
-    if not isinstance(source, Fit) and not is_saved_fit(source):
+    if not isinstance(source, Ranking) and not is_saved_fit(source):
         return fit(source, progress=progress, **fit_keywords)
     if fit_keywords:
         raise InputError(
             f"{', '.join(fit_keywords)} cannot apply to a finished fit. Pass the data instead; "
             "an updater's keywords go to compare, as in settings={'elo': {'K': 4}}."
         )
-    return source if isinstance(source, Fit) else load(source)
+    return source if isinstance(source, Ranking) else load(source)
 
 
 def is_saved_fit(source: Any) -> bool:

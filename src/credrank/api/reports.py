@@ -22,7 +22,7 @@ def report(
 
     Parameters
     ----------
-    source : Fit, Comparison, a saved fit's path, or anything that `credrank.fit` takes
+    source : Fit, Ranking, Comparison, a saved fit's path, or anything that `credrank.fit` takes
         Data is fitted first. A Comparison brings its own settings for the updaters.
     path : path-like
         Where to write. A failure leaves any older file whole.
@@ -31,7 +31,7 @@ def report(
     prob : float
         The mass of the intervals, and the level of the test behind the tiers and the winner.
     updaters : bool
-        Include the comparison with Elo, TrueSkill and Glicko.
+        Include the comparison with Elo, TrueSkill and Glicko, if the data is known.
     progress : bool, optional
         As in `credrank.fit`.
     **fit_keywords
@@ -42,15 +42,16 @@ def report(
     Path
         The file that was written.
     """
-    from credrank.api.fitting import as_fit
+    from credrank.api.fitting import as_ranking
     from credrank.comparison.result import Comparison
     from credrank.reporting.page import render
 
     prob, target = check_probability("prob", prob), check_destination(path)  # before any wait
     given = source if isinstance(source, Comparison) else None
-    fitted = as_fit(given.fit if given else source, progress, fit_keywords)
+    fitted = as_ranking(given.fit if given else source, progress, fit_keywords)
     bars = progress is not False
-    compared = (given or Comparison(fitted, progress=bars)) if updaters else None
+    playable = updaters and fitted.data is not None
+    compared = (given or Comparison(fitted, progress=bars)) if playable else None
     page = render(fitted, compared, title=title, prob=prob, progress=bars)
     with replacing(target) as scratch:
         scratch.write_bytes(page.encode())
@@ -68,8 +69,8 @@ def export(
 
     Parameters
     ----------
-    table : DataFrame, Series, Fit, Comparison or Ratings
-        The last three give their `summary`.
+    table : DataFrame, Series, Fit, Ranking, Comparison or Ratings
+        The last four give their `summary`.
     path : path-like, optional
         A file to write, in UTF-8.
     format : {"markdown", "latex", "csv", "json"}, optional

@@ -144,7 +144,7 @@ def compare(
 
     Parameters
     ----------
-    source : Fit, a saved fit's path, or anything that `credrank.fit` takes
+    source : Fit, Ranking, a saved fit's path, or anything that `credrank.fit` takes
         Data is fitted first.
     settings : mapping, optional
         Keywords for the updaters, such as ``{"elo": {"K": 4}, "glicko": {"period": "month"}}``.
@@ -159,12 +159,12 @@ def compare(
     -------
     Comparison
     """
-    from credrank.api.fitting import as_fit
+    from credrank.api.fitting import as_ranking
     from credrank.comparison.result import Comparison
     from credrank.comparison.settings import asked_settings
 
     asked = asked_settings(settings, tie_handling)  # before the wait for a fit
-    fitted = as_fit(source, progress, fit_keywords)
+    fitted = as_ranking(source, progress, fit_keywords)
     return Comparison(fitted, settings=asked, progress=progress is not False)
 
 

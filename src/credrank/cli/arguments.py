@@ -14,6 +14,7 @@ FIT_FLAGS = (
     "ties",
     "order_effect",
     "features",
+    "engine",
     "draws",
     "tune",
     "chains",
@@ -77,13 +78,14 @@ def _add_model(command: argparse.ArgumentParser) -> None:
     add("--seed", type=int, metavar="N", help="default: 0")
     add("--prior-sd", type=float, metavar="X", help="fix the prior's scale (default: learned)")
     add("--dependence", choices=("auto", "independent"), help="default: auto, which corrects")
-    add("--ties", choices=("auto", "davidson", "half", "drop"), help="default: auto")
+    add("--ties", metavar="MODEL", help="auto (the default), davidson, half or drop")
     add(
         "--order-effect",
         action=argparse.BooleanOptionalAction,
         help="estimate home advantage or position bias",
     )
     add("--features", metavar="FILE", help="a table of players and numbers that inform the prior")
+    add("--engine", metavar="NAME", help="auto (the default), compiled or pymc; the same posterior")
     add(
         "--draws",
         type=int,

@@ -43,23 +43,23 @@ def compare(options: Namespace) -> None:
 
 def report(options: Namespace) -> None:
     """Write the HTML report."""
-    settings = {"title": options.title, "prob": options.prob, "progress": _bars(options)}
-    api.report(_fit(options), options.output, **settings)
+    keywords = {"title": options.title, "prob": options.prob, "progress": _bars(options)}
+    api.report(_fit(options), options.output, **keywords)
     if not options.quiet:
         terminal.tell("note", [f"Wrote {options.output}."])
 
 
 def _fit(options: Namespace) -> Fit:
     _check_before_waiting(options)
-    settings = {name: getattr(options, name) for name in FIT_FLAGS}
-    given = from_arguments(options) | {n: v for n, v in settings.items() if v is not None}
+    flags = {name: getattr(options, name) for name in FIT_FLAGS}
+    given = from_arguments(options) | {n: v for n, v in flags.items() if v is not None}
     inputs = options.inputs
     if any(map(is_saved_fit, inputs)):
         if len(inputs) > 1:
             raise InputError("A saved fit must be the only input.")
         if given:
-            flags = ", ".join("--" + {"spec": "model"}.get(n, n).replace("_", "-") for n in given)
-            raise InputError(f"{flags} cannot change a saved fit. Give the data instead.")
+            named = ", ".join("--" + {"spec": "model"}.get(n, n).replace("_", "-") for n in given)
+            raise InputError(f"{named} cannot change a saved fit. Give the data instead.")
         fit = api.load(inputs[0])
     else:
         source = inputs[0] if len(inputs) == 1 else inputs
@@ -94,14 +94,14 @@ def _check_before_waiting(options: Namespace) -> None:
             taken.add(target)
 
 
-def _plot(options: Namespace, figure: str, source: object, **settings: object) -> None:
+def _plot(options: Namespace, figure: str, source: object, **keywords: object) -> None:
     if options.plot:
         from credrank import plots
         from credrank.plots.files import save
 
         draw = partial(getattr(plots, figure), source, top=options.top, prob=options.prob)
         with warnings.catch_warnings(record=True) as caught:
-            save(partial(draw, **settings), options.plot)
+            save(partial(draw, **keywords), options.plot)
         terminal.tell("warning", [str(each.message) for each in caught])
 
 

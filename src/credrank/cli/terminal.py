@@ -10,6 +10,7 @@ import pandas as pd
 from credrank._display import counted, level, listed, printable
 from credrank.comparison.result import Comparison
 from credrank.results.fit import Fit
+from credrank.results.ranking import Ranking, subject
 
 
 def tell(kind: str, sentences: Iterable[str]) -> None:
@@ -59,7 +60,7 @@ def comparison(result: Comparison, table: pd.DataFrame, prob: float) -> str:
         "inside HDI": agreement["inside_hdi"].map("{:.0%}".format),
     }
     notes = _paragraphs([*result.notes, *result.fit.notes, _health(result.fit)])
-    return "\n\n".join([result.fit.data.describe(), _grid(columns), _grid(measures), notes])
+    return "\n\n".join([subject(result.fit), _grid(columns), _grid(measures), notes])
 
 
 def _posterior_columns(table: pd.DataFrame, prob: float) -> dict[str, Iterable[object]]:
@@ -84,7 +85,7 @@ def _verdict(fit: Fit, prob: float) -> str:
     )
 
 
-def _health(fit: Fit) -> str:
+def _health(fit: Ranking) -> str:
     checks = fit.diagnostics()
     return (
         f"Sampler: R-hat at most {checks['r_hat']:.3f}, bulk ESS at least "

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,13 +20,14 @@ from credrank.comparison.splits import (
     splittable,
 )
 from credrank.comparison.tuning import tune
-from credrank.data import has_partial_credit
+from credrank.data import Matches, has_partial_credit
 from credrank.errors import InputError
+from credrank.inference.run import run
+from credrank.model.design import Design
+from credrank.model.forecast import decisive_chances
+from credrank.model.games import Games
 from credrank.sequential.runner import Entry, play, progress_bar, start
 from credrank.sequential.updater import Updater
-
-if TYPE_CHECKING:
-    from credrank.results.fit import Fit
 
 # Each is a function of the log-odds that a method gave to the side that won.
 SCORES = {
@@ -38,12 +39,12 @@ _SUREST = 1e-15
 
 
 def held_out_scores(
-    fit: "Fit", asked: Settings, by: str | None, folds: int, progress: bool
+    design: Design, seed: int, asked: Settings, by: str | None, folds: int, progress: bool
 ) -> pd.DataFrame:
     """Train all methods on each training part, and pool their scores on the test parts."""
-    data, spec = splittable(fit.data), fit.spec
+    data = splittable(design.data)
     by = choose_unit(data, by, folds)
-    parts = list(splits(data, by, folds, fit.seed))
+    parts = list(splits(data, by, folds, seed))
     groups, group_name = independent_groups(data, by)
     size = int(groups.max()) + 1
     games = np.zeros(size)
@@ -52,20 +53,18 @@ def held_out_scores(
     with progress_bar("Holding out", len(parts) * (folds + 2), progress) as bar:
 
         def train(part: Splittable, entries: Sequence[Entry]) -> list[Updater]:
-            updaters = start(part, entries, seed=fit.seed)
+            updaters = start(part, entries, seed=seed)
             for _ in play(updaters, progress=False):
                 bar.update(0)  # keeps the clock running through a long pass
             bar.update()
             return updaters
 
         for training, test in parts:
-            part, rows = data._take(training), Outcomes(data._take(test), spec)
-            chance = fit._refit(part)._decisive_probability(
-                rows.a, rows.b, rows.seated, rows.covariates
-            )
+            part, rows = data._take(training), Outcomes(data._take(test), design)
+            chance = _posterior_chances(design, seed, part, rows.games)
             leads = {"posterior": logit(np.clip(chance, _SUREST, 1 - _SUREST))}
-            plain = train(part, [(n, completed(n, asked[n], part, spec)) for n in asked])
-            tuned = tune(part, asked, spec, train, by=by, folds=folds, seed=fit.seed)
+            plain = train(part, [(n, completed(n, asked[n], part, design.family)) for n in asked])
+            tuned = tune(part, asked, design, train, by=by, folds=folds, seed=seed)
             for name, updater in zip(asked, plain, strict=True):
                 leads[name] = updater.lead(rows.a, rows.b)
                 leads[f"{name}_tuned"] = tuned[name].lead(rows)
@@ -77,14 +76,24 @@ def held_out_scores(
                     row += np.bincount(groups[test], rows.totals(score(lead), score(-lead)), size)
     if not games.any():
         raise InputError("The held-out part has no decisive game to score.")
-    terms = f"; with {extra_terms(spec)}" if extra_terms(spec) else ""
+    terms = f"; with {extra_terms(design)}" if extra_terms(design) else ""
     settings = {"posterior": f"as fitted{terms}"}
     for name, chosen in choices.items():
         settings[name] = _spelled(asked[name])
         settings[f"{name}_tuned"] = f"{Counter(chosen).most_common(1)[0][0]}; rescaled{terms}"
     table = score_table(sums, games).assign(settings=settings)
-    table.attrs["notes"] = _notes(fit, by, len(parts), games, group_name)
+    table.attrs["notes"] = _notes(design, by, len(parts), games, group_name)
     return table
+
+
+def _posterior_chances(design: Design, seed: int, part: Splittable, games: Games) -> Floats:
+    """Fit the same model to a part of the data, and forecast other games."""
+    spec = design.spec
+    if isinstance(part, Matches):
+        for term in design.layout.game_terms:
+            spec = term.for_part(spec, part)
+    refit = run(part, spec, features=design.features, seed=seed, progress=False)
+    return decisive_chances(refit.design, refit.posterior, games)
 
 
 def score_table(sums: Mapping[str, Floats], games: Floats) -> pd.DataFrame:
@@ -111,7 +120,7 @@ def _spelled(settings: Mapping[str, Any]) -> str:
     return ", ".join(parts) or "defaults"
 
 
-def _notes(fit: "Fit", by: str, folds: int, games: Floats, group_name: str) -> list[str]:
+def _notes(design: Design, by: str, folds: int, games: Floats, group_name: str) -> list[str]:
     notes = [
         f"The latest {LATEST_SHARE:.0%} of the matches were predicted in {counted(folds, 'block')}"
         ", each from all earlier matches; no method learned inside a block."
@@ -123,15 +132,15 @@ def _notes(fit: "Fit", by: str, folds: int, games: Floats, group_name: str) -> l
         "Tuned updaters had their settings chosen, and their log-odds rescaled, on the training "
         "part alone. The settings shown were chosen most often.",
     ]
-    if terms := extra_terms(fit.spec):
+    if terms := extra_terms(design):
         notes.append(f"The posterior and the tuned updaters allow for {terms}; the others do not.")
-    if fit.spec.ties != "drop":
-        halves = "the posterior and " if fit.spec.ties == "half" else ""
+    if design.family.counts_ties:
+        halves = "the posterior and " if design.spec.ties == "half" else ""
         notes.append(
             f"With ties as half wins, {halves}untuned Elo and Glicko learn an expected score, "
             "which is too cautious as a forecast of decisive games."
         )
-    if has_partial_credit(fit.data):
+    if has_partial_credit(design.data):
         notes.append(
             "Partial credit is scored as shares of a win, as the posterior counts it; among the "
             "updaters only the tuned ones can adapt to that."

@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 from credrank.comparison.splits import Splittable
 from credrank.data import Matches, Responses
-from credrank.model.spec import Spec
+from credrank.model.design import Design
+from credrank.model.games import Games
 
 Floats = NDArray[np.float64]
 
@@ -16,27 +17,17 @@ class Outcomes:
     Games that every method must predict alike share a row.
     """
 
-    def __init__(self, part: Splittable, spec: Spec) -> None:
+    def __init__(self, part: Splittable, design: Design) -> None:
         self._part = part
-        self.covariates: dict[str, Floats] = {}
         if isinstance(part, Responses):
             table = part.win_table()
-            self.a, self.b, self.wins, self.losses = table.a, table.b, table.wins_a, table.wins_b
-            self.seated = table.seated
+            self.games, self.wins, self.losses = Games.of(table), table.wins_a, table.wins_b
         else:
-            self._gather(part, spec)
-        terms = [self.seated] * spec.order_effect + list(self.covariates.values())
-        self.terms = np.array(terms, dtype=float).reshape(len(terms), len(self.a)).T
-
-    def _gather(self, part: Matches, spec: Spec) -> None:
-        seated = np.ones(len(part), bool) if part.neutral is None else ~part.neutral
-        pairs = (part.a.astype(np.int64) * len(part.players) + part.b) * 2 + seated
-        keys = np.arange(len(part)) if spec.covariates else pairs
-        _, first, self._rows = np.unique(keys, return_index=True, return_inverse=True)
-        self.a, self.b, self.seated = part.a[first], part.b[first], seated[first]
-        self.covariates = {name: part.covariates[name][first] for name in spec.covariates}
-        self.wins = np.bincount(self._rows, part.outcome == 1).astype(float)
-        self.losses = np.bincount(self._rows, part.outcome == -1).astype(float)
+            self.games, self._rows = Games.of(part, design.columns).distinct()
+            self.wins = np.bincount(self._rows, part.outcome == 1).astype(float)
+            self.losses = np.bincount(self._rows, part.outcome == -1).astype(float)
+        self.a, self.b, layout = self.games.a, self.games.b, design.layout
+        self.terms = layout.effect_map(self.games)[:, layout.game_places].toarray()
 
     def totals(self, if_won: Floats, if_lost: Floats) -> Floats:
         """Sum a value of each row's games over each question or match."""

@@ -1,7 +1,6 @@
 """The posterior and the sequential updaters, side by side."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -13,13 +12,13 @@ from credrank.comparison.held_out import held_out_scores
 from credrank.comparison.order import method_spread, player_spread, rank_bounds, shuffled_ratings
 from credrank.comparison.settings import Settings, asked_settings, completed, like_for_like_notes
 from credrank.data.labels import ReadOnly
-from credrank.errors import check_count
+from credrank.errors import InputError, check_count
+from credrank.model.design import Design
+from credrank.results.fit import Fit
+from credrank.results.ranking import Ranking, design_of, subject
 from credrank.sequential.labelled import rate
 from credrank.sequential.ratings import Ratings
 from credrank.uncertainty.ranks import marginal_intervals, rank_draws
-
-if TYPE_CHECKING:
-    from credrank.results.fit import Fit
 
 
 class Comparison(Card):
@@ -30,8 +29,8 @@ class Comparison(Card):
 
     Attributes
     ----------
-    fit : Fit
-        The Bayesian fit.
+    fit : Fit or Ranking
+        The posterior.
     ratings : mapping of str to Ratings
         Each updater's result, under "elo", "trueskill" and "glicko".
     posterior : Ratings
@@ -41,18 +40,17 @@ class Comparison(Card):
     """
 
     def __init__(
-        self, fit: "Fit", *, settings: Settings | None = None, progress: bool = True
+        self, fit: Ranking, *, settings: Settings | None = None, progress: bool = True
     ) -> None:
-        self.fit = fit
+        self.fit, self._design = fit, compared_design(fit)
+        data, family = self._design.data, self._design.family
         self._asked, self._progress = ReadOnly(asked_settings(settings)), progress
-        used = {
-            name: completed(name, asked, fit.data, fit.spec) for name, asked in self._asked.items()
-        }
-        self.ratings = ReadOnly(rate(fit.data, used, seed=fit.seed, progress=progress))
+        used = {name: completed(name, asked, data, family) for name, asked in self._asked.items()}
+        self.ratings = ReadOnly(rate(data, used, seed=fit.seed, progress=progress))
         self.posterior = _as_ratings(fit)
         own = [note for result in self.ratings.values() for note in result.notes]
-        notes = dict.fromkeys([*like_for_like_notes(used, fit.data, fit.spec), *own])
-        self.notes = tuple(note for note in notes if note not in fit.data.notes)
+        notes = dict.fromkeys([*like_for_like_notes(used, self._design), *own])
+        self.notes = tuple(note for note in notes if note not in data.notes)
         self._shuffled: dict[int, dict[str, NDArray[np.float64]]] = {}
 
     def summary(self, prob: float = 0.95) -> pd.DataFrame:
@@ -145,7 +143,7 @@ class Comparison(Card):
         summary = self.fit.summary(prob=prob)
         if shuffles not in self._shuffled:
             self._shuffled[shuffles] = shuffled_ratings(
-                self.fit.data, self.ratings, shuffles, self.fit.seed, self._progress
+                self._design.data, self.ratings, shuffles, self.fit.seed, self._progress
             )
         runs = {"posterior": self.fit.draws().to_numpy(), **self._shuffled[shuffles]}
         spreads = {
@@ -191,7 +189,12 @@ class Comparison(Card):
             `settings`. ``attrs["notes"]`` describes the split in sentences.
         """
         folds = check_count("folds", folds, at_least=2)
-        return held_out_scores(self.fit, self._asked, by, folds, self._progress)
+        if not isinstance(self.fit, Fit):
+            raise InputError(
+                "holdout fits the model again on each part, which credrank cannot do with your own "
+                "model. Use az.loo for independent games, or call holdout on a credrank.fit."
+            )
+        return held_out_scores(self._design, self.fit.seed, self._asked, by, folds, self._progress)
 
     def _aligned(self, prob: float) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
         """Pair the posterior's summary with each updater's, on the players that have games."""
@@ -208,20 +211,27 @@ class Comparison(Card):
         table = self.summary()
         shown = table.loc[:, ~table.columns.str.endswith("_sd")]
         notes = [f"Kendall tau-b with the posterior: {agreement}.", *self.notes]
-        return f"Comparison: {self.fit.data.describe()}", shown, notes
+        return f"Comparison: {self._design.data.describe()}", shown, notes
 
 
-def _as_ratings(fit: "Fit") -> Ratings:
+def compared_design(ranking: Ranking) -> Design:
+    """Return the games that the updaters must play."""
+    if (design := design_of(ranking)) is None:
+        raise InputError("The updaters need the games: pass data= to Ranking.from_idata.")
+    return design
+
+
+def _as_ratings(fit: Ranking) -> Ratings:
     summary = fit.summary().loc[list(fit.players)]
     return Ratings(
         method="posterior",
         label="Posterior",
         players=tuple(fit.players),
-        settings=ReadOnly(vars(fit.spec)),
+        settings=ReadOnly(vars(fit.spec) if isinstance(fit, Fit) else {}),
         notes=tuple(fit.warnings),
         _rating=summary["mean"].to_numpy(),
         _sd=summary["sd"].to_numpy(),
         _games=summary["games"].to_numpy(),
         _log_odds_per_point=1.0,
-        _description=fit.data.describe(),
+        _description=subject(fit),
     )

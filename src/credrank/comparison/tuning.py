@@ -14,7 +14,7 @@ from credrank.comparison.settings import Settings, completed, has_ties
 from credrank.comparison.splits import Splittable, splits
 from credrank.data import Matches
 from credrank.errors import InputError
-from credrank.model.spec import Spec
+from credrank.model.design import Design
 from credrank.sequential.registry import UPDATERS
 from credrank.sequential.runner import Entry
 from credrank.sequential.updater import Updater
@@ -25,35 +25,44 @@ _PRIOR_PRECISION = 4.0  # a slope of 1 +- 0.5, and effects of 0 +- 0.5 per typic
 
 @dataclass(frozen=True)
 class Tuned:
-    """A trained updater, and the weights of its log-odds and of the posterior's other terms."""
+    """A trained updater, and the coefficients of its log-odds and of the game effects."""
 
     updater: Updater
     chosen: Mapping[str, Any]
-    weights: Floats
+    coefficients: Floats
 
     def lead(self, outcomes: Outcomes) -> Floats:
         """Return the log-odds of a win for each row."""
         own = self.updater.lead(outcomes.a, outcomes.b)
-        return np.column_stack([own, outcomes.terms]) @ self.weights
+        return np.column_stack([own, outcomes.terms]) @ self.coefficients
 
 
 def tune(
-    data: Splittable, asked: Settings, spec: Spec, train: Trainer, *, by: str, folds: int, seed: int
+    data: Splittable,
+    asked: Settings,
+    design: Design,
+    train: Trainer,
+    *,
+    by: str,
+    folds: int,
+    seed: int,
 ) -> dict[str, Tuned]:
     """Choose each updater's settings by splitting `data` as the whole was split.
 
     A logistic regression on the validation games rescales its log-odds and adds the order
-    effect and covariates of the spec, so that no method wins by these alone.
+    effect and covariates of the design, so that no method wins by these alone.
     """
     candidates = [(name, choice) for name in asked for choice in _grid(name, asked[name], data)]
 
     def trained(part: Splittable, picks: Sequence[Entry]) -> list[Updater]:
-        entries = [(n, completed(n, {**asked[n], **choice}, part, spec)) for n, choice in picks]
+        entries = [
+            (n, completed(n, {**asked[n], **choice}, part, design.family)) for n, choice in picks
+        ]
         return train(part, entries)
 
     held, leads = [], []
     for inner, validation in splits(data, by, folds, seed):
-        held.append(rows := Outcomes(data._take(validation), spec))
+        held.append(rows := Outcomes(data._take(validation), design))
         leads.append([run.lead(rows.a, rows.b) for run in trained(data._take(inner), candidates)])
     if not held:
         raise InputError(f"A training part holds only one {by}, too little to tune on.")
@@ -69,26 +78,26 @@ def tune(
     ]
     tuned = {}
     for k, updater in zip(best, trained(data, [candidates[k] for k in best]), strict=True):
-        (name, choice), (_, weights) = candidates[k], fits[k]
+        (name, choice), (_, coefficients) = candidates[k], fits[k]
         # More games spread the ratings of a slow updater; keep the spread that was validated.
         validated, now = (np.sqrt((wins + losses) @ x**2) for x in (pooled[k], updater.lead(a, b)))
-        weights[0] *= validated / now if validated and now else 1
-        tuned[name] = Tuned(updater, choice, weights)
+        coefficients[0] *= validated / now if validated and now else 1
+        tuned[name] = Tuned(updater, choice, coefficients)
     return tuned
 
 
 def calibrate(lead: Floats, terms: Floats, wins: Floats, losses: Floats) -> tuple[float, Floats]:
-    """Regress outcomes on the lead and the terms; return the penalised loss and the weights."""
+    """Regress outcomes on the lead and the terms; return the penalised loss and coefficients."""
     typical = np.sqrt((terms**2).sum(axis=0) / max(len(terms), 1))
     units = np.array([1.0, *np.where(typical > 0, typical, 1)])
-    design, games = np.column_stack([lead, terms]) / units, wins + losses
+    columns, games = np.column_stack([lead, terms]) / units, wins + losses
     unchanged, total = np.eye(len(units))[0], games.sum() + 1
 
-    def objective(weights: Floats) -> tuple[float, Floats]:
-        x, change = design @ weights, weights - unchanged
+    def objective(coefficients: Floats) -> tuple[float, Floats]:
+        x, change = columns @ coefficients, coefficients - unchanged
         loss = games @ np.logaddexp(0, x) - wins @ x + _PRIOR_PRECISION * change @ change / 2
         return loss / total, (
-            (games * expit(x) - wins) @ design + _PRIOR_PRECISION * change
+            (games * expit(x) - wins) @ columns + _PRIOR_PRECISION * change
         ) / total
 
     found = minimize(objective, unchanged, jac=True, method="BFGS")

@@ -49,6 +49,14 @@ def find_player(players: Sequence[str], name: object) -> int:
         raise InputError(f"There is no player {str(name)!r}. {hint}") from None
 
 
+def positions_of(players: Sequence[str], among: Sequence[str], owner: str) -> NDArray[np.intp]:
+    """Return where each player stands in another list of names, which must hold them all."""
+    places = pd.Index(among).get_indexer(pd.Index(players))
+    if absent := [name for name, place in zip(players, places, strict=True) if place < 0]:
+        raise InputError(f"{owner} has no player {listed(absent)}; it has {listed(among)}.")
+    return places
+
+
 def case_clashes(players: Sequence[str]) -> list[str]:
     """Warn of names that differ only in letter case."""
     spellings = defaultdict(list)

@@ -9,51 +9,53 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
-from credrank._display import counted, listed
+from credrank._display import counted, joined, listed
 from credrank.data import Data, Matches, Responses, count_ties, from_responses, has_partial_credit
 from credrank.data.labels import case_clashes
-from credrank.inference.dependence import effective_clusters, exposure
-from credrank.inference.geometry import Geometry
+from credrank.inference.clusters import clusters_of
+from credrank.inference.correction import effective_clusters, exposure
 from credrank.inference.identification import Identification
+from credrank.model.design import Design, independent_units
 from credrank.model.likelihood import Likelihood
-from credrank.model.problem import Problem, independent_units
-from credrank.model.spec import match_terms
 
 MAX_R_HAT = 1.01
 MIN_ESS = 400
 FEW_CLUSTERS = 30
+# The advice after poor mixing, and the end of the sentence about divergences.
+FIT_REMEDIES = (
+    "Raise draws and tune (--draws, --tune) before relying on this fit.",
+    " even with small steps, so the intervals may be biased. Raise tune, or fix prior_sd near 1.",
+)
+OWN_MODEL_REMEDIES = (
+    "Sample for longer before relying on this ranking.",
+    ", so the intervals may be biased. Raise target_accept, or write the model non-centred.",
+)
 
 
-def scope(problem: Problem) -> str:
+def scope(design: Design) -> str:
     """Say what the intervals speak of."""
-    if problem.clusters is None:
+    if not design.corrected:
         return "The intervals speak of new games like these, each taken as independent."
-    count, unit = independent_units(problem.data)
-    new = "questions" if isinstance(problem.data, Responses) else "matches"
+    count, unit = independent_units(design.data)
+    new = "questions" if isinstance(design.data, Responses) else "matches"
     new = new if unit == "question" else f"clusters of {new}"
     return f"The intervals speak of new {new} like the {count:,} in the data."
 
 
-def scope_notes(problem: Problem, geometry: Geometry) -> list[str]:
-    """Say what the intervals speak of, what the correction did, and what was left out."""
-    data = problem.data
-    dropped = count_ties(data) if problem.spec.ties == "drop" and not from_responses(data) else 0
-    left_out = [f'{counted(dropped, "tie")} left out, by ties="drop".'] if dropped else []
-    if problem.clusters is None:
-        return [scope(problem), *left_out]
-    unit = independent_units(data)[1]
-    return [
-        scope(problem),
-        f"Games that share a {unit} are not independent. Allowing for that made the intervals "
-        f"{geometry.widening:.1f} times as wide (likelihood weight {geometry.weight:.3g}"
-        f"{', at its ' + geometry.bound if geometry.bound in ('cap', 'floor') else ''}).",
-        *left_out,
-    ]
+def notes(design: Design, correction: str) -> list[str]:
+    """Say what the intervals apply to, what any correction did, and what was left out."""
+    data, sentences = design.data, [scope(design)]
+    if design.corrected:
+        unit = independent_units(data)[1]
+        sentences.append(f"Games that share a {unit} are not independent. {correction}")
+    if not from_responses(data) and not design.family.counts_ties and (ties := count_ties(data)):
+        sentences.append(f'{counted(ties, "tie")} left out, by ties="{design.spec.ties}".')
+    return sentences
 
 
-def convergence_warnings(checks: pd.Series) -> Iterator[str]:
+def convergence_warnings(checks: pd.Series, remedies: tuple[str, str]) -> Iterator[str]:
     """Judge the sampler's run."""
-    remedy = "Raise draws and tune (--draws, --tune) before relying on this fit."
+    remedy, after_divergences = remedies
     if np.isnan(checks["r_hat"]):
         yield f"The sampler did not converge: R-hat cannot be computed from its draws. {remedy}"
     elif checks["r_hat"] > MAX_R_HAT:
@@ -67,52 +69,46 @@ def convergence_warnings(checks: pd.Series) -> Iterator[str]:
             f"{checks['ess_bulk']:.0f}, and should be at least {MIN_ESS}. {remedy}"
         )
     if checks["divergences"]:
-        yield (
-            f"The sampler had {counted(checks['divergences'], 'divergence')} even with small "
-            "steps, so the intervals may be biased. Raise tune, or fix prior_sd near 1."
-        )
+        yield (f"The sampler had {counted(checks['divergences'], 'divergence')}{after_divergences}")
 
 
-def data_warnings(
-    problem: Problem, geometry: Geometry, identified: Identification
-) -> Iterator[str]:
+def data_warnings(design: Design, identified: Identification) -> Iterator[str]:
     """Point out what in the data limits the ranking."""
-    rows, names = problem.likelihood, np.array(problem.data.players, dtype=object)
-    if not (rows.wins.any() or rows.losses.any()):
+    rows, names = design.likelihood, np.array(design.data.players, dtype=object)
+    if not np.any(rows.decisive):
         yield "There is no decisive game, so the data does not order the players."
     if not len(rows.a):
         yield "The result is the prior alone."
     else:
         if not rows.active.all():
             yield f"No games for {listed(names[~rows.active])}: only the prior places them."
-        yield from _unidentified(problem, identified, names)
+        yield from _unidentified(design, identified, names)
         yield from _unbounded(rows, names)
-    asked = problem.data.asked_covariates if isinstance(problem.data, Matches) else ()
-    if asked and not problem.spec.covariates:
+    asked = design.data.asked_covariates if isinstance(design.data, Matches) else ()
+    if asked and not design.columns:
         yield (
             f"The data was read with the covariates {listed(asked)}, but this fit uses none. "
             "To allow for them, pass covariates= to fit as well."
         )
-    yield from _duplicates(problem.data, rows)
-    yield from _dependence(problem, geometry)
-    yield from case_clashes(problem.data.players)
+    yield from _duplicates(design.data, rows)
+    yield from case_clashes(design.data.players)
 
 
 def _unidentified(
-    problem: Problem, identified: Identification, names: NDArray[np.object_]
+    design: Design, identified: Identification, names: NDArray[np.object_]
 ) -> Iterator[str]:
     labels, split = identified.groups, identified.split
-    if unmeasured := list(compress(match_terms(problem.spec), identified.unmeasured)):
+    if unmeasured := list(compress(design.game_effects, identified.unmeasured)):
         cause = (
             "from the players' strengths, as when one player is always first"
             if split
             else "from the rest of the model, as when a covariate repeats another"
         )
         yield (
-            f"The games cannot separate {' and '.join(unmeasured)} {cause}. Only the prior "
+            f"The games cannot separate {joined(unmeasured)} {cause}. Only the prior "
             "does, and more games of the same kind will not help."
         )
-    numbers = np.unique(labels[problem.likelihood.active])
+    numbers = np.unique(labels[design.likelihood.active])
     if len(numbers) > 1:
         shown = [f"{n}: {listed(names[labels == n], 4)}" for n in numbers[:5]]
         apart = "the games cannot compare" if split else "never meet"
@@ -149,7 +145,7 @@ def _duplicates(data: Data, rows: Likelihood) -> Iterator[str]:
                 f"{'; ...' * (len(same) > 5)}. Check for duplicate rows."
             )
         return
-    counts = np.r_[rows.wins, rows.losses, rows.ties]
+    counts = rows.counts.ravel()
     # Twenty counts share a factor by chance about once in a million.
     if np.count_nonzero(counts) >= 20 and not (counts % 1).any():
         factor = np.gcd.reduce(counts.astype(np.int64))
@@ -160,19 +156,20 @@ def _duplicates(data: Data, rows: Likelihood) -> Iterator[str]:
             )
 
 
-def _dependence(problem: Problem, geometry: Geometry) -> Iterator[str]:
-    count, unit = independent_units(problem.data)
-    if problem.clusters is None:
-        if from_responses(problem.data) or unit == "cluster":
+def dependence_warnings(design: Design, bound: str = "") -> Iterator[str]:
+    """Point out where games depend on each other more than the correction can measure."""
+    count, unit = independent_units(design.data)
+    if (clusters := clusters_of(design)) is None:
+        if from_responses(design.data) or unit == "cluster":
             shared = "cluster" if unit == "cluster" else "question"
             yield (
                 f"Games that share a {shared} were taken as independent, so the intervals are "
                 "probably too narrow. The default fit of the original data corrects for this."
             )
         return
-    if not len(problem.likelihood.a):
+    if not len(design.likelihood.a):
         return
-    effective = effective_clusters(problem.clusters)
+    effective = effective_clusters(clusters)
     if count < FEW_CLUSTERS:
         yield f"Only {counted(count, unit)}: the intervals allow for that, but are rough."
     elif effective < FEW_CLUSTERS / 3:
@@ -180,20 +177,22 @@ def _dependence(problem: Problem, geometry: Geometry) -> Iterator[str]:
             f"The games come mostly from about {effective:.0f} of the {counted(count, unit)}: "
             "the intervals allow for that, but are rough."
         )
-    players = exposure(problem.clusters)
-    if (thin := (players.clusters < min(5, effective / 2)) & (players.clump >= 2)).any():
+    players = exposure(clusters)
+    if (
+        thin := (players.clusters < min(5, effective / 2)) & (players.games_per_cluster >= 2)
+    ).any():
         yield (
-            f"The games of {listed(np.array(problem.data.players)[thin])} come mostly from fewer "
+            f"The games of {listed(np.array(design.data.players)[thin])} come mostly from fewer "
             f"than 5 {unit}s: their intervals allow for that, but are rough."
         )
-    if geometry.bound in ("cap", "flat") and has_partial_credit(problem.data):
+    if bound in ("cap", "flat") and has_partial_credit(design.data):
         yield (
             "Each fractional score was taken as the chance of being right in one trial, and these "
             "scores vary less than such trials would, so the intervals may be far too wide. If a "
             "score is a mean of several trials, give the trials, or successes with out_of."
         )
-    if geometry.bound == "flat":
+    if bound == "flat":
         yield (
             f"Every {unit} gives the same result, so the dependence between games cannot be "
-            "estimated, and the likelihood's weight was set to one of its limits."
+            "estimated, and had to be assumed."
         )

@@ -8,9 +8,10 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.sparse.linalg import splu
 
-from credrank.model.likelihood import Floats, Likelihood
+from credrank.model.games import Floats
+from credrank.model.likelihood import Likelihood
 
-# Settings are scaled to a root mean square near 1, so less than this is rounding.
+# Effects are scaled to a root mean square near 1, so less than this is rounding.
 _ROUNDING = 1e-5
 
 
@@ -19,8 +20,8 @@ class Identification:
     """What the games can and cannot tell."""
 
     groups: NDArray[np.int64]  # of players that they can compare; from 1, the largest first
-    split: bool  # whether a match effect parts players that a chain of games joins
-    unmeasured: NDArray[np.bool_]  # for each match effect
+    split: bool  # whether a game effect parts players that a chain of games joins
+    unmeasured: NDArray[np.bool_]  # for each game effect
 
 
 def identify(rows: Likelihood) -> Identification:
@@ -39,24 +40,25 @@ def identify(rows: Likelihood) -> Identification:
 def _confounding(
     rows: Likelihood, components: NDArray[np.int64]
 ) -> tuple[NDArray[np.bool_], Floats]:
-    """Mark the match effects that the games cannot measure.
+    """Mark the game effects that the games cannot measure.
 
     Also return a column for each combination of them that changes no game's chances: the
     shifts of the players' strengths that it stands in for.
     """
-    if not rows.settings.size:
-        return np.zeros(rows.settings.shape[1], bool), np.zeros((rows.players, 0))
-    stand_ins = _match_on_a_forest(rows, components)
-    unexplained = rows.settings - (stand_ins[rows.a] - stand_ins[rows.b])
+    effects = rows.effects[:, rows.layout.game_places].toarray()
+    if not effects.size:
+        return np.zeros(effects.shape[1], bool), np.zeros((rows.players, 0))
+    stand_ins = _match_on_a_forest(rows, effects, components)
+    unexplained = effects - (stand_ins[rows.a] - stand_ins[rows.b])
     sizes, directions = np.linalg.eigh(unexplained.T @ unexplained)
     flat = directions[:, sizes < _ROUNDING**2 * max(sizes.max(), 1)]
     return np.linalg.norm(flat, axis=1) > _ROUNDING, stand_ins @ flat
 
 
-def _match_on_a_forest(rows: Likelihood, components: NDArray[np.int64]) -> Floats:
-    """Find strengths whose gaps equal each setting along a spanning forest of the games.
+def _match_on_a_forest(rows: Likelihood, effects: Floats, components: NDArray[np.int64]) -> Floats:
+    """Find strengths whose gaps equal each effect's column along a spanning forest of the games.
 
-    If any strengths match a setting in every row, these do, and a forest solves in linear time.
+    If any strengths match a column in every row, these do, and a forest solves in linear time.
     """
     _, once = np.unique(rows.a.astype(np.int64) * rows.players + rows.b, return_index=True)
     # An edge's weight is its row's number, from 1.
@@ -65,7 +67,7 @@ def _match_on_a_forest(rows: Likelihood, components: NDArray[np.int64]) -> Float
     _, roots = np.unique(components, return_index=True)
     identity = sparse.eye_array(rows.players, format="csr")
     equations = sparse.vstack([identity[rows.a[edges]] - identity[rows.b[edges]], identity[roots]])
-    gaps = np.vstack([rows.settings[edges], np.zeros((len(roots), rows.settings.shape[1]))])
+    gaps = np.vstack([effects[edges], np.zeros((len(roots), effects.shape[1]))])
     return splu(sparse.csc_array(equations)).solve(gaps)
 
 

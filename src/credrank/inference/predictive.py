@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
-from scipy.special import expit
 
 from credrank._display import Card, counted
-from credrank.inference.geometry import Geometry
+from credrank.inference.approximation import Approximation
+from credrank.inference.clusters import clusters_of
 from credrank.inference.mode import find_mode
-from credrank.model.likelihood import Floats
-from credrank.model.problem import Problem
+from credrank.model.design import Design
+from credrank.model.games import Floats
 
 FLAG_BELOW = 0.05
 # In games squared. A lone upset in a lopsided pair has a huge z, and would drown real signals.
@@ -63,15 +63,17 @@ class PredictiveCheck(Card):
         return self.describe(), self.pairs if len(self.pairs) else None, cycles
 
 
-def check(problem: Problem, geometry: Geometry, draws: Floats, seed: int) -> PredictiveCheck:
+def check(
+    design: Design, approximation: Approximation, draws: Floats, seed: int
+) -> PredictiveCheck:
     """Compare each pair's residual with those of one replicated table for each draw.
 
     Every table, real or replicated, first loses what refitting the strengths would absorb.
     Without that step the players' shared noise swamps any misfit, and nothing is ever found.
     """
-    residuals = _Residuals(problem, geometry)
-    rows = problem.likelihood
-    observed = residuals.of(rows.wins, rows.losses)
+    residuals = _Residuals(design, approximation)
+    rows = design.likelihood
+    observed = residuals.of(*rows.decisive)
     # Two passes over the same replicates, since all of them may not fit in memory.
     variance = np.zeros_like(observed)
     for replicate in residuals.replicated(draws, seed):
@@ -88,9 +90,9 @@ def check(problem: Problem, geometry: Geometry, draws: Floats, seed: int) -> Pre
     def tail(ordered: Floats, value: Any) -> Any:
         return (len(ordered) - np.searchsorted(ordered, value - 1e-9) + 1) / (len(ordered) + 1)
 
-    names, ahead = np.array(problem.data.players, dtype=object), z >= 0
+    names, ahead = np.array(design.data.players, dtype=object), z >= 0
     a, b = (side[usable] for side in residuals.sides)
-    wins, losses = (residuals.by_pair(count)[usable] for count in (rows.wins, rows.losses))
+    wins, losses = (residuals.by_pair(count)[usable] for count in rows.decisive)
     pairs = pd.DataFrame(
         {
             "a": names[np.where(ahead, a, b)],
@@ -109,12 +111,13 @@ def check(problem: Problem, geometry: Geometry, draws: Floats, seed: int) -> Pre
 class _Residuals:
     """Wins less expected wins by pair, after a Newton step that refits the parameters."""
 
-    def __init__(self, problem: Problem, geometry: Geometry) -> None:
-        self.rows = rows = problem.likelihood
-        self.clusters = problem.clusters
-        self.decisive = rows.wins + rows.losses
+    def __init__(self, design: Design, approximation: Approximation) -> None:
+        self.rows = rows = design.likelihood
+        self.clusters = clusters_of(design)
+        self.decisive = np.add(*rows.decisive)
         # Under a prior this wide, its pull on the strengths does not pass for misfit.
-        self.chance = expit(rows.contrasts @ find_mode(rows, geometry.mode, 1.0, 100.0))
+        wide = approximation.variances | {rows.layout.strength.name: 100.0}
+        self.chance = rows.decisive_chances(find_mode(rows, approximation.mode, 1.0, wide))
         self.curvature = self.decisive * self.chance * (1 - self.chance)
         information = rows.contrasts.T @ (sparse.diags_array(self.curvature) @ rows.contrasts)
         ridge = sparse.diags_array(1e-10 * information.diagonal() + 1e-10)
@@ -143,7 +146,7 @@ class _Residuals:
         shrink = np.sqrt(self.decisive / np.maximum(whole, 1))
         for parameters in draws:
             if self.clusters is None:
-                chance = expit(self.rows.contrasts @ parameters)
+                chance = self.rows.decisive_chances(parameters)
                 yield self._refitted((rng.binomial(whole, chance) - whole * chance) * shrink)
             else:
                 # The model does not say how a cluster's games hang together, so whole clusters'

@@ -4,6 +4,7 @@ import hashlib
 import json
 import platform
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields, replace
 from importlib.metadata import version
 
@@ -14,46 +15,24 @@ from threadpoolctl import threadpool_limits
 
 from credrank.data import Data, Matches
 from credrank.errors import InputError, check_count
-from credrank.inference.geometry import Geometry, survey
-from credrank.inference.sample import sample
-from credrank.model.likelihood import Floats
-from credrank.model.problem import Problem, pose
-from credrank.model.spec import Spec, resolve
+from credrank.inference.approximation import Approximation, approximate
+from credrank.inference.engines import ENGINES, choose_engine
+from credrank.inference.sampling import sample
+from credrank.model.design import Design, make_design
+from credrank.model.spec import Spec, match_columns, resolve
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
     """What a saved fit holds."""
 
-    problem: Problem
-    geometry: Geometry
+    design: Design
+    approximation: Approximation
     posterior: xr.Dataset
     sample_stats: xr.Dataset
     seed: int
+    engine: str
     versions: Mapping[str, str]
-
-    def flat(self, name: str) -> Floats:
-        """Return a variable's draws with the chains joined."""
-        values = self.posterior[name].values
-        return values.reshape(-1, *values.shape[2:])
-
-    def parameters(self, draws: slice) -> Floats:
-        """Put some draws back together as the likelihood's parameter vectors."""
-        problem = self.problem
-        units: dict[str, float | Floats] = {
-            "strength": 1.0,
-            "feature_effect": 0.0,  # the strengths already include it
-            "order_effect": 1.0,
-            "covariate_effect": problem.covariate_units,
-            "log_tie_odds": 1.0,
-        }
-        return np.column_stack(
-            [
-                self.flat(name)[draws] * unit
-                for name, unit in units.items()
-                if name in self.posterior
-            ]
-        )
 
 
 def run(
@@ -69,18 +48,31 @@ def run(
     seed = check_count("seed", seed, at_least=0)
     if seed >= 2**63:
         raise InputError(f"seed must be less than 2**63, not {seed}.")
+    with repeatable():
+        design = resolved_design(data, spec, features)
+        engine, approximation = choose_engine(design), approximate(design)
+        posterior, sample_stats = sample(ENGINES[engine](design, approximation), seed, progress)
+    return Run(design, approximation, posterior, sample_stats, seed, engine, versions())
+
+
+def resolved_design(data: Data, spec: Spec, features: pd.DataFrame | None = None) -> Design:
+    """Settle a spec for the data, and keep only the columns that it uses."""
     spec = resolve(spec, data)
-    if isinstance(data, Matches) and len(data.covariates) > len(spec.covariates):
+    if isinstance(data, Matches) and len(data.covariates) > len(used := match_columns(spec)):
         # A saved fit is passed on, and should not carry columns that it never used.
-        data = replace(data, covariates={name: data.covariates[name] for name in spec.covariates})
-    # Threads change the last bits of BLAS results, and with them every draw of a seed.
-    with threadpool_limits(1, "blas"):
-        problem = pose(data, spec, features)
-        geometry = survey(problem)
-        posterior, sample_stats = sample(problem, geometry, seed, progress)
+        data = replace(data, covariates={name: data.covariates[name] for name in used})
+    return make_design(data, spec, features)
+
+
+def repeatable() -> AbstractContextManager[object]:
+    """Use one BLAS thread: more change the last bits of results, and every draw of a seed."""
+    return threadpool_limits(1, "blas")
+
+
+def versions() -> dict[str, str]:
+    """Return the versions of Python and of the packages that a result depends on."""
     packages = "credrank", "pymc", "nutpie", "arviz-stats", "numpy"
-    versions = {"python": platform.python_version()} | {name: version(name) for name in packages}
-    return Run(problem, geometry, posterior, sample_stats, seed, versions)
+    return {"python": platform.python_version()} | {name: version(name) for name in packages}
 
 
 def fingerprint(data: Data) -> str:

@@ -1,8 +1,4 @@
-"""The Bradley-Terry-Davidson likelihood over aggregated rows, in NumPy.
-
-The parameter vector holds, in order: a strength for each player (less what its features
-predict), the features' coefficients, the match effects, and the log tie odds.
-"""
+"""A family's likelihood over aggregated rows, in NumPy, for the mode and the correction."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,51 +6,38 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+from scipy.special import expit
 
-from credrank.model.spec import EFFECT_SD
-
-Floats = NDArray[np.float64]
+from credrank.model.families import Family
+from credrank.model.games import Floats
+from credrank.model.layout import Layout
 
 
 @dataclass(frozen=True, eq=False)
 class Likelihood:
-    """One row for each pair and setting of the match effects, sorted, with ``a < b``."""
+    """One row for each pair and each value of the game effects, sorted, with ``a < b``."""
 
-    a: NDArray[np.int32]
-    b: NDArray[np.int32]
-    wins: Floats
-    losses: Floats
-    ties: Floats
-    settings: Floats  # (rows, match effects), from a's side
-    features: Floats  # (players, features)
-    davidson: bool
+    layout: Layout
+    family: Family
+    a: NDArray[np.integer]
+    b: NDArray[np.integer]
+    counts: Floats  # (outcomes, rows)
+    effects: sparse.csr_array  # (rows, parameters), from a's side
 
     @property
     def players(self) -> int:
         """The number of players."""
-        return len(self.features)
-
-    @property
-    def size(self) -> int:
-        """The number of parameters."""
-        return self.match_effects.stop + self.davidson
-
-    @property
-    def feature_effects(self) -> slice:
-        """Where the features' coefficients lie among the parameters."""
-        return slice(self.players, self.players + self.features.shape[1])
-
-    @property
-    def match_effects(self) -> slice:
-        """Where the order effect and the covariates' coefficients lie."""
-        start = self.feature_effects.stop
-        return slice(start, start + self.settings.shape[1])
+        return self.layout.strength.size
 
     @cached_property
     def games(self) -> Floats:
         """The games of each row."""
-        return self.wins + self.losses + self.ties
+        return self.counts.sum(axis=0)
+
+    @cached_property
+    def decisive(self) -> tuple[Floats, Floats]:
+        """The games of each row that a won, and those that b won."""
+        return self.family.decisive(self.counts)
 
     @cached_property
     def active(self) -> NDArray[np.bool_]:
@@ -65,70 +48,53 @@ class Likelihood:
     @cached_property
     def links(self) -> sparse.coo_array:
         """The directed graph from each player to those that it beat or tied."""
-        forth, back = self.wins + self.ties > 0, self.losses + self.ties > 0
+        forth, back = self.counts[:-1].any(axis=0), self.counts[1:].any(axis=0)
         edges = np.r_[self.a[forth], self.b[back]], np.r_[self.b[forth], self.a[back]]
         return sparse.coo_array((np.ones(len(edges[0])), edges), (self.players,) * 2)
 
     @cached_property
-    def one_sided(self) -> int:
-        """The number of contrasts in which every game went the same way."""
-        strong, weak = (
-            connected_components(self.links, connection=c)[0] for c in ("strong", "weak")
-        )
-        return int(strong - weak)
-
-    @cached_property
     def contrasts(self) -> sparse.csr_array:
         """The matrix that takes parameters to each row's lead of a over b."""
-        identity = sparse.eye_array(self.players, format="csr")
-        sides = identity[self.a] - identity[self.b]
-        unused = np.zeros((len(self.a), int(self.davidson)))
-        effects = sparse.csr_array(np.hstack([sides @ self.features, self.settings, unused]))
-        return sparse.hstack([sides, effects], format="csr")
+        slots = self.layout.slot_map
+        return sparse.csr_array(slots[self.a] - slots[self.b] + self.effects)
 
-    def strengths(self, parameters: Floats) -> Floats:
-        """Return the uncentred strengths; parameters lie along the last axis."""
-        own = parameters[..., : self.players]
-        if not self.features.size:
-            return own
-        return own + parameters[..., self.feature_effects] @ self.features.T
-
-    def prior_precision(self, variance: float) -> Floats:
-        """Return the diagonal of the prior's precision."""
-        return np.where(np.arange(self.size) < self.players, 1 / variance, EFFECT_SD**-2)
-
-    def log_chances(self, parameters: Floats) -> tuple[Floats, Floats, Floats]:
-        """Return the log probabilities of a win, a loss and a tie in each row."""
-        half_lead = self.contrasts @ parameters / 2
-        log_tie_odds = parameters[-1] if self.davidson else -np.inf
-        total = np.logaddexp(np.logaddexp(half_lead, -half_lead), log_tie_odds)
-        return half_lead - total, -half_lead - total, log_tie_odds - total
+    @cached_property
+    def maps(self) -> list[sparse.csr_array]:
+        """The matrices to each row's lead and then to each of the family's own parameters."""
+        identity = sparse.eye_array(self.layout.size, format="csr")
+        own = range(self.layout.size)[self.layout.family_places]
+        return [self.contrasts, *(identity[np.full(len(self.a), place)] for place in own)]
 
     def value(self, parameters: Floats) -> float:
         """Return the log likelihood."""
-        win, loss, tie = self.log_chances(parameters)
-        tied = self.ties @ tie if self.davidson else 0
-        return float(self.wins @ win + self.losses @ loss + tied)
+        return float(np.vdot(self.counts, self.family.log_chances(*self._inputs(parameters), np)))
+
+    def slopes(self, parameters: Floats) -> Floats:
+        """Return the family's slopes in each row: (maps, outcomes, rows)."""
+        return self.family.slopes(*self._inputs(parameters))
 
     def gradient(self, parameters: Floats) -> Floats:
         """Return the score."""
-        win, loss, tie = np.exp(self.log_chances(parameters))
-        surprise = self.wins * (loss + tie / 2) - self.losses * (win + tie / 2)
-        score = self.contrasts.T @ (surprise + self.ties * (loss - win) / 2)
-        if self.davidson:
-            score[-1] = self.ties.sum() - self.games @ tie
-        return score
+        by_row = (self.slopes(parameters) * self.counts).sum(axis=1)
+        return np.sum([each @ matrix for each, matrix in zip(by_row, self.maps, strict=True)], 0)
 
     def information(self, parameters: Floats, games: Floats | None = None) -> sparse.csr_array:
-        """Return minus the Hessian, for the rows' own games or for others."""
-        games = self.games if games is None else games
-        win, loss, tie = np.exp(self.log_chances(parameters))
-        curvature = sparse.diags_array(games * (win * loss + tie * (1 - tie) / 4))
-        information = self.contrasts.T @ (curvature @ self.contrasts)
-        if self.davidson:
-            border = self.contrasts.T @ (games * tie * (loss - win) / 2)
-            border[-1] = games @ (tie * (1 - tie)) / 2
-            last = np.full(self.size, self.size - 1)
-            edge = sparse.coo_array((border, (last, np.arange(self.size))))
-            information = information + edge + edge.T
-        return sparse.csr_array(information)
+        """Return the Fisher information, for the rows' own games or for others."""
+        chances = np.exp(self.family.log_chances(*self._inputs(parameters), np))
+        expected, slopes = (
+            chances * (self.games if games is None else games),
+            self.slopes(parameters),
+        )
+        parts = [
+            left.T @ (sparse.diags_array((expected * own * other).sum(axis=0)) @ right)
+            for own, left in zip(slopes, self.maps, strict=True)
+            for other, right in zip(slopes, self.maps, strict=True)
+        ]
+        return sparse.csr_array(sum(parts[1:], parts[0]))
+
+    def decisive_chances(self, parameters: Floats) -> Floats:
+        """Return each row's chance that a wins, given that one side does."""
+        return expit(self.family.decisive_log_odds(*self._inputs(parameters), np))
+
+    def _inputs(self, parameters: Floats) -> tuple[Floats, Floats]:
+        return self.contrasts @ parameters, parameters[self.layout.family_places]

@@ -7,16 +7,16 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from credrank._display import listed
 from credrank.data import Data, Matches, Responses, WinTable, count_ties, from_responses
 from credrank.data.labels import as_names, set_fields
 from credrank.errors import InputError, check_choice, check_count, check_number
+from credrank.model.families import FAMILIES
+from credrank.model.games import Floats
+from credrank.model.terms import TERMS, GameTerm, Term
 
-# scale^2 ~ InverseGamma(shape, rate). Its thin lower tail keeps the sampler out of the funnel.
-VARIANCE_SHAPE = 2.0
-VARIANCE_RATE = 4.5
-# Order effect, log tie odds, and each covariate or feature per unit of its own spread.
-EFFECT_SD = 2.0
 PRIOR_SD_RANGE = (1e-3, 100.0)
 
 
@@ -30,15 +30,17 @@ class Spec:
     order_effect: bool = False
     covariates: tuple[str, ...] = ()
     features: tuple[str, ...] = ()  # columns of the players' table; by default all
+    terms: tuple[str, ...] = ()  # registered terms that have no keyword of their own
     # The column to read clusters from, or True where the data must bring its own.
     cluster: str | bool | None = None
     draws: int | None = None  # settled by the size of the field
     tune: int = 400
     chains: int = 4
+    engine: str = "auto"
 
     def __post_init__(self) -> None:
         check_choice("dependence", self.dependence, ("auto", "independent"))
-        check_choice("ties", self.ties, ("auto", "davidson", "half", "drop"))
+        check_choice("ties", self.ties, ("auto", *FAMILIES))
         if self.order_effect not in (True, False):
             raise InputError(f"order_effect must be True or False, not {self.order_effect!r}.")
         if not (self.cluster is None or self.cluster is True or isinstance(self.cluster, str)):
@@ -48,9 +50,17 @@ class Spec:
             order_effect=bool(self.order_effect),
             covariates=_column_names(self.covariates, "covariate"),
             features=_column_names(self.features, "feature"),
+            terms=_column_names(self.terms, "term"),
             tune=check_count("tune", self.tune),
             chains=check_count("chains", self.chains),
         )
+        for name in self.terms:
+            if name not in TERMS:
+                raise InputError(
+                    f"There is no term {name!r}; the registry has {listed(TERMS, 99)}."
+                )
+            if not TERMS[name].is_wanted(self):
+                raise InputError(f"The term {name!r} has a keyword of its own; use that.")
         if self.draws is not None:
             # R-hat splits each chain in two and needs a spread within each half.
             set_fields(self, draws=check_count("draws", self.draws, at_least=4))
@@ -70,12 +80,12 @@ SpecSource = str | os.PathLike[str] | Mapping[str, Any] | Spec | None
 def make_spec(source: SpecSource = None, **overrides: Any) -> Spec:
     """Start from a named model, a TOML file or a mapping, and apply the settings given."""
     if not isinstance(source, Spec):
-        settings = dict(source if isinstance(source, Mapping) else _read_toml(source))
-        settings.pop("description", None)
+        entries = dict(source if isinstance(source, Mapping) else _read_toml(source))
+        entries.pop("description", None)
         known = [field.name for field in fields(Spec)]
-        if unknown := [key for key in settings if key not in known]:
+        if unknown := [key for key in entries if key not in known]:
             raise InputError(f"A spec has no {listed(unknown)}; it has {listed(known, 99)}.")
-        source = Spec(**settings)
+        source = Spec(**entries)
     return replace(source, **{key: value for key, value in overrides.items() if value is not None})
 
 
@@ -96,38 +106,27 @@ def resolve(spec: Spec, data: Data) -> Spec:
         by = "is for clustered data" if spec.cluster is True else f"clusters by {spec.cluster!r}"
         raise InputError(f"The spec {by}; read the data with cluster=.")
     if from_responses(data):
-        if spec.ties not in ("auto", "drop") or spec.order_effect or spec.covariates:
+        about_games = any(issubclass(kind, GameTerm) for kind in wanted_terms(spec))
+        if spec.ties not in ("auto", "drop") or about_games or match_columns(spec):
             raise InputError(
                 "Responses are fitted on their decisive games alone. Tie models, an order effect "
                 "and covariates apply to match logs."
             )
         return replace(spec, ties="drop")
-    available = data.covariates if isinstance(data, Matches) else {}
-    if absent := [name for name in spec.covariates if name not in available]:
-        have = f"It has {listed(available)}." if available else "It has none."
-        raise InputError(
-            f"The data has no numeric column {listed(absent)} to use as a covariate. {have} "
-            "Pass covariates= when reading a match log."
-        )
+    _check_columns(match_columns(spec), data.covariates if isinstance(data, Matches) else {})
     if spec.ties != "auto":
         return spec
     return replace(spec, ties="davidson" if count_ties(data) else "drop")
 
 
-def for_part(spec: Spec, part: Data) -> Spec:
-    """Leave out the match effects that a part of the data never shows; their prior mean is 0."""
-    if not isinstance(part, Matches):
-        return spec
-    return replace(
-        spec,
-        order_effect=spec.order_effect and (part.neutral is None or not part.neutral.all()),
-        covariates=tuple(name for name in spec.covariates if part.covariates[name].any()),
-    )
+def wanted_terms(spec: Spec) -> list[type[Term]]:
+    """Return the registered terms that a spec asks for."""
+    return [kind for kind in TERMS.values() if kind.is_wanted(spec)]
 
 
-def match_terms(spec: Spec) -> list[str]:
-    """Name the order effect and the covariates, in the order of the likelihood's settings."""
-    return ["the order effect"] * spec.order_effect + list(map(repr, spec.covariates))
+def match_columns(spec: Spec) -> tuple[str, ...]:
+    """Name the numeric columns of a match log that the spec's terms read."""
+    return tuple(dict.fromkeys(name for kind in wanted_terms(spec) for name in kind.columns(spec)))
 
 
 def is_corrected(spec: Spec, data: Data) -> bool:
@@ -140,9 +139,23 @@ def has_clusters(data: Data) -> bool:
     return not isinstance(data, WinTable) and data.clusters is not None
 
 
+def _check_columns(wanted: tuple[str, ...], available: Mapping[str, Floats]) -> None:
+    if absent := [name for name in wanted if name not in available]:
+        have = f"It has {listed(available)}." if available else "It has none."
+        raise InputError(
+            f"The data has no numeric column {listed(absent)} to use as a covariate. {have} "
+            "Pass covariates= when reading a match log."
+        )
+    for name in wanted:
+        if not (finite := np.isfinite(available[name])).all():
+            raise InputError(
+                f"Covariate {name!r} is missing or infinite in match {finite.argmin() + 1:,}."
+            )
+
+
 def _column_names(names: object, kind: str) -> tuple[str, ...]:
     if not isinstance(names, Iterable):
-        raise InputError(f"{kind}s must be column names, not {names!r}.")
+        raise InputError(f"{kind}s must be names, not {names!r}.")
     return as_names([names] if isinstance(names, str) else names, None, kind)
 
 

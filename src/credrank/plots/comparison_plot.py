@@ -25,7 +25,7 @@ def comparison(
 
     Parameters
     ----------
-    source : Comparison or Fit
+    source : Comparison, Fit or Ranking
         A fit is compared with the updaters at their defaults.
     top, players, prob, scale, caption, ax
         As in `forest`.

@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter1d
 from credrank._display import level
 from credrank.plots.rows import Rows
 from credrank.plots.scales import Scale
-from credrank.plots.sources import Source, as_fit, chosen, extent, scope
+from credrank.plots.sources import Source, as_ranking, chosen, extent, scope
 from credrank.plots.style import BLUE, GRID, PALE_BLUE
 
 _BINS = 96
@@ -40,7 +40,7 @@ def densities(
     -------
     Axes
     """
-    fit, units = as_fit(source), Scale(scale, reference)
+    fit, units = as_ranking(source), Scale(scale, reference)
     table = chosen(fit.summary(prob, reference), top, players)
     draws = fit.draws(reference=reference)[table.index].to_numpy()
     rows = Rows(ax, table, pitch=19)

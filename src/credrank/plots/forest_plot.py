@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from credrank._display import level
 from credrank.plots.rows import Rows
 from credrank.plots.scales import Scale
-from credrank.plots.sources import Source, as_fit, chosen, extent, scope
+from credrank.plots.sources import Source, as_ranking, chosen, extent, scope
 from credrank.plots.style import BLUE, DOT, SLATE, chance, span
 
 # Past this, the field is wide beside its intervals, and marks lie far from their names.
@@ -31,7 +31,7 @@ def forest(
 
     Parameters
     ----------
-    source : Fit or Comparison
+    source : Fit, Ranking or Comparison
         What to draw.
     top : int, optional
         Show only the best so many. By default all are shown, up to 400.
@@ -56,7 +56,7 @@ def forest(
     -------
     Axes
     """
-    fit, units = as_fit(source), Scale(scale, reference)
+    fit, units = as_ranking(source), Scale(scale, reference)
     table = chosen(fit.summary(prob, reference, simultaneous=simultaneous), top, players)
     inner_prob = 0.5 if prob > 0.5 else prob / 2
     inner = fit.summary(inner_prob, reference).loc[table.index]

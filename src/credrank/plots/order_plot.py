@@ -27,7 +27,7 @@ def order_sensitivity(
 
     Parameters
     ----------
-    source : Comparison or Fit
+    source : Comparison, Fit or Ranking
         A fit is compared with the updaters at their defaults.
     shuffles : int
         The number of random orders.

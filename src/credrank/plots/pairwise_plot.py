@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from credrank._display import level
 from credrank.plots.cells import draw_cells
 from credrank.plots.rows import Rows
-from credrank.plots.sources import Source, as_fit, chosen, extent, groups, scope
+from credrank.plots.sources import Source, as_ranking, chosen, extent, groups, scope
 
 _STEPS = [0.9, 0.6, 0.4, 0.1]
 _COLOURS = {
@@ -46,7 +46,7 @@ def pairwise(
     -------
     Axes
     """
-    fit = as_fit(source)
+    fit = as_ranking(source)
     table = chosen(fit.summary(prob), top, players)
     count = len(table)
     draws = np.ascontiguousarray(fit.draws()[table.index].to_numpy().T)

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from credrank._display import level
 from credrank.plots.rows import RANK_REACH, Rows
-from credrank.plots.sources import Source, as_fit, chosen, extent, scope
+from credrank.plots.sources import Source, as_ranking, chosen, extent, scope
 from credrank.plots.style import BLUE, DOT, PALE_BLUE, span
 
 
@@ -30,7 +30,7 @@ def rank_intervals(
     -------
     Axes
     """
-    fit = as_fit(source)
+    fit = as_ranking(source)
     table = chosen(fit.summary(prob), top, players)
     bounds = fit.rank_intervals(prob=prob).loc[table.index]
     rows = Rows(ax, table, width=450)

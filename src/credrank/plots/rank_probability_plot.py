@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from credrank.plots.cells import draw_cells
 from credrank.plots.rows import Rows
-from credrank.plots.sources import Source, as_fit, chosen, extent, scope
+from credrank.plots.sources import Source, as_ranking, chosen, extent, scope
 from credrank.plots.style import chance
 from credrank.uncertainty.ranks import rank_draws
 
@@ -43,7 +43,7 @@ def rank_probabilities(
     -------
     Axes
     """
-    fit = as_fit(source)
+    fit = as_ranking(source)
     table = chosen(fit.summary(), top, players)
     worst = int(table["rank"].max())
     draws = fit.draws()

@@ -6,28 +6,29 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from credrank.comparison.result import Comparison
+from credrank.comparison.result import Comparison, compared_design
+from credrank.comparison.settings import same_games_note
 from credrank.data.labels import find_player
 from credrank.errors import InputError, check_count
-from credrank.results.fit import Fit
+from credrank.results.ranking import Ranking
 
-Source = Fit | Comparison
+Source = Ranking | Comparison
 MOST_ROWS = 400
 
 
-def as_fit(source: Source) -> Fit:
-    """Return the fit, or that behind a comparison."""
+def as_ranking(source: Source) -> Ranking:
+    """Return the ranking, or that behind a comparison."""
     if not isinstance(source, Source):
         raise InputError(
-            f"A plot needs a Fit or a Comparison, not {type(source).__name__}. "
+            f"A plot needs a Fit, a Ranking or a Comparison, not {type(source).__name__}. "
             "Call credrank.fit first."
         )
-    return source if isinstance(source, Fit) else source.fit
+    return source if isinstance(source, Ranking) else source.fit
 
 
 def as_comparison(source: Source) -> Comparison:
     """Return the comparison, or run the updaters on a fit's data."""
-    return source if isinstance(source, Comparison) else Comparison(as_fit(source))
+    return source if isinstance(source, Comparison) else Comparison(as_ranking(source))
 
 
 def chosen(
@@ -55,10 +56,10 @@ def groups(table: pd.DataFrame) -> NDArray[np.int64]:
 
 def unlinked(table: pd.DataFrame) -> pd.Series:
     """Mark the players of a summary that the games cannot compare with the largest group."""
-    return (table.get("group", 1) > 1) | (table["games"] == 0)
+    return (table.get("games", 1) == 0) | pd.Series(groups(table) > 1, table.index)
 
 
-def extent(fit: Fit, table: pd.DataFrame) -> str:
+def extent(fit: Ranking, table: pd.DataFrame) -> str:
     """Say how much of the field a table holds."""
     shown, field = len(table), len(fit.players)
     if shown == field:
@@ -69,7 +70,9 @@ def extent(fit: Fit, table: pd.DataFrame) -> str:
 def like_for_like(compared: Comparison) -> list[str]:
     """Say which games the updaters saw, and why ties alone can set them apart."""
     ties = "With ties the scales differ in meaning: draws pull the updaters towards the middle."
-    return [compared.notes[0], *[ties] * (compared.fit.spec.ties == "davidson")]
+    design = compared_design(compared.fit)
+    used = {name: ratings.settings for name, ratings in compared.ratings.items()}
+    return [same_games_note(used, design), *[ties] * ("tie" in design.family.outcomes)]
 
 
 def scope(table: pd.DataFrame) -> list[str]:

@@ -24,7 +24,7 @@ def trajectory(
 
     Parameters
     ----------
-    source : Comparison or Fit
+    source : Comparison, Fit or Ranking
         A fit is compared with the updaters at their defaults.
     player : str, optional
         By default, the one with the highest posterior mean.

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from credrank.results.fit import Fit
+from credrank.results.ranking import Ranking
 
 _MOST_PAIRS = 200
 
 
-def reversals(fit: Fit, summary: pd.DataFrame) -> dict[str, Any] | None:
+def reversals(fit: Ranking, summary: pd.DataFrame) -> dict[str, Any] | None:
     """List, from the top down, the pairs in which the stronger player is the less accurate."""
     if "accuracy" not in summary:
         return None

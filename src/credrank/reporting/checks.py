@@ -2,31 +2,34 @@
 
 from typing import Any
 
-from credrank.inference.diagnostics import MAX_R_HAT, MIN_ESS, convergence_warnings
+from credrank.inference.diagnostics import MAX_R_HAT, MIN_ESS
 from credrank.inference.predictive import FLAG_BELOW
 from credrank.results.fit import Fit
+from credrank.results.ranking import Ranking, convergence_failures, design_of
 
 _REPLICATES = 200
 # The predictive check solves a dense system for each replicate.
 _MOST_PLAYERS_TO_CHECK = 500
-_EFFECTS = {
-    "scale": "Spread of the strengths' prior",
-    "order_effect": "Advantage of the first side",
-    "log_tie_odds": "Log of the tie parameter",
-}
 
 
-def checks(fit: Fit, prob: float) -> dict[str, Any]:
-    """Gather the sampler's figures, the other parameters and the predictive check."""
-    figures = fit.diagnostics()
+def checks(ranking: Ranking, prob: float) -> dict[str, Any]:
+    """Gather the sampler's figures and, for a fit, the checks of its model."""
+    return ranking.diagnostics().to_dict() | {
+        "failures": convergence_failures(ranking),
+        "max_r_hat": MAX_R_HAT,
+        "min_ess": MIN_ESS,
+        "model": _model_checks(ranking, prob) if isinstance(ranking, Fit) else None,
+    }
+
+
+def _model_checks(fit: Fit, prob: float) -> dict[str, Any]:
     small = len(fit.players) <= _MOST_PLAYERS_TO_CHECK
     check = fit.predictive_check(replicates=_REPLICATES) if small else None
     flagged = check.pairs[check.pairs["p_value"] < FLAG_BELOW] if check else None
-    effects = fit.effects(prob=prob).rename(index=_EFFECTS)
-    return figures.to_dict() | {
-        "failures": list(convergence_warnings(figures)),
-        "max_r_hat": MAX_R_HAT,
-        "min_ess": MIN_ESS,
+    effects = fit.effects(prob=prob)
+    for term in design_of(fit).layout.terms:
+        effects = effects.rename(index=term.headings())
+    return {
         "effects": effects.reset_index().to_dict("records"),
         "predictive": check.describe() if check else None,
         "replicates": _REPLICATES,

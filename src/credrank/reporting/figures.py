@@ -8,7 +8,7 @@ import matplotlib.style
 from credrank import plots
 from credrank.comparison.result import Comparison
 from credrank.plots.files import Draw, encode
-from credrank.results.fit import Fit
+from credrank.results.ranking import Ranking
 from credrank.sequential.runner import progress_bar
 
 _WIDE, _NARROW = 720, 300  # points
@@ -25,7 +25,7 @@ _PAGE_FONT = (
 
 
 def figures(
-    fit: Fit, compared: Comparison | None, prob: float, shuffles: int, progress: bool
+    fit: Ranking, compared: Comparison | None, prob: float, shuffles: int, progress: bool
 ) -> dict[str, dict[str, Any]]:
     """Draw the top of the field. Each entry has `narrow`, `wide` or None, and what it shows."""
     field = len(fit.players)

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from credrank.results.fit import Fit
+from credrank.results.ranking import Ranking
 
 _LONG_NAME = 26
 
 
-def leaderboard(fit: Fit, table: pd.DataFrame, prob: float) -> dict[str, Any]:
+def leaderboard(fit: Ranking, table: pd.DataFrame, prob: float) -> dict[str, Any]:
     """Add to a summary the 50% HDI and the simultaneous rank intervals."""
     inner = fit.summary(0.5)
     table = table.assign(inner_low=inner["hdi_low"], inner_high=inner["hdi_high"])

@@ -20,7 +20,7 @@ from credrank.reporting.methods import methods
 from credrank.reporting.picker import picker
 from credrank.reporting.updaters import affordable_shuffles, updaters
 from credrank.reporting.verdict import verdict
-from credrank.results.fit import Fit
+from credrank.results.ranking import Ranking, design_of, subject
 
 # The leaderboard and the picker stop here, which bounds the size of the file.
 MOST_PLAYERS = 1000
@@ -34,15 +34,18 @@ _DOWNLOADS = {
 
 
 def render(
-    fit: Fit, compared: Comparison | None, *, title: str | None, prob: float, progress: bool
+    fit: Ranking, compared: Comparison | None, *, title: str | None, prob: float, progress: bool
 ) -> str:
     """Return the page. It depends on the fit alone, never on the clock."""
     summary = fit.summary(prob)
+    design = design_of(fit)
     shown = summary.head(MOST_PLAYERS)
     shuffles = affordable_shuffles(compared) if compared else 0
     context = {
         "title": "Who is best, and how sure are we?" if title is None else title,
         "fit": fit,
+        "subject": subject(fit),
+        "spec": design.spec if design else None,
         "field": len(summary),
         "numbered": all(name.isdigit() for name in fit.players),
         "scope": summary.attrs["scope"],

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from credrank._display import printable
 from credrank.plots.sources import groups
-from credrank.results.fit import Fit
+from credrank.results.ranking import Ranking
 
 _MOST_DRAWS = 4000
 # Up to 350 players keep all of the default 4,000 draws.
 _MOST_VALUES = 1_400_000
 
 
-def picker(fit: Fit, table: pd.DataFrame, prob: float) -> dict[str, Any]:
+def picker(fit: Ranking, table: pd.DataFrame, prob: float) -> dict[str, Any]:
     """Return the contrast of the first two players, and the draws for a script to do the rest."""
     every = fit.draws()[table.index].to_numpy()
     total = len(every)

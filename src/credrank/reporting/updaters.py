@@ -41,7 +41,7 @@ def updaters(compared: Comparison, prob: float, shuffles: int) -> dict[str, Any]
         "order_caption": how_to_read(shuffles, prob),
         "count": len(disagreements),
         "disagreements": farthest.assign(method=farthest["method"].map(labels)).to_dict("records"),
-        "lead": like_for_like(compared),
-        "notes": compared.notes[1:],
+        "lead": (lead := like_for_like(compared)),
+        "notes": [note for note in compared.notes if note not in lead],
         "settings": {ratings.label: ratings.settings for ratings in compared.ratings.values()},
     }

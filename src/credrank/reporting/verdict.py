@@ -5,12 +5,12 @@ from typing import Any
 import pandas as pd
 
 from credrank.plots.sources import unlinked
-from credrank.results.fit import Fit
+from credrank.results.ranking import Ranking
 
 _MOST_BARS = 8
 
 
-def verdict(fit: Fit, summary: pd.DataFrame, prob: float) -> dict[str, Any]:
+def verdict(fit: Ranking, summary: pd.DataFrame, prob: float) -> dict[str, Any]:
     """Gather what the report opens with."""
     p_best = summary["p_best"].sort_values(ascending=False, kind="stable")
     likeliest = p_best.head(max(int((p_best.head(_MOST_BARS) >= 0.01).sum()), 2))

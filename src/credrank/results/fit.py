@@ -8,34 +8,46 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
-from scipy.special import expit
 
 from credrank._display import listed
 from credrank.data import Data
 from credrank.errors import InputError, check_count, check_number, check_probability
 from credrank.inference import diagnostics, predictive
-from credrank.inference.compat import inference_data
-from credrank.inference.run import Run, fingerprint, run
-from credrank.model.likelihood import Floats
-from credrank.model.problem import independent_units
-from credrank.model.spec import Spec, for_part
+from credrank.inference.inference_data import inference_data
+from credrank.inference.run import Run, repeatable
+from credrank.model.forecast import decisive_chances
+from credrank.model.games import Games
+from credrank.model.spec import Spec
+from credrank.model.variables import as_vectors
 from credrank.results import store
+from credrank.results.imported import Origin
 from credrank.results.ranking import Ranking
 from credrank.uncertainty.intervals import convergence, describe
 
 
 class Fit(Ranking):
-    """The posterior of a Bradley-Terry model. `credrank.fit` and `credrank.load` make one."""
+    """A `Ranking` that has credrank's own model. `credrank.fit` and `credrank.load` make one."""
+
+    _title = "Bradley-Terry fit"
+    _remedies = diagnostics.FIT_REMEDIES
 
     def __init__(self, run: Run) -> None:
-        super().__init__(run.posterior, run.problem)
+        origin = Origin(
+            design=run.design,
+            likelihood_weight=run.approximation.likelihood_weight,
+            divergences=int(run.sample_stats["diverging"].sum()),
+        )
+        super().__init__(run.posterior, origin, run.seed)
         self._run = run
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The model cannot be pickled, and a user may have changed it or `idata`.
+        return Fit, (self._run,)
 
     @property
     def data(self) -> Data:
         """What was fitted."""
-        return self._run.problem.data
+        return self._run.design.data
 
     @property
     def spec(self) -> Spec:
@@ -44,45 +56,47 @@ class Fit(Ranking):
         The tie model is the one that was chosen, never "auto". Other data must have the same
         covariates and features, and clusters if this had any.
         """
-        return self._run.problem.spec
-
-    @property
-    def seed(self) -> int:
-        """The seed that gives these draws."""
-        return self._run.seed
+        return self._run.design.spec
 
     @cached_property
     def idata(self) -> Any:
-        """The draws, for ArviZ. ``posterior["strength"]`` has dims (chain, draw, player)."""
-        return inference_data(
-            posterior=self._run.posterior.copy(deep=True),
-            sample_stats=self._run.sample_stats.copy(deep=True),
-        )
+        """The draws and the data, for ArviZ and for PyMC's tools on `model`.
+
+        ``posterior["strength"]`` has dims (chain, draw, player). It is a copy: a change to it
+        never reaches the fit.
+        """
+        with repeatable():
+            return inference_data(self._run)
 
     @cached_property
     def model(self) -> Any:
-        """The `pymc.Model` of this posterior, built on first use."""
-        from credrank.inference.build import build_model
+        """The `pymc.Model` of this posterior, built on first use.
 
-        return build_model(self._run.problem, self._run.geometry)
+        What you add stays in that model, and never reaches the fit or its saved file.
+        ``del fit.model`` forgets it.
+        """
+        from credrank.inference.pymc_model import pymc_model
 
-    @property
-    def warnings(self) -> list[str]:
-        """What to know before trusting the result, as plain sentences."""
-        return [*diagnostics.convergence_warnings(self.diagnostics()), *self._data_warnings]
+        with repeatable():
+            return pymc_model(self._run.design, self._run.approximation)
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What the intervals speak of, and how much the correction widened them."""
-        return tuple(diagnostics.scope_notes(self._run.problem, self._run.geometry))
+        """What the intervals apply to, and how much the correction widened them."""
+        found = self._run.approximation
+        held = f", at its {found.bound}" if found.bound in ("cap", "floor") else ""
+        effect = (
+            f"Allowing for that made the intervals {found.widening:.1f} times as wide "
+            f"(likelihood weight {found.likelihood_weight:.3g}{held})."
+        )
+        return tuple(diagnostics.notes(self._run.design, effect))
 
     @property
     def provenance(self) -> dict[str, Any]:
-        """The data's SHA-256, the settings, the seed and the versions that made the fit."""
-        return {
-            "data_sha256": fingerprint(self.data),
+        """The data's SHA-256, the settings, the seed, the engine that ran, and the versions."""
+        return super().provenance | {
             "settings": asdict(self.spec),
-            "seed": self.seed,
+            "engine": self._run.engine,
             "versions": dict(self._run.versions),
         }
 
@@ -143,15 +157,19 @@ class Fit(Ranking):
         -------
         float
         """
-        if first and not self.spec.order_effect:
-            raise InputError("first=True needs a fit with order_effect=True.")
-        given = dict.fromkeys(self.spec.covariates, 0.0) | dict(covariates or {})
-        if unknown := [name for name in given if name not in self.spec.covariates]:
-            have = listed(self.spec.covariates) or "none"
+        design = self._run.design
+        given = dict.fromkeys(design.columns, 0.0) | dict(covariates or {})
+        if unknown := [name for name in given if name not in design.columns]:
+            have = listed(design.columns) or "none"
             raise InputError(f"The fit has no covariate {listed(unknown)}; it has {have}.")
-        values = {name: [check_number(name, value)] for name, value in given.items()}
+        values = {name: np.array([check_number(name, value)]) for name, value in given.items()}
         sides = np.array(self._pair(a, b))
-        return float(self._decisive_probability(sides[:1], sides[1:], [first], values)[0])
+        neutral, seated = (
+            Games(sides[:1], sides[1:], np.array([at]), values) for at in (False, True)
+        )
+        if first and not (design.layout.effect_map(seated) - design.layout.effect_map(neutral)).nnz:
+            raise InputError("first=True needs a fit with order_effect=True.")
+        return float(decisive_chances(design, self._posterior, seated if first else neutral)[0])
 
     def diagnostics(self) -> pd.Series:
         """Return the figures behind the warnings.
@@ -164,20 +182,11 @@ class Fit(Ranking):
             median interval over independent games; and the number of `units` in the data with
             the name of the `unit` (question, cluster or game).
         """
-        effects, geometry = self.effects(), self._run.geometry
-        count, unit = independent_units(self.data)
-        return pd.Series(
-            {
-                "r_hat": np.r_[self._convergence["r_hat"], effects["r_hat"]].max(),
-                "ess_bulk": np.r_[self._convergence["ess_bulk"], effects["ess_bulk"]].min(),
-                "divergences": int(self._run.sample_stats["diverging"].sum()),
-                "corrected": self._run.problem.clusters is not None,
-                "weight": geometry.weight,
-                "widening": geometry.widening,
-                "units": count,
-                "unit": unit,
-            }
-        )
+        figures, effects = super().diagnostics(), self.effects()
+        figures["r_hat"] = np.r_[figures["r_hat"], effects["r_hat"]].max()
+        figures["ess_bulk"] = np.r_[figures["ess_bulk"], effects["ess_bulk"]].min()
+        figures["widening"] = self._run.approximation.widening
+        return figures
 
     def predictive_check(self, *, replicates: int = 500) -> predictive.PredictiveCheck:
         """Look for pairs and cycles that one strength a player cannot explain.
@@ -193,9 +202,10 @@ class Fit(Ranking):
             With `p_value`, `pairs`, `cycles` and `describe()`.
         """
         count = check_count("replicates", replicates, at_least=20)
-        step = max(len(self._strengths) // count, 1)
-        draws = self._run.parameters(slice(0, count * step, step))
-        return predictive.check(self._run.problem, self._run.geometry, draws, self.seed)
+        design = self._run.design
+        draws = as_vectors(design.layout, self._posterior).reshape(-1, design.layout.size)
+        step = max(len(draws) // count, 1)
+        return predictive.check(design, self._run.approximation, draws[::step][:count], self.seed)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the draws, the data, the spec and the seed to one netCDF file.
@@ -207,38 +217,12 @@ class Fit(Ranking):
         """
         store.save(self._run, path)
 
-    def _refit(self, data: Data) -> "Fit":
-        spec, features = for_part(self.spec, data), self._run.problem.features
-        return Fit(run(data, spec, features=features, seed=self.seed, progress=False))
-
-    def _decisive_probability(
-        self,
-        a: NDArray[np.integer],
-        b: NDArray[np.integer],
-        seated: ArrayLike | None = None,
-        covariates: Mapping[str, ArrayLike] | None = None,
-    ) -> Floats:
-        """Average P(a wins | no tie) over the draws, once for each distinct game."""
-        columns, coefficients = [a, b], [np.zeros((len(self._strengths), 0))]
-        if self.spec.order_effect and seated is not None:
-            columns.append(np.asarray(seated))
-            coefficients.append(self._run.flat("order_effect"))
-        if self.spec.covariates and covariates:
-            columns += [np.asarray(covariates[name]) for name in self.spec.covariates]
-            coefficients.append(self._run.flat("covariate_effect"))
-        games, inverse = np.unique(np.column_stack(columns), axis=0, return_inverse=True)
-        effects, chances = np.column_stack(coefficients), []
-        for part in np.array_split(games, len(games) // 500 + 1):
-            first, second = part[:, :2].T.astype(np.intp)
-            lead = self._strengths[:, first] - self._strengths[:, second] + effects @ part[:, 2:].T
-            chances.append(expit(lead).mean(axis=0))
-        return np.concatenate(chances)[inverse.ravel()]
-
     def _share_from_data(self, first: int, second: int, sd: float) -> float:
-        return 1 - sd**2 / (2 * self._run.geometry.variance)
+        strength = self._run.design.layout.strength
+        return 1 - sd**2 / (2 * self._run.approximation.variances[strength.name])
 
     @cached_property
     def _data_warnings(self) -> list[str]:
-        return list(
-            diagnostics.data_warnings(self._run.problem, self._run.geometry, self._identified)
-        )
+        design, bound = self._run.design, self._run.approximation.bound
+        found = diagnostics.data_warnings(design, self._identified)
+        return [*found, *diagnostics.dependence_warnings(design, bound)]

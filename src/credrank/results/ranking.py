@@ -1,37 +1,132 @@
-"""What a posterior says about ranks and about pairs of players."""
+"""What draws of the players' strengths say about ranks and about pairs."""
 
 import math
+import os
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
+from scipy.special import expit
 
-from credrank._display import Card
-from credrank.data import Responses
+from credrank._display import Card, counted
+from credrank.data import Data, Responses
 from credrank.data.labels import find_player
 from credrank.errors import InputError, check_count, check_number, check_probability
 from credrank.inference import diagnostics
 from credrank.inference.identification import Identification, identify
-from credrank.model.likelihood import Floats
-from credrank.model.problem import Problem, independent_units
+from credrank.inference.mode import variance_from_games
+from credrank.inference.run import fingerprint, versions
+from credrank.model.design import Design, games_played, independent_units
+from credrank.model.games import Floats
+from credrank.results import imported
 from credrank.uncertainty import planning, ranks
 from credrank.uncertainty.intervals import convergence, describe
 from credrank.uncertainty.simultaneous import PairTest, simultaneous_intervals, tiers
 
+if TYPE_CHECKING:
+    from credrank.results.fit import Fit
+
 
 class Ranking(Card):
-    """Draws of the players' strengths, and every statement about ranks and pairs."""
+    """Draws of the players' strengths, and every statement about ranks and pairs.
 
-    def __init__(self, posterior: xr.Dataset, design: Problem) -> None:
-        self._posterior, self._design = posterior, design
+    `from_idata` makes one from any PyMC model, and every `Fit` is one.
+    """
 
-    @property
+    _title = "Ranking"
+    _remedies = diagnostics.OWN_MODEL_REMEDIES
+
+    def __init__(self, posterior: xr.Dataset, origin: imported.Origin, seed: int = 0) -> None:
+        self._posterior, self._origin, self._seed = posterior, origin, seed
+
+    @staticmethod
+    def from_idata(idata: Any, *, var: str = "strength", data: Data | None = None) -> "Ranking":
+        """Rank the players of your own model.
+
+        Parameters
+        ----------
+        idata : InferenceData or DataTree
+            What `pymc.sample` returned.
+        var : str
+            The strengths, in log-odds, with one dimension beside chain and draw. Its labels name
+            the players; without labels they are in the order of ``data.players``.
+        data : Responses, Matches or WinTable, optional
+            What was passed to `credrank.observe`. It adds games, accuracy and the warnings about
+            the data, and `credrank.compare` and `data_needed` need it.
+
+        Returns
+        -------
+        Ranking
+        """
+        if not isinstance(data, Data | None):
+            raise InputError(f"data must come from credrank.read, not be a {type(data).__name__}.")
+        return Ranking(*imported.import_draws(idata, var, data))
+
+    @cached_property
     def players(self) -> tuple[str, ...]:
         """The names, in the data's order."""
-        return self._design.data.players
+        return tuple(self._posterior["player"].values.tolist())
+
+    @property
+    def data(self) -> Data | None:
+        """The games behind the draws, if they were given."""
+        return self._origin.design.data if self._origin.design else None
+
+    @property
+    def seed(self) -> int:
+        """The seed of a fit's draws and of any comparison; 0 for your own model."""
+        return self._seed
+
+    @property
+    def warnings(self) -> list[str]:
+        """What to know before trusting the result, as plain sentences."""
+        return [*convergence_failures(self), *self._data_warnings]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the intervals apply to, and how dependence was allowed for."""
+        return tuple(imported.notes(self._origin))
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        """The data's SHA-256, the seed and the versions. Your own model has no settings."""
+        return {
+            "data_sha256": None if self.data is None else fingerprint(self.data),
+            "settings": {},
+            "seed": self.seed,
+            "engine": None,
+            "versions": versions(),
+        }
+
+    def diagnostics(self) -> pd.Series:
+        """Return the figures behind the warnings.
+
+        Returns
+        -------
+        Series
+            As `Fit.diagnostics`, with r_hat and ess_bulk of the strengths alone. What the draws
+            do not record is None.
+        """
+        origin = self._origin
+        count, unit = (None, None) if self.data is None else independent_units(self.data)
+        known = origin.design if origin.observed else None
+        return pd.Series(
+            {
+                "r_hat": self._convergence["r_hat"].max(),
+                "ess_bulk": self._convergence["ess_bulk"].min(),
+                "divergences": origin.divergences,
+                "corrected": known.corrected if known else None,
+                "weight": origin.likelihood_weight if known else None,
+                "widening": None,
+                "units": count,
+                "unit": unit,
+            },
+            dtype=object,
+        )
 
     def summary(
         self, prob: float = 0.95, reference: object = "mean", *, simultaneous: bool = False
@@ -52,8 +147,9 @@ class Ranking(Card):
         -------
         DataFrame
             Indexed by player, best first: mean, sd, hdi_low, hdi_high (log-odds), rank,
-            rank_low, rank_high, p_best, tier, games, r_hat and ess_bulk. Responses add
-            accuracy. Where the games cannot compare some players, `group` says which they can.
+            rank_low, rank_high, p_best, tier, games (where the data is known), r_hat and
+            ess_bulk. Responses add accuracy. Where the games cannot compare some players,
+            `group` says which they can.
         """
         prob = check_probability("prob", prob)
         kind = "simultaneous" if simultaneous else "marginal"
@@ -64,11 +160,11 @@ class Ranking(Card):
             rank_high=intervals[f"{kind}_high"],
             p_best=self.prob_top(1),
             tier=tiers(self._clearly_above(prob), self._order),
-            games=self._games,
+            **self._about_data,
             **self._convergence,
         )
-        if isinstance(self._design.data, Responses):
-            table["accuracy"] = self._design.data.accuracy
+        if isinstance(self.data, Responses):
+            table["accuracy"] = self.data.accuracy
         if self._groups.max() > 1:
             table["group"] = self._groups
         table.attrs = {
@@ -208,6 +304,21 @@ class Ranking(Card):
         first, second = self._pair(a, b)
         return float(np.mean(self._strengths[:, first] > self._strengths[:, second]))
 
+    def win_probability(self, a: object, b: object) -> float:
+        """Return the chance that `a` beats `b` in a new, neutral game that is not a tie.
+
+        Parameters
+        ----------
+        a, b : str
+            The players.
+
+        Returns
+        -------
+        float
+        """
+        first, second = self._pair(a, b)
+        return float(expit(self._strengths[:, first] - self._strengths[:, second]).mean())
+
     def contrast(
         self, a: object, b: object, *, prob: float = 0.95, rope: float | None = None
     ) -> pd.Series:
@@ -273,24 +384,25 @@ class Ranking(Card):
                 "both sides."
             )
         growth = planning.precision_needed(mean, sd, *levels)
-        return math.ceil(independent_units(self._design.data)[0] * (growth - 1) / from_data)
+        return math.ceil(self.diagnostics()["units"] * (growth - 1) / from_data)
 
-    @property
-    def warnings(self) -> list[str]:
-        """What to know before trusting the result, as plain sentences."""
-        raise NotImplementedError
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What the intervals apply to."""
-        raise NotImplementedError
-
-    def diagnostics(self) -> pd.Series:
-        """Return the figures behind the warnings."""
-        raise NotImplementedError
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Refuse: only a `Fit` can be saved, since only its model can be built again."""
+        raise InputError(
+            "A ranking from your own model has no saved form. Keep its draws with "
+            "idata.to_netcdf, and pass them to Ranking.from_idata again."
+        )
 
     def _share_from_data(self, first: int, second: int, sd: float) -> float:
-        raise NotImplementedError
+        """Return the share of a difference's precision that more games would raise."""
+        design, weight = self._origin.design, self._origin.likelihood_weight
+        if design is None or not self._origin.observed:
+            raise InputError(
+                "data_needed must know the games: pass from_idata the data that the model gave "
+                "to credrank.observe."
+            )
+        means = self._strengths.mean(axis=0)
+        return min(sd**2 * weight / variance_from_games(design.likelihood, means, first, second), 1)
 
     def _relative_to(self, reference: object) -> Floats:
         if reference is None:
@@ -307,26 +419,29 @@ class Ranking(Card):
     @cached_property
     def _scope(self) -> str:
         """What a table or a figure must say wherever it goes."""
-        failed = any(diagnostics.convergence_warnings(self.diagnostics()))
         warning = " Warning: the sampler failed its convergence checks; do not rely on this."
-        return diagnostics.scope(self._design) + warning * failed
+        return imported.scope(self._origin) + warning * bool(convergence_failures(self))
 
     @cached_property
     def _convergence(self) -> dict[str, Floats]:
         return convergence(self._posterior["strength"].values)
 
     @cached_property
-    def _games(self) -> NDArray[np.int64]:
-        table = self._design.data.win_table()
-        games = table.wins_a + table.wins_b + table.tied * (self._design.spec.ties != "drop")
-        totals = np.bincount(np.r_[table.a, table.b], np.r_[games, games], len(self.players))
-        return np.ceil(totals - 1e-6).astype(np.int64)
+    def _data_warnings(self) -> list[str]:
+        return imported.data_warnings(self._origin, self._identified)
+
+    @cached_property
+    def _about_data(self) -> dict[str, NDArray[Any]]:
+        """The columns of the summary that come from the data."""
+        design = self._origin.design
+        return {"games": games_played(design)} if design else {}
 
     def _card(self) -> tuple[str, pd.DataFrame, Sequence[str]]:
-        table = self.summary().drop(columns=["sd", "rank", "games", "r_hat", "ess_bulk"])
+        hidden = ["sd", "rank", "games", "r_hat", "ess_bulk"]
         notes = ["95% HDIs in log-odds; marginal rank intervals.", *self.notes]
         notes += [f"Warning: {warning}" for warning in self.warnings]
-        return f"Bradley-Terry fit: {self._design.data.describe()}", table, notes
+        table = self.summary().drop(columns=hidden, errors="ignore")
+        return f"{self._title}: {subject(self)}", table, notes
 
     @cached_property
     def _strengths(self) -> Floats:
@@ -346,7 +461,9 @@ class Ranking(Card):
 
     @cached_property
     def _identified(self) -> Identification:
-        return identify(self._design.likelihood)
+        if self._origin.design:
+            return identify(self._origin.design.likelihood)
+        return Identification(np.ones(len(self.players), np.int64), False, np.zeros(0, bool))
 
     @property
     def _groups(self) -> NDArray[np.int64]:
@@ -366,3 +483,23 @@ class Ranking(Card):
         if first == second:
             raise InputError(f"{str(a)!r} cannot be set against itself; name two players.")
         return first, second
+
+
+@overload
+def design_of(ranking: "Fit") -> Design: ...
+@overload
+def design_of(ranking: Ranking) -> Design | None: ...
+def design_of(ranking: Ranking) -> Design | None:
+    """Return the data, the terms and the family behind a ranking, as far as they are known."""
+    return ranking._origin.design
+
+
+def subject(ranking: Ranking) -> str:
+    """Say in a few words what was ranked."""
+    data = ranking.data
+    return counted(len(ranking.players), "player") if data is None else data.describe()
+
+
+def convergence_failures(ranking: Ranking) -> list[str]:
+    """Return those of a ranking's warnings that are about its sampler."""
+    return list(diagnostics.convergence_warnings(ranking.diagnostics(), ranking._remedies))

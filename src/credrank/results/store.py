@@ -11,39 +11,45 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from credrank._display import listed
 from credrank._files import replacing
 from credrank.data import Matches, Responses, WinTable
 from credrank.errors import InputError
-from credrank.inference.geometry import Geometry
+from credrank.inference.approximation import Approximation
 from credrank.inference.run import Run
-from credrank.model.problem import pose
+from credrank.model.design import make_design
+from credrank.model.layout import Layout
 from credrank.model.spec import Spec
+from credrank.results.migrations import MIGRATIONS, Contents
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_DRAWS = "posterior", "sample_stats"
 _KINDS = {kind.__name__: kind for kind in (Responses, Matches, WinTable)}
 
 
 def save(run: Run, path: str | os.PathLike[str]) -> None:
     """Write the file whole, or leave what was there."""
-    problem = run.problem
-    data = _fields(problem.data)
-    if isinstance(problem.data, Matches):
-        # In the order of the spec's covariates; users' names are not always valid in netCDF.
-        data["covariates"] = np.array([data["covariates"][n] for n in problem.spec.covariates])
+    design = run.design
+    data = _fields(design.data)
+    if isinstance(design.data, Matches):
+        # In the order of `columns`; users' names are not always valid in netCDF.
+        data["covariates"] = np.array([data["covariates"][n] for n in design.columns])
     about = {
-        "kind": type(problem.data).__name__,
-        "spec": asdict(problem.spec),
+        "kind": type(design.data).__name__,
+        "spec": asdict(design.spec),
+        "columns": design.columns,
         "seed": run.seed,
+        "engine": run.engine,
         "versions": dict(run.versions),
     }
-    features = {"names": list(problem.features), "table": problem.features.to_numpy(np.float64)}
+    features = {"names": list(design.features), "table": design.features.to_numpy(np.float64)}
     groups = {
         "/": xr.Dataset(attrs={"credrank_format": FORMAT_VERSION, "about": json.dumps(about)}),
         "/posterior": run.posterior,
         "/sample_stats": run.sample_stats,
         "/data": _to_group(data),
         "/features": _to_group(features),
-        "/geometry": _to_group(_fields(run.geometry)),
+        "/terms": _to_group(_by_name(run.approximation, design.layout)),
     }
     # Checksums turn a damaged byte into an error instead of a wrong ranking.
     encoding = {
@@ -66,7 +72,7 @@ def load(path: str | os.PathLike[str]) -> Run:
     try:
         with xr.open_datatree(file, engine="h5netcdf", phony_dims="sort") as tree:
             _check_version(tree.attrs.get("credrank_format"), file.name)
-            return _from_tree(tree.load())
+            return _from_contents(_contents(tree.load()), file.name)
     except InputError:
         raise
     except (OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
@@ -85,23 +91,60 @@ def _check_version(found: Any, name: str) -> None:
         )
 
 
-def _from_tree(tree: xr.DataTree) -> Run:
-    about = json.loads(tree.attrs["about"])
-    spec = Spec(**about["spec"])
-    content = _from_group(tree["data"])
-    if "covariates" in content:
-        content["covariates"] = dict(zip(spec.covariates, content["covariates"], strict=True))
-    data = _KINDS[about["kind"]](**content)
-    features = _from_group(tree["features"])
+def _contents(tree: xr.DataTree) -> Contents:
+    """Read every group, and bring them up to the current version."""
+    contents: Contents = {"about": json.loads(tree.attrs["about"])}
+    for name, group in tree.children.items():
+        contents[name] = (
+            group.to_dataset().drop_encoding() if name in _DRAWS else _from_group(group)
+        )
+    for version in range(tree.attrs["credrank_format"], FORMAT_VERSION):
+        contents = MIGRATIONS[version](contents)
+    return contents
+
+
+def _from_contents(contents: Contents, name: str) -> Run:
+    about, given, features = contents["about"], contents["data"], contents["features"]
+    try:
+        spec = Spec(**about["spec"])
+    except InputError as error:
+        raise InputError(f"Register the terms and the family that made {name}. {error}") from None
+    if "covariates" in given:
+        names = about["columns"]
+        given["covariates"] = dict(zip(names, given["covariates"], strict=True))
+    data = _KINDS[about["kind"]](**given)
     table = pd.DataFrame(features["table"], index=list(data.players), columns=features["names"])
+    design = make_design(data, spec, table)
     return Run(
-        problem=pose(data, spec, table),
-        geometry=Geometry(**_from_group(tree["geometry"])),
-        posterior=tree.children["posterior"].to_dataset().drop_encoding(),
-        sample_stats=tree.children["sample_stats"].to_dataset().drop_encoding(),
+        design=design,
+        approximation=_in_layout(contents["terms"], design.layout, name),
+        posterior=contents["posterior"],
+        sample_stats=contents["sample_stats"],
         seed=about["seed"],
+        engine=about["engine"],
         versions=about["versions"],
     )
+
+
+def _by_name(approximation: Approximation, layout: Layout) -> dict[str, Any]:
+    content = _fields(approximation)
+    variances = content.pop("variances")
+    terms = [{"name": t.name, "size": t.size, "variance": variances[t.name]} for t in layout.terms]
+    return content | {"terms": terms}
+
+
+def _in_layout(content: dict[str, Any], layout: Layout, name: str) -> Approximation:
+    """Find each term's part of the saved arrays by its name, wherever it lies in the vector now."""
+    terms = content.pop("terms")
+    sizes = {term["name"]: term["size"] for term in terms}
+    if sizes != {term.name: term.size for term in layout.terms}:
+        raise InputError(f"The terms of {name}, {listed(sizes, 99)}, are defined otherwise now.")
+    owners = np.repeat(list(sizes), list(sizes.values()))
+    order = np.concatenate([np.flatnonzero(owners == term.name) for term in layout.terms])
+    content["mode"] = content["mode"][order]
+    if content["reshaping"] is not None:
+        content["reshaping"] = content["reshaping"][np.ix_(order, order)]
+    return Approximation(variances={term["name"]: term["variance"] for term in terms}, **content)
 
 
 def _fields(instance: Any) -> dict[str, Any]:

@@ -1,0 +1,97 @@
+"""The model as a PyMC graph: a whole one, or the likelihood for a user's own."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from credrank.api.fitting import read_inputs
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from credrank.model.spec import SpecSource
+
+
+def build_model(
+    source: Any,
+    *,
+    spec: "SpecSource" = None,
+    prior_sd: float | None = None,
+    dependence: str | None = None,
+    ties: str | None = None,
+    order_effect: bool | None = None,
+    covariates: Sequence[str] | str | None = None,
+    features: "pd.DataFrame | str | os.PathLike[str] | None" = None,
+    terms: Sequence[str] | str | None = None,
+    **read_keywords: Any,
+) -> Any:
+    """Return a new PyMC model of what `credrank.fit` would fit, correction included.
+
+    Parameters
+    ----------
+    source, spec, prior_sd, dependence, ties, order_effect, covariates, features, terms
+        As in `credrank.fit`.
+    **read_keywords
+        Passed to `credrank.read`.
+
+    Returns
+    -------
+    pymc.Model
+        Its `strength` is centred, and has the dimension `player`.
+    """
+    from credrank.inference.approximation import approximate
+    from credrank.inference.pymc_model import pymc_model
+    from credrank.inference.run import repeatable, resolved_design
+
+    model = {"prior_sd": prior_sd, "dependence": dependence, "ties": ties}
+    effects = {"order_effect": order_effect, "covariates": covariates, "terms": terms}
+    inputs = read_inputs(source, spec, {**model, **effects}, features, read_keywords)
+    with repeatable():
+        design = resolved_design(*inputs)
+        return pymc_model(design, approximate(design))
+
+
+def observe(
+    data: Any,
+    strength: Any,
+    *,
+    ties: str | None = None,
+    order_effect: bool | None = None,
+    covariates: Sequence[str] | str | None = None,
+    dependence: str | None = None,
+) -> Any:
+    """Add the games' likelihood to the PyMC model of the enclosing ``with`` block.
+
+    Where games share a question or a cluster, the likelihood gets the weight that `credrank.fit`
+    would give it. The draws are not reshaped as a fit's are, so the intervals are right on
+    average, too wide between near-clones, and too narrow for some players.
+
+    Parameters
+    ----------
+    data : Responses, Matches or WinTable
+        The games, or anything that `credrank.read` takes without keywords.
+    strength : tensor
+        A strength for each player, in log-odds. It is matched by name where it or the model has
+        labels for the players, and is otherwise in the order of ``data.players``.
+    ties, order_effect, covariates, dependence
+        As in `credrank.fit`. They add `log_tie_odds`, `order_effect` and `covariate_effect` with
+        the usual priors. For a prior of your own, define a variable of that name first.
+
+    Returns
+    -------
+    tensor
+        The observed variable, `wins`.
+    """
+    from credrank.inference.approximation import settle
+    from credrank.inference.clusters import clusters_of
+    from credrank.inference.run import repeatable, resolved_design
+    from credrank.model.embedding import embed
+
+    model = {"ties": ties, "dependence": dependence}
+    effects = {"order_effect": order_effect, "covariates": covariates}
+    with repeatable():
+        design = resolved_design(*read_inputs(data, None, {**model, **effects}, None, {}))
+        weight = None
+        if clusters := clusters_of(design):
+            weight = settle(design.likelihood, clusters)[0].likelihood_weight
+    return embed(design, strength, weight)

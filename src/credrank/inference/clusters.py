@@ -1,0 +1,114 @@
+"""The likelihood's games, split among the units that are independent of each other."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import cast
+
+import numpy as np
+from scipy import sparse
+
+from credrank.data import Responses
+from credrank.data.limits import MAX_DENSE_PLAYERS
+from credrank.errors import InputError
+from credrank.model.design import Design, independent_units, right_and_wrong
+from credrank.model.games import Floats
+from credrank.model.likelihood import Likelihood
+from credrank.model.terms.base import Matrix
+
+
+@dataclass(frozen=True, eq=False)
+class QuestionClusters:
+    """Questions, or groups of them. The games that they induce are never built."""
+
+    likelihood: Likelihood
+    right: Floats  # (players, questions): the mean score, 0 where missing
+    wrong: Floats  # its complement, also 0 where missing
+    membership: sparse.csr_array  # (clusters, questions)
+    max_weight: float
+
+    @cached_property
+    def records(self) -> tuple[Matrix, Matrix]:
+        """The wins and the losses of each player in each cluster."""
+        wins = self.right * (self.wrong.sum(axis=0) - self.wrong)
+        losses = self.wrong * (self.right.sum(axis=0) - self.right)
+        return self.membership @ wins.T, self.membership @ losses.T
+
+    def scores(self, parameters: Floats) -> Matrix:
+        """Return each cluster's gradient of the log likelihood."""
+        rows = self.likelihood
+        if_won, if_lost = rows.slopes(parameters)[0]
+        gain = np.zeros((rows.players, rows.players))  # to the row, from beating the column
+        gain[rows.a, rows.b], gain[rows.b, rows.a] = if_won, -if_lost
+        by_question = self.right * (gain @ self.wrong) - self.wrong * (gain.T @ self.right)
+        return self.membership @ by_question.T @ rows.layout.slot_map
+
+    def recount(self, multipliers: Floats) -> tuple[Floats, Floats]:
+        """Return each row's wins and losses, with each cluster counted so many times."""
+        wins = (self.right * (self.membership.T @ multipliers)) @ self.wrong.T
+        a, b = self.likelihood.a, self.likelihood.b
+        return wins[a, b], wins[b, a]
+
+
+@dataclass(frozen=True, eq=False)
+class MatchClusters:
+    """Matches that share a prompt, a judge or the like."""
+
+    likelihood: Likelihood
+    counts: list[sparse.csr_array]  # for each outcome, (clusters, rows)
+    max_weight: float = 1.0
+
+    @cached_property
+    def records(self) -> tuple[Matrix, Matrix]:
+        """The wins and the losses of each player in each cluster, a tie being half of each."""
+        rows = self.likelihood
+        identity = sparse.eye_array(rows.players, format="csr")
+        a, b = identity[rows.a], identity[rows.b]
+        for_a, for_b = self._total(rows.family.points), self._total(1 - rows.family.points)
+        return for_a @ a + for_b @ b, for_b @ a + for_a @ b
+
+    def scores(self, parameters: Floats) -> Matrix:
+        """Return each cluster's gradient of the log likelihood."""
+        rows = self.likelihood
+        inputs = zip(rows.slopes(parameters), rows.maps, strict=True)
+        return sparse.csr_array(sum(self._total(slopes) @ matrix for slopes, matrix in inputs))
+
+    def recount(self, multipliers: Floats) -> tuple[Floats, Floats]:
+        """Return each row's wins and losses, with each cluster counted so many times."""
+        return self.likelihood.family.decisive(np.array([multipliers @ c for c in self.counts]))
+
+    def _total(self, factors: Floats) -> sparse.csr_array:
+        """Sum the outcomes' counts, each times a number or a number for each row."""
+        return sparse.csr_array(sum(c * each for c, each in zip(self.counts, factors, strict=True)))
+
+
+Clusters = QuestionClusters | MatchClusters
+
+
+def clusters_of(design: Design) -> Clusters | None:
+    """Return the design's independent units, or None where its games are taken as independent."""
+    if not design.corrected:
+        return None
+    _check_correctable(design)
+    if design.cluster_counts is not None:
+        return MatchClusters(design.likelihood, design.cluster_counts)
+    data = cast(Responses, design.data)
+    questions = np.arange(len(data.questions))
+    labels = questions if data.clusters is None else data.clusters
+    membership = sparse.csr_array((np.ones(len(questions)), (labels, questions)))
+    trials = float(data.trials[data.trials > 0].mean())
+    return QuestionClusters(design.likelihood, *right_and_wrong(data), membership, trials)
+
+
+def _check_correctable(design: Design) -> None:
+    (count, unit), players = independent_units(design.data), len(design.data.players)
+    remedy = 'or take every game as independent with dependence="independent" (--dependence).'
+    if count < 2:
+        raise InputError(
+            f"The data has one {unit}, so it cannot show how results vary from {unit} to {unit}. "
+            f"Add {unit}s, {remedy}"
+        )
+    if players > MAX_DENSE_PLAYERS:
+        raise InputError(
+            f"The correction for clusters serves up to {MAX_DENSE_PLAYERS:,} players, and the "
+            f"data has {players:,}. Keep fewer players, {remedy}"
+        )

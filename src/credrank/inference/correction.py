@@ -1,0 +1,183 @@
+"""The correction for games that share a question or a cluster; models/README.md derives it.
+
+Each allowance is one function. `benchmarks.allowances` has a world that fails without it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtri, stdtrit
+
+from credrank.inference.clusters import Clusters
+from credrank.inference.mode import Variances
+from credrank.model.games import Floats
+from credrank.model.likelihood import Likelihood
+from credrank.model.terms.base import Matrix
+
+# The field's average spread counts for this many of a player's own clusters.
+PRIOR_CLUSTERS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Weighting:
+    """The likelihood's weight, and the spread of the score that it was taken from."""
+
+    weight: float
+    bound: str  # "cap", "floor", "flat" (no spread at all) or ""
+    spread: Floats  # the weighted score's covariance, of the size that the weight implies
+
+
+@dataclass(frozen=True, eq=False)
+class Exposure:
+    """How each player's games fall into clusters."""
+
+    clusters: Floats  # the effective number that it played in
+    games_per_cluster: Floats  # in a typical one: the variance factor if they all went together
+
+
+def exposure(clusters: Clusters) -> Exposure:
+    """Count each player's clusters, and its games in each."""
+    games = clusters.records[0] + clusters.records[1]
+    count = np.maximum(_kish(games), 1)
+    return Exposure(count, np.asarray(games.sum(axis=0)) / count)
+
+
+def weigh(clusters: Clusters, mode: Floats) -> Weighting:
+    """Estimate the score's spread, and find the weight that gives the likelihood its average."""
+    rows = clusters.likelihood
+    information = rows.information(mode).toarray()
+    whiten = _inverse_root(information)
+
+    def average(spread: Floats) -> float:
+        """Return how many times the spread exceeds that of independent games."""
+        return float(np.sum(whiten * (spread @ whiten))) / whiten.shape[1]
+
+    def raised(factors: Floats) -> Floats:
+        """Add to each player's spread so many times that of its games."""
+        games = rows.games * np.maximum(factors[rows.a], factors[rows.b])
+        return observed + rows.information(mode, games).toarray() if games.any() else observed
+
+    scores = clusters.scores(mode)
+    total = scores.sum(axis=0)
+    observed = _dense(scores.T @ scores) - np.outer(total, total) / scores.shape[0]
+    observed *= _small_sample_factor(effective_clusters(clusters))
+    expected, field = information.diagonal()[: rows.players], average(observed)
+    own = observed.diagonal()[: rows.players] / np.where(expected > 0, expected, 1)
+    doubt = np.maximum(_few_clusters(clusters), _unseen_upset(clusters)).clip(0, 1)
+    toward_worst = doubt * (exposure(clusters).games_per_cluster - own).clip(0)
+    toward_field = _pooling(clusters) * (field - own)
+
+    factor, floor, cap = average(raised(toward_worst)), _floor(clusters), _cap(clusters)
+    if factor * cap < 1e-9:
+        return Weighting(cap, "flat", cap * information)
+    weight = min(max(1 / factor, floor), cap)
+    held = "cap" if np.isclose(weight, cap) else "floor" if np.isclose(weight, floor) else ""
+    spread = weight * raised(np.maximum(toward_worst, toward_field)) / factor
+    return Weighting(weight, "flat" if field * cap < 1e-9 else held, spread)
+
+
+def reshaping(
+    clusters: Clusters, mode: Floats, weighting: Weighting, variances: Variances
+) -> Floats:
+    """Return the linear map from the weighted posterior's shape to the sandwich's."""
+    likelihood = clusters.likelihood
+    information = weighting.weight * likelihood.information(mode).toarray()
+    prior = likelihood.layout.prior_precision(variances).toarray()
+    change = weighting.spread - information + _prior_pull(mode, prior, information)
+
+    values, vectors = np.linalg.eigh(information + prior)
+    root, inverse_root = ((vectors * values**power) @ vectors.T for power in (0.5, -0.5))
+    values, vectors = np.linalg.eigh(inverse_root @ change @ inverse_root)
+    # No direction may vanish in rounding: a fit's model needs the map's inverse.
+    stretch = (vectors * np.sqrt(np.maximum(1 + values, 1e-12))) @ vectors.T
+    return inverse_root @ stretch @ root
+
+
+def effective_clusters(clusters: Clusters) -> float:
+    """Count the clusters, discounting those with few games (Kish's formula)."""
+    games = _games(clusters)
+    return float(_kish(games[:, None])[0])
+
+
+def widening(corrected: Likelihood, covariance: Floats, independent: Floats) -> float:
+    """Return the median ratio of the centred strengths' widths under two covariances."""
+    to_strengths = corrected.layout.slot_map[corrected.active].T.toarray()
+    centred = to_strengths - to_strengths.mean(axis=1, keepdims=True)
+    wide, narrow = (np.sum(centred * (each @ centred), 0) for each in (covariance, independent))
+    return float(np.sqrt(np.median(wide / narrow)))
+
+
+def _few_clusters(clusters: Clusters) -> Floats:
+    """Doubt the spread of a player that is in far fewer clusters than the field."""
+    return exposure(clusters).clusters ** -2.0 - effective_clusters(clusters) ** -2.0
+
+
+def _unseen_upset(clusters: Clusters) -> Floats:
+    """Doubt the spread of a player whose rarer outcome is less than one cluster of the other.
+
+    One that solved nothing has nearly the same score on every question, which looks like certainty.
+    """
+    wins, losses = clusters.records
+    won, lost = (np.asarray(each.sum(axis=0)) for each in (wins, losses))
+    common = np.where(won >= lost, _kish(wins), _kish(losses))
+    return 1 - np.minimum(won, lost) / np.maximum(np.maximum(won, lost), 1e-300) * common
+
+
+def _pooling(clusters: Clusters) -> Floats:
+    """Say how far a player's spread rises toward the field's: more, the less evidence it has."""
+    return PRIOR_CLUSTERS / (PRIOR_CLUSTERS + np.minimum(*map(_kish, clusters.records)))
+
+
+def _prior_pull(mode: Floats, prior: Floats, information: Floats) -> Floats:
+    """Allow for the prior's pull on a player far out in its tail.
+
+    The sandwich takes the square of that pull to be its average, the prior's precision. Where
+    it is larger, it is used, in the directions that have data. The mode has been pulled in
+    already, so the pull is taken one Newton step nearer to what the games alone say.
+    """
+    basis, _ = np.linalg.qr(information @ _inverse_root(information))
+    step = basis @ np.linalg.solve(basis.T @ information @ basis, basis.T @ (prior @ mode))
+    reach = prior.diagonal() ** -0.5  # where games are few, the step is mostly noise
+    excess = np.maximum((prior @ (mode + step.clip(-reach, reach))) ** 2 - prior.diagonal(), 0)
+    projector = basis @ basis.T
+    return (projector * excess) @ projector
+
+
+def _cap(clusters: Clusters) -> float:
+    """Let no game count for more than an independent one."""
+    return clusters.max_weight
+
+
+def _floor(clusters: Clusters) -> float:
+    """Let a cluster be worth at least one of its games, however alike they are."""
+    games = _games(clusters)
+    return float(games.sum() / (games @ games))
+
+
+def _small_sample_factor(clusters: float) -> float:
+    """Widen a variance estimated from few clusters as Student's t widens a 95% interval."""
+    freedom = max(clusters - 1, 1)
+    return float((freedom + 1) / freedom * (stdtrit(freedom, 0.975) / ndtri(0.975)) ** 2)
+
+
+def _inverse_root(information: Floats) -> Floats:
+    """Return W with W' H W = I over the directions that have data."""
+    diagonal = information.diagonal()
+    scale = 1 / np.sqrt(np.where(diagonal > 0, diagonal, 1))
+    values, vectors = np.linalg.eigh(information * np.outer(scale, scale))
+    kept = values > 1e-9
+    return scale[:, None] * vectors[:, kept] / np.sqrt(values[kept])
+
+
+def _games(clusters: Clusters) -> Floats:
+    return np.asarray(clusters.records[0].sum(axis=1))
+
+
+def _kish(amounts: Matrix) -> Floats:
+    squares = np.asarray((amounts * amounts).sum(axis=0))
+    return np.asarray(amounts.sum(axis=0)) ** 2 / np.where(squares > 0, squares, 1)
+
+
+def _dense(matrix: Matrix) -> Floats:
+    return matrix.toarray() if isinstance(matrix, sparse.sparray) else matrix

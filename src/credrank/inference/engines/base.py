@@ -1,0 +1,27 @@
+"""What an engine provides: a density for nutpie, and the names of what it drew."""
+
+from typing import Any
+
+from credrank.inference.approximation import Approximation
+from credrank.model.design import Design
+from credrank.model.games import Floats
+
+
+class Engine:
+    """One way to evaluate the posterior's density."""
+
+    def __init__(self, design: Design, approximation: Approximation) -> None:
+        self.design, self.approximation = design, approximation
+
+    @staticmethod
+    def obstacle(design: Design) -> str:
+        """Say why the engine cannot fit a model, or nothing if it can."""
+        return ""
+
+    def compile(self) -> Any:
+        """Return a model that `nutpie.sample` takes."""
+        raise NotImplementedError
+
+    def reported_values(self, posterior: Any) -> dict[str, Floats]:
+        """Take nutpie's draws to those of each variable in `variables.reported_dims`."""
+        raise NotImplementedError

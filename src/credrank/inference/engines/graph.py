@@ -1,0 +1,35 @@
+"""The engine that compiles and samples the PyMC model itself."""
+
+from typing import Any
+
+from credrank._quiet import quiet_imports
+from credrank.inference.engines.base import Engine
+from credrank.model.games import Floats
+from credrank.model.variables import free_values, reported_dims
+
+
+class Graph(Engine):
+    """Covers every model, and spends some seconds compiling each."""
+
+    def compile(self) -> Any:
+        """Compile the graph, to start near the mode."""
+        from credrank.inference.pymc_model import pymc_model
+
+        with quiet_imports():
+            import nutpie
+
+        design, approximation = self.design, self.approximation
+        variances = {
+            t.variance_name: approximation.variances[t.name] for t in design.layout.learned
+        }
+        start: dict[Any, Any] = free_values(design, approximation.mode) | variances
+        return nutpie.compile_pymc_model(
+            pymc_model(design, approximation),
+            initial_points=start,
+            freeze_model=True,  # so that what depends on the counts alone is computed once
+            var_names=list(reported_dims(design.layout)),
+        )
+
+    def reported_values(self, posterior: Any) -> dict[str, Floats]:
+        """Take the variables as the graph computed them."""
+        return {name: posterior[name].values for name in reported_dims(self.design.layout)}

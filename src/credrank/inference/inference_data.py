@@ -1,0 +1,40 @@
+"""A fit as ArviZ and PyMC expect it."""
+
+from typing import Any
+
+import xarray as xr
+
+from credrank._quiet import quiet_imports
+from credrank.inference.run import Run
+from credrank.model.observations import Observations
+from credrank.model.variables import as_vectors, free_name, free_values, labelled
+
+
+def inference_data(run: Run) -> Any:
+    """Return a copy of the draws, with the model's free variables and its data.
+
+    Without those, PyMC's predictive sampling would fall back on the prior.
+    """
+    design, layout = run.design, run.design.layout
+    sampled = run.approximation.unreshaped(as_vectors(layout, run.posterior))
+    dims = {free_name(term, layout, design.corrected): term.dims for term in layout.terms}
+    raw = {name: own for name, own in dims.items() if name not in run.posterior}
+    variances = {term.variance_name: run.posterior[term.scale_name] ** 2 for term in layout.learned}
+    free = labelled(layout, free_values(design, sampled), raw)
+    rows = Observations.of(design)
+    weight = {"likelihood_weight": run.approximation.likelihood_weight} if design.corrected else {}
+    return _container(
+        posterior=run.posterior.copy(deep=True).assign(free.data_vars).assign(variances),
+        sample_stats=run.sample_stats.copy(deep=True),
+        observed_data=rows.observed_data(),
+        constant_data=rows.constant_data().assign(weight),
+    )
+
+
+def _container(**groups: Any) -> Any:
+    with quiet_imports():
+        import arviz
+
+    if arviz.__version__.startswith("0."):
+        return arviz.InferenceData(**groups)
+    return xr.DataTree.from_dict(groups)

@@ -1,0 +1,145 @@
+"""From data and a spec to the terms, the family and the rows of the likelihood."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from credrank.data import Data, Matches, Responses, WinTable
+from credrank.model.families import FAMILIES, Family
+from credrank.model.games import Floats, Games, add_up, group_rows, results_of
+from credrank.model.layout import Layout
+from credrank.model.likelihood import Likelihood
+from credrank.model.spec import Spec, is_corrected, match_columns, wanted_terms
+from credrank.model.terms.features import feature_table
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Everything that a posterior is computed from."""
+
+    data: Data
+    spec: Spec
+    features: pd.DataFrame  # as given, a row for each player
+    likelihood: Likelihood
+    # For a corrected match log, each outcome's counts as (clusters, rows).
+    cluster_counts: list[sparse.csr_array] | None = None
+
+    @property
+    def layout(self) -> Layout:
+        """The terms."""
+        return self.likelihood.layout
+
+    @property
+    def family(self) -> Family:
+        """The family."""
+        return self.likelihood.family
+
+    @property
+    def corrected(self) -> bool:
+        """Whether the games' dependence is allowed for."""
+        return is_corrected(self.spec, self.data)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns of the log that the terms read."""
+        return match_columns(self.spec)
+
+    @property
+    def game_effects(self) -> list[str]:
+        """The name of each game effect, for a sentence."""
+        return [title for term in self.layout.game_terms for title in term.titles()]
+
+
+def make_design(data: Data, spec: Spec, features: pd.DataFrame | None = None) -> Design:
+    """Aggregate the data as a resolved spec asks."""
+    table = feature_table(features, data.players, spec.features)
+    spec = replace(spec, features=tuple(table.columns))
+    family, corrected, columns = (
+        FAMILIES[spec.ties](),
+        is_corrected(spec, data),
+        match_columns(spec),
+    )
+    terms, own = (
+        [kind(data, spec, table) for kind in kinds] for kinds in (wanted_terms(spec), family.terms)
+    )
+    layout = Layout(terms, own)
+    if isinstance(data, Responses) and corrected:
+        return Design(data, spec, table, _crossed_trials(data, layout, family))
+    rows = data if isinstance(data, Matches) and (corrected or columns) else data.win_table()
+    clusters = rows.clusters if isinstance(rows, Matches) and corrected else None
+    games, counts = Games.of(rows, columns), family.count(*results_of(rows))
+    return Design(data, spec, table, *_merge(layout, family, games, counts, clusters))
+
+
+def independent_units(data: Data) -> tuple[int, str]:
+    """Count and name what the intervals treat as drawn independently."""
+    if not isinstance(data, WinTable) and data.clusters is not None:
+        return int(data.clusters.max()) + 1, "cluster"
+    if isinstance(data, Responses):
+        return len(data.questions), "question"
+    if isinstance(data, Matches):
+        return len(data), "game"
+    return round(data.wins_a.sum() + data.wins_b.sum() + data.tied.sum()), "game"
+
+
+def games_played(design: Design) -> NDArray[np.int64]:
+    """Count each player's games of the kinds that the family uses."""
+    table = design.data.win_table()
+    games = design.family.count(*results_of(table)).sum(axis=0)
+    totals = np.bincount(np.r_[table.a, table.b], np.r_[games, games], len(table.players))
+    return np.ceil(totals - 1e-6).astype(np.int64)
+
+
+def right_and_wrong(data: Responses) -> tuple[Floats, Floats]:
+    """Return each mean score and its complement, both 0 where the answer is missing."""
+    means = data.mean_scores
+    return np.nan_to_num(means), np.nan_to_num(1 - means)
+
+
+def distinct_rows(
+    matrix: sparse.csr_array, *first: NDArray[np.integer]
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Group the rows of a sparse matrix, after some other columns, as `group_rows` does."""
+
+    def entries() -> Iterator[NDArray[np.generic]]:
+        lengths = np.diff(matrix.indptr)
+        for nth in range(lengths.max(initial=0)):
+            present = lengths > nth
+            places = np.where(present, matrix.indptr[:-1] + nth, 0)
+            yield np.where(present, matrix.indices[places], -1)
+            yield np.where(present, matrix.data[places], 0)
+
+    matrix.sort_indices()
+    return group_rows([*first, *entries()] or [np.zeros(matrix.shape[0], np.int8)])
+
+
+def _crossed_trials(data: Responses, layout: Layout, family: Family) -> Likelihood:
+    right, wrong = right_and_wrong(data)
+    wins = right @ wrong.T
+    a, b = np.nonzero(np.triu(wins + wins.T, 1))
+    counts = family.count(wins[a, b], np.zeros(len(a)), wins[b, a])
+    return Likelihood(layout, family, a, b, counts, sparse.csr_array((len(a), layout.size)))
+
+
+def _merge(
+    layout: Layout, family: Family, games: Games, counts: Floats, clusters: NDArray[np.int32] | None
+) -> tuple[Likelihood, list[sparse.csr_array] | None]:
+    """Turn every row to face the same way, and add up those that are alike."""
+    kept = np.flatnonzero(counts.any(axis=0))
+    games, counts = games.take(kept), counts[:, kept]
+    turned = games.a > games.b
+    a, b = np.minimum(games.a, games.b), np.maximum(games.a, games.b)
+    counts = np.where(turned, counts[::-1], counts)
+    effects = layout.effect_map(games)
+    effects.data[np.repeat(turned, np.diff(effects.indptr))] *= -1
+    row, example = distinct_rows(effects, a.astype(np.int64) * layout.strength.size + b)
+    totals = add_up(counts, row, len(example))
+    likelihood = Likelihood(layout, family, a[example], b[example], totals, effects[example])
+    if clusters is None:
+        return likelihood, None
+    places, shape = (clusters[kept], row), (int(clusters.max()) + 1, len(example))
+    return likelihood, [sparse.csr_array((count, places), shape) for count in counts]

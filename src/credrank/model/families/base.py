@@ -1,0 +1,65 @@
+"""What every family provides. docs/extending.md has the recipe for a new one."""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any, ClassVar
+
+import numpy as np
+
+from credrank.model.games import Floats
+from credrank.model.terms import Term
+
+
+class Family:
+    """Turns the lead of side a into the chance of each outcome.
+
+    Swapping the sides must reverse the outcomes and negate the lead, and change nothing else.
+
+    Attributes
+    ----------
+    outcomes : tuple of str
+        Who wins, from the best outcome for side a to the worst.
+    terms : tuple of Term classes
+        The family's own parameters. Its methods get their values, joined, as `parameters`.
+    description : str
+        What became of ties, for a paper's methods.
+    kernel : function or None
+        The same likelihood for the compiled engine; see `binary.py`. Without one, PyMC samples.
+    """
+
+    outcomes: ClassVar[tuple[str, ...]] = ("a", "tie", "b")
+    terms: ClassVar[tuple[type[Term], ...]] = ()
+    description: ClassVar[str]
+    kernel: ClassVar[Callable[..., float] | None] = None
+
+    @property
+    def points(self) -> Floats:
+        """The share of a win that each outcome gives side a."""
+        return np.linspace(1, 0, len(self.outcomes))
+
+    @property
+    def counts_ties(self) -> bool:
+        """Whether a tie adds anything to the likelihood."""
+        none, one = np.zeros(1), np.ones(1)
+        return bool(self.count(none, one, none).any())
+
+    def count(self, wins: Floats, ties: Floats, losses: Floats) -> Floats:
+        """Return the counts of the family's outcomes: (outcomes, rows)."""
+        return np.array([wins, ties, losses])
+
+    def decisive(self, counts: Floats) -> tuple[Floats, Floats]:
+        """Return the games that side a won, and those that side b won."""
+        return counts[self.points > 0.5].sum(axis=0), counts[self.points < 0.5].sum(axis=0)
+
+    def log_chances(self, lead: Any, parameters: Any, xp: Any) -> Sequence[Any]:
+        """Return the log probability of each outcome; `xp` is `numpy` or `pytensor.tensor`."""
+        raise NotImplementedError
+
+    def slopes(self, lead: Floats, parameters: Floats) -> Floats:
+        """Differentiate `log_chances` by the lead, then each parameter: (1 + n, outcomes, rows)."""
+        raise NotImplementedError
+
+    def decisive_log_odds(self, lead: Any, parameters: Any, xp: Any) -> Any:
+        """Return the log-odds that side a wins, given that one side does."""
+        chances, half = self.log_chances(lead, parameters, xp), len(self.outcomes) // 2
+        return reduce(xp.logaddexp, chances[:half]) - reduce(xp.logaddexp, chances[-half:])

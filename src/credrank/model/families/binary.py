@@ -1,0 +1,66 @@
+"""Bradley-Terry: a game is won or lost."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numba import carray
+from scipy.special import expit
+
+from credrank.model.families.base import Family
+from credrank.model.families.logarithm import vector_log
+from credrank.model.games import Floats
+
+
+class Binary(Family):
+    """P(a wins) = sigmoid(lead)."""
+
+    outcomes = ("a", "b")
+
+    def log_chances(self, lead: Any, parameters: Any, xp: Any) -> Sequence[Any]:
+        """Return the log probabilities of a win and a loss."""
+        return -xp.logaddexp(0, -lead), -xp.logaddexp(0, lead)
+
+    def slopes(self, lead: Floats, parameters: Floats) -> Floats:
+        """Differentiate them by the lead."""
+        return np.array([[expit(-lead), -expit(lead)]])
+
+    def decisive_log_odds(self, lead: Any, parameters: Any, xp: Any) -> Any:
+        """Return the lead."""
+        return lead
+
+    @staticmethod
+    def kernel(rows: int, values: Any, counts: Any, parameters: Any, slopes: Any) -> float:
+        """Return the log likelihood, less the sum over rows of a's points times its lead.
+
+        The arguments after `rows` are pointers. `values` arrives with exp(lead / 2) and leaves with
+        the result's slope by each lead; `slopes` gets its slope by each parameter. The engine adds
+        the part that is linear in the lead, so no row needs an exponential.
+        """
+        by_row, table = carray(values, rows), carray(counts, (2, rows))
+        total = 0.0
+        for row in range(rows):
+            games, odds = table[0, row] + table[1, row], by_row[row] * by_row[row]
+            total -= games * vector_log(1 + odds)
+            by_row[row] = -games * odds / (1 + odds)
+        return total
+
+
+class DropTies(Binary):
+    """Only decisive games count."""
+
+    description = "Ties were left out."
+
+    def count(self, wins: Floats, ties: Floats, losses: Floats) -> Floats:
+        """Leave the ties out."""
+        return np.array([wins, losses])
+
+
+class HalfTies(Binary):
+    """The lead is the log-odds of the expected score."""
+
+    description = "Each tie counted as half a win for both sides."
+
+    def count(self, wins: Floats, ties: Floats, losses: Floats) -> Floats:
+        """Share each tie out."""
+        return np.array([wins + ties / 2, losses + ties / 2])

@@ -1,0 +1,68 @@
+"""Who plays whom, and under what conditions: all that a term may know about a game."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from credrank.data import Matches, WinTable
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Games:
+    """Games without their results. The data's games and those to predict look alike."""
+
+    a: NDArray[np.integer]
+    b: NDArray[np.integer]
+    seated: NDArray[np.bool_]  # whether a is at home or first
+    covariates: Mapping[str, Floats] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, rows: Matches | WinTable, columns: Iterable[str] = ()) -> "Games":
+        """Take the rows of a win table, or the matches of a log with some of its columns."""
+        if isinstance(rows, WinTable):
+            return cls(rows.a, rows.b, rows.seated)
+        seated = np.ones(len(rows), bool) if rows.neutral is None else ~rows.neutral
+        return cls(rows.a, rows.b, seated, {name: rows.covariates[name] for name in columns})
+
+    def __len__(self) -> int:
+        return len(self.a)
+
+    def take(self, rows: NDArray[np.intp]) -> "Games":
+        """Keep the games at these positions."""
+        covariates = {name: values[rows] for name, values in self.covariates.items()}
+        return Games(self.a[rows], self.b[rows], self.seated[rows], covariates)
+
+    def distinct(self) -> tuple["Games", NDArray[np.intp]]:
+        """Return the games that differ, and the place of each game among them."""
+        places, examples = group_rows([self.a, self.b, self.seated, *self.covariates.values()])
+        return self.take(examples), places
+
+
+def results_of(rows: Matches | WinTable) -> tuple[Floats, Floats, Floats]:
+    """Return the wins, ties and losses of side a in each row."""
+    if isinstance(rows, WinTable):
+        return rows.wins_a, rows.tied, rows.wins_b
+    wins, ties, losses = ((rows.outcome == each).astype(np.float64) for each in (1, 0, -1))
+    return wins, ties, losses
+
+
+def group_rows(columns: Iterable[NDArray[np.generic]]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Label the distinct rows of some columns in sorted order, and pick an example of each."""
+    first, *others = columns
+    labels, keys = pd.factorize(first, sort=True)
+    for column in others:
+        codes, values = pd.factorize(column, sort=True)
+        labels, keys = pd.factorize(labels * len(values) + codes, sort=True)
+    examples = np.zeros(len(keys), dtype=np.intp)
+    examples[labels] = np.arange(len(labels))
+    return labels, examples
+
+
+def add_up(counts: Floats, labels: NDArray[np.intp], size: int) -> Floats:
+    """Sum each outcome's counts over the rows that share a label."""
+    return np.array([np.bincount(labels, count, size) for count in counts], dtype=np.float64)

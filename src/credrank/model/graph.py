@@ -1,0 +1,111 @@
+"""The PyMC model, which defines the posterior. Its graph is the same for data of every size."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from credrank.model.backend import pm, pt
+from credrank.model.design import Design
+from credrank.model.distribution import observe_wins
+from credrank.model.games import Floats
+from credrank.model.layout import Layout
+from credrank.model.observations import Observations
+from credrank.model.terms.base import VARIANCE_RATE, VARIANCE_SHAPE, Matrix, Term, as_columns
+from credrank.model.variables import free_name
+
+
+def build_graph(
+    design: Design,
+    transforms: Mapping[str, Any],
+    correction: tuple[float, Floats, Floats] | None = None,
+) -> Any:
+    """Return a new model, which shares no data with the design.
+
+    `correction` is the likelihood's weight, the mode, and the reshaping about that mode.
+    """
+    layout = design.layout
+
+    def normal(term: Term, mean: Any = 0) -> Any:
+        name = free_name(term, layout, design.corrected)
+        return add_prior(term, name, mean, default_transform=transforms[term.name])
+
+    with pm.Model(coords=layout.coords, model=None) as model:
+        values = {term.name: normal(term) for term in layout.effects}
+        predicted = _predicted_strength(layout, values)
+        strength = normal(layout.strength, predicted)
+        weight = pm.Data("likelihood_weight", correction[0]) if correction else None
+        add_games(design, strength, values, weight)
+
+        blocks = [strength - predicted, *(values[term.name].ravel() for term in layout.effects)]
+        parameters = pm.Deterministic("parameters", pt.concatenate(blocks) * layout.units)
+        if correction:
+            _, mode, reshaping = (pt.constant(np.array(each)) for each in correction)
+            corrected = (mode + reshaping @ (parameters - mode)) / layout.units
+            for term in layout.effects:
+                value = corrected[layout.places[term.name]].reshape(term.shape)
+                values[term.name] = pm.Deterministic(term.name, value, dims=term.dims or None)
+            own = corrected[layout.places[layout.strength.name]]
+            strength = own + _predicted_strength(layout, values)
+        active = design.likelihood.active
+        level = pm.Deterministic("level", (strength * (active / active.sum())).sum())
+        pm.Deterministic("strength", strength - level, dims="player")
+    return model
+
+
+def add_prior(term: Term, name: str, mean: Any = 0, **options: Any) -> Any:
+    """Add a term's Normal variable to the current model, and its scale if that is learned."""
+    scale: Any = term.scale
+    if scale is None:
+        variance = pm.InverseGamma(term.variance_name, VARIANCE_SHAPE, VARIANCE_RATE)
+        scale = pm.Deterministic(term.scale_name, pt.sqrt(variance))
+    options["dims"] = term.dims or None
+    precision = term.precision()
+    if is_correlated(term):
+        covariance = np.linalg.inv(precision.toarray()) / np.outer(term.units, term.units)
+        return pm.MvNormal(name, mean + np.zeros(term.size), cov=scale**2 * covariance, **options)
+    spread = 1 / (term.units * np.sqrt(precision.diagonal()))
+    if np.ptp(spread) == 0:
+        spread = spread[0]
+    return pm.Normal(name, mean, scale if np.all(spread == 1) else scale * spread, **options)
+
+
+def is_correlated(term: Term) -> bool:
+    """Tell whether a term's prior ties its values together."""
+    return bool(sparse.triu(term.precision(), 1).count_nonzero())
+
+
+def add_games(design: Design, strength: Any, values: Mapping[str, Any], weight: Any) -> Any:
+    """Add the games and their observed `wins` to the current model."""
+    model, rows = pm.modelcontext(None), Observations.of(design)
+    wins = rows.observed_data()["wins"]
+    model.add_coords({dim: wins[dim].values for dim in wins.dims})
+    data = {
+        name: pm.Data(name, variable.values, dims=variable.dims)
+        for name, variable in rows.constant_data().items()
+    }
+    lead = strength[data["player_a"]] - strength[data["player_b"]]
+    for term in design.layout.game_terms:
+        matrix = data[term.input_name] if term.input_name in data else term.matrix(rows.games)
+        lead = lead + _times(matrix, values[term.name], term)
+    own = [
+        values[term.name][place]
+        for term in design.layout.family_terms
+        for place in np.ndindex(term.shape)
+    ]
+    return observe_wins(design.family, data["games"], lead, own, wins, weight)
+
+
+def _predicted_strength(layout: Layout, values: Mapping[str, Any]) -> Any:
+    """Add up the player terms that make the mean of the strengths' prior."""
+    others = (term for term in layout.player_terms if term is not layout.strength)
+    return sum(_times(as_columns(t.matrix(), t), values[t.name], t) for t in others)
+
+
+def _times(matrix: Matrix | Any, value: Any, term: Term) -> Any:
+    if not isinstance(matrix, sparse.sparray | sparse.spmatrix):
+        return (matrix * value).sum(axis=-1) if term.dim else matrix * value
+    entries = sparse.coo_array(matrix)
+    products = entries.data * value.ravel()[entries.col]
+    return pt.inc_subtensor(pt.zeros(entries.shape[0])[entries.row], products)

@@ -1,0 +1,77 @@
+"""What the PyMC model observes: the unit of `az.loo` and of predictive sampling."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+from scipy import sparse
+
+from credrank.data import Matches, Responses
+from credrank.model.design import Design
+from credrank.model.games import Floats, Games, add_up, results_of
+
+# Past this, a log likelihood for each match and draw takes gigabytes, and PyMC takes minutes.
+MOST_SINGLE_MATCHES = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """Rows that are the same with or without an order effect, so that such models compare."""
+
+    design: Design
+    dim: str
+    labels: NDArray[np.intp]
+    games: Games
+    counts: Floats  # (outcomes, rows)
+
+    @classmethod
+    def of(cls, design: Design) -> "Observations":
+        """Keep a short log of independent games match by match, and count anything else."""
+        data, dim = design.data, "pairing"
+        if isinstance(data, Responses) and design.corrected:
+            pairs = design.likelihood
+            games, counts = Games(pairs.a, pairs.b, np.zeros(len(pairs.a), bool)), pairs.counts
+        else:
+            rows = data if isinstance(data, Matches) else data.win_table()
+            games, counts = Games.of(rows, design.columns), design.family.count(*results_of(rows))
+        if isinstance(data, Matches):
+            if len(data) <= MOST_SINGLE_MATCHES and not design.corrected:
+                dim = "match"
+            else:
+                games, places = games.distinct()
+                counts = add_up(counts, places, len(games))
+        kept = np.flatnonzero(counts.any(axis=0))
+        return cls(design, dim, kept, games.take(kept), counts[:, kept])
+
+    @property
+    def whole(self) -> bool:
+        """Whether every count is a whole number that PyMC's 32 bits can hold."""
+        return not (self.counts % 1).any() and self.counts.sum(axis=0).max(initial=0) < 2**31
+
+    def observed_data(self) -> xr.Dataset:
+        """Return `wins`: those of side a or, with more than two outcomes, a count of each."""
+        counts, outcomes = self._numbers(self.counts), list(self.design.family.outcomes)
+        if len(outcomes) == 2:
+            return xr.Dataset({"wins": (self.dim, counts[0])}, {self.dim: self.labels})
+        coords = {self.dim: self.labels, "outcome": outcomes}
+        return xr.Dataset({"wins": ((self.dim, "outcome"), counts.T)}, coords)
+
+    def constant_data(self) -> xr.Dataset:
+        """Return the sides, the number of games, and what the game terms multiply."""
+        variables: dict[str, Any] = {
+            "player_a": (self.dim, self.games.a.astype(np.int32)),
+            "player_b": (self.dim, self.games.b.astype(np.int32)),
+            "games": (self.dim, self._numbers(self.counts.sum(axis=0))),
+        }
+        coords: dict[str, Any] = {self.dim: self.labels}
+        for term in self.design.layout.game_terms:
+            if not sparse.issparse(matrix := term.matrix(self.games)):
+                values = np.array(matrix, np.float64).reshape(len(self.games), *term.shape)
+                variables[term.input_name] = (self.dim, *term.dims), values
+                coords |= {dim: np.array(term.labels, object) for dim in term.dims}
+        return xr.Dataset(variables, coords)
+
+    def _numbers(self, counts: Floats) -> NDArray[Any]:
+        return counts.astype(np.int32 if self.whole else np.float64)

@@ -1,0 +1,141 @@
+"""What every term provides. docs/extending.md has the recipe for a new one."""
+
+from typing import TYPE_CHECKING, ClassVar, TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from credrank.data import Data, Matches
+from credrank.model.games import Floats, Games
+
+if TYPE_CHECKING:
+    from credrank.model.spec import Spec
+
+Matrix: TypeAlias = Floats | sparse.csr_array
+
+EFFECT_SD = 2.0
+# A learned scale^2 is InverseGamma(shape, rate), whose thin lower tail keeps NUTS out of funnels.
+VARIANCE_SHAPE = 2.0
+VARIANCE_RATE = 4.5
+
+
+class Term:
+    """A named, labelled block of Normal parameters.
+
+    ``values * units`` has mean 0 and precision ``precision() / scale**2``.
+
+    Attributes
+    ----------
+    name : str
+        The variable in `Fit.idata` and `Fit.model`, and the key in a saved fit.
+    title : str
+        The same in a sentence, such as "the order effect".
+    dim, labels
+        The dimension and its labels. A term without them is one number.
+    scale : float or None
+        The prior's standard deviation; None learns it.
+    units : float or ndarray
+        The typical size of what each value multiplies, so that one prior suits any unit.
+    """
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    dim: ClassVar[str | None] = None
+    labels: tuple[str, ...] = ()
+    scale: float | None = EFFECT_SD
+    units: float | Floats = 1.0
+
+    def __init__(self, data: Data, spec: "Spec", features: pd.DataFrame) -> None:
+        """Set `labels` and `units`, and refuse data that cannot support the term."""
+
+    @classmethod
+    def is_wanted(cls, spec: "Spec") -> bool:
+        """Tell whether a spec asks for this term."""
+        return cls.name in spec.terms
+
+    @classmethod
+    def columns(cls, spec: "Spec") -> tuple[str, ...]:
+        """Name the numeric columns of a match log that the term reads."""
+        return ()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of the variable."""
+        return () if self.dim is None else (len(self.labels),)
+
+    @property
+    def dims(self) -> tuple[str, ...]:
+        """The dimensions of the variable."""
+        return () if self.dim is None else (self.dim,)
+
+    @property
+    def size(self) -> int:
+        """The number of parameters."""
+        return 1 if self.dim is None else len(self.labels)
+
+    @property
+    def scale_name(self) -> str:
+        """The variable that holds a learned scale."""
+        return f"{self.name}_scale"
+
+    @property
+    def variance_name(self) -> str:
+        """The variable that holds its square."""
+        return self.scale_name.removesuffix("scale") + "variance"
+
+    def precision(self) -> sparse.csr_array:
+        """Return the prior's precision at a scale of 1; it must be positive definite."""
+        return sparse.eye_array(self.size, format="csr")
+
+    def titles(self) -> list[str]:
+        """Name each parameter for a sentence."""
+        return [f"{self.title} of {label!r}" for label in self.labels] or [self.title]
+
+    def headings(self) -> dict[str, str]:
+        """Give rows of `Fit.effects` a heading for the report, where their names are obscure."""
+        return {}
+
+    def describe(self) -> str:
+        """Write the term and its prior for a paper's methods."""
+        return f"The model allowed for {self.title}, with {self._describe_prior()}."
+
+    def _describe_prior(self, mean: str = "mean 0") -> str:
+        spread = (
+            f"a learned variance, itself InverseGamma({VARIANCE_SHAPE:g}, {VARIANCE_RATE:g})"
+            if self.scale is None
+            else f"standard deviation {self.scale:g}"
+        )
+        return f"a Normal prior with {mean} and {spread}"
+
+
+class PlayerTerm(Term):
+    """A term that adds to the players' strengths."""
+
+    def matrix(self) -> Matrix:
+        """Return what each value is multiplied by for each player: (players, size)."""
+        raise NotImplementedError
+
+
+class GameTerm(Term):
+    """A term that adds to the lead of side a in a game."""
+
+    @property
+    def input_name(self) -> str:
+        """The data variable that holds `matrix` in the PyMC model."""
+        return f"{self.name}_input"
+
+    def matrix(self, games: Games) -> Matrix:
+        """Return what each value is multiplied by in each game: (games, size), or (games,)."""
+        raise NotImplementedError
+
+    def for_part(self, spec: "Spec", part: Matches) -> "Spec":
+        """Leave out of a spec whatever a part of the log never shows; its prior mean is 0."""
+        return spec
+
+
+def as_columns(matrix: Matrix, term: Term) -> sparse.csr_array:
+    """Return a term's matrix as a sparse one, with a column for each of its values."""
+    if not sparse.issparse(matrix):
+        matrix = np.asarray(matrix, dtype=np.float64).reshape(len(matrix), term.size)
+    return sparse.csr_array(matrix, dtype=np.float64)

@@ -1,0 +1,66 @@
+"""Between draws of the parameter vector and the named variables of the PyMC model."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import xarray as xr
+
+from credrank.model.design import Design
+from credrank.model.games import Floats
+from credrank.model.layout import Layout
+from credrank.model.terms import GameTerm, Term
+
+DRAWS = ("chain", "draw")
+
+
+def free_name(term: Term, layout: Layout, corrected: bool) -> str:
+    """Name a term's Normal variable. It is raw where centring or the correction follows."""
+    return f"raw_{term.name}" if corrected or term is layout.strength else term.name
+
+
+def reported_dims(layout: Layout) -> dict[str, tuple[str, ...]]:
+    """Return the variables that a fit reports and saves, in order, with their dimensions."""
+    effects = sorted(layout.effects, key=lambda term: not isinstance(term, GameTerm))
+    scales: dict[str, tuple[str, ...]] = {term.scale_name: () for term in layout.learned}
+    return {"strength": ("player",), "level": (), **scales} | {t.name: t.dims for t in effects}
+
+
+def reported_values(design: Design, parameters: Floats) -> dict[str, Floats]:
+    """Name the parts of corrected vectors, and centre the strengths."""
+    raw = design.layout.strengths(parameters)
+    level = raw.mean(axis=-1, where=design.likelihood.active)
+    return design.layout.split(parameters) | {"strength": raw - level[..., None], "level": level}
+
+
+def free_values(design: Design, parameters: Floats) -> dict[str, Floats]:
+    """Name the parts of uncorrected vectors as the model's Normal variables."""
+    layout = design.layout
+    values = layout.split(parameters) | {layout.strength.name: layout.strengths(parameters)}
+    return {free_name(term, layout, design.corrected): values[term.name] for term in layout.terms}
+
+
+def as_vectors(layout: Layout, posterior: xr.Dataset) -> Floats:
+    """Undo `reported_values`: return (chain, draw, parameter)."""
+    shape = tuple(posterior.sizes[dim] for dim in DRAWS)
+    own = layout.places[layout.strength.name]
+    parameters = np.zeros((*shape, layout.size))
+    for term in layout.effects:
+        values = posterior[term.name].values.reshape(*shape, term.size)
+        parameters[..., layout.places[term.name]] = values * term.units
+    total = posterior["strength"].values + posterior["level"].values[..., None]
+    parameters[..., own] = total - layout.strengths(parameters)
+    return parameters
+
+
+def labelled(
+    layout: Layout, values: Mapping[str, Floats], dims: Mapping[str, tuple[str, ...]]
+) -> xr.Dataset:
+    """Put draws of some variables in a data set, as ArviZ lays them out."""
+    # The order in memory sets the last bits of a sum, and must be that of a loaded fit.
+    variables = {
+        name: ((*DRAWS, *own), np.ascontiguousarray(values[name])) for name, own in dims.items()
+    }
+    sizes = next(iter(values.values())).shape
+    coords = {dim: np.arange(size) for dim, size in zip(DRAWS, sizes, strict=False)}
+    labels = {dim: np.array(names, object) for dim, names in layout.coords.items()}
+    return xr.Dataset(variables, coords | labels)

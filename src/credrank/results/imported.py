@@ -1,0 +1,153 @@
+"""Draws from a user's own model: their checks, and what they record of `credrank.observe`."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from credrank._display import listed
+from credrank.data import Data, from_responses
+from credrank.data.labels import as_names, positions_of
+from credrank.data.limits import check_players
+from credrank.errors import InputError
+from credrank.inference import diagnostics
+from credrank.inference.identification import Identification
+from credrank.inference.run import resolved_design
+from credrank.model.design import Design
+from credrank.model.families import FAMILIES
+from credrank.model.games import Floats
+from credrank.model.observations import Observations
+from credrank.model.spec import Spec
+from credrank.model.terms.covariates import Covariates
+from credrank.model.terms.order import OrderEffect
+from credrank.model.variables import DRAWS
+
+# R-hat splits each chain in two and needs a spread within each half.
+_FEWEST_DRAWS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """What is known of how some draws were made."""
+
+    design: Design | None = None  # the games, where the user gave them
+    observed: bool = True  # whether the model is known to have observed those games
+    likelihood_weight: float = 1.0
+    divergences: int | None = None
+
+
+def import_draws(idata: Any, var: str, data: Data | None) -> tuple[xr.Dataset, Origin]:
+    """Return centred strengths and their level, in the order of the data's players."""
+    players, chains = _strengths(idata, var, data)
+    stats = _group(idata, "sample_stats")
+    origin = Origin(divergences=int(stats["diverging"].sum()) if "diverging" in stats else None)
+    if data is not None:
+        origin = _with_games(origin, idata, data)
+    played = origin.design.likelihood.active if origin.design else True
+    level = chains.mean(axis=-1, where=played)
+    variables = {
+        "strength": ((*DRAWS, "player"), chains - level[..., None]),
+        "level": (DRAWS, level),
+    }
+    return xr.Dataset(variables, {"player": np.array(players, object)}), origin
+
+
+def scope(origin: Origin) -> str:
+    """Say what the intervals apply to."""
+    if origin.design and origin.observed:
+        return diagnostics.scope(origin.design)
+    return "The intervals come from a custom model, and rest on its assumptions."
+
+
+def notes(origin: Origin) -> list[str]:
+    """Add how dependence was allowed for, and what was left out."""
+    if not (origin.design and origin.observed):
+        return [scope(origin)]
+    weighted = (
+        f"The model allows for that by a likelihood weight of {origin.likelihood_weight:.3g}."
+    )
+    return diagnostics.notes(origin.design, weighted)
+
+
+def data_warnings(origin: Origin, identified: Identification) -> list[str]:
+    """Point out what in the data limits the ranking, and data that the model may not have seen."""
+    if origin.design is None:
+        return []
+    found = list(diagnostics.data_warnings(origin.design, identified))
+    if origin.observed:
+        return [*found, *diagnostics.dependence_warnings(origin.design)]
+    return [
+        "The draws hold no record of credrank.observe on this data. Check that the model saw "
+        "these games, and that it allows for any that share a question or a cluster.",
+        *found,
+    ]
+
+
+def _group(idata: Any, name: str) -> Any:
+    return getattr(idata, name, xr.Dataset())
+
+
+def _strengths(idata: Any, var: str, data: Data | None) -> tuple[tuple[str, ...], Floats]:
+    if not hasattr(idata, "posterior"):
+        raise InputError(
+            "from_idata needs what pm.sample returns, with a posterior group, and this "
+            f"{type(idata).__name__} has none."
+        )
+    if not isinstance(var, str) or var not in idata.posterior.data_vars:
+        have = listed(idata.posterior.data_vars, 20)
+        raise InputError(
+            f"The posterior has no variable {var!r}; it has {have}. "
+            "Name the strengths with var=, and wrap an expression in pm.Deterministic to keep it."
+        )
+    draws = idata.posterior[var]
+    others = [dim for dim in draws.dims if dim not in DRAWS]
+    if draws.ndim != 3 or len(others) != 1:
+        raise InputError(
+            f"{var!r} has the dimensions {listed(draws.dims)}; strengths need chain, draw and one "
+            "for the players. Select or average over any other first."
+        )
+    (dim,) = others
+    chains = draws.transpose(*DRAWS, dim).values
+    if chains.shape[1] < _FEWEST_DRAWS or not len(chains):
+        raise InputError(f"{var!r} needs at least {_FEWEST_DRAWS} draws in each chain.")
+    if chains.dtype.kind not in "fiu" or not np.isfinite(chains).all():
+        raise InputError(f"Every draw of {var!r} must be a finite number.")
+    players = as_names(draws[dim].values, None, "player")
+    check_players(len(players))
+    if data is None:
+        return players, chains.astype(np.float64)
+    if dim not in draws.coords or dim.startswith(f"{var}_dim_"):  # ArviZ numbered them
+        if len(players) != len(data.players):
+            raise InputError(
+                f"{var!r} has {len(players):,} strengths, and the data has "
+                f"{len(data.players):,} players."
+            )
+        players = data.players
+    places = positions_of(data.players, players, f"{var!r}")
+    positions_of(players, data.players, "The data")
+    return data.players, chains[..., places].astype(np.float64)
+
+
+def _with_games(origin: Origin, idata: Any, data: Data) -> Origin:
+    """Find the settings under which `credrank.observe` gives the wins that the model observed."""
+    constants, observed = _group(idata, "constant_data"), _group(idata, "observed_data")
+    weighted = "likelihood_weight" in constants
+    spec = Spec(
+        dependence="auto" if weighted else "independent",
+        order_effect=OrderEffect.input_name in constants,
+        covariates=tuple(
+            constants[Covariates.dim].values if Covariates.dim in constants.dims else ()
+        ),
+    )
+    families = ["auto"] if from_responses(data) else ["auto", *FAMILIES]
+    for ties in families if "wins" in observed else []:
+        try:
+            design = resolved_design(data, replace(spec, ties=ties))
+        except InputError:  # the model had effects that this data cannot support
+            break
+        if np.array_equal(Observations.of(design).observed_data()["wins"], observed["wins"]):
+            weight = constants["likelihood_weight"].values.item() if weighted else 1.0
+            return replace(origin, design=design, likelihood_weight=weight)
+    design = resolved_design(data, Spec(dependence="independent"))
+    return replace(origin, design=design, observed=False)

@@ -1,0 +1,184 @@
+"""`observe` in a user's model, and `Ranking.from_idata` on its draws."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import xarray as xr
+from scipy import stats
+from scipy.special import log_expit
+
+import credrank as cr
+from credrank.model.backend import pm
+from tests.bayes.support import ERRORS, assert_same_posterior, chains, density_of, table
+
+pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
+PAIR = table(("ash", "birch", 7, 2))
+
+
+def draws(values, **coords):
+    dims = "chain", "draw", *(coords or [f"strength_dim_{n}" for n in range(np.ndim(values) - 2)])
+    return SimpleNamespace(posterior=xr.Dataset({"strength": (dims, values)}, coords))
+
+
+def noise(*shape):
+    return np.random.default_rng(0).normal(size=(2, 1000, *shape))
+
+
+def log_likelihood(model, **values):
+    prior = sum(stats.norm.logpdf(each).sum() for each in values.values())
+    return density_of(model)(values)[0] - prior
+
+
+def test_a_plain_prior_gives_the_fit_before_its_reshaping(responses_fit):
+    data = responses_fit.data
+    with pm.Model(coords={"model": data.players[::-1]}):
+        scale = pm.InverseGamma("variance", 2, 4.5) ** 0.5
+        cr.observe(data, pm.Normal("skill", 0, scale, dims="model"))
+        idata = pm.sample(chains=2, nuts_sampler="nutpie", random_seed=0, progressbar=False)
+    ranking = cr.Ranking.from_idata(idata, var="skill", data=data)
+    raw = chains(responses_fit.idata, "raw_strength")
+    assert ranking.players == data.players
+    assert_same_posterior(ranking.draws().to_numpy().T.reshape(4, 2, -1), raw - raw.mean(axis=0))
+    figures = ranking.diagnostics()
+    assert (figures["corrected"], figures["weight"]) == (
+        True,
+        responses_fit.diagnostics()["weight"],
+    )
+    assert "likelihood weight" in ranking.notes[1]
+    assert ranking.summary()[["games", "accuracy"]].equals(
+        responses_fit.summary()[["games", "accuracy"]]
+    )
+    assert not any("no record" in warning for warning in ranking.warnings)
+
+
+def test_the_likelihood_is_the_weighted_win_table(responses_fit):
+    data, strength = responses_fit.data, np.array([0.3, -0.2, 1.0, 0.0])
+    with pm.Model() as model:
+        cr.observe(data, pm.Normal("strength", shape=4))
+    wins = data.mean_scores @ (1 - data.mean_scores).T * (1 - np.eye(4))
+    wanted = responses_fit.diagnostics()["weight"] * (
+        wins * log_expit(strength[:, None] - strength)
+    )
+    assert log_likelihood(model, strength=strength) == pytest.approx(wanted.sum())
+
+
+def test_ties_and_an_order_effect_take_the_users_prior_or_the_usual_one():
+    log = cr.simulate.matches([0, 0], games=30, tie_odds=1, seed=0)
+    with pm.Model(coords={"player": log.players}) as model:
+        pm.Normal("order_effect")
+        cr.observe(log, 2 * pm.Normal("half", dims="player"), order_effect=True)
+    assert {each.name for each in model.free_RVs} == {"order_effect", "half", "log_tie_odds"}
+    lead = 2 * (np.array([0.2, -0.1])[log.a] - np.array([0.2, -0.1])[log.b]) + 0.4
+    odds = np.exp([lead / 2, np.full(30, 0.5), -lead / 2])
+    wanted = np.log(odds[1 - log.outcome, np.arange(30)] / odds.sum(axis=0)).sum()
+    wanted += stats.norm.logpdf(0.5, 0, 2) - stats.norm.logpdf(0.5)
+    found = log_likelihood(model, half=[0.2, -0.1], order_effect=0.4, log_tie_odds=0.5)
+    assert found == pytest.approx(wanted)
+
+
+def test_strengths_are_matched_by_name_in_a_model_with_more_players():
+    with pm.Model(coords={"player": ["oak", "birch", "ash"]}) as model:
+        cr.observe(PAIR, 1 * pm.Normal("strength", dims="player"))
+    found = log_likelihood(model, strength=[5.0, 0.0, np.log(3)])
+    assert found == pytest.approx(stats.binom.logpmf(7, 9, 0.75))
+
+
+@pytest.mark.parametrize(
+    ("players", "strength", "message"),
+    [
+        (["ash", "oak"], lambda: pm.Normal("s", dims="player"), "no player 'birch'"),
+        (["ash", "birch"], lambda: pm.Normal("s", shape=3), r"shape \(3,\).* 2 players"),
+        (["ash", "birch"], lambda: pm.Normal("s", shape=(2, 2)), r"shape \(2, 2\)"),
+        (["ash", "birch"], lambda: pm.Normal("s"), r"shape \(\)"),
+        (["ash", "birch"], lambda: "strength", "not a str"),
+        (["ash", "birch"], lambda: pm.Normal("wins", dims="player"), "already has 'wins'"),
+    ],
+)
+def test_observe_refuses_what_it_cannot_match(players, strength, message):
+    with pm.Model(coords={"player": players}) as model, pytest.raises(cr.InputError, match=message):
+        cr.observe(PAIR, strength())
+    assert not model.observed_RVs
+
+
+def test_observe_needs_a_model():
+    with pytest.raises(cr.InputError, match="inside `with"):
+        cr.observe(PAIR, np.zeros(2))
+
+
+def test_the_statements_of_known_normal_draws():
+    ranking = cr.Ranking.from_idata(draws(noise(3) + np.array([4, 5, 25]), player=list("xyz")))
+    summary, error = ranking.summary(), ERRORS / np.sqrt(2000)
+    assert list(summary.index) == list("zyx")
+    np.testing.assert_allclose(summary["mean"], np.array([25, 5, 4]) - 34 / 3, atol=error)
+    np.testing.assert_allclose(ranking.summary(reference=None)["mean"], [25, 5, 4], atol=error)
+    assert ranking.prob_better("y", "x") == pytest.approx(stats.norm.cdf(0.5**0.5), abs=error / 2)
+    assert (ranking.winner(), list(summary["tier"])) == ("z", [1, 2, 2])
+    assert ranking.clearly_above().sum(axis=1).to_dict() == {"x": 0, "y": 0, "z": 2}
+    assert ranking.win_probability("z", "x") > 0.999
+    assert ranking.diagnostics()["divergences"] is None
+    with pytest.raises(cr.InputError, match="must know the games"):
+        ranking.data_needed("x", "y")
+
+
+def test_unlabelled_draws_follow_the_data_and_labelled_ones_their_names():
+    data, values = table(("1", "0", 7, 2)), noise(2) + np.array([9, 0])
+    assert cr.Ranking.from_idata(draws(values), data=data).winner() == "1"
+    assert cr.Ranking.from_idata(draws(values, player=[0, 1]), data=data).winner() == "0"
+
+
+def test_the_tie_model_and_the_effects_are_found_from_what_was_observed():
+    log = cr.simulate.matches([0.1, 0, -1], games=300, tie_odds=1, seed=0)
+    for ties in ("half", "drop", "davidson"):
+        fit = cr.fit(log, ties=ties, order_effect=True, prior_sd=10)
+        ranking = cr.Ranking.from_idata(fit.idata, data=log)
+        assert ranking.summary()["games"].equals(fit.summary()["games"])
+        assert (ranking.warnings, ranking.notes) == (fit.warnings, fit.notes)
+        assert cr.compare(ranking).notes == cr.compare(fit).notes
+    # The two measure the games' share of the precision in different ways, both near 1 here.
+    assert ranking.data_needed(0, 1) == pytest.approx(fit.data_needed(0, 1), rel=0.1)
+
+
+def test_data_that_the_model_did_not_observe_gets_a_warning(responses_fit):
+    other = cr.simulate.responses(dict.fromkeys(responses_fit.players, 0), seed=5)
+    for idata in (responses_fit.idata, draws(noise(4))):
+        assert (
+            "no record of credrank.observe" in cr.Ranking.from_idata(idata, data=other).warnings[0]
+        )
+    naive = cr.fit(other, dependence="independent").idata
+    assert "too narrow" in cr.Ranking.from_idata(naive, data=other).warnings[-1]
+
+
+def test_a_failed_sampler_shows():
+    idata = draws(noise(2) + np.array([[[5, 0]], [[0, 0]]]))
+    idata.sample_stats = xr.Dataset({"diverging": (("chain", "draw"), noise() > 3)})
+    ranking = cr.Ranking.from_idata(idata)
+    assert "did not converge" in ranking.warnings[0]
+    assert "target_accept" in ranking.warnings[-1]
+    assert "do not rely" in ranking.summary().attrs["scope"]
+
+
+@pytest.mark.parametrize(
+    ("idata", "options", "message"),
+    [
+        (noise(2), {}, "ndarray has none"),
+        (draws(noise(2)), {"var": "skill"}, "no variable 'skill'; it has 'strength'"),
+        (draws(noise()), {}, "dimensions 'chain', 'draw';"),
+        (draws(noise(2, 2)), {}, "one for the players"),
+        (draws(noise(1)), {}, "two players|2 players"),
+        (draws(noise(2)[:, :3]), {}, "at least 4 draws"),
+        (draws(noise(2) * np.inf), {}, "finite"),
+        (draws(noise(2), player=["ash", "ash"]), {}, "Duplicate player"),
+        (draws(noise(3)), {"data": PAIR}, "3 strengths, and the data has 2"),
+        (
+            draws(noise(2), player=["ash", "oak"]),
+            {"data": PAIR},
+            "'strength' has no player 'birch'",
+        ),
+        (draws(noise(3), p=["ash", "birch", "oak"]), {"data": PAIR}, "data has no player 'oak'"),
+        (draws(noise(2)), {"data": "votes.csv"}, "credrank.read"),
+    ],
+)
+def test_from_idata_names_what_is_wrong(idata, options, message):
+    with pytest.raises(cr.InputError, match=message):
+        cr.Ranking.from_idata(idata, **options)

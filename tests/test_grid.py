@@ -1,0 +1,108 @@
+"""Every kind of data and model works with every output, or is refused with the reason."""
+
+from dataclasses import replace
+from functools import cache
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+
+import credrank as cr
+from credrank.cli import main
+from tests.bayes.outside import OUTSIDE_TERMS, registered
+
+PLAYERS = {"ash": 1.5, "birch": 0.5, "cedar": -0.5, "dogwood": -1.5}
+RESPONSES = cr.simulate.responses(PLAYERS, questions=60, trials=2, seed=0)
+LOG = replace(
+    cr.simulate.matches(PLAYERS, games=400, tie_odds=0.5, order_effect=0.3, seed=0),
+    covariates={"rest": np.sin(np.arange(400))},
+)
+EFFECTS = {
+    "order_effect": True,
+    "covariates": "rest",
+    "features": pd.DataFrame({"size": [4, 1, 2, 0]}, list(PLAYERS)),
+}
+FITS = {
+    "responses": (RESPONSES, {}),
+    "counts, half ties": (LOG.win_table(), {"ties": "half", "prior_sd": 1}),
+    "clusters, every effect": (replace(LOG, clusters=np.arange(400) // 8), EFFECTS),
+    "outside terms": (LOG, {"terms": list(OUTSIDE_TERMS)}),
+    "outside family, PyMC": (replace(LOG, clusters=np.arange(400) // 8), {"ties": "rao-kupper"}),
+}
+OWN = {"own model": RESPONSES, "own model, no data": None}
+REFUSED = {
+    ("own model", "holdout"): "cannot do with your own model",
+    ("own model, no data", "holdout"): "need the games",
+    ("own model, no data", "comparison"): "need the games",
+    ("own model, no data", "comparison_plots"): "need the games",
+    ("counts, half ties", "holdout"): "win table",
+    **{(kind, output): "idata.to_netcdf" for kind in OWN for output in ("save", "command")},
+}
+
+
+@cache
+def result(kind):
+    if kind in OWN:
+        return cr.Ranking.from_idata(result("responses").idata, data=OWN[kind])
+    data, options = FITS[kind]
+    return cr.fit(data, chains=2, draws=150, tune=150, **options)
+
+
+def summary(ranking, folder):
+    assert "ash" in ranking._repr_html_()
+    return cr.export(ranking, format="csv")
+
+
+def comparison(ranking, folder):
+    return repr(cr.compare(ranking))
+
+
+def holdout(ranking, folder):
+    scores = cr.compare(ranking).holdout(folds=2)
+    assert scores.loc["posterior", "log_loss"] < np.log(2)
+
+
+def drawn(names, ranking):
+    for name in names:
+        figure = getattr(cr.plots, name)(ranking).figure
+        assert any("ash" in text.get_text() for text in figure.findobj(plt.Text)), name
+        plt.close(figure)
+
+
+def plots(ranking, folder):
+    drawn(["forest", "densities", "pairwise", "rank_intervals", "rank_probabilities"], ranking)
+
+
+def comparison_plots(ranking, folder):
+    drawn(["comparison", "order_sensitivity", "trajectory"], ranking)
+
+
+def report(ranking, folder):
+    return cr.report(ranking, folder / "report.html").read_text(encoding="utf-8")
+
+
+def save(ranking, folder):
+    ranking.save(folder / "fit.nc")
+    loaded = cr.load(folder / "fit.nc")
+    assert loaded.effects().equals(ranking.effects())
+    assert loaded.idata.posterior.equals(ranking.idata.posterior)
+
+
+def command(ranking, folder):
+    ranking.save(folder / "fit.nc")
+    assert main(["rank", str(folder / "fit.nc")]) == 0
+
+
+OUTPUTS = [summary, comparison, holdout, plots, comparison_plots, report, save, command]
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+@pytest.mark.parametrize("kind", [*FITS, *OWN])
+def test_it_works_or_says_why_not(kind, output, tmp_path):
+    with registered():
+        if reason := REFUSED.get((kind, output.__name__)):
+            with pytest.raises(cr.InputError, match=reason):
+                output(result(kind), tmp_path)
+        elif (text := output(result(kind), tmp_path)) is not None:
+            assert all(name in text for name in PLAYERS)
