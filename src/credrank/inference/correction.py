@@ -72,7 +72,7 @@ def weigh(clusters: Clusters, mode: Floats) -> Weighting:
     if factor * cap < 1e-9:
         return Weighting(cap, "flat", cap * information)
     weight = min(max(1 / factor, floor), cap)
-    held = "cap" if np.isclose(weight, cap) else "floor" if np.isclose(weight, floor) else ""
+    held = "cap" if factor * cap < 1 else "floor" if factor * floor > 1 else ""
     spread = weight * raised(np.maximum(toward_worst, toward_field)) / factor
     return Weighting(weight, "flat" if field * cap < 1e-9 else held, spread)
 

@@ -62,8 +62,9 @@ def pack(rows: Likelihood, approximation: Approximation) -> Words:
     if not rows.effects.nnz:
         context, examples = context[:0], examples[:0]
     first_row = np.searchsorted(rows.a, np.arange(rows.players + 1))
-    # Where a slot's rows run through the next slots in turn, they need no look-ups.
+    # Rows without effects that run through the next slots in turn need no look-ups.
     in_turn = rows.b - rows.a == np.arange(len(rows.a)) - first_row[rows.a] + 1
+    in_turn &= not rows.effects.nnz
     learned = [layout.places[term.name] for term in layout.learned]
     parts = {
         _VARIANCE_PRIOR: np.array([VARIANCE_SHAPE, VARIANCE_RATE]),
@@ -214,9 +215,8 @@ def _log_likelihood(words: Words, parameters: Floats, slope: Floats) -> float:
                 odds[index] = own * later[index]
         else:
             for row in range(start, stop):
-                by_row[row] = own * inverses[opponent[row]]
-    for row in range(len(context)):
-        by_row[row] *= of_context[context[row]]
+                factor = own * of_context[context[row]] if len(context) else own
+                by_row[row] = factor * inverses[opponent[row]]
 
     address, first = _positions(words, _FAMILY)
     slope[:] = 0
@@ -225,6 +225,7 @@ def _log_likelihood(words: Words, parameters: Floats, slope: Floats) -> float:
 
     # The rows' slopes go back the same way.
     sums = np.zeros(len(halves))
+    of_context = sums[slots:]
     for slot in range(slots):
         own, start, stop = 0.0, first_row[slot], first_row[slot + 1]
         if unbroken[slot]:
@@ -234,12 +235,12 @@ def _log_likelihood(words: Words, parameters: Floats, slope: Floats) -> float:
                 later[index] -= slopes[index]
         else:
             for row in range(start, stop):
-                own += by_row[row]
-                sums[opponent[row]] -= by_row[row]
+                each = by_row[row]
+                own += each
+                sums[opponent[row]] -= each
+                if len(context):
+                    of_context[context[row]] += each
         sums[slot] += own
-    of_context = sums[slots:]
-    for row in range(len(context)):
-        of_context[context[row]] += by_row[row]
     _add_transposed(words, _MAP, sums, slope)
     _add(slope, 1.0, _floats(words, _LINEAR))
     return total + _dot(_floats(words, _LINEAR), parameters)
