@@ -127,7 +127,7 @@ def test_help_loads_none_of_the_scientific_stack():
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 def test_ctrl_c_stops_a_fit_and_leaves_no_file(tmp_path):
-    # An hour of tuning, so the process ends in time only if the signal stops the sampler.
+    # Many minutes of tuning, so the process ends in time only if the signal stops the sampler.
     script = (
         "import sys, credrank.cli, credrank.inference.sampling as module\n"
         "with module.quiet_imports(): import nutpie\n"
@@ -135,7 +135,7 @@ def test_ctrl_c_stops_a_fit_and_leaves_no_file(tmp_path):
         "nutpie.sample = lambda *a, **k: (start(*a, **k), print('sampling', flush=True))[0]\n"
         "sys.exit(credrank.cli.main(sys.argv[1:]))"
     )
-    arguments = ["rank", EXAMPLE, "--tune", "1000000", "--chains", "200", "--save", "fit.nc"]
+    arguments = ["rank", EXAMPLE, "--tune", "1000000", "--chains", "60", "--save", "fit.nc"]
     with subprocess.Popen(
         [sys.executable, "-c", script, *arguments],
         cwd=tmp_path,

@@ -72,11 +72,11 @@ def test_a_failed_save_leaves_the_old_file(responses_fit, rich_fit, tmp_path, mo
     responses_fit.save(path)
     before = path.read_bytes()
 
-    def interrupted(tree, scratch, **options):
-        scratch.write_bytes(b"half")
+    def interrupted(scratch, content):
+        scratch.write_text("half")
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(xr.DataTree, "to_netcdf", interrupted)
+    monkeypatch.setattr(Path, "write_bytes", interrupted)
     with pytest.raises(KeyboardInterrupt):
         rich_fit.save(path)
     assert path.read_bytes() == before

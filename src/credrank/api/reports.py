@@ -4,8 +4,16 @@ import os
 from pathlib import Path
 from typing import Any
 
-from credrank._files import check_destination, replacing
+from credrank._files import Kind, check_destination, write_whole
 from credrank.errors import InputError, check_probability
+
+
+def _is_page(path: Path) -> bool:
+    with path.open("rb") as file:
+        return path.suffix.lower() in (".html", ".htm") or file.read(14) == b"<!doctype html"
+
+
+REPORT = Kind("an HTML page", _is_page)
 
 
 def report(
@@ -25,7 +33,7 @@ def report(
     source : Fit, Ranking, Comparison, a saved fit's path, or anything that `credrank.fit` takes
         Data is fitted first. A Comparison brings its own settings for the updaters.
     path : path-like
-        Where to write. A failure leaves any older file whole.
+        Where to write. Only a page is replaced, and a failure leaves it whole.
     title : str, optional
         The page's heading.
     prob : float
@@ -46,15 +54,15 @@ def report(
     from credrank.comparison.result import Comparison
     from credrank.reporting.page import render
 
-    prob, target = check_probability("prob", prob), check_destination(path)  # before any wait
+    prob = check_probability("prob", prob)
+    target = check_destination(path, REPORT)  # before any wait
     given = source if isinstance(source, Comparison) else None
     fitted = as_ranking(given.fit if given else source, progress, fit_keywords)
     bars = progress is not False
     playable = updaters and fitted.data is not None
     compared = (given or Comparison(fitted, progress=bars)) if playable else None
     page = render(fitted, compared, title=title, prob=prob, progress=bars)
-    with replacing(target) as scratch:
-        scratch.write_bytes(page.encode())
+    write_whole(path, page.encode(), REPORT)
     return target
 
 
@@ -94,6 +102,5 @@ def export(
         )
     text = tables.render(frame.to_frame() if isinstance(frame, pd.Series) else frame, format)
     if path is not None:
-        with replacing(path) as scratch:
-            scratch.write_bytes(text.encode())
+        write_whole(path, text.encode())
     return text

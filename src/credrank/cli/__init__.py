@@ -1,6 +1,7 @@
 """The `credrank` command."""
 
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -9,17 +10,27 @@ from credrank.cli.arguments import parser
 from credrank.errors import InputError
 
 
+class _Terminated(KeyboardInterrupt):
+    pass
+
+
+def _terminate(*_: object) -> None:
+    raise _Terminated
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status: 2 for bad input, 130 after Ctrl-C."""
     options = parser().parse_args(arguments)
+    # A request to stop unwinds as Ctrl-C does, so that no scratch file is left.
+    handler = signal.signal(signal.SIGTERM, _terminate)
     try:
         from credrank.cli import commands  # after --help, which should not wait for pandas
 
         getattr(commands, options.command)(options)
         sys.stdout.flush()
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
         print("credrank: interrupted.", file=sys.stderr)
-        return 130
+        return 143 if isinstance(stop, _Terminated) else 130
     except BrokenPipeError:  # as after `| head`; Python would complain again at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
@@ -27,4 +38,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         lines = "\n".join(map(printable, str(error).split("\n")))
         print(f"credrank: error: {lines}", file=sys.stderr)
         return 2
+    finally:
+        signal.signal(signal.SIGTERM, handler)
     return 0

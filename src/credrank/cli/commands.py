@@ -3,50 +3,71 @@
 import sys
 import warnings
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from credrank import api
+from credrank._display import printable
 from credrank._files import check_destination
 from credrank.api.fitting import is_saved_fit
+from credrank.api.reports import REPORT
 from credrank.cli import terminal
 from credrank.cli.arguments import FIT_FLAGS
 from credrank.errors import InputError, check_count, check_probability
 from credrank.readers.options import from_arguments
 from credrank.reporting.tables import render
 from credrank.results.fit import Fit
+from credrank.results.store import SAVED_FIT
 
 
 def rank(options: Namespace) -> None:
     """Print the leaderboard."""
-    fit = _fit(options)
-    table = fit.summary(options.prob, options.reference, simultaneous=options.simultaneous)
-    _plot(options, "forest", fit, reference=options.reference, simultaneous=options.simultaneous)
-    _show(options, table, lambda shown: terminal.ranking(fit, shown, options.prob), fit.notes)
+    with _fitted(options) as fit:
+        table = fit.summary(options.prob, options.reference, simultaneous=options.simultaneous)
+        layout = partial(terminal.ranking, fit, prob=options.prob)
+        drawn = {"reference": options.reference, "simultaneous": options.simultaneous}
+        with _then(partial(_plot, options, "forest", fit, **drawn)):
+            _show(options, table, layout, fit.notes)
 
 
 def compare(options: Namespace) -> None:
     """Print the posterior beside the updaters."""
-    fit = _fit(options)
-    result = api.compare(fit, progress=_bars(options))
-    _plot(options, "comparison", result)
-    _show(
-        options,
-        result.summary(prob=options.prob),
-        lambda shown: terminal.comparison(result, shown, options.prob),
-        [*result.notes, *fit.notes],
-    )
+    with _fitted(options) as fit:
+        result = api.compare(fit, progress=_bars(options))
+        layout = partial(terminal.comparison, result, prob=options.prob)
+        with _then(partial(_plot, options, "comparison", result)):
+            _show(options, result.summary(prob=options.prob), layout, [*result.notes, *fit.notes])
 
 
 def report(options: Namespace) -> None:
     """Write the HTML report."""
     keywords = {"title": options.title, "prob": options.prob, "progress": _bars(options)}
-    api.report(_fit(options), options.output, **keywords)
-    if not options.quiet:
-        terminal.tell("note", [f"Wrote {options.output}."])
+    with _fitted(options) as fit:
+        api.report(fit, options.output, **keywords)
+        if not options.quiet:
+            terminal.tell("note", [f"Wrote {options.output}."])
+
+
+@contextmanager
+def _then(write: Callable[[], None]) -> Iterator[None]:
+    """Write a file after the result is shown, so that neither's failure loses the other."""
+    try:
+        yield
+    except Exception:  # such as a closed pipe, but not Ctrl-C
+        write()
+        raise
+    write()
+
+
+@contextmanager
+def _fitted(options: Namespace) -> Iterator[Fit]:
+    fit = _fit(options)
+    with _then(lambda: fit.save(options.save) if options.save else None):
+        yield fit
 
 
 def _fit(options: Namespace) -> Fit:
@@ -64,8 +85,6 @@ def _fit(options: Namespace) -> Fit:
     else:
         source = inputs[0] if len(inputs) == 1 else inputs
         fit = api.fit(source, progress=None if _bars(options) else False, **given)
-    if options.save:
-        fit.save(options.save)
     cautions = fit.warnings
     if not options.quiet:
         terminal.tell("note", [note for note in fit.data.notes if note not in cautions])
@@ -87,11 +106,11 @@ def _check_before_waiting(options: Namespace) -> None:
         check_figure_path(options.plot)
     sources = [*options.inputs, options.features, options.spec]
     taken = {Path(name).expanduser().resolve() for name in sources if name}
-    for flag in ("save", "plot", "output"):
+    for flag, kind in {"save": SAVED_FIT, "plot": None, "output": REPORT}.items():
         if (name := getattr(options, flag, None)) is not None:
-            if (target := check_destination(name)) in taken:
+            if check_destination(name) in taken:
                 raise InputError(f"--{flag} {name} would overwrite an input or another output.")
-            taken.add(target)
+            taken.add(check_destination(name, kind))
 
 
 def _plot(options: Namespace, figure: str, source: object, **keywords: object) -> None:
@@ -118,5 +137,7 @@ def _show(
         return
     if not options.quiet:
         terminal.tell("note", notes)
+    if sys.stdout.isatty():  # a file keeps names exactly, but a terminal would obey them
+        shown = shown.rename(index=printable)
     # Files are UTF-8 whatever the terminal's encoding.
     sys.stdout.buffer.write(render(shown, options.format).encode())

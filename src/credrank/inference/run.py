@@ -14,6 +14,7 @@ import xarray as xr
 from threadpoolctl import threadpool_limits
 
 from credrank.data import Data, Matches
+from credrank.data.limits import MAX_FITTED_GAMES, MAX_KEPT_VALUES
 from credrank.errors import InputError, check_count
 from credrank.inference.approximation import Approximation, approximate
 from credrank.inference.engines import ENGINES, choose_engine
@@ -50,6 +51,7 @@ def run(
         raise InputError(f"seed must be less than 2**63, not {seed}.")
     with repeatable():
         design = resolved_design(data, spec, features)
+        _check_room_for_draws(design)
         engine, approximation = choose_engine(design), approximate(design)
         posterior, sample_stats = sample(ENGINES[engine](design, approximation), seed, progress)
     return Run(design, approximation, posterior, sample_stats, seed, engine, versions())
@@ -61,7 +63,23 @@ def resolved_design(data: Data, spec: Spec, features: pd.DataFrame | None = None
     if isinstance(data, Matches) and len(data.covariates) > len(used := match_columns(spec)):
         # A saved fit is passed on, and should not carry columns that it never used.
         data = replace(data, covariates={name: data.covariates[name] for name in used})
-    return make_design(data, spec, features)
+    design = make_design(data, spec, features)
+    if (games := design.likelihood.games.sum()) > MAX_FITTED_GAMES:
+        raise InputError(
+            f"The data has {games:.3g} games; the limit is {MAX_FITTED_GAMES:.0e}. Check that the "
+            "counts are not ids or times."
+        )
+    return design
+
+
+def _check_room_for_draws(design: Design) -> None:
+    spec, size = design.spec, design.layout.size
+    # The sampler holds its tuning steps too, and about 20 statistics beside each draw.
+    if (values := spec.chains * (spec.tune + (spec.draws or 0)) * (size + 20)) > MAX_KEPT_VALUES:
+        raise InputError(
+            f"These chains, tuning steps and draws make {values:,} numbers; the limit is "
+            f"{MAX_KEPT_VALUES:,}. Lower draws, tune or chains."
+        )
 
 
 def repeatable() -> AbstractContextManager[object]:

@@ -10,7 +10,7 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 
-from credrank._files import check_destination, replacing
+from credrank._files import check_destination, write_whole
 from credrank.errors import InputError
 from credrank.plots.lettering import MissingFontWarning
 from credrank.plots.panel import blank_sheet
@@ -39,9 +39,7 @@ def check_figure_path(path: str | os.PathLike[str]) -> str:
 
 def save(draw: Draw, path: str | os.PathLike[str], *, dpi: int = 200) -> None:
     """Draw a figure and write it whole, as PNG, SVG or PDF by the path's suffix."""
-    content = encode(draw, check_figure_path(path), dpi=dpi)
-    with replacing(path) as scratch:
-        scratch.write_bytes(content)
+    write_whole(path, encode(draw, check_figure_path(path), dpi=dpi))
 
 
 def encode(draw: Draw, kind: str, *, dpi: int = 200, width: float | None = None) -> bytes:

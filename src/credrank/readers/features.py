@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from credrank._files import note_input
 from credrank.data.tables import Table, complete_rows
 from credrank.errors import InputError
 from credrank.readers import files
@@ -18,6 +19,7 @@ def read_features(source: str | os.PathLike[str], wanted: tuple[str, ...]) -> pd
         table = files.open_file(path, {})
         if not isinstance(table, Table) or len(table.columns) < 2:
             raise InputError("Features need a column of players, then columns of numbers.")
+        note_input(path)
         player, *others = table.columns
         columns = table.load([player, *(name for name in others if name in (wanted or others))])
         columns = complete_rows(columns, {player: columns[player].blank()}, False, [])

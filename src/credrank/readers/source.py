@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from credrank._files import note_input
 from credrank.data import Data, Matches, Responses, WinTable
 from credrank.data.match_rows import COUNTS, MATCHES, pair_fields
 from credrank.data.roles import Options, given, refuse_others
@@ -182,9 +183,11 @@ def read(
         found += [each] if isinstance(each, pd.DataFrame) else files.find_files(each)
     paths = [each for each in found if isinstance(each, Path)]
     _refuse_repeats(paths)
-    if any(map(files.is_log, paths)):
-        return _build(_log_rows(found, options), options)
-    return _from_tables(found, options)
+    logs = any(map(files.is_log, paths))
+    data = _build(_log_rows(found, options), options) if logs else _from_tables(found, options)
+    for path in paths:
+        note_input(path)
+    return data
 
 
 def _is_input(source: object) -> bool:

@@ -213,7 +213,7 @@ class Fit(Ranking):
         Parameters
         ----------
         path : path-like
-            Where to write. A failed save leaves any older file whole.
+            Where to write. Only a saved fit is replaced, and a failure leaves it whole.
         """
         store.save(self._run, path)
 

@@ -3,16 +3,17 @@
 import json
 import os
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from credrank._display import listed
-from credrank._files import replacing
+from credrank._files import Kind, write_whole
 from credrank.data import Matches, Responses, WinTable
 from credrank.errors import InputError
 from credrank.inference.approximation import Approximation
@@ -25,6 +26,19 @@ from credrank.results.migrations import MIGRATIONS, Contents
 FORMAT_VERSION = 2
 _DRAWS = "posterior", "sample_stats"
 _KINDS = {kind.__name__: kind for kind in (Responses, Matches, WinTable)}
+
+
+def _is_saved_fit(path: Path) -> bool:
+    import h5py
+
+    try:
+        with h5py.File(path) as file:
+            return "credrank_format" in file.attrs
+    except OSError:
+        return False
+
+
+SAVED_FIT = Kind("a saved fit", _is_saved_fit)
 
 
 def save(run: Run, path: str | os.PathLike[str]) -> None:
@@ -60,8 +74,12 @@ def save(run: Run, path: str | os.PathLike[str]) -> None:
         }
         for name, group in groups.items()
     }
-    with replacing(path) as scratch:
-        xr.DataTree.from_dict(groups).to_netcdf(scratch, engine="h5netcdf", encoding=encoding)
+    # In memory, since HDF5 crashes on a full disk; and in a thread, since h5py's finalisers
+    # swallow a Ctrl-C that lands in them.
+    with ThreadPoolExecutor(1) as worker:
+        tree = xr.DataTree.from_dict(groups)
+        content = worker.submit(tree.to_netcdf, engine="h5netcdf", encoding=encoding).result()
+    write_whole(path, cast(memoryview, content), SAVED_FIT)
 
 
 def load(path: str | os.PathLike[str]) -> Run:

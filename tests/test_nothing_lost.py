@@ -1,0 +1,143 @@
+"""No output destroys a file, no failure loses a result, and no limit is found out slowly."""
+
+import os
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray as xr
+
+import credrank as cr
+from credrank.cli import main
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
+COUNTS = "a,b,wins_a,wins_b\nash,birch,7,2\n"
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    for name in ("r1.csv", "r2.csv"):
+        (tmp_path / name).write_text(COUNTS)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def assert_untouched(folder):
+    assert {path.name: path.read_text() for path in folder.iterdir()} == dict.fromkeys(
+        ["r1.csv", "r2.csv"], COUNTS
+    )
+
+
+def counts(wins):
+    return cr.WinTable.from_matrix([[0, wins], [wins / 2, 0]])
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["rank . --save r1.csv", "rank --save r1.csv r2.csv", "report r2.csv -o r1.csv"],
+)
+def test_the_command_replaces_no_file_of_another_kind(folder, arguments, capsys):
+    assert main(arguments.split()) == 2
+    out, err = capsys.readouterr()
+    assert (out, "Cannot write r1.csv" in err) == ("", True)
+    assert_untouched(folder)
+
+
+def test_python_replaces_no_input_and_no_file_of_another_kind(folder, tmp_path_factory):
+    with pytest.raises(cr.InputError, match="not an HTML page"):
+        cr.report("r1.csv", "r1.csv")
+    fit, elsewhere = cr.fit("r1.csv", draws=20), tmp_path_factory.mktemp("elsewhere")
+    (elsewhere / "link.csv").symlink_to(folder / "r1.csv")
+    for name in ("r1.csv", elsewhere / "link.csv"):
+        with pytest.raises(cr.InputError, match="read as an input"):
+            cr.export(fit, name)
+    xr.Dataset({"rain": ("day", [1.0])}).to_netcdf(elsewhere / "rain.nc", engine="h5netcdf")
+    for name in ("r2.csv", elsewhere / "rain.nc"):
+        with pytest.raises(cr.InputError, match="not a saved fit"):
+            fit.save(name)
+    assert_untouched(folder)
+    fit.save(elsewhere / "fit.nc")
+    cr.load(elsewhere / "fit.nc").save(elsewhere / "fit.nc")
+
+
+def test_a_closed_pipe_does_not_lose_the_files(folder, monkeypatch):
+    def closed(*arguments):
+        raise OSError("closed")
+
+    monkeypatch.setattr("credrank.cli.commands._show", closed)
+    assert main(["rank", "r1.csv", "--save", "fit.nc", "--plot", "plot.svg"]) == 2
+    assert cr.load("fit.nc").players == ("ash", "birch")
+    assert "birch" in Path("plot.svg").read_text(encoding="utf-8")
+
+
+@posix
+def test_a_full_disk_and_a_read_only_cache_still_give_the_table(folder):
+    # A file where the cache's folder should be stops root too.
+    script = (
+        "import resource, sys, credrank, credrank.cli\n"
+        "credrank.fit('r1.csv').summary()\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))\n"
+        "sys.exit(credrank.cli.main('rank r1.csv --quiet --save fit.nc'.split()))"
+    )
+    environment = os.environ | {"XDG_CACHE_HOME": str(folder / "r2.csv")}
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, env=environment
+    )
+    assert done.returncode == 2
+    assert "P(best)" in done.stdout
+    assert done.stderr.endswith("File too large: 'fit.nc'\n")
+    assert_untouched(folder)
+
+
+@posix
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 143)])
+def test_a_signal_during_a_save_stops_it_and_leaves_nothing(folder, name, status, monkeypatch):
+    def signalled(scratch, content):
+        scratch.write_text("half")
+        signal.raise_signal(getattr(signal, name))
+
+    monkeypatch.setattr(Path, "write_bytes", signalled)
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
+    try:
+        assert main(["rank", "r1.csv", "--save", "fit.nc"]) == status
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert_untouched(folder)
+
+
+def test_csv_on_a_terminal_spells_out_escape_codes(folder, capsys, monkeypatch):
+    Path("odd.csv").write_text(COUNTS.replace("ash", "a\x1b[2Jsh"))
+    for terminal, name in ((False, "a\x1b[2Jsh"), (True, r"a\x1b[2Jsh")):
+        monkeypatch.setattr(sys.stdout, "isatty", lambda answer=terminal: answer)
+        assert main(["rank", "odd.csv", "--format", "csv"]) == 0
+        assert f"\n{name}," in capsys.readouterr().out
+
+
+def with_covariate(size):
+    log = cr.simulate.matches([1, 0], games=50, seed=0)
+    return cr.fit(replace(log, covariates={"x": size * np.arange(50)}), covariates="x")
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: cr.fit(counts(10), draws=10**12), "Lower draws"),
+        (lambda: cr.fit(counts(1e19)), "the limit is 1e.13"),
+        (lambda: with_covariate(1e-200), "Rescale"),
+        (lambda: with_covariate(1e200), "Rescale"),
+        (lambda: cr.compare(counts(2e9)), "updaters=False"),
+    ],
+)
+def test_what_is_past_a_limit_is_refused(call, message):
+    with pytest.raises(cr.InputError, match=message):
+        call()
+
+
+def test_the_largest_counts_fit():
+    lead = cr.fit(counts(6e12), draws=100).contrast(0, 1)
+    assert lead["mean"] == pytest.approx(np.log(2), abs=1e-5)
