@@ -76,7 +76,7 @@ def with_and_without(allowance, repeats):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=300)
+    parser.add_argument("--repeats", type=int, default=200)
     repeats, rows = parser.parse_args().repeats, []
     for name, allowance in ALLOWANCES.items():
         kept, removed = with_and_without(allowance, repeats)

@@ -34,7 +34,7 @@ def coverage(world, prior_sd, repeats):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=30)
+    parser.add_argument("--repeats", type=int, default=20)
     repeats, rows = parser.parse_args().repeats, []
     world = RESAMPLED["SWE-bench Verified, 134 x 100 x 1"]()
     for name, prior_sd in PRIORS.items():

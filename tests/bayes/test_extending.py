@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.special import expit
 
 import credrank as cr
@@ -95,3 +96,21 @@ def test_a_saved_fit_finds_its_terms_by_name(tmp_path):
 def test_a_term_that_cannot_apply_is_refused(outside, data, terms, message):
     with pytest.raises(cr.InputError, match=message):
         cr.fit(data, terms=terms)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        ({"labels": tuple("zyxw")}, "the model's labels"),
+        ({"labels": ()}, "both dim and labels"),
+        ({"name": "other"}, "under that name"),
+        ({"matrix": lambda self, games: np.ones((len(games), 3))}, r"in the shape \(\d+, 4\)"),
+        ({"matrix": lambda self, games: np.full((len(games), 4), np.nan)}, "finite"),
+        ({"precision": lambda self: sparse.csr_array(4 * np.eye(4) - 1)}, "positive definite"),
+    ],
+)
+def test_a_mistake_in_a_term_is_named(outside, mistake, message):
+    members = {"__init__": lambda *_: None, "labels": tuple("wxyz"), **mistake}
+    TERMS["home"] = type("Mistaken", (TERMS["home"],), members)
+    with pytest.raises(cr.InputError, match=message):
+        cr.fit(played(lambda a, rest: 0, 50), terms="home")

@@ -71,8 +71,9 @@ def test_arviz_works_on_idata(responses_fit):
     plt.close("all")
 
 
-def test_predictive_sampling_uses_the_posterior(tmp_path):
-    fit = reloaded(cr.fit(table(("ash", "birch", 939, 61)), **SHORT), tmp_path)
+@pytest.mark.parametrize("prior_sd", [None, 3])
+def test_predictive_sampling_uses_the_posterior(prior_sd, tmp_path):
+    fit = reloaded(cr.fit(table(("ash", "birch", 939, 61)), prior_sd=prior_sd, **SHORT), tmp_path)
     assert fit.idata.observed_data["wins"].values.tolist() == [939]
     drawn = pm.sample_posterior_predictive(fit.idata, fit.model, random_seed=0, **uncompiled())
     shares, chances = (
@@ -151,6 +152,15 @@ def test_loo_tells_whether_home_advantage_earns_its_place(advantage):
     ranked = az.compare(scored)
     gap = abs(ranked["elpd_diff"].iloc[1]) / ranked["dse"].iloc[1]
     assert (ranked.index[0] == "home" and gap > 2) == bool(advantage)
+
+
+def test_an_intervention_on_the_strengths_reaches_the_games():
+    model = cr.build_model(table(("ash", "birch", 9000, 1000)), prior_sd=1)
+    wins = pm.draw(
+        pm.do(model, {"strength": [0.0, 0.0]})["wins"], mode="FAST_COMPILE", random_seed=0
+    )
+    assert wins == pytest.approx(5000, abs=ERRORS * 50)
+    assert model["prior_sd"].get_value() == 1
 
 
 def test_the_graph_is_the_same_at_every_size():

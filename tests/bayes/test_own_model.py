@@ -1,5 +1,6 @@
 """`observe` in a user's model, and `Ranking.from_idata` on its draws."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -123,8 +124,58 @@ def test_the_statements_of_known_normal_draws():
 
 def test_unlabelled_draws_follow_the_data_and_labelled_ones_their_names():
     data, values = table(("1", "0", 7, 2)), noise(2) + np.array([9, 0])
-    assert cr.Ranking.from_idata(draws(values), data=data).winner() == "1"
-    assert cr.Ranking.from_idata(draws(values, player=[0, 1]), data=data).winner() == "0"
+    assert cr.Ranking.from_idata(draws(values), data=PAIR).winner() == "ash"
+    assert cr.Ranking.from_idata(draws(values, player=["0", "1"]), data=data).winner() == "0"
+    with pytest.raises(cr.InputError, match="so are the players"):
+        cr.Ranking.from_idata(draws(values, player=[0, 1]), data=data)
+
+
+@pytest.mark.parametrize("players", [("ash", "birch"), ("1", "0")])
+@pytest.mark.parametrize("coordinate", [None, "player", "team"])
+@pytest.mark.parametrize("labelled", [False, True])
+def test_observe_and_from_idata_agree_on_who_is_who(players, coordinate, labelled):
+    data = table((*players, 90, 10))
+    with pm.Model("inner", coords={coordinate: players[::-1]} if coordinate else {}) as model:
+        expression = 2 * pm.Normal("half", shape=2)
+        pm.Deterministic("strength", expression, dims=coordinate if labelled else None)
+        cr.observe(data, expression)
+    # Draws about whichever of two points the model prefers.
+    density = density_of(model)
+    best = max([[1.0, -1.0], [-1.0, 1.0]], key=lambda each: density({"inner::half": each})[0])
+    idata = pm.to_inference_data(prior={"inner::half": np.zeros((1, 2))}, model=model)
+    dim = coordinate if labelled and coordinate else "numbered"
+    labels = model.coords.get(dim) or range(2)
+    found = draws(noise(2) + 5 * np.array(best), **{dim: list(labels)})
+    found.constant_data, found.observed_data = idata.constant_data, idata.observed_data
+    assert cr.Ranking.from_idata(found).winner() == players[0]
+    ranking = cr.Ranking.from_idata(found, data=data)
+    assert (ranking.winner(), ranking.warnings) == (players[0], [])
+
+
+def test_an_expression_between_two_orders_of_the_players_is_refused():
+    with pm.Model(coords={"player": PAIR.players, "team": PAIR.players[::-1]}):
+        strength = pm.Normal("strength", dims="team")
+        with pytest.raises(cr.InputError, match="order the players differently"):
+            cr.observe(PAIR, 2 * strength)
+
+
+def test_a_users_effect_is_found_in_an_outer_model_and_must_have_the_right_labels():
+    covariates = {"x": np.arange(9.0), "y": np.ones(9)}
+    log = replace(cr.simulate.matches([0, 0], games=9, seed=0), covariates=covariates)
+    with pm.Model(coords={"column": ["y", "x"]}) as model:
+        pm.Normal("order_effect")
+        pm.Normal("covariate_effect", dims="column")
+        with pm.Model("inner"):
+            with pytest.raises(cr.InputError, match="needs the labels 'x', 'y'"):
+                cr.observe(log, np.zeros(2), covariates=["x", "y"])
+            cr.observe(log, np.zeros(2), covariates=["y", "x"], order_effect=True)
+    assert [each.name for each in model.free_RVs] == ["order_effect", "covariate_effect"]
+
+
+def test_the_same_wins_between_other_sides_are_other_data():
+    log = cr.Matches(players=tuple("xyz"), a=[0, 0, 1], b=[1, 2, 2], outcome=[1, 1, 1])
+    reversed_log = replace(log, a=log.b, b=log.a)
+    assert "no record" in cr.Ranking.from_idata(cr.fit(log).idata, data=reversed_log).warnings[0]
 
 
 def test_the_tie_model_and_the_effects_are_found_from_what_was_observed():

@@ -22,12 +22,16 @@ def inference_data(run: Run) -> Any:
     variances = {term.variance_name: run.posterior[term.scale_name] ** 2 for term in layout.learned}
     free = labelled(layout, free_values(design, sampled), raw)
     rows = Observations.of(design)
-    weight = {"likelihood_weight": run.approximation.likelihood_weight} if design.corrected else {}
+    constants = {
+        t.fixed_scale_name: t.scale for t in layout.terms if t.fixed_scale_name and t.scale
+    }
+    if design.corrected:
+        constants["likelihood_weight"] = run.approximation.likelihood_weight
     return _container(
         posterior=run.posterior.copy(deep=True).assign(free.data_vars).assign(variances),
         sample_stats=run.sample_stats.copy(deep=True),
         observed_data=rows.observed_data(),
-        constant_data=rows.constant_data().assign(weight),
+        constant_data=rows.constant_data().assign(constants),
     )
 
 

@@ -11,7 +11,7 @@ from credrank.inference.whitening import Whitening, whiten
 from credrank.model.backend import Transform, pt
 from credrank.model.design import Design
 from credrank.model.games import Floats
-from credrank.model.graph import build_graph, is_correlated
+from credrank.model.graph import Correction, build_graph, is_correlated
 from credrank.model.terms import Term
 from credrank.model.variables import free_name, free_values
 
@@ -30,7 +30,7 @@ def pymc_model(design: Design, approximation: Approximation) -> Any:
     if not design.corrected:
         return build_graph(design, transforms)
     reshaping = np.eye(layout.size) if approximation.reshaping is None else approximation.reshaping
-    correction = approximation.likelihood_weight, approximation.mode, reshaping
+    correction = Correction(approximation.likelihood_weight, approximation.mode, reshaping)
     return build_graph(design, transforms, correction)
 
 

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from credrank.data import Data, Matches, Responses, WinTable
-from credrank.errors import InputError
 from credrank.model.families import FAMILIES, Family
 from credrank.model.games import Floats, Games, add_up, group_rows, results_of
 from credrank.model.layout import Layout
 from credrank.model.likelihood import Likelihood
 from credrank.model.spec import Spec, is_corrected, match_columns, wanted_terms
+from credrank.model.terms.checks import check_terms
 from credrank.model.terms.features import feature_table
 
 
@@ -67,13 +67,8 @@ def make_design(data: Data, spec: Spec, features: pd.DataFrame | None = None) ->
     terms, own = (
         [kind(data, spec, table) for kind in kinds] for kinds in (wanted_terms(spec), family.terms)
     )
+    check_terms(terms, own)
     layout = Layout(terms, own)
-    for term in layout.terms:
-        if not np.all((term.units > 1e-100) & (term.units < 1e100)):
-            raise InputError(
-                f"The inputs of {term.name} are too large or too small to square. Rescale them "
-                "to lie between 1e-100 and 1e100."
-            )
     if isinstance(data, Responses) and corrected:
         return Design(data, spec, table, _crossed_trials(data, layout, family))
     rows = data if isinstance(data, Matches) and (corrected or columns) else data.win_table()

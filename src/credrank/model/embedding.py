@@ -3,14 +3,17 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from credrank._display import listed
+from credrank.data.cells import as_text
 from credrank.data.labels import as_names, positions_of
 from credrank.errors import InputError
 from credrank.model.backend import pm, pt
 from credrank.model.design import Design
 from credrank.model.graph import add_games, add_prior
-from credrank.model.observations import Observations
+from credrank.model.observations import OBSERVED_PLAYER, POSITIONS, Observations
+from credrank.model.terms import Term
 
 
 def embed(design: Design, strength: Any, weight: float | None) -> Any:
@@ -19,26 +22,44 @@ def embed(design: Design, strength: Any, weight: float | None) -> Any:
     if model is None:
         raise InputError("observe adds to a PyMC model: call it inside `with pm.Model():`.")
     rows, layout = Observations.of(design), design.layout
-    added = ["wins", "likelihood_weight", *rows.constant_data(), *rows.observed_data().dims]
+    added = ["wins", "likelihood_weight", POSITIONS, OBSERVED_PLAYER]
+    added += map(str, [*rows.constant_data(), *rows.observed_data().dims])
     if taken := [n for n in added if model.name_for(n) in model.named_vars or n in model.coords]:
         raise InputError(
             f"The model already has {listed(taken)}, which observe adds. Rename yours, and call "
             "observe once in a model."
         )
-    ordered = _in_data_order(model, strength, design.data.players)
-    values = {term.name: model[term.name] for term in layout.effects if term.name in model}
-    for term in layout.effects:
-        if term.name in values and (shape := _shape(values[term.name])) != term.shape:
-            raise InputError(f"Your {term.name!r} has the shape {shape}, and needs {term.shape}.")
+    tensor, places = _match_players(model, strength, design.data.players)
+    values = {term.name: _users_own(model, term) for term in layout.effects}
+
     for term in layout.effects:
         model.add_coords(dict.fromkeys(term.dims, term.labels))
-        if term.name not in values:
+        if values[term.name] is None:
             values[term.name] = add_prior(term, term.name)
+    model.add_coord(OBSERVED_PLAYER, design.data.players)
+    ordered = tensor[pm.Data(POSITIONS, places, dims=OBSERVED_PLAYER)]
     recorded = None if weight is None else pm.Data("likelihood_weight", weight)
     return add_games(design, ordered, values, recorded)
 
 
-def _in_data_order(model: Any, strength: Any, players: tuple[str, ...]) -> Any:
+def _users_own(model: Any, term: Term) -> Any:
+    """Return the user's variable for a term, from this model or the outermost, or None."""
+    own = model.named_vars.get(model.name_for(term.name), model.root.named_vars.get(term.name))
+    if own is not None and (shape := _shape(own)) != term.shape:
+        raise InputError(f"Your {term.name!r} has the shape {shape}, and needs {term.shape}.")
+    for dim in (*term.dims, *_dims(model, own)):
+        if (labels := _labels(model, dim)) not in (None, term.labels):
+            raise InputError(
+                f"{term.name!r} needs the labels {listed(term.labels)}, in that order, and the "
+                f"dimension {dim!r} has {listed(labels or ())}."
+            )
+    return own
+
+
+def _match_players(
+    model: Any, strength: Any, players: tuple[str, ...]
+) -> tuple[Any, NDArray[np.intp]]:
+    """Return the strengths as a tensor, and each player's position in it."""
     try:
         tensor = pt.as_tensor(getattr(strength, "values", strength))  # pymc.dims wraps a tensor
     except (TypeError, NotImplementedError):
@@ -46,20 +67,41 @@ def _in_data_order(model: Any, strength: Any, players: tuple[str, ...]) -> Any:
             f"strength must be a PyMC variable or expression, not a {type(strength).__name__}."
         ) from None
     shape = _shape(tensor)
-    dims = model.named_vars_to_dims.get(getattr(strength, "name", None)) or ("player",)
-    labels = model.coords.get(dims[0])
-    if labels is not None and shape == (len(labels),):
-        places = positions_of(
-            players, as_names(labels, None, "player"), f"The dimension {dims[0]!r}"
+    # An expression has no dimension, and may follow any that names the players.
+    dims = _dims(model, strength) or [
+        dim
+        for dim in model.coords
+        if dim == "player" or {*players} <= {*(_labels(model, dim) or ())}
+    ]
+    orders = {
+        labels: dim for dim in dims if (labels := _labels(model, dim)) and shape == (len(labels),)
+    }
+    if len(orders) > 1:
+        raise InputError(
+            f"The dimensions {listed(orders.values())} order the players differently. Say which "
+            "strength follows, as in pm.Deterministic('strength', ..., dims='player')."
         )
-        return tensor if np.array_equal(places, range(len(labels))) else tensor[places]
+    for labels, dim in orders.items():
+        return tensor, positions_of(
+            players, as_names(labels, None, "player"), f"The dimension {dim!r}"
+        )
     if shape != (len(players),):
         raise InputError(
             f"strength has the shape {shape}, and needs one value for each of the "
             f"{len(players):,} players. Give it dims='player' in "
             "pm.Model(coords={'player': data.players})."
         )
-    return tensor
+    return tensor, np.arange(len(players))
+
+
+def _dims(model: Any, variable: Any) -> tuple[str, ...]:
+    own = getattr(getattr(variable, "type", None), "dims", ())  # of pymc.dims
+    return tuple(own or model.root.named_vars_to_dims.get(getattr(variable, "name", None)) or ())
+
+
+def _labels(model: Any, dim: str) -> tuple[str, ...] | None:
+    labels = model.coords.get(dim)
+    return None if labels is None else tuple(map(as_text, labels))
 
 
 def _shape(tensor: Any) -> tuple[int, ...]:

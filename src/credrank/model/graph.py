@@ -1,7 +1,7 @@
 """The PyMC model, which defines the posterior. Its graph is the same for data of every size."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -12,19 +12,22 @@ from credrank.model.distribution import observe_wins
 from credrank.model.games import Floats
 from credrank.model.layout import Layout
 from credrank.model.observations import Observations
-from credrank.model.terms.base import VARIANCE_RATE, VARIANCE_SHAPE, Matrix, Term, as_columns
+from credrank.model.terms.base import VARIANCE_RATE, VARIANCE_SHAPE, Term, as_columns
 from credrank.model.variables import free_name
 
 
-def build_graph(
-    design: Design,
-    transforms: Mapping[str, Any],
-    correction: tuple[float, Floats, Floats] | None = None,
-) -> Any:
-    """Return a new model, which shares no data with the design.
+class Correction(NamedTuple):
+    """The likelihood's weight, and the linear map about the mode that reshapes the draws."""
 
-    `correction` is the likelihood's weight, the mode, and the reshaping about that mode.
-    """
+    weight: float
+    mode: Floats
+    reshaping: Floats
+
+
+def build_graph(
+    design: Design, transforms: Mapping[str, Any], correction: Correction | None = None
+) -> Any:
+    """Return a new model, which shares no data with the design."""
     layout = design.layout
 
     def normal(term: Term, mean: Any = 0) -> Any:
@@ -35,22 +38,19 @@ def build_graph(
         values = {term.name: normal(term) for term in layout.effects}
         predicted = _predicted_strength(layout, values)
         strength = normal(layout.strength, predicted)
-        weight = pm.Data("likelihood_weight", correction[0]) if correction else None
-        add_games(design, strength, values, weight)
-
         blocks = [strength - predicted, *(values[term.name].ravel() for term in layout.effects)]
         parameters = pm.Deterministic("parameters", pt.concatenate(blocks) * layout.units)
-        if correction:
-            _, mode, reshaping = (pt.constant(np.array(each)) for each in correction)
+        if correction is None:
+            add_games(design, _centred(design, strength), values, None)
+        else:
+            add_games(design, strength, values, pm.Data("likelihood_weight", correction.weight))
+            mode, reshaping = correction.mode.copy(), pt.constant(correction.reshaping.copy())
             corrected = (mode + reshaping @ (parameters - mode)) / layout.units
             for term in layout.effects:
                 value = corrected[layout.places[term.name]].reshape(term.shape)
                 values[term.name] = pm.Deterministic(term.name, value, dims=term.dims or None)
             own = corrected[layout.places[layout.strength.name]]
-            strength = own + _predicted_strength(layout, values)
-        active = design.likelihood.active
-        level = pm.Deterministic("level", (strength * (active / active.sum())).sum())
-        pm.Deterministic("strength", strength - level, dims="player")
+            _centred(design, own + _predicted_strength(layout, values))
     return model
 
 
@@ -60,6 +60,8 @@ def add_prior(term: Term, name: str, mean: Any = 0, **options: Any) -> Any:
     if scale is None:
         variance = pm.InverseGamma(term.variance_name, VARIANCE_SHAPE, VARIANCE_RATE)
         scale = pm.Deterministic(term.scale_name, pt.sqrt(variance))
+    elif term.fixed_scale_name:
+        scale = pm.Data(term.fixed_scale_name, scale)
     options["dims"] = term.dims or None
     precision = term.precision()
     if is_correlated(term):
@@ -87,8 +89,8 @@ def add_games(design: Design, strength: Any, values: Mapping[str, Any], weight: 
     }
     lead = strength[data["player_a"]] - strength[data["player_b"]]
     for term in design.layout.game_terms:
-        matrix = data[term.input_name] if term.input_name in data else term.matrix(rows.games)
-        lead = lead + _times(matrix, values[term.name], term)
+        product = data[term.input_name] * values[term.name]
+        lead = lead + (product.sum(axis=-1) if term.dim else product)
     own = [
         values[term.name][place]
         for term in design.layout.family_terms
@@ -97,15 +99,21 @@ def add_games(design: Design, strength: Any, values: Mapping[str, Any], weight: 
     return observe_wins(design.family, data["games"], lead, own, wins, weight)
 
 
+def _centred(design: Design, strength: Any) -> Any:
+    active = design.likelihood.active
+    level = pm.Deterministic("level", (strength * (active / active.sum())).sum())
+    return pm.Deterministic("strength", strength - level, dims="player")
+
+
 def _predicted_strength(layout: Layout, values: Mapping[str, Any]) -> Any:
     """Add up the player terms that make the mean of the strengths' prior."""
     others = (term for term in layout.player_terms if term is not layout.strength)
-    return sum(_times(as_columns(t.matrix(), t), values[t.name], t) for t in others)
+    return sum(
+        _times(as_columns(t.matrix(), t, layout.strength.size), values[t.name]) for t in others
+    )
 
 
-def _times(matrix: Matrix | Any, value: Any, term: Term) -> Any:
-    if not isinstance(matrix, sparse.sparray | sparse.spmatrix):
-        return (matrix * value).sum(axis=-1) if term.dim else matrix * value
-    entries = sparse.coo_array(matrix)
+def _times(matrix: sparse.csr_array, value: Any) -> Any:
+    entries = matrix.tocoo()
     products = entries.data * value.ravel()[entries.col]
     return pt.inc_subtensor(pt.zeros(entries.shape[0])[entries.row], products)

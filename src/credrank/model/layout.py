@@ -47,12 +47,12 @@ class Layout:
     @cached_property
     def slot_map(self) -> sparse.csr_array:
         """The matrix that takes the vector to the slots' uncentred strengths."""
-        blocks = {term.name: as_columns(term.matrix(), term) for term in self.player_terms}
+        blocks = {t.name: as_columns(t.matrix(), t, self.strength.size) for t in self.player_terms}
         return self._side_by_side(blocks, self.strength.size)
 
     def effect_map(self, games: Games) -> sparse.csr_array:
         """Return the matrix that takes the vector to each game's effects, from a's side."""
-        blocks = {term.name: as_columns(term.matrix(games), term) for term in self.game_terms}
+        blocks = {t.name: as_columns(t.matrix(games), t, len(games)) for t in self.game_terms}
         return self._side_by_side(blocks, len(games))
 
     @property

@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
-from scipy import sparse
 
 from credrank.data import Matches, Responses
 from credrank.model.design import Design
 from credrank.model.games import Floats, Games, add_up, results_of
+from credrank.model.terms.base import as_columns
 
 # Past this, a log likelihood for each match and draw takes gigabytes, and PyMC takes minutes.
 MOST_SINGLE_MATCHES = 10_000
+# Where `credrank.observe` records each player's position among a user's strengths.
+POSITIONS, OBSERVED_PLAYER = "player_position", "observed_player"
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +69,12 @@ class Observations:
         }
         coords: dict[str, Any] = {self.dim: self.labels}
         for term in self.design.layout.game_terms:
-            if not sparse.issparse(matrix := term.matrix(self.games)):
-                values = np.array(matrix, np.float64).reshape(len(self.games), *term.shape)
-                variables[term.input_name] = (self.dim, *term.dims), values
-                coords |= {dim: np.array(term.labels, object) for dim in term.dims}
+            matrix = as_columns(term.matrix(self.games), term, len(self.games)).toarray()
+            variables[term.input_name] = (
+                (self.dim, *term.dims),
+                matrix if term.dim else matrix[:, 0],
+            )
+            coords |= {dim: np.array(term.labels, object) for dim in term.dims}
         return xr.Dataset(variables, coords)
 
     def _numbers(self, counts: Floats) -> NDArray[Any]:

@@ -59,6 +59,8 @@ class Spec:
                 raise InputError(
                     f"There is no term {name!r}; the registry has {listed(TERMS, 99)}."
                 )
+            if TERMS[name].name != name:
+                raise InputError(f"Register the term {TERMS[name].name!r} under that name.")
             if not TERMS[name].is_wanted(self):
                 raise InputError(f"The term {name!r} has a keyword of its own; use that.")
         if self.draws is not None:

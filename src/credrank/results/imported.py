@@ -17,7 +17,7 @@ from credrank.inference.run import resolved_design
 from credrank.model.design import Design
 from credrank.model.families import FAMILIES
 from credrank.model.games import Floats
-from credrank.model.observations import Observations
+from credrank.model.observations import OBSERVED_PLAYER, POSITIONS, Observations
 from credrank.model.spec import Spec
 from credrank.model.terms.covariates import Covariates
 from credrank.model.terms.order import OrderEffect
@@ -84,14 +84,16 @@ def data_warnings(origin: Origin, identified: Identification) -> list[str]:
     ]
 
 
-def _group(idata: Any, name: str) -> Any:
-    return getattr(idata, name, xr.Dataset())
+def _group(idata: Any, name: str) -> xr.Dataset:
+    """Return a group, or an empty one, without the prefixes that a named model gives variables."""
+    group = getattr(idata, name, xr.Dataset())
+    return xr.Dataset({str(key).rpartition("::")[2]: each for key, each in group.data_vars.items()})
 
 
 def _strengths(idata: Any, var: str, data: Data | None) -> tuple[tuple[str, ...], Floats]:
     if not hasattr(idata, "posterior"):
         raise InputError(
-            "from_idata needs what pm.sample returns, with a posterior group, and this "
+            "from_idata needs all that pm.sample returns, with a posterior group inside, and this "
             f"{type(idata).__name__} has none."
         )
     if not isinstance(var, str) or var not in idata.posterior.data_vars:
@@ -105,7 +107,7 @@ def _strengths(idata: Any, var: str, data: Data | None) -> tuple[tuple[str, ...]
     if draws.ndim != 3 or len(others) != 1:
         raise InputError(
             f"{var!r} has the dimensions {listed(draws.dims)}; strengths need chain, draw and one "
-            "for the players. Select or average over any other first."
+            "for the players. Average over any other first, and select a chain as chain=[0]."
         )
     (dim,) = others
     chains = draws.transpose(*DRAWS, dim).values
@@ -113,20 +115,41 @@ def _strengths(idata: Any, var: str, data: Data | None) -> tuple[tuple[str, ...]
         raise InputError(f"{var!r} needs at least {_FEWEST_DRAWS} draws in each chain.")
     if chains.dtype.kind not in "fiu" or not np.isfinite(chains).all():
         raise InputError(f"Every draw of {var!r} must be a finite number.")
-    players = as_names(draws[dim].values, None, "player")
-    check_players(len(players))
+    check_players(chains.shape[-1])
+    players = _players(draws[dim], _group(idata, "constant_data").get(POSITIONS), data)
     if data is None:
         return players, chains.astype(np.float64)
-    if dim not in draws.coords or dim.startswith(f"{var}_dim_"):  # ArviZ numbered them
-        if len(players) != len(data.players):
-            raise InputError(
-                f"{var!r} has {len(players):,} strengths, and the data has "
-                f"{len(data.players):,} players."
-            )
-        players = data.players
     places = positions_of(data.players, players, f"{var!r}")
-    positions_of(players, data.players, "The data")
+    if others := sorted({*players} - {*data.players}):
+        raise InputError(
+            f"The data has no player {listed(others)}. Leave them out with "
+            f"idata.sel({dim}=list(data.players)), or read the data with players= to rank them too."
+        )
     return data.players, chains[..., places].astype(np.float64)
+
+
+def _players(
+    labels: xr.DataArray, record: xr.DataArray | None, data: Data | None
+) -> tuple[str, ...]:
+    """Name the strengths: by their labels, as `credrank.observe` took them, or as the data does."""
+    names = as_names(labels.values, None, "player")
+    if labels.dtype.kind not in "iu" or not np.array_equal(labels, range(len(names))):
+        return names
+    # These may be ArviZ's numbers for a dimension that had no labels.
+    if record is not None and len(record) == len(names):
+        return as_names(record[OBSERVED_PLAYER].values[np.argsort(record.values)], None, "player")
+    if data is None:
+        return names
+    if len(names) != len(data.players):
+        raise InputError(
+            f"There are {len(names):,} strengths, and the data has {len(data.players):,} players."
+        )
+    if names != data.players and set(names) == set(data.players):
+        raise InputError(
+            "The strengths are numbered from 0, and so are the players, in another order. Label "
+            "them with text, as in pm.Model(coords={'player': data.players})."
+        )
+    return data.players
 
 
 def _with_games(origin: Origin, idata: Any, data: Data) -> Origin:
@@ -146,8 +169,14 @@ def _with_games(origin: Origin, idata: Any, data: Data) -> Origin:
             design = resolved_design(data, replace(spec, ties=ties))
         except InputError:  # the model had effects that this data cannot support
             break
-        if np.array_equal(Observations.of(design).observed_data()["wins"], observed["wins"]):
+        if _same_games(Observations.of(design), constants, observed):
             weight = constants["likelihood_weight"].values.item() if weighted else 1.0
             return replace(origin, design=design, likelihood_weight=weight)
     design = resolved_design(data, Spec(dependence="independent"))
     return replace(origin, design=design, observed=False)
+
+
+def _same_games(rows: Observations, constants: xr.Dataset, observed: xr.Dataset) -> bool:
+    recorded = {**constants.data_vars, **observed.data_vars}
+    wanted = {**rows.constant_data().data_vars, **rows.observed_data().data_vars}
+    return all(np.array_equal(each, recorded.get(name, ())) for name, each in wanted.items())

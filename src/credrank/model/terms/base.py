@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from credrank.data import Data, Matches
+from credrank.errors import InputError
 from credrank.model.games import Floats, Games
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ class Term:
     labels: tuple[str, ...] = ()
     scale: float | None = EFFECT_SD
     units: float | Floats = 1.0
+    fixed_scale_name: ClassVar[str | None] = None  # makes a fixed scale data that users can set
 
     def __init__(self, data: Data, spec: "Spec", features: pd.DataFrame) -> None:
         """Set `labels` and `units`, and refuse data that cannot support the term."""
@@ -134,8 +136,12 @@ class GameTerm(Term):
         return spec
 
 
-def as_columns(matrix: Matrix, term: Term) -> sparse.csr_array:
+def as_columns(matrix: Matrix, term: Term, rows: int) -> sparse.csr_array:
     """Return a term's matrix as a sparse one, with a column for each of its values."""
-    if not sparse.issparse(matrix):
-        matrix = np.asarray(matrix, dtype=np.float64).reshape(len(matrix), term.size)
-    return sparse.csr_array(matrix, dtype=np.float64)
+    columns = sparse.csr_array(matrix[:, None] if np.ndim(matrix) == 1 else matrix, dtype=float)
+    if columns.shape != (rows, term.size) or not np.isfinite(columns.data).all():
+        raise InputError(
+            f"The matrix of the term {term.name!r} must hold finite numbers in the shape "
+            f"{(rows, term.size)}; its shape is {columns.shape}."
+        )
+    return columns

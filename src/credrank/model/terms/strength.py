@@ -17,7 +17,7 @@ class Strength(PlayerTerm):
     """What each player has of its own, beyond what the other player terms predict."""
 
     name, title, dim = "strength", "the strength", "player"
-    scale_name = "scale"
+    scale_name, fixed_scale_name = "scale", "prior_sd"
 
     def __init__(self, data: Data, spec: "Spec", features: pd.DataFrame) -> None:
         self.labels, self.scale, self._features = data.players, spec.prior_sd, spec.features
