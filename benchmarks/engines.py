@@ -19,7 +19,7 @@ DATA = {
     "SWE-bench Verified": ("swebench-verified.jsonl", {}),
     "Football": ("international-football.csv", {"order_effect": True}),
 }
-ROUNDS = 3
+ROUNDS = 5
 
 
 def through_python():
