@@ -108,7 +108,7 @@ def _check_before_waiting(options: Namespace) -> None:
     taken = {Path(name).expanduser().resolve() for name in sources if name}
     for flag, kind in {"save": SAVED_FIT, "plot": None, "output": REPORT}.items():
         if (name := getattr(options, flag, None)) is not None:
-            if check_destination(name) in taken:
+            if Path(name).expanduser().resolve() in taken:
                 raise InputError(f"--{flag} {name} would overwrite an input or another output.")
             taken.add(check_destination(name, kind))
 
