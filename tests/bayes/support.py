@@ -41,6 +41,12 @@ def assert_moments(draws, *, slack=0.0, **expected):
         assert np.all(np.abs(value - wanted) <= ERRORS * error + slack), (statistic, value, wanted)
 
 
+def assert_between(by_repeat, low, high=1.0):
+    values = np.asarray(by_repeat, dtype=float)
+    error = values.std(ddof=1) / np.sqrt(len(values))
+    assert low - 3 * error <= values.mean() <= high + 3 * error
+
+
 def assert_same_posterior(first, second):
     for statistic in ("mean", "sd"):
         (one, error), (other, other_error) = estimate(first, statistic), estimate(second, statistic)

@@ -8,17 +8,11 @@ import pytest
 
 import credrank as cr
 from benchmarks import checks, sbc
-from benchmarks.allowances import ALLOWANCES, with_and_without
 from benchmarks.calibration import holds, study
 from benchmarks.worlds import RESAMPLED, SIMULATED, item_response
+from tests.bayes.support import assert_between
 
 SHORT = {"chains": 2, "draws": 500, "tune": 200}
-
-
-def assert_between(by_repeat, low, high=1.0):
-    values = np.asarray(by_repeat, dtype=float)
-    error = values.std(ddof=1) / np.sqrt(len(values))
-    assert low - 3 * error <= values.mean() <= high + 3 * error
 
 
 def assert_calibrated(results, low=0.92, high=0.98):
@@ -47,22 +41,6 @@ def test_the_default_holds_the_truth_and_independent_games_do_not(name):
     assert_calibrated(study(world, 40, **SHORT))
     independent = study(world, 40, dependence="independent", **SHORT).pairs
     assert independent.mean() + 3 * independent.sem() < 0.95
-
-
-@pytest.mark.parametrize("name", [name for name in ALLOWANCES if name != "Floor"])
-def test_coverage_fails_without_each_allowance(name):
-    kept, removed = with_and_without(ALLOWANCES[name], 150)
-    assert_between(kept.held, 0.92)
-    assert removed.held.mean() + 3 * removed.held.sem() < 0.95
-    gain = kept.held.astype(float) - removed.held
-    assert gain.mean() > 3 * gain.sem()
-
-
-def test_without_the_floor_intervals_that_are_wide_enough_get_wider():
-    kept, removed = with_and_without(ALLOWANCES["Floor"], 40)
-    assert_between(kept.held, 0.95)
-    extra = removed.width - kept.width
-    assert extra.mean() > 3 * extra.sem()
 
 
 def test_more_models_than_questions():

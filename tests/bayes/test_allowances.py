@@ -1,0 +1,22 @@
+"""Each allowance of the correction earns its place."""
+
+import pytest
+
+from benchmarks.allowances import ALLOWANCES, with_and_without
+from tests.bayes.support import assert_between
+
+
+@pytest.mark.parametrize("name", [name for name in ALLOWANCES if name != "Floor"])
+def test_coverage_fails_without_each_allowance(name):
+    kept, removed = with_and_without(ALLOWANCES[name], 150)
+    assert_between(kept.held, 0.92)
+    assert removed.held.mean() + 3 * removed.held.sem() < 0.95
+    gain = kept.held.astype(float) - removed.held
+    assert gain.mean() > 3 * gain.sem()
+
+
+def test_without_the_floor_intervals_that_are_wide_enough_get_wider():
+    kept, removed = with_and_without(ALLOWANCES["Floor"], 40)
+    assert_between(kept.held, 0.95)
+    extra = removed.width - kept.width
+    assert extra.mean() > 3 * extra.sem()
