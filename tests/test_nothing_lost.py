@@ -130,7 +130,6 @@ def with_covariate(size):
         (lambda: cr.fit(counts(1e19)), "the limit is 1e.13"),
         (lambda: with_covariate(1e-200), "Rescale"),
         (lambda: with_covariate(1e200), "Rescale"),
-        (lambda: cr.compare(counts(2e9)), "updaters=False"),
     ],
 )
 def test_what_is_past_a_limit_is_refused(call, message):

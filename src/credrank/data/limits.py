@@ -9,7 +9,6 @@ MAX_CELLS = 100_000_000
 # Past this, the games swamp the prior in floating point, and the level cannot be solved for.
 MAX_FITTED_GAMES = 10**13
 MAX_KEPT_VALUES = 2 * 10**9  # 16 GB of draws
-MAX_COUNTED_GAMES_TO_PLAY = 10**9
 
 USUAL_CAUSE = "The usual cause is an id column mistaken for the player column."
 

@@ -6,12 +6,13 @@ import platform
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields, replace
+from functools import cache
 from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
 import xarray as xr
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from credrank.data import Data, Matches
 from credrank.data.limits import MAX_FITTED_GAMES, MAX_KEPT_VALUES
@@ -84,7 +85,12 @@ def _check_room_for_draws(design: Design) -> None:
 
 def repeatable() -> AbstractContextManager[object]:
     """Use one BLAS thread: more change the last bits of results, and every draw of a seed."""
-    return threadpool_limits(1, "blas")
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache  # the search visits every loaded library, and PyTensor loads hundreds
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def versions() -> dict[str, str]:

@@ -15,8 +15,6 @@ from numpy.typing import NDArray
 
 from credrank._compiled import kernel
 from credrank.data import Data, Matches, Responses, WinTable, from_responses
-from credrank.data.limits import MAX_COUNTED_GAMES_TO_PLAY
-from credrank.errors import InputError
 
 TIE_POLICIES = ("skip", "draw", "correct_draw_only")
 BATCH_GAMES = 1 << 17
@@ -100,12 +98,6 @@ class _TableStream(Stream):
         if tie_handling == "correct_draw_only" and data.tied_wrong is not None:
             draws = draws - data.tied_wrong
         counts = np.concatenate([data.wins_a, draws, data.wins_b])
-        if counts.sum() > MAX_COUNTED_GAMES_TO_PLAY:
-            raise InputError(
-                f"The updaters play games one at a time, up to {MAX_COUNTED_GAMES_TO_PLAY:,} of a "
-                f"win table, and this has {counts.sum():,.0f}. Use the fit alone; for a report, "
-                "credrank.report(..., updaters=False)."
-            )
         self._counts = np.floor(counts).astype(np.int64)
         self.notes.append(f"A win table has no order, so one was drawn at random (seed {seed}).")
         if (fractions := counts - self._counts).any():
