@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from credrank.errors import InputError
-from credrank.readers import delimited, json_files
+from credrank.readers.formats import delimited, json_files
 from credrank.readers.source import read
 
 NAMES = ["007", "1.10", "NA", "None", "1.1", "7", "true", "2024-01-01", "#1", "a, b", 'é "c"']

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from credrank.errors import InputError
-from credrank.readers.inspect_logs import zipfile
+from credrank.readers.harnesses.inspect_logs import zipfile
 from credrank.readers.source import read
 
 

@@ -33,8 +33,8 @@ def test_built_data_is_returned_as_it_is_and_takes_no_options():
     table = WinTable.from_matrix([[0, 1], [2, 0]])
     assert read(table) is table
     assert read([table, table]).wins.values.tolist() == [[0, 2], [4, 0]]
-    with pytest.raises(InputError, match=r"--cluster.* cannot apply to data that is already built"):
-        read(table, cluster="prompt")
+    with pytest.raises(InputError, match=r"--score.* cannot apply to data that is already built"):
+        read(table, score="points")
 
 
 def test_files_of_different_layouts_merge_by_name(write):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from credrank.data import Data
 from credrank.errors import InputError
-from credrank.readers.features import read_features
+from credrank.readers.side_tables import read_features
 from credrank.readers.source import read
 
 if TYPE_CHECKING:

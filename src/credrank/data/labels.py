@@ -11,10 +11,20 @@ import pandas as pd
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from credrank._display import listed
-from credrank.data.cells import as_text
 from credrank.errors import InputError
 
 _Value = TypeVar("_Value")
+_INVISIBLE = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u200b": "", "\ufeff": ""})
+
+
+def as_text(value: object) -> str:
+    """Write a cell as text, without stray spaces. A spreadsheet's 12.0 is '12'."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        value = int(value)
+    text = str(value)
+    if not text.isascii():
+        text = normalize("NFC", text.translate(_INVISIBLE))
+    return text.strip()
 
 
 def as_names(names: Iterable[object] | None, count: int | None, kind: str) -> tuple[str, ...]:
@@ -94,6 +104,23 @@ def cluster_codes(labels: ArrayLike | None, count: int, unit: str) -> NDArray[np
     if (codes < 0).any():
         raise InputError(f"The cluster of {unit} {np.argmax(codes < 0) + 1:,} is missing.")
     return frozen(codes, np.int32)
+
+
+def label_rows(data: Any, count: int, unit: str) -> None:
+    """Check and store what every kind of data says of its questions, matches or rows."""
+    metadata = {}
+    for name, labels in data.metadata.items():
+        if np.shape(labels) != (count,):
+            raise InputError(f"{name!r} needs one label for each {unit}: {count:,} in all.")
+        coded = pd.Categorical(labels)
+        metadata[str(name)] = pd.Categorical.from_codes(frozen(coded.codes), dtype=coded.dtype)
+    set_fields(
+        data,
+        clusters=cluster_codes(data.clusters, count, unit),
+        metadata=ReadOnly(metadata),
+        notes=tuple(map(str, data.notes)),
+        warnings=tuple(map(str, data.warnings)),
+    )
 
 
 def as_numbers(values: ArrayLike, what: str) -> NDArray[np.float64]:

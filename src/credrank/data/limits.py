@@ -1,5 +1,7 @@
 """Limits on size, checked before anything large is allocated."""
 
+from math import prod
+
 from credrank.errors import InputError
 
 MAX_PLAYERS = 10_000
@@ -34,3 +36,9 @@ def check_tensor(players: int, questions: int, trials: int = 1) -> None:
             f"cells; the limit is {MAX_CELLS:,}. {USUAL_CAUSE} Check the question and trial "
             "columns too."
         )
+
+
+def check_cells(shape: tuple[int, ...]) -> None:
+    """Refuse a huge array by its shape, before it is loaded or copied."""
+    if prod(shape) > MAX_CELLS:
+        check_tensor(shape[0], prod(shape[1:2]), prod(shape[2:]))

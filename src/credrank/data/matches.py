@@ -9,11 +9,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._display import Card, counted
-from credrank.data.labels import ReadOnly, as_names, as_sides, cluster_codes, frozen, set_fields
+from credrank.data.labels import (
+    ReadOnly,
+    as_names,
+    as_sides,
+    frozen,
+    label_rows,
+    set_fields,
+)
 from credrank.data.limits import check_players
-from credrank.data.match_rows import match_rows, pair_fields
-from credrank.data.roles import given
-from credrank.data.tables import column_names, frame_table
 from credrank.data.win_table import WinTable
 from credrank.errors import InputError
 
@@ -42,8 +46,12 @@ class Matches(Card):
         Numeric columns that a fit may use.
     asked_covariates : tuple of str
         Those that were asked for by name. A fit that uses none of them warns.
+    metadata : mapping of str to Categorical
+        Further labels of each match, by which `cluster=` can group them later.
     notes : tuple of str
         What the reader chose or left out.
+    warnings : tuple of str
+        Those of the notes that could change a conclusion. Every fit repeats them.
     """
 
     _: KW_ONLY
@@ -56,7 +64,9 @@ class Matches(Card):
     neutral: NDArray[np.bool_] | None = None
     covariates: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
     asked_covariates: tuple[str, ...] = ()
+    metadata: Mapping[str, pd.Categorical] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if np.size(self.a) == 0:
@@ -64,7 +74,8 @@ class Matches(Card):
         players = as_names(self.players, None, "player")
         a, b = as_sides(players, self.a, self.b)
         check_players(len(players))
-        set_fields(self, players=players, a=a, b=b, notes=tuple(self.notes))
+        set_fields(self, players=players, a=a, b=b)
+        label_rows(self, len(a), "match")
         outcome = np.asarray(self.outcome)
         if not ((outcome == 1) | (outcome == 0) | (outcome == -1)).all():
             raise InputError("An outcome must be 1 (a won), 0 (a tie) or -1 (b won).")
@@ -77,7 +88,6 @@ class Matches(Card):
             outcome=self._column("outcome", outcome, np.int8),
             dates=self._column("dates", self.dates, "datetime64[us]"),
             neutral=self._column("neutral", self.neutral, np.bool_),
-            clusters=cluster_codes(self.clusters, len(a), "match"),
             covariates=ReadOnly(covariates),
             asked_covariates=tuple(self.asked_covariates),
         )
@@ -155,27 +165,10 @@ class Matches(Card):
         -------
         Matches
         """
-        options = given(
-            a=a,
-            b=b,
-            winner=winner,
-            winner_as=winner_as,
-            loser=loser,
-            tied=tied,
-            score_a=score_a,
-            score_b=score_b,
-            date=date,
-            date_format=date_format,
-            cluster=cluster,
-            neutral=neutral,
-            covariates=covariates,
-            ignore=ignore,
-            drop_missing=drop_missing,
-        )
-        table = frame_table(frame)
-        numeric = column_names(name for name, dtype in frame.dtypes.items() if dtype.kind in "biuf")
-        rows = match_rows(table, options, keep_numeric=numeric)
-        return cls(**pair_fields(rows, players, covariates_asked=covariates is not None))
+        arguments = dict(locals())
+        from credrank.readers.frames import matches_from_frame
+
+        return matches_from_frame(**arguments)
 
     def __len__(self) -> int:
         return len(self.a)
@@ -221,7 +214,8 @@ class Matches(Card):
             if getattr(self, name) is not None
         }
         covariates = {name: values[rows] for name, values in self.covariates.items()}
-        return replace(self, covariates=covariates, **columns)
+        metadata = {name: labels[rows] for name, labels in self.metadata.items()}
+        return replace(self, covariates=covariates, metadata=metadata, **columns)
 
     def _card(self) -> tuple[str, pd.DataFrame, Sequence[str]]:
         return f"Matches: {self.describe()}", self.win_table()._records(), self.notes

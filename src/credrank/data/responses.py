@@ -1,20 +1,15 @@
 """Scores of models on questions."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from credrank._display import Card, counted
-from credrank.data.frames import label_axis, refuse_question_rows
-from credrank.data.labels import as_names, as_numbers, cluster_codes, sealed, set_fields
+from credrank.data.labels import as_names, as_numbers, cluster_codes, label_rows, sealed, set_fields
 from credrank.data.limits import check_tensor
-from credrank.data.response_rows import long_rows
-from credrank.data.roles import given
-from credrank.data.tables import frame_table, with_index
-from credrank.data.tensor import response_fields
 from credrank.data.win_table import WinTable, from_dense
 from credrank.errors import InputError
 
@@ -35,8 +30,12 @@ class Responses(Card):
         Every score, NaN where missing; None where only the counts are known.
     clusters : ndarray or None
         The cluster of each question, numbered from 0.
+    metadata : mapping of str to Categorical
+        Further labels of each question, by which `cluster=` can group them later.
     notes : tuple of str
         What the reader chose or left out.
+    warnings : tuple of str
+        Those of the notes that could change a conclusion. Every fit repeats them.
     """
 
     _: KW_ONLY
@@ -46,7 +45,9 @@ class Responses(Card):
     trials: NDArray[np.int64]
     scores: NDArray[np.float64] | None = None
     clusters: NDArray[np.int32] | None = None
+    metadata: Mapping[str, pd.Categorical] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         players, questions = self.successes.shape
@@ -55,9 +56,8 @@ class Responses(Card):
             self,
             players=as_names(self.players, players, "player"),
             questions=as_names(self.questions, questions, "question"),
-            clusters=cluster_codes(self.clusters, questions, "question"),
-            notes=tuple(self.notes),
         )
+        label_rows(self, questions, "question")
         if not self.trials.any():
             raise InputError("Every cell is missing, so there is nothing to rank.")
         for array in (self.successes, self.trials, self.scores):
@@ -95,10 +95,9 @@ class Responses(Card):
         if hasattr(scores, "shape"):  # refuse a huge array before it is copied
             _check_shape(np.shape(scores))
         if isinstance(scores, pd.DataFrame):
-            if players is None:
-                refuse_question_rows(scores)
-            players = label_axis(scores.index, players, "player")
-            questions = label_axis(scores.columns, questions, "question")
+            from credrank.readers.frames import score_labels
+
+            players, questions = score_labels(scores, players, questions)
         values = as_numbers(scores, "Scores")
         _check_shape(values.shape)
         labels = (
@@ -133,6 +132,7 @@ class Responses(Card):
         trial: str | None = None,
         out_of: str | int | None = None,
         max_score: float | None = None,
+        missing: str | None = None,
         cluster: str | Sequence[str] | None = None,
         players: Iterable[object] | None = None,
         ignore: Sequence[str] | None = None,
@@ -158,6 +158,8 @@ class Responses(Card):
             The number of trials, or its column. `score` then counts successes.
         max_score : float, optional
             The full mark, such as 100 for percentages.
+        missing : {"skip", "wrong"}, default "skip"
+            Whether an absent answer is left out or counts as wrong.
         cluster : str or list of str, optional
             A column that groups questions which are not independent.
         players : iterable, optional
@@ -171,19 +173,10 @@ class Responses(Card):
         -------
         Responses
         """
-        options = given(
-            player=player,
-            question=question,
-            score=score,
-            trial=trial,
-            out_of=out_of,
-            max_score=max_score,
-            cluster=cluster,
-            ignore=ignore,
-            drop_missing=drop_missing,
-        )
-        table = with_index(frame_table(frame), options)
-        return cls(**response_fields(long_rows(table, options), players))
+        arguments = dict(locals())
+        from credrank.readers.frames import responses_from_frame
+
+        return responses_from_frame(**arguments)
 
     @property
     def mean_scores(self) -> NDArray[np.float64]:
@@ -235,6 +228,7 @@ class Responses(Card):
             trials=self.trials[:, questions],
             scores=None if self.scores is None else self.scores[:, questions],
             clusters=None if self.clusters is None else self.clusters[questions],
+            metadata={name: labels[questions] for name, labels in self.metadata.items()},
         )
 
     def _layers(self) -> Iterator[tuple[int, NDArray[np.float64], NDArray[np.float64]]]:

@@ -1,7 +1,7 @@
 """Counts of wins and ties for each pair of players."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,14 +9,20 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from credrank._display import Card, counted, listed
-from credrank.data.cells import as_text
-from credrank.data.frames import REVERSED_NOTE, label_axis, rows_lose
-from credrank.data.labels import as_names, as_numbers, as_sides, frozen, sealed, set_fields
+from credrank.data.labels import (
+    as_names,
+    as_numbers,
+    as_sides,
+    as_text,
+    frozen,
+    label_rows,
+    sealed,
+    set_fields,
+)
 from credrank.data.limits import check_players
-from credrank.data.match_rows import count_rows, pair_fields
-from credrank.data.roles import given
-from credrank.data.tables import frame_table
 from credrank.errors import InputError
+
+REVERSED_NOTE = "Read as a win matrix: the column beats the row, since the rows are the losers."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,8 +45,14 @@ class WinTable(Card):
         Whether `a` was at home or shown first, which an order effect needs.
     tied_wrong : ndarray or None
         For a table made from responses, the ties in which both were wrong.
+    clusters : ndarray or None
+        The cluster of each row, numbered from 0.
+    metadata : mapping of str to Categorical
+        Further labels of each row, by which `cluster=` can group them later.
     notes : tuple of str
         What the reader chose or left out.
+    warnings : tuple of str
+        Those of the notes that could change a conclusion. Every fit repeats them.
     """
 
     _: KW_ONLY
@@ -52,13 +64,17 @@ class WinTable(Card):
     tied: NDArray[np.float64]
     seated: NDArray[np.bool_]
     tied_wrong: NDArray[np.float64] | None = None
+    clusters: NDArray[np.int32] | None = None
+    metadata: Mapping[str, pd.Categorical] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         players = as_names(self.players, None, "player")
         check_players(len(players))
         a, b = as_sides(players, self.a, self.b)
-        set_fields(self, players=players, a=a, b=b, notes=tuple(self.notes))
+        set_fields(self, players=players, a=a, b=b)
+        label_rows(self, len(a), "row")
         set_fields(self, seated=frozen(np.broadcast_to(self.seated, a.shape), np.bool_))
         for name in ("wins_a", "wins_b", "tied", "tied_wrong"):
             if getattr(self, name) is not None:
@@ -102,9 +118,10 @@ class WinTable(Card):
         """
         index, reverse = None, False
         if isinstance(wins, pd.DataFrame):
+            from credrank.readers.frames import matrix_labels
+
             index = as_names(wins.index, None, "player")
-            players = label_axis(wins.index, players, "player")
-            reverse = rows_lose(wins.index.name, wins.columns.name)
+            players, reverse = matrix_labels(wins, players)
         counts = _square(wins, index)
         names = as_names(players, len(counts), "player")
         tied = np.zeros_like(counts) if ties is None else _square(ties, index)
@@ -126,6 +143,7 @@ class WinTable(Card):
         tied: str | None = None,
         mirrored: str | None = None,
         neutral: str | None = None,
+        cluster: str | Sequence[str] | None = None,
         players: Iterable[object] | None = None,
         ignore: Sequence[str] | None = None,
         drop_missing: bool = False,
@@ -148,6 +166,8 @@ class WinTable(Card):
             rows count the same games.
         neutral : str, optional
             A true/false column that marks rows with no home side.
+        cluster : str or list of str, optional
+            A column, such as the prompt, that groups rows whose games are not independent.
         players : iterable, optional
             Every player, in the order to keep; by default in order of first appearance.
         ignore : list of str, optional
@@ -159,9 +179,10 @@ class WinTable(Card):
         -------
         WinTable
         """
-        sides = given(a=a, b=b, neutral=neutral, ignore=ignore, drop_missing=drop_missing)
-        options = sides | given(wins_a=wins_a, wins_b=wins_b, tied=tied, mirrored=mirrored)
-        return cls(**pair_fields(count_rows(frame_table(frame), options), players))
+        arguments = dict(locals())
+        from credrank.readers.frames import counts_from_frame
+
+        return counts_from_frame(**arguments)
 
     @property
     def wins(self) -> pd.DataFrame:
@@ -215,6 +236,7 @@ class WinTable(Card):
             a=np.concatenate([self.a, position[other.a]]),
             b=np.concatenate([self.b, position[other.b]]),
             notes=tuple(dict.fromkeys(self.notes + other.notes)),
+            warnings=tuple(dict.fromkeys(self.warnings + other.warnings)),
             **joined,
         )
 

@@ -75,6 +75,7 @@ def convergence_warnings(checks: pd.Series, remedies: tuple[str, str]) -> Iterat
 def data_warnings(design: Design, identified: Identification) -> Iterator[str]:
     """Point out what in the data limits the ranking."""
     rows, names = design.likelihood, np.array(design.data.players, dtype=object)
+    yield from design.data.warnings
     if not np.any(rows.decisive):
         yield "There is no decisive game, so the data does not order the players."
     if not len(rows.a):

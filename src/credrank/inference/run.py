@@ -23,6 +23,8 @@ from credrank.inference.sampling import sample
 from credrank.model.design import Design, make_design
 from credrank.model.spec import Spec, match_columns, resolve
 
+_NOT_THE_RESULTS = ("notes", "warnings", "metadata", "asked_covariates")
+
 
 @dataclass(frozen=True, eq=False)
 class Run:
@@ -108,6 +110,6 @@ def fingerprint(data: Data) -> str:
         if isinstance(value, np.ndarray):
             digest.update(f"{name}{value.shape}".encode())
             digest.update(value.tobytes())
-        elif value is not None and name not in ("notes", "asked_covariates"):
+        elif value is not None and name not in _NOT_THE_RESULTS:
             digest.update(json.dumps([name, value]).encode())
     return digest.hexdigest()

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from credrank._display import listed
-from credrank.data.cells import as_text
-from credrank.data.labels import as_names, positions_of
+from credrank.data.labels import as_names, as_text, positions_of
 from credrank.errors import InputError
 from credrank.model.backend import pm, pt
 from credrank.model.design import Design

@@ -1,43 +1,19 @@
-"""NumPy arrays and their files, and xarray arrays."""
+"""NumPy and xarray arrays, which are data with no table between."""
 
-import zipfile
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from credrank._display import listed
+from credrank._options import Options, flag, refuse_others
 from credrank.data import Responses, WinTable
 from credrank.data.labels import as_numbers, case_clashes
-from credrank.data.limits import MAX_CELLS, check_players, check_tensor
-from credrank.data.roles import Options, Roles, flag, refuse_others
+from credrank.data.limits import check_cells, check_players
 from credrank.errors import InputError, check_choice, check_number
-from credrank.readers.matrix import MATRIX_NOTE
-
-
-def load_array(path: Path, options: Options) -> Any:
-    """Load an .npy or .npz file. Nothing is unpickled, and a huge array is refused unread."""
-    try:
-        if path.suffix.lower() == ".npy":
-            with path.open("rb") as stream:
-                return _read_npy(stream)
-        with zipfile.ZipFile(path) as archive:
-            members = {name.removesuffix(".npy"): name for name in archive.namelist()}
-            if len(members) != 1 and "key" not in options:
-                raise InputError(
-                    f"The file holds the arrays {listed(members, 20) or 'none'}. Choose one, as in "
-                    f"{flag('key', next(iter(members), 'NAME'))}."
-                )
-            key = options.get("key", next(iter(members), None))
-            check_choice("key", key, members)
-            with archive.open(members[key]) as member:
-                return _read_npy(member)
-    except InputError:
-        raise
-    except (ValueError, zipfile.BadZipFile) as error:
-        raise InputError(f"The file is not a NumPy array of numbers: {error}") from None
+from credrank.readers.roles import Roles
+from credrank.readers.tables.matrix import MATRIX_NOTE
 
 
 def array_data(array: Any, options: Options) -> Responses | WinTable:
@@ -91,7 +67,7 @@ def _responses(array: Any, options: Options, questions: pd.Index | None, note: s
     if "max_score" in options:
         if "out_of" in options:
             raise InputError(f"Give {flag('out_of')} or {flag('max_score')}, not both.")
-        _check_size(getattr(array, "shape", ()))
+        check_cells(getattr(array, "shape", ()))
         array = as_numbers(array, "Scores") / check_number(
             "max_score", options["max_score"], above=0
         )
@@ -117,25 +93,7 @@ def _is_win_matrix(array: Any) -> bool:
     """Tell a square of counts, with an empty diagonal, from scores."""
     if hasattr(array, "shape") and (array.ndim != 2 or array.shape[0] != array.shape[1]):
         return False
-    _check_size(getattr(array, "shape", ()))
+    check_cells(getattr(array, "shape", ()))
     counts = as_numbers(array, "Scores")
     square = counts.ndim == 2 and counts.shape[0] == counts.shape[1]
     return square and bool((counts > 1).any()) and not np.nan_to_num(counts.diagonal()).any()
-
-
-def _check_size(shape: tuple[int, ...]) -> None:
-    if np.prod(shape, dtype=float) > MAX_CELLS:
-        check_tensor(shape[0], int(np.prod(shape[1:2])), int(np.prod(shape[2:], dtype=float)))
-
-
-def _read_npy(stream: Any) -> Any:
-    version = np.lib.format.read_magic(stream)
-    first = version == (1, 0)
-    header = np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0
-    shape, _, dtype = header(stream)
-    if dtype.kind not in "biuf":
-        held = "pickled objects, which are never loaded" if dtype.hasobject else f"{dtype} values"
-        raise InputError(f"The array holds {held}. Save it as numbers.")
-    _check_size(shape)
-    stream.seek(0)
-    return np.lib.format.read_array(stream, allow_pickle=False)

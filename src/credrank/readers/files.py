@@ -1,47 +1,15 @@
-"""Finding the files that paths stand for, and opening each by its format."""
+"""Finding the files that paths stand for."""
 
 import glob
 import os
-from collections.abc import Callable, Iterable
-from importlib import import_module
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from credrank._display import listed
-from credrank.data.roles import Options
 from credrank.errors import InputError
-from credrank.readers.inspect_logs import is_inspect
-from credrank.readers.lm_eval import is_lm_eval
-from credrank.readers.text import format_of, reading
-
-
-class Format(NamedTuple):
-    """Where a format's reader is, which is imported on first use, and the options it takes."""
-
-    module: str
-    function: str
-    options: tuple[str, ...] = ()
-
-
-FORMATS = {
-    **dict.fromkeys(
-        [".csv", ".tsv", ".txt"], Format("delimited", "delimited_table", ("encoding",))
-    ),
-    **dict.fromkeys(
-        [".json", ".jsonl", ".ndjson"], Format("json_files", "json_content", ("encoding",))
-    ),
-    **dict.fromkeys([".parquet", ".pq"], Format("parquet", "parquet_table")),
-    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], Format("excel", "excel_table", ("sheet",))),
-    ".npy": Format("arrays", "load_array"),
-    ".npz": Format("arrays", "load_array", ("key",)),
-}
-FORMAT_OPTIONS = {name for each in FORMATS.values() for name in each.options}
-
-
-def is_log(path: Path) -> bool:
-    """Tell whether an evaluation harness wrote the file."""
-    with reading(path):
-        return is_inspect(path) or is_lm_eval(path)
+from credrank.readers.formats import FORMATS
+from credrank.readers.formats.text import format_of
+from credrank.readers.harnesses import is_log
 
 
 def find_files(source: str | os.PathLike[str]) -> list[Path]:
@@ -58,25 +26,6 @@ def find_files(source: str | os.PathLike[str]) -> list[Path]:
     if matches := [name for name in sorted(glob.glob(text)) if name != text]:
         return [path for name in matches for path in find_files(name)]
     raise InputError(f"There is no file or folder {text!r}.")
-
-
-def format_for(path: Path) -> Format:
-    """Choose a reader by the file's ending."""
-    found = FORMATS.get(format_of(path))
-    if found is None or (path.suffix.lower() == ".gz" and "encoding" not in found.options):
-        raise InputError(
-            f"The format of {path.name!r} is not known by its ending. Use one of "
-            f"{', '.join(FORMATS)} or .eval; text files may also end in .gz."
-        )
-    return found
-
-
-def open_file(path: Path, options: Options) -> Any:
-    """Return a file's table or array."""
-    module, function, _ = format_for(path)
-    reader: Callable[[Path, Options], Any]
-    reader = getattr(import_module(f"credrank.readers.{module}"), function)
-    return reader(path, options)
 
 
 def player_names(paths: list[Path]) -> list[str]:

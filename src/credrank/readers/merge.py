@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from credrank.data.match_rows import COUNTS, MATCHES, as_counts
-from credrank.data.roles import flag
-from credrank.data.tables import Rows, stack
+from credrank._options import flag
 from credrank.errors import InputError
+from credrank.readers.formats.table import stack
+from credrank.readers.rows import COUNTS, MATCHES, METADATA, Rows
+from credrank.readers.tables.pairs import as_counts
 
 # What an input that lacks a column must have meant.
 _IMPLIED = {"neutral": False, "out_of": 1.0}
@@ -31,6 +32,8 @@ def merge_rows(parts: Sequence[Rows], names: Sequence[str]) -> Rows:
     values = {}
     for role in dict.fromkeys(role for part in parts for role in part.values):
         lacking = [name for part, name in zip(parts, names, strict=True) if role not in part.values]
+        if lacking and role.startswith(METADATA):
+            continue
         if lacking and role not in _IMPLIED:
             raise InputError(
                 f"{lacking[0]} has no {role} column, though other inputs have. Add it there, or "
@@ -48,5 +51,5 @@ def merge_rows(parts: Sequence[Rows], names: Sequence[str]) -> Rows:
             common = note.startswith(("Read", "In ", "Named")) and all(
                 note in p.notes for p in parts
             )
-            notes.append(note if common else f"{name}: {note}")
+            notes.append(note if common else type(note)(f"{name}: {note}"))
     return Rows(parts[0].kind, values, list(dict.fromkeys(notes)))

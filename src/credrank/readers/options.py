@@ -1,8 +1,22 @@
-"""The options of `read` as command-line flags. Needs only the standard library."""
+"""Each option of `read`: its keyword, its flag and its help. Needs only the standard library."""
 
 import argparse
 import csv
-from typing import Any
+import inspect
+import textwrap
+from collections.abc import Callable, Mapping
+from functools import wraps
+from typing import Any, NamedTuple, TypeVar, cast
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+class Value(NamedTuple):
+    """What an option takes: its type in a docstring, and how argparse reads it."""
+
+    described: str
+    parsed: Mapping[str, Any]
+    default: bool | None = None
 
 
 def _names(text: str) -> list[str]:
@@ -14,82 +28,141 @@ def _number_or_column(text: str) -> int | str:
     return int(text) if text.isascii() and text.isdigit() else text
 
 
+def _one_of(*choices: str) -> Value:
+    return Value(f"{{{', '.join(map(repr, choices))}}}", {"choices": choices})
+
+
+def _text(metavar: str) -> Value:
+    return Value("str", {"metavar": metavar})
+
+
 LAYOUTS = ("long", "wide", "matches", "counts", "matrix")
-_COLUMN = {"metavar": "COL"}
-_JOINED = {"metavar": "COL[,COL]"}
-_NAME = {"metavar": "NAME"}
-_FLAGS: dict[str, dict[str, tuple[str, dict[str, Any]]]] = {
-    "reading any input": {
-        "layout": ("the table's layout, where it is not recognised", {"choices": LAYOUTS}),
+MISSING = ("skip", "wrong")
+_COLUMN, _NAME = _text("COL"), _text("NAME")
+# These are split later, since the commas may belong to one name.
+_JOINED = Value("str or list of str", {"metavar": "COL[,COL]"})
+_CHOSEN = Value("str or list of str", {"metavar": "NAME[,NAME]"})
+_COLUMNS = Value("str or list of str", {"metavar": "COL[,COL]", "type": _names})
+_NAMES = Value("str or list of str", {"metavar": "NAME[,NAME]", "type": _names})
+_SWITCH = Value("bool", {"action": "store_true"}, False)
+
+OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
+    "any input": {
+        "layout": (_one_of(*LAYOUTS), "The table's layout, where it is not recognised."),
         "players": (
-            "every player, in order; the names of an array's rows",
-            {"metavar": "NAME,NAME", "type": _names},
+            Value("iterable", {"metavar": "NAME,NAME", "type": _names}),
+            "Every player, in the order to keep, with any who never play; or an array's rows.",
         ),
-        "cluster": ("groups questions or matches that are not independent", _JOINED),
-        "ignore": ("columns to leave out", {**_JOINED, "type": _names}),
-        "keep": (
-            "rows or columns that are named like a total, but are none",
-            {"metavar": "NAME[,NAME]", "type": _names},
+        "cluster": (
+            Value("str, list of str, mapping, function or array_like", _JOINED.parsed),
+            "Groups questions or matches that are not independent, and is never guessed: a column, "
+            "a key of the metadata, a harness's 'task', or in Python each question's label.",
         ),
-        "drop_missing": ("drop and count rows that lack a needed value", {"action": "store_true"}),
-        "encoding": ("of a text file, such as cp1252 (default: UTF-8)", _NAME),
-        "sheet": ("the sheet of a workbook", _NAME),
-        "key": ("the array of an .npz file", _NAME),
+        "ignore": (_COLUMNS, "Columns to leave out, and to give no warning about."),
+        "keep": (_NAMES, "Names that look like a total, a placeholder or a fact, but are none."),
+        "drop_missing": (_SWITCH, "Drop and count the rows that lack a name, a result or a date."),
+        "encoding": (_NAME, "The encoding of a text file that is not UTF-8, such as cp1252."),
+        "sheet": (_NAME, "The sheet of a workbook that has several."),
+        "key": (_NAME, "The array of an .npz file, or the records inside a JSON document."),
     },
-    "reading responses": {
-        "player": ("the model or agent", _JOINED),
-        "question": ("the question or task", _JOINED),
-        "score": ("0 to 1, true/false or pass/fail", _COLUMN),
-        "trial": ("tells repeated trials apart", _COLUMN),
+    "responses": {
+        "player": (
+            _JOINED,
+            "The model or agent; several columns make one name. For harness logs, the settings "
+            "that name it.",
+        ),
+        "question": (
+            _JOINED,
+            "The question or task. In a wide table give only what labels the rows; 'index' is a "
+            "frame's index, or a file's row numbers.",
+        ),
+        "score": (_COLUMN, "A number from 0 to 1, true/false or pass/fail. Empty is missing."),
+        "trial": (_COLUMN, "Tells trials apart. Without it, repeated rows are trials."),
         "out_of": (
-            "the number of trials, where the score counts successes",
-            {"metavar": "COL|N", "type": _number_or_column},
+            Value("str or int", {"metavar": "COL|N", "type": _number_or_column}),
+            "The number of trials, or its column, where the score counts successes.",
         ),
-        "max_score": ("the full mark, such as 100", {"metavar": "X", "type": float}),
+        "max_score": (
+            Value("float", {"metavar": "X", "type": float}),
+            "The full mark, such as 100 for percentages.",
+        ),
+        "metadata": (
+            Value("path or DataFrame", {"metavar": "FILE"}),
+            "A table of questions, then their labels, such as a passage to cluster by.",
+        ),
+        "missing": (
+            _one_of(*MISSING),
+            "Leave out absent and errored answers (the default), or count them as wrong.",
+        ),
     },
-    "reading matches": {
-        "a": ("the home or first side", _COLUMN),
-        "b": ("the away or second side", _COLUMN),
-        "winner": ("the winner's name, or the side that won", _COLUMN),
-        "winner_as": ("what the winner column holds", {"choices": ("names", "sides")}),
-        "loser": ("the loser, in a log with no sides", _COLUMN),
-        "score_a": ("the score of side a", _COLUMN),
-        "score_b": ("the score of side b", _COLUMN),
-        "date": ("when the match was played", _COLUMN),
-        "date_format": ("the dates' spelling, such as %%d/%%m/%%Y", {"metavar": "FORMAT"}),
-        "neutral": ("true where no side was at home", _COLUMN),
-        "covariates": ("numeric columns for the fit", {**_JOINED, "type": _names}),
-        "wins_a": ("counts the wins of side a", _COLUMN),
-        "wins_b": ("counts the wins of side b", _COLUMN),
-        "tied": ("counts the ties, or marks them in a match log", _COLUMN),
-        "count": ("how many matches a row stands for", _COLUMN),
+    "matches": {
+        "a": (_COLUMN, "The home or first side."),
+        "b": (_COLUMN, "The away or second side."),
+        "winner": (_COLUMN, "The winner's name or side: model_a/model_b/tie, H/D/A, 1/0/0.5, 1-0."),
+        "winner_as": (_one_of("names", "sides"), "What the winner column holds, if either fits."),
+        "loser": (_COLUMN, "The loser, in a log with no sides. All its matches are neutral."),
+        "score_a": (_COLUMN, "The score of side a. The higher score wins."),
+        "score_b": (_COLUMN, "The score of side b."),
+        "date": (_COLUMN, "When the match was played."),
+        "date_format": (_text("FORMAT"), "The dates' spelling, such as %d/%m/%Y."),
+        "neutral": (_COLUMN, "True where no side was at home."),
+        "covariates": (_COLUMNS, "Numeric columns for the fit, which uses those that it is given."),
+        "wins_a": (_COLUMN, "Counts the wins of side a."),
+        "wins_b": (_COLUMN, "Counts the wins of side b."),
+        "tied": (_COLUMN, "Counts the ties, or marks them in a match log."),
+        "count": (_COLUMN, "How many matches a row stands for."),
         "mirrored": (
-            "whether counts listed in both directions are of the same games",
-            {"choices": ("same", "distinct")},
+            _one_of("same", "distinct"),
+            "Whether counts that are listed in both directions are of the same games.",
         ),
     },
-    "reading lm-evaluation-harness and Inspect logs": {
-        "task": ("the tasks to keep (default: all)", {"metavar": "NAME[,NAME]", "type": _names}),
-        "metric": ("the metric, or the key of a score that has several", _NAME),
-        "filter": ("lm-evaluation-harness's filter", _NAME),
-        "scorer": ("Inspect's scorer", _NAME),
+    "harness logs": {
+        "task": (_NAMES, "The tasks to keep, by name or by a pattern such as 'mmlu_*'."),
+        "metric": (_CHOSEN, "The metric or a score's key. Each task takes the first that it has."),
+        "filter": (_CHOSEN, "lm-evaluation-harness's filter."),
+        "scorer": (_CHOSEN, "Inspect's scorer."),
         "run": (
-            "first, latest, all (as trials), or KEY=VALUE to choose by a task argument",
-            {"metavar": "WHICH"},
+            _text("WHICH"),
+            "Each model's 'first' or 'latest' run, 'all' as trials, or those with KEY=VALUE.",
         ),
     },
 }
+KEYWORDS = {name: option for group in OPTIONS.values() for name, option in group.items()}
+
+
+def with_read_options(function: _Function) -> _Function:
+    """Give a function of a source and ``**keywords`` each option in its signature and docstring."""
+    declared = inspect.signature(function)
+    keywords = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=value.default)
+        for name, (value, _) in KEYWORDS.items()
+    ]
+    signature = declared.replace(parameters=[declared.parameters["source"], *keywords])
+
+    @wraps(function)
+    def checked(*arguments: Any, **given: Any) -> Any:
+        signature.bind(*arguments, **given)
+        return function(*arguments, **given)
+
+    entries = "\n".join(
+        f"{name} : {value.described}, optional\n"
+        + textwrap.indent(textwrap.fill(text, 88), " " * 4)
+        for name, (value, text) in KEYWORDS.items()
+    )
+    checked.__doc__ = inspect.cleandoc(function.__doc__ or "").replace("{options}", entries)
+    vars(checked)["__signature__"] = signature
+    return cast(_Function, checked)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add one flag for each keyword of `read`."""
-    for title, flags in _FLAGS.items():
-        group = parser.add_argument_group(title)
-        for name, (text, how) in flags.items():
-            group.add_argument("--" + name.replace("_", "-"), default=None, help=text, **how)
+    for title, options in OPTIONS.items():
+        group = parser.add_argument_group(f"reading {title}")
+        for name, (value, text) in options.items():
+            dashed, escaped = "--" + name.replace("_", "-"), text.replace("%", "%%")
+            group.add_argument(dashed, default=None, help=escaped, **value.parsed)
 
 
 def from_arguments(namespace: argparse.Namespace) -> dict[str, Any]:
     """Return the keywords of `read` that were given."""
-    values = {name: getattr(namespace, name) for flags in _FLAGS.values() for name in flags}
-    return {name: value for name, value in values.items() if value is not None}
+    return {name: value for name in KEYWORDS if (value := getattr(namespace, name)) is not None}

@@ -45,6 +45,9 @@ def save(run: Run, path: str | os.PathLike[str]) -> None:
     """Write the file whole, or leave what was there."""
     design = run.design
     data = _fields(design.data)
+    del data[
+        "metadata"
+    ]  # a saved fit is passed on, and should not carry columns that it never used
     if isinstance(design.data, Matches):
         # In the order of `columns`; users' names are not always valid in netCDF.
         data["covariates"] = np.array([data["covariates"][n] for n in design.columns])

@@ -1,0 +1,167 @@
+"""The cells of one column, read as names, numbers or true and false.
+
+Logs repeat a few values millions of times, so only the distinct values are parsed.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from credrank.data.labels import as_text
+from credrank.errors import InputError
+
+MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "nan", "<na>", "null", "none", "-"})
+TRUTH_WORDS = {
+    **dict.fromkeys(["true", "t", "yes", "y"], 1.0),
+    **dict.fromkeys(["false", "f", "no", "n"], 0.0),
+}
+_DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+(e[+-]?\d+)?")
+
+
+@dataclass(frozen=True)
+class Column:
+    """A named column. The index of `cells` holds each row's position in its table."""
+
+    name: str
+    cells: pd.Series
+
+    @cached_property
+    def coded(self) -> tuple[NDArray[np.integer], pd.Index]:
+        """Each row's position among the distinct values (-1 for a null), and those values."""
+        try:
+            if isinstance(self.cells.dtype, pd.CategoricalDtype):
+                codes, values = self.cells.array.codes, self.cells.array.categories
+                used = np.zeros(len(values) + 1, dtype=bool)
+                used[codes] = True
+                if used[:-1].all():
+                    return codes, values
+            codes, values = pd.factorize(self.cells)
+        except (TypeError, NotImplementedError):
+            raise InputError(
+                f"Column {self.name!r} holds lists or records, where single values are needed."
+            ) from None
+        return codes.astype(np.min_scalar_type(-len(values) - 1)), values
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The distinct values as text, and last the empty text that stands for a null."""
+        return [*map(as_text, self.coded[1].tolist()), ""]
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether the cells are real numbers already."""
+        return self.cells.dtype.kind in "biuf"
+
+    def spread(self, per_text: Any, dtype: Any = None) -> NDArray[Any]:
+        """Turn one value for each of `texts` into one for each row."""
+        return np.asarray(per_text, dtype=dtype)[self.coded[0]]
+
+    def blank(self) -> NDArray[np.bool_]:
+        """Mark the empty cells."""
+        if self.cells.dtype.kind in "biufM":
+            return self.cells.isna().to_numpy()
+        return self.spread([not text for text in self.texts])
+
+    def missing(self) -> NDArray[np.bool_]:
+        """Mark the cells that are empty or say so, as 'NA' does. Not for names."""
+        if self.cells.dtype.kind in "biufM":
+            return self.blank()
+        return self.spread([text.casefold() in MISSING_WORDS for text in self.texts])
+
+    def names(self) -> pd.Categorical:
+        """Read the cells as names. Only an empty cell is missing: 'NA' is a name."""
+        names = pd.Series([text or None for text in self.texts], dtype=object)
+        codes, distinct = pd.factorize(names)
+        rows = self.spread(codes, np.min_scalar_type(-len(codes)))
+        return pd.Categorical.from_codes(rows, distinct, validate=False)
+
+    def labels(self) -> pd.Categorical:
+        """Read a column that has no role, and so may hold anything, as names."""
+        return self.as_words().names()
+
+    def as_words(self) -> "Column":
+        """Write lists and records as text, so that they can be compared."""
+        if self.cells.dtype != object:
+            return self
+        return Column(self.name, self.cells.map(as_text, na_action="ignore"))
+
+    def numbers(
+        self,
+        expected: str = "a number",
+        *,
+        words: Mapping[str, float] | None = None,
+        percent_of: float | None = None,
+    ) -> NDArray[np.float64]:
+        """Read the cells as finite numbers, NaN where missing."""
+        if self.is_numeric:
+            numbers = self.cells.to_numpy(dtype=np.float64, na_value=np.nan)
+        else:
+            texts = np.array(self.texts, dtype=object)
+            parsed = pd.to_numeric(texts, errors="coerce").astype(np.float64)
+            for index in np.flatnonzero(np.isnan(parsed)):
+                parsed[index] = _number(self.texts[index].casefold(), words or {}, percent_of)
+            numbers = self.spread(parsed)
+        self.refuse(np.isinf(numbers), f"which is not {expected}.")
+        return numbers
+
+    def refuse_thousands(self, marks: str) -> None:
+        """Refuse 1,234 unless another cell shows the mark to be a decimal one."""
+        for mark in [] if self.is_numeric else marks:
+            grouped = re.compile(rf"[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}")
+            marked = [text for text in self.texts if mark in text]
+            if marked and all(map(grouped.fullmatch, marked)):
+                self.refuse(
+                    self.spread([mark in text for text in self.texts]),
+                    f"where {mark!r} could mark thousands or decimals. Write numbers without "
+                    "a thousands separator.",
+                )
+
+    def counts(self) -> NDArray[np.float64]:
+        """Read the cells as numbers that are not negative, NaN where missing."""
+        self.refuse_thousands(",.")
+        counts = self.numbers("a count")
+        self.refuse(counts < 0, "but a count cannot be negative.")
+        return counts
+
+    def truths(self) -> NDArray[np.bool_]:
+        """Read the cells as true or false; an empty one is false."""
+        numbers = np.nan_to_num(self.numbers("true or false", words=TRUTH_WORDS))
+        self.refuse((numbers != 0) & (numbers != 1), "which is not true or false.")
+        return numbers == 1
+
+    def refuse(self, bad: NDArray[np.bool_], why: str) -> None:
+        """Raise an error for the first bad row, if there is one."""
+        if bad.any():
+            self.fail(int(bad.argmax()), why)
+
+    def fail(self, row: int, why: str) -> NoReturn:
+        """Raise an error that names a row and shows its cell."""
+        cell = self.cells.iloc[row]
+        text = "" if pd.isna(cell) is True else as_text(cell)
+        shown = f"holds {text[:60]!r}" if text else "is empty"
+        raise InputError(f"{self.place(row)}: column {self.name!r} {shown}, {why}")
+
+    def place(self, row: int) -> str:
+        """Name a row as its table counts it, from 1 and without the header."""
+        return f"Data row {self.cells.index[row] + 1:,}"
+
+
+def _number(text: str, words: Mapping[str, float], percent_of: float | None) -> float:
+    """Read what is not a plain number. Infinity marks text that is no number at all."""
+    if text in MISSING_WORDS:
+        return np.nan
+    if text in words:
+        return words[text]
+    if percent_of is not None and text.endswith("%"):
+        return _number(text[:-1].strip(), {}, None) / 100 * percent_of
+    text = text.replace("\N{MINUS SIGN}", "-")
+    try:
+        return float(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
+    except ValueError:
+        return np.inf

@@ -1,0 +1,86 @@
+"""Tables whose columns load on demand."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from credrank.data.labels import as_text
+from credrank.errors import InputError
+from credrank.readers.formats.cells import Column
+
+
+@dataclass(frozen=True)
+class Table:
+    """Named columns. `fetch(positions, limit)` loads some of them, whole or the first rows.
+
+    `places` gives each row's position in its file, where a record was spread over several rows.
+    `row_labels` is a frame's index, where that is not among the columns.
+    """
+
+    columns: Sequence[str]
+    fetch: Callable[[list[int], int | None], list[pd.Series]]
+    notes: tuple[str, ...] = ()
+    places: pd.Index | None = None
+    row_labels: pd.Index | None = None
+
+    def load(self, names: Iterable[str], limit: int | None = None) -> dict[str, Column]:
+        """Load these columns and no others."""
+        position = {name: index for index, name in enumerate(self.columns)}
+        wanted = list(dict.fromkeys(names))
+        loaded = self.fetch([position[name] for name in wanted], limit) if wanted else []
+        return {
+            name: Column(name, cells.set_axis(self._index(len(cells))))
+            for name, cells in zip(wanted, loaded, strict=True)
+        }
+
+    def _index(self, rows: int) -> pd.Index:
+        return pd.RangeIndex(rows) if self.places is None else self.places[:rows]
+
+
+def stack(parts: Sequence[Any]) -> Any:
+    """Put arrays end to end, and keep them as codes if all of them are."""
+    if not all(isinstance(part, pd.Categorical) for part in parts):
+        return np.concatenate([np.asarray(part, dtype=object) for part in parts])
+    values = np.concatenate([part.categories.to_numpy(dtype=object) for part in parts])
+    merged, distinct = pd.factorize(values)
+    merged = merged.astype(np.min_scalar_type(-len(distinct) - 1))
+    ends = np.cumsum([len(part.categories) for part in parts])
+    codes = [
+        np.append(own, merged.dtype.type(-1))[part.codes]
+        for own, part in zip(np.split(merged, ends[:-1]), parts, strict=True)
+    ]
+    categories = pd.Index(distinct, dtype=object)
+    return pd.Categorical.from_codes(np.concatenate(codes), categories, validate=False)
+
+
+def column_names(header: Iterable[object]) -> list[str]:
+    """Tidy the cells of a header. A column with no name is called by its place: 'column1'."""
+    texts = ["" if pd.isna(cell) is True else as_text(cell) for cell in header]
+    return [text or f"column{place}" for place, text in enumerate(texts, 1)]
+
+
+def frame_table(frame: pd.DataFrame) -> Table:
+    """Wrap a frame. An index that is named or holds text counts as leading columns."""
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"Expected a pandas DataFrame, not {type(frame).__name__}.")
+    index = frame.index
+    levels = [
+        level
+        for level, name in enumerate(index.names)
+        if (name is not None or index.nlevels > 1 or index.dtype.kind not in "iu")
+        and name not in frame.columns
+    ]
+    header = [*(index.names[level] or "index" for level in levels), *frame.columns]
+
+    def fetch(positions: list[int], limit: int | None) -> list[pd.Series]:
+        return [
+            pd.Series(index[:limit].get_level_values(levels[position]))
+            if position < len(levels)
+            else frame.iloc[:limit, position - len(levels)]
+            for position in positions
+        ]
+
+    return Table(column_names(header), fetch, row_labels=None if levels else index)

@@ -1,0 +1,52 @@
+"""Opening files, and saying which one an error is about."""
+
+import csv
+import gzip
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from credrank._display import printable
+from credrank._options import flag
+from credrank.errors import InputError
+
+
+def format_of(path: Path) -> str:
+    """Return the file's ending in lower case: '.csv' for both 'a.CSV' and 'a.csv.gz'."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+@contextmanager
+def reading(path: Path, expected: str | None = None) -> Iterator[None]:
+    """Put the file's name before any error. `expected` names a structure that it must have."""
+    malformed = (KeyError, IndexError, TypeError, AttributeError, ValueError) if expected else ()
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{printable(path.name)}: {error}") from None
+    except (OSError, EOFError, zlib.error, csv.Error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot read {printable(path.name)}: {cause}.") from None
+    except malformed as error:
+        raise InputError(f"{printable(path.name)} is not {expected}: {error!r}.") from None
+
+
+@contextmanager
+def open_text(path: Path, encoding: str | None = None) -> Iterator[IO[str]]:
+    """Open a file as UTF-8, with or without a byte-order mark, or in a stated encoding."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    plain_utf8 = encoding is None or str(encoding).lower() in ("utf-8", "utf8")
+    try:
+        stream = opener(path, "rt", encoding="utf-8-sig" if plain_utf8 else encoding)
+    except (LookupError, TypeError):
+        raise InputError(f"{flag('encoding', encoding)} is not a known text encoding.") from None
+    try:
+        with stream:
+            yield stream
+    except UnicodeError:
+        raise InputError(
+            f"The file is not {encoding or 'UTF-8'} text. Save it as UTF-8 or state its encoding, "
+            f"as in {flag('encoding', 'cp1252')} or {flag('encoding', 'utf-16')}."
+        ) from None

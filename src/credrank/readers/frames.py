@@ -1,0 +1,53 @@
+"""What the data classes' own constructors need in order to read a pandas frame."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from credrank._options import given
+from credrank.data import Matches, Responses, WinTable
+from credrank.readers.build import data_fields
+from credrank.readers.formats.table import column_names, frame_table
+from credrank.readers.rows import with_index
+from credrank.readers.tables.axes import label_axis, refuse_question_rows, rows_lose
+from credrank.readers.tables.long import long_rows
+from credrank.readers.tables.pairs import count_rows, match_rows
+
+_Names = Iterable[object] | None
+
+
+def responses_from_frame(cls: type[Responses], frame: pd.DataFrame, **keywords: Any) -> Responses:
+    """Read a long frame."""
+    options = given(**keywords)
+    table = with_index(frame_table(frame), options)
+    return cls(**data_fields(long_rows(table, options), options))
+
+
+def matches_from_frame(cls: type[Matches], frame: pd.DataFrame, **keywords: Any) -> Matches:
+    """Read a match from each row, and keep every spare numeric column as a covariate."""
+    options, table = given(**keywords), frame_table(frame)
+    numeric = column_names(name for name, dtype in frame.dtypes.items() if dtype.kind in "biuf")
+    return cls(**data_fields(match_rows(table, options, keep_numeric=numeric), options))
+
+
+def counts_from_frame(cls: type[WinTable], frame: pd.DataFrame, **keywords: Any) -> WinTable:
+    """Read the counts of a pair from each row."""
+    options = given(**keywords)
+    return cls(**data_fields(count_rows(frame_table(frame), options), options))
+
+
+def score_labels(frame: pd.DataFrame, players: _Names, questions: _Names) -> tuple[_Names, _Names]:
+    """Name the rows and the columns of a frame that is given as an array of scores."""
+    if players is None:
+        refuse_question_rows(frame)
+    return label_axis(frame.index, players, "player"), label_axis(
+        frame.columns, questions, "question"
+    )
+
+
+def matrix_labels(frame: pd.DataFrame, players: _Names) -> tuple[_Names, bool]:
+    """Name the players of a win matrix, and tell whether its rows are the losers."""
+    return label_axis(frame.index, players, "player"), rows_lose(
+        frame.index.name, frame.columns.name
+    )

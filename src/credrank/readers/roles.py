@@ -1,0 +1,240 @@
+"""The usual names of columns, and the choice of a column for each role."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from credrank._display import listed
+from credrank._options import Options, flag
+from credrank.errors import InputError
+
+# Names are compared by `plain`. A later group counts only where no earlier one is present.
+_USUAL = {
+    "player": (
+        "model modelname player playername agent agentname system llm",
+        "modelid playerid agentid subjectid method algorithm solver submission",
+        "name team",
+    ),
+    "question": (
+        "questionid taskid exampleid itemid problemid instanceid docid promptid qid testid",
+        "question task example item problem instance taskname testcase test",
+        "sampleid id",
+        "prompt",
+    ),
+    "score": (
+        "score correct iscorrect success successes passed pass pass1 passat1 solved resolved "
+        "acc accuracy exactmatch em reward ncorrect numcorrect npassed nsuccesses",
+        "result outcome grade value",
+    ),
+    "trial": (
+        "trial trialid epoch attempt repeat repetition rep replicate",
+        "run runid seed",
+    ),
+    "out_of": ("outof trials ntrials numtrials attempts nattempts nsamples numsamples", "total n"),
+    "winner": (
+        "winner winnername winningteam ftr player1wins player1won awins awon homewin",
+        "result outcome preference verdict vote choice",
+        "winnerid res",
+    ),
+    "loser": ("loser losername losingteam", "loserid"),
+    "tied": ("tied ties tie draws draw drawn isdraw istie istied winnertie tij",),
+    "count": ("count counts freq frequency", "n wins"),
+    "date": ("date matchdate gamedate", "datetime timestamp tstamp playedat"),
+    "neutral": ("neutral isneutral neutralsite neutralvenue neutralground",),
+}
+_USUAL_PAIRS = {
+    ("a", "b"): (
+        "modela/modelb playera/playerb teama/teamb systema/systemb agenta/agentb itema/itemb "
+        "model1/model2 player1/player2 team1/team2 system1/system2 agent1/agent2 item1/item2 "
+        "hometeam/awayteam home/away home/visitor left/right white/black",
+        "a/b first/second p1/p2 player/opponent team/opponent model/opponent",
+        "modelx/modely i/j",
+    ),
+    ("score_a", "score_b"): (
+        "scorea/scoreb ascore/bscore score1/score2 homescore/awayscore scorehome/scoreaway "
+        "homegoals/awaygoals goalsa/goalsb goals1/goals2 homepoints/awaypoints pointsa/pointsb "
+        "points1/points2 leftscore/rightscore fthg/ftag hg/ag winnermodela/winnermodelb",
+        "homewin/awaywin awon/bwon player1won/player2won",
+    ),
+    ("wins_a", "wins_b"): (
+        "winsa/winsb awins/bwins wins1/wins2 win1/win2 homewins/awaywins wij/wji wins/losses "
+        "player1wins/player2wins",
+    ),
+}
+_LIST_OPTIONS = frozenset({"player", "question", "cluster", "covariates", "ignore"})
+_COLUMN_OPTIONS = _LIST_OPTIONS | set(_USUAL) | {role for pair in _USUAL_PAIRS for role in pair}
+_KNOWN = frozenset(
+    name
+    for groups in (*_USUAL.values(), *_USUAL_PAIRS.values())
+    for group in groups
+    for name in re.split("[ /]", group)
+)
+
+
+def plain(name: object) -> str:
+    """Reduce a name to its letters and digits, so that 'Home.Team' is 'home_team'."""
+    return re.sub(r"[\W_]+", "", str(name).casefold())
+
+
+def is_usual(name: object) -> bool:
+    """Tell whether a word is the usual name of some column, and too long to be so by chance."""
+    return len(plain(name)) > 1 and plain(name) in _KNOWN
+
+
+def is_usual_for(role: str, name: object) -> bool:
+    """Tell whether a word is a usual name for the column of a role."""
+    return plain(name) in " ".join(_USUAL[role]).split()
+
+
+def named_columns(options: Options) -> list[str]:
+    """Return the names of the columns that the options mention."""
+    values = [value for role, value in options.items() if role in _COLUMN_OPTIONS]
+    lists = [
+        value if isinstance(value, list | tuple) else str(value).split(",") for value in values
+    ]
+    return [str(name) for names in lists for name in names]
+
+
+class Roles:
+    """The columns of one table: those that the options name, and the usual ones for the rest."""
+
+    def __init__(self, columns: Sequence[str], options: Options) -> None:
+        self.options = options
+        self.columns = list(columns)
+        self.chosen: dict[str, list[str]] = {}
+        self._named = {
+            role: self._resolve(role, value)
+            for role, value in options.items()
+            if role in _COLUMN_OPTIONS and not (role == "out_of" and _is_number(value))
+        }
+        self._taken = {name for names in self._named.values() for name in names}
+
+    @property
+    def free(self) -> list[str]:
+        """The columns that have no role so far and are not ignored."""
+        return [name for name in self.columns if name not in self._taken]
+
+    def named(self, role: str) -> list[str]:
+        """Return the columns that the options name for a role."""
+        return self._named.get(role, [])
+
+    def candidates(self, role: str) -> list[str]:
+        """Return the columns that could play a role."""
+        if role in self.options:
+            return self.named(role)
+        # A cluster or a covariate may be the date, the neutral flag or the question as well.
+        doubling = role in ("date", "neutral", "question")
+        for pool in (
+            self.free,
+            self.named("cluster") + self.named("covariates") if doubling else [],
+        ):
+            for group in _USUAL.get(role, ()):
+                if found := [name for name in pool if plain(name) in group.split()]:
+                    return found
+        return []
+
+    def runners_up(self, role: str) -> list[str]:
+        """Return the free columns that could have played a role which was recognised."""
+        if role in self.options:
+            return []
+        return [name for name in self.free if is_usual_for(role, name)]
+
+    def pair_candidates(self, first: str, second: str) -> list[tuple[str, str]]:
+        """Return the pairs of columns that could play two roles that go together."""
+        if first in self.options or second in self.options:
+            if first not in self.options or second not in self.options:
+                raise InputError(f"Give {flag(first)} and {flag(second)} together.")
+            return [(self._named[first][0], self._named[second][0])]
+        free = [(plain(name), name) for name in self.free + self.named("cluster")]
+        for group in _USUAL_PAIRS[first, second]:
+            found = [
+                (one, other)
+                for left, right in (pair.split("/") for pair in group.split())
+                for one in [name for key, name in free if key == left]
+                for other in [name for key, name in free if key == right]
+            ]
+            if found:
+                return found
+        return []
+
+    def find(self, role: str) -> list[str]:
+        """Settle the columns of a role, if it has any. Only options can give it several."""
+        found = self.candidates(role)
+        if len(found) > 1 and role not in self.options:
+            self._refuse_twins(found)
+            joined = f", or join them with {flag(role, found)}" if role in _LIST_OPTIONS else ""
+            raise InputError(
+                f"The {role} column could be any of {listed(found)}. "
+                f"Choose one, as in {flag(role, found[0])}{joined}."
+            )
+        return self.take(role, found)
+
+    def require(self, role: str) -> list[str]:
+        """Settle the columns of a role that must be played."""
+        if found := self.find(role):
+            return found
+        raise InputError(f"Found no {role} column. Name it with {flag(role)}. {self.listing()}")
+
+    def find_pair(self, first: str, second: str) -> bool:
+        """Settle two roles that go together, and tell whether they are played."""
+        found = self.pair_candidates(first, second)
+        if len(found) > 1:
+            self._refuse_twins([name for pair in found for name in pair])
+            readings = " or ".join(f"{one!r} and {other!r}" for one, other in found)
+            raise InputError(
+                f"The columns {first} and {second} could be {readings}. Choose, as in "
+                f"{flag(first, found[0][0])} and {flag(second, found[0][1])}."
+            )
+        for one, other in found:
+            self.take(first, [one])
+            self.take(second, [other])
+        return bool(found)
+
+    def listing(self) -> str:
+        """List the columns, for an error."""
+        return f"The columns: {listed(self.columns, 30)}."
+
+    def sentence(self, layout: str) -> str:
+        """Say which columns were used."""
+        used = [
+            f"{role}={names[0] if len(names) == 1 else names!r}"
+            for role, names in self.chosen.items()
+        ]
+        return f"Read as {layout}: {', '.join(used)}."
+
+    def take(self, role: str, names: list[str]) -> list[str]:
+        """Give these columns a role."""
+        if names:
+            self._refuse_twins(names)
+            self.chosen[role] = names
+            self._taken.update(names)
+        return names
+
+    def _refuse_twins(self, names: Sequence[str]) -> None:
+        for name in names:
+            if self.columns.count(name) > 1:
+                raise InputError(f"Two columns are named {name!r}. Rename or remove one.")
+
+    def _resolve(self, role: str, value: object) -> list[str]:
+        if isinstance(value, str) and role in _LIST_OPTIONS and not self._matching(value):
+            value = value.split(",")
+        several = isinstance(value, Collection) and not isinstance(value, str)
+        if several and role not in _LIST_OPTIONS:
+            raise InputError(f"{flag(role)} takes the name of one column.")
+        names = []
+        for name in value if isinstance(value, Collection) and several else [value]:
+            found = self._matching(str(name))
+            if len(set(found)) != 1:
+                raise InputError(
+                    f"There is no column {str(name)!r} for {flag(role)}. {self.listing()}"
+                )
+            names.append(found[0])
+        return names
+
+    def _matching(self, name: str) -> list[str]:
+        if name in self.columns:
+            return [name]
+        return [column for column in self.columns if column.casefold() == name.strip().casefold()]
+
+
+def _is_number(value: object) -> bool:
+    return not isinstance(value, str | Collection)

@@ -1,0 +1,161 @@
+"""The rows that every table and harness is read into, on the way to data."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from credrank._display import counted, listed
+from credrank._options import Options, flag
+from credrank.data.labels import as_names, spelling
+from credrank.data.limits import USUAL_CAUSE
+from credrank.errors import InputError
+from credrank.readers.formats.cells import Column
+from credrank.readers.formats.table import Table
+from credrank.readers.roles import named_columns
+
+RESPONSES, MATCHES, COUNTS = "responses", "matches", "pair counts"
+# The prefixes, among the values of `Rows`, of the columns that keep their own names.
+COVARIATE, METADATA = "covariate ", "metadata "
+
+
+class Caution(str):
+    """A note that could change a reader's conclusion, and so is a warning of every fit too."""
+
+
+def with_index(table: Table, options: Options) -> Table:
+    """Add the column 'index' if it is asked for: a frame's own, or else the rows' numbers."""
+    if "index" not in named_columns(options) or "index" in map(str.casefold, table.columns):
+        return table
+    last = len(table.columns)
+
+    def fetch(positions: list[int], limit: int | None) -> list[pd.Series]:
+        real = [position for position in positions if position != last] or [0]
+        loaded = dict(zip(real, table.fetch(real, limit), strict=True))
+        rows = len(loaded[real[0]])
+        labels = range(1, rows + 1) if table.row_labels is None else table.row_labels[:rows]
+        loaded[last] = pd.Series(labels)
+        return [loaded[position] for position in positions]
+
+    return replace(table, columns=[*table.columns, "index"], fetch=fetch)
+
+
+def complete_rows(
+    columns: dict[str, Column],
+    gaps: Mapping[str, NDArray[np.bool_]],
+    drop: bool,
+    notes: list[str],
+    spare: Collection[str] = (),
+) -> dict[str, Column]:
+    """Skip the empty rows, and refuse or drop those with a gap where a value is needed.
+
+    The `spare` columns are those that the data could do without.
+    """
+    incomplete = np.logical_or.reduce(list(gaps.values()))
+    if incomplete.all() and (len(incomplete) == 0 or drop):
+        raise InputError("The table has no complete rows of data.")
+    if not incomplete.any():
+        return columns
+    empty = np.logical_and.reduce([column.blank() for column in columns.values()])
+    if empty.all():
+        raise InputError("The table has no rows of data.")
+    if empty.any():
+        notes.append(f"Skipped {counted(empty.sum(), 'empty row')}.")
+    if (partial := incomplete & ~empty).any():
+        first, rows = int(partial.argmax()), counted(partial.sum(), "row")
+        lacking = [name for name, gap in gaps.items() if gap[partial].any()]
+        if not drop:
+            name = next(name for name in lacking if gaps[name][first])
+            instead = f", or the column with {flag('ignore', [name])}" if name in spare else ""
+            merged = first > 0 and gaps[name][partial].sum() >= max(2, len(partial) / 2)
+            cause = " If the gaps are merged cells, unmerge them and fill down." if merged else ""
+            columns[name].fail(
+                first,
+                f"but a value is needed.{cause} Fill it in, or drop the {rows} with such a gap "
+                f"with {flag('drop_missing', True)}{instead}.",
+            )
+        notes.append(f"Dropped {rows} with no value in {listed(lacking)}.")
+    return {name: Column(name, column.cells[~incomplete]) for name, column in columns.items()}
+
+
+def joint_names(columns: Sequence[Column]) -> pd.Categorical:
+    """Read names from one column, or join those of several with slashes."""
+    names = columns[0].names()
+    for column in columns[1:]:
+        more = column.names()
+        width = len(more.categories)
+        codes, pairs = pd.factorize(names.codes.astype(np.int64) * width + more.codes)
+        joined = [
+            f"{first}/{second}"
+            for first, second in zip(
+                names.categories[pairs // width], more.categories[pairs % width], strict=True
+            )
+        ]
+        names = pd.Categorical.from_codes(codes, pd.Index(as_names(joined, None, "joined")))
+    return names
+
+
+def one_name(name: str, rows: int) -> pd.Categorical:
+    """Give every row the same name."""
+    return pd.Categorical.from_codes(np.zeros(rows, np.int8), pd.Index([name], dtype=object))
+
+
+def number_names(
+    columns: Sequence[pd.Categorical], declared: Iterable[object] | None = None
+) -> tuple[tuple[str, ...], list[NDArray[np.integer]]]:
+    """Give names one numbering: as declared, or else by first appearance, row by row."""
+    names = columns[0].categories.append([column.categories for column in columns[1:]]).unique()
+    small = np.min_scalar_type(-len(names) - 1)
+    codes = [names.get_indexer(column.categories).astype(small)[column.codes] for column in columns]
+    seen = names[pd.unique(np.column_stack(codes).ravel())]
+    order = seen if declared is None else _declared(declared, seen)
+    if len(strangers := seen.difference(order, sort=False)):
+        raise InputError(
+            f"{flag('players')} must list every player in the data; it lacks {listed(strangers)}."
+        )
+    position = order.get_indexer(names).astype(np.int32)
+    return tuple(order), [position[column] for column in codes]
+
+
+def _declared(names: Iterable[object], seen: pd.Index) -> pd.Index:
+    """Read names as their column was read: two spellings are one player, and a null is none."""
+    if isinstance(names, Iterable) and not isinstance(names, str):
+        names = [name for name in names if pd.isna(name) is not True]
+        texts = [spelling(name, seen) for name in names]
+        # A name that is repeated exactly is a slip, and is left for `as_names` to refuse.
+        exact = len(set(map(str, names))) < len(names)
+        names = texts if exact else [text for text in dict.fromkeys(texts) if text]
+    return pd.Index(as_names(names, None, "player"), dtype=object)
+
+
+@dataclass
+class Rows:
+    """Parsed rows of one kind of data, which may still be joined to those of other files."""
+
+    kind: str
+    values: dict[str, Any]
+    notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(next(iter(self.values.values())))
+
+    def named(self, prefix: str) -> dict[str, Any]:
+        """Return the covariates or the metadata, by the names of their columns."""
+        return {
+            name.removeprefix(prefix): column
+            for name, column in self.values.items()
+            if name.startswith(prefix)
+        }
+
+
+def refuse_ids(table: Table, names: Iterable[str], limit: int) -> None:
+    """Refuse a column of ids by its first rows, before the whole of it is loaded."""
+    for column in table.load(names, 2 * limit).values():
+        if (count := len(column.coded[1])) > limit:
+            raise InputError(
+                f"Column {column.name!r} names {count:,} players in its first "
+                f"{len(column.cells):,} rows; the limit is {limit:,}. {USUAL_CAUSE}"
+            )

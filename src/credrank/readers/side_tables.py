@@ -1,0 +1,60 @@
+"""Tables that describe the players or the questions: names in the first column, then facts."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+
+from credrank._files import note_input
+from credrank.data.labels import as_names
+from credrank.errors import InputError
+from credrank.readers.formats import open_file
+from credrank.readers.formats.cells import Column
+from credrank.readers.formats.table import Table, frame_table
+from credrank.readers.formats.text import reading
+from credrank.readers.rows import complete_rows
+
+
+def read_features(source: str | os.PathLike[str], wanted: tuple[str, ...]) -> pd.DataFrame:
+    """Read the wanted columns of numbers, or all of them, indexed by player."""
+    with _opened(source) as table:
+        names, columns = _named_rows(
+            table, wanted, "Features need a column of players, then columns of numbers."
+        )
+        for column in columns.values():
+            column.refuse_thousands(",")
+        return pd.DataFrame({name: column.numbers() for name, column in columns.items()}, names)
+
+
+def read_metadata(source: object) -> dict[str, pd.Series]:
+    """Read columns of labels, indexed by question."""
+    with _opened(source) as table:
+        names, columns = _named_rows(
+            table, (), "Metadata needs a column of questions, then columns of labels."
+        )
+        index = pd.Index(as_names(names, None, "question"))
+        return {name: pd.Series(column.labels(), index) for name, column in columns.items()}
+
+
+@contextmanager
+def _opened(source: object) -> Iterator[object]:
+    if not isinstance(source, str | os.PathLike):
+        yield frame_table(source)
+        return
+    path = Path(source).expanduser()
+    with reading(path):
+        yield open_file(path, {})
+        note_input(path)
+
+
+def _named_rows(
+    table: object, wanted: tuple[str, ...], rule: str
+) -> tuple[list[str], dict[str, Column]]:
+    if not isinstance(table, Table) or len(table.columns) < 2:
+        raise InputError(rule)
+    first, *others = table.columns
+    columns = table.load([first, *(name for name in others if name in (wanted or others))])
+    columns = complete_rows(columns, {first: columns[first].blank()}, False, [])
+    return list(columns.pop(first).names()), columns

@@ -1,0 +1,1 @@
+"""From a table to rows of data: one file for each layout."""

@@ -1,0 +1,152 @@
+"""From rows of player, question and score to the tensor of Responses."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from credrank._display import counted, listed
+from credrank._options import Options, flag
+from credrank.data.labels import near_twins
+from credrank.data.limits import check_tensor
+from credrank.errors import InputError, check_choice
+from credrank.readers.options import MISSING
+from credrank.readers.rows import METADATA, Rows, number_names
+
+
+def response_fields(rows: Rows, options: Options) -> dict[str, Any]:
+    """Return the arguments of Responses."""
+    values, notes = rows.values, list(rows.notes)
+    players, (player,) = number_names([values["player"]], options.get("players"))
+    if len(players) == 1:
+        raise InputError(
+            f"The data has one player, {players[0]!r}; a ranking needs at least two players."
+        )
+    check_tensor(len(players), len(values["question"].categories))
+    questions, (question,) = number_names([values["question"]])
+    shape, size = (len(players), len(questions)), len(players) * len(questions)
+    cell = player * np.int32(len(questions)) + question
+    score = values["score"]
+    check_choice("missing", options.get("missing", "skip"), MISSING)
+    seen = ~np.isnan(score)
+    if as_wrong := options.get("missing") == "wrong":
+        if not seen.all():
+            notes.append(f"Counted {counted((~seen).sum(), 'absent score')} as wrong.")
+        score, seen = np.nan_to_num(score), np.ones_like(seen)
+    if not seen.all():
+        notes.append(f"Took {counted((~seen).sum(), 'absent score')} as missing, not as wrong.")
+    slot = _trial_slots(values, cell, notes)
+    if "out_of" in values:
+        scores = None
+        successes = np.bincount(cell[seen], score[seen], size).reshape(shape)
+        trials = np.bincount(
+            cell[seen], np.nan_to_num(values["out_of"][seen], nan=1), size
+        ).reshape(shape)
+    else:
+        depth = int(slot.max()) + 1
+        check_tensor(*shape, depth)
+        scores = np.full((*shape, depth), np.nan)
+        scores.reshape(size, depth)[cell, slot] = score
+        present = ~np.isnan(scores)
+        successes, trials = scores.sum(axis=2, where=present), present.sum(axis=2)
+    if (trials > 0).sum(axis=0).max() == 1:
+        raise InputError(
+            "No question has scores from two players, so there is nothing to compare. "
+            f"The questions: {listed(questions, 3)}. Check {flag('question')}."
+        )
+    if as_wrong and (unanswered := trials == 0).any():
+        notes.append(f"Counted {counted(unanswered.sum(), 'unanswered question')} as wrong.")
+        trials[unanswered] = 1
+        if scores is not None:
+            scores[unanswered, 0] = 0
+    if idle := [players[place] for place in np.flatnonzero(trials.sum(axis=1) == 0)]:
+        notes.append(f"There are no scores at all for {listed(idle)}.")
+    notes += near_twins(questions, "question")
+    return {
+        "players": players,
+        "questions": questions,
+        "successes": successes,
+        "trials": trials.astype(np.int64, copy=False),
+        "scores": scores,
+        "clusters": _clusters(values["cluster"], question, questions)
+        if "cluster" in values
+        else None,
+        "metadata": _per_question(rows.named(METADATA), question, len(questions)),
+        "notes": notes,
+    }
+
+
+def _trial_slots(
+    values: dict[str, Any], cell: NDArray[np.integer], notes: list[str]
+) -> NDArray[np.integer]:
+    """Give each row its trial: by the trial column, or else by its turn within its cell."""
+    if "trial" not in values:
+        slot = _turns(cell)
+        if slot.any():
+            notes.append(
+                "Took repeated rows for one player and question as trials, "
+                f"up to {slot.max() + 1:,} of them."
+            )
+        return slot
+    trial = values["trial"]
+    numbers = pd.to_numeric(trial.categories, errors="coerce").to_numpy(dtype=float)
+    if np.isnan(numbers).any():
+        slot = pd.factorize(trial.codes)[0].astype(np.int32)
+    else:
+        slot = np.unique(numbers, return_inverse=True)[1].astype(np.int32)[trial.codes]
+    keys = cell.astype(np.int64) * len(numbers) + slot
+    keys.sort()
+    if (twice := keys[1:] == keys[:-1]).any():
+        place, number = divmod(keys[twice.argmax()], len(numbers))
+        row = int(((cell == place) & (slot == number)).argmax())
+        raise InputError(
+            f"{values['player'][row]!r} has two scores for trial {trial[row]!r} of question "
+            f"{values['question'][row]!r}. Remove one, or name more columns that tell the rows "
+            f"apart in {flag('question')} or {flag('player')}."
+        )
+    owner = np.empty(len(numbers), dtype=values["player"].codes.dtype)
+    owner[slot] = values["player"].codes
+    if (owner[slot] == values["player"].codes).all():
+        # Run ids that no two players share only put each player's own trials in order.
+        order = np.argsort(slot, kind="stable")
+        slot[order] = _turns(cell[order])
+    return slot
+
+
+def _turns(cell: NDArray[np.integer]) -> NDArray[np.int32]:
+    """Count, for each row, the earlier rows of the same cell."""
+    turns = np.zeros(len(cell), dtype=np.int32)
+    counts = np.bincount(cell)
+    if counts.max() > 1:
+        starts = np.repeat((counts.cumsum() - counts).astype(np.int32), counts)
+        turns[np.argsort(cell, kind="stable")] = np.arange(len(cell), dtype=np.int32) - starts
+    return turns
+
+
+def _per_question(
+    columns: dict[str, pd.Categorical], question: NDArray[np.integer], count: int
+) -> dict[str, pd.Categorical]:
+    """Keep the columns that have one label for each question; a row may leave it out."""
+    kept = {}
+    for name, labels in columns.items():
+        codes, given = np.full(count, -1, labels.codes.dtype), labels.codes >= 0
+        codes[question[given]] = labels.codes[given]
+        if ((codes[question] == labels.codes) | ~given).all():
+            kept[name] = pd.Categorical.from_codes(codes, dtype=labels.dtype)
+    return kept
+
+
+def _clusters(
+    cluster: pd.Categorical, question: NDArray[np.integer], questions: tuple[str, ...]
+) -> NDArray[np.int32]:
+    codes = np.empty(len(questions), dtype=np.int32)
+    codes[question] = cluster.codes
+    if (differs := codes[question] != cluster.codes).any():
+        row = int(differs.argmax())
+        raise InputError(
+            f"Question {questions[question[row]]!r} is in two clusters, {cluster[row]!r} and "
+            f"{cluster.categories[codes[question[row]]]!r}. If question ids start again in each "
+            f"cluster, name both columns in {flag('question')}."
+        )
+    return codes
