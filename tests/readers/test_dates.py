@@ -24,7 +24,13 @@ def dates_of(cells, **options):
         ["1 Feb 2024", "March 15, 2024"],
         ["01-Feb-24", "15-Mar-24"],
         ["2024-02-01T02:00:00+02:00", "2024-03-15T00:00:00Z"],
+        ["Thu 01/02/2024", "Fri 15/03/2024"],
+        ["00:00 01/02/2024", "00:00 15/03/2024"],
+        ["Thu 2024-02-01", "Fri 2024-03-15"],
+        ["01-02-24", "15-03-24"],
         [20240201, 20240315],
+        [202402010000, 202403150000],
+        ["20240201000000", "20240315000000"],
         ["1706745600", "1710460800"],
         [1706745600000, 1710460800000],
         [45323, 45366],
@@ -42,6 +48,26 @@ def test_day_and_month_are_never_guessed():
         dates_of(cells)
     assert dates_of(cells, date_format="%m/%d/%Y")[1] == np.datetime64("2024-01-02")
     assert dates_of(cells, ignore=["date"]) is None
+
+
+@pytest.mark.parametrize(
+    ("cells", "date_format", "expected"),
+    [
+        (["24-03-15"], "%y-%m-%d", "2024-03-15"),
+        (["24/03/15", "24/04/02"], "%y/%m/%d", "2024-03-15"),
+        (["Tue 02/04/2024 18:30"], "%d/%m/%Y", "2024-04-02T18:30"),
+        (["02/04/66"], "%d/%m/%y", "1966-04-02"),
+    ],
+)
+def test_the_format_that_a_question_offers_gives_the_date(cells, date_format, expected):
+    with pytest.raises(InputError, match=f"--date-format {date_format}"):
+        dates_of(cells)
+    assert dates_of(cells, date_format=date_format)[0] == np.datetime64(expected)
+
+
+@pytest.mark.parametrize("cell", ["15-Mar-66", "15/03/66", "66-03-15"])
+def test_a_two_digit_year_never_puts_a_result_in_the_future(cell):
+    assert dates_of([cell])[0] == np.datetime64("1966-03-15")
 
 
 @pytest.mark.parametrize(

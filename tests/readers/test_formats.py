@@ -18,6 +18,7 @@ WRITERS = {
     "t [1].parquet": lambda frame, path: frame.to_parquet(path),
     "t.xlsx": lambda frame, path: frame.to_excel(path, index=False),
     "t.jsonl.gz": lambda frame, path: frame.to_json(path, orient="records", lines=True),
+    "t.jsonlines": lambda frame, path: frame.to_json(path, orient="records", lines=True),
     "lines.json": lambda frame, path: frame.to_json(path, orient="records", lines=True),
     "records.json": lambda frame, path: frame.to_json(path, orient="records", indent=1),
     "columns.json": lambda frame, path: frame.to_json(path),
@@ -61,6 +62,9 @@ def test_a_ladder_does_not_depend_on_how_its_names_sort(read_csv, spelling, orde
         CLEAN.replace("model,question,score", "Model , QUESTION,Score "),
         CLEAN.replace("Ash ", " Ash\u00a0", 1).replace("é", "e\u0301", 1),
         "Results, final\n\nDate:,2024-01-01\n" + CLEAN,
+        "# Results by model, question and score, in May\n" + CLEAN,
+        "# " + CLEAN,
+        CLEAN.replace("1\n", "1,,,\n").replace("25\n", "25,,,,,,\n"),
         "sep=;\n" + CLEAN.replace(",", ";"),
         CLEAN.replace("\n", ',"two\nlines, and ""more"""\n'),
     ],
@@ -71,10 +75,15 @@ def test_a_messy_file_gives_the_clean_result(write, text):
     assert data.mean_scores.tolist() == [[0.5, 0], [1, 0.25]]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
+def test_a_byte_order_mark_states_the_encoding(write, encoding):
+    assert read(write("t.csv", "\ufeff" + CLEAN, encoding)).players == ("Ash Large", "Béla")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "mac_roman"])
 def test_another_encoding_must_be_stated(write, encoding):
     path = write("t.csv", CLEAN, encoding)
-    with pytest.raises(InputError, match=f"not UTF-8.*--encoding {encoding}"):
+    with pytest.raises(InputError, match="not UTF-8.*--encoding cp1252"):
         read(path)
     assert read(path, encoding=encoding).players[1] == "Béla"
     with pytest.raises(InputError, match="not a known text encoding"):
@@ -87,10 +96,14 @@ def test_another_encoding_must_be_stated(write, encoding):
         ("t.csv", "", "t.csv: The file is empty"),
         ("t.csv", "winner,loser\n", "no complete rows"),
         ("t.csv", "winner,loser\nx,y\nSmith, J,y\n", "row 2 has more cells than the header"),
-        ("t.csv", "Title\nwinner,loser\nx,y\nx,y,z,w\n", "Line 4 has more cells than the header"),
+        ("t.csv", "Title\nwinner,loser\nx,y\nx,y,z,w\n", "row 2 has more cells than the header"),
         ("t.csv", 'winner,loser,note\nx,y,"oops\nx,y,\n', "quote on line 2 is never closed"),
+        ("t.csv", 'winner,loser\n"x,y\nx,y\n"y,x\nx,y\n', "line 2 joins .* line 4"),
+        ("t.csv", 'winner,loser,note\nx,y,"so\nx,y,\ny,x,"close\n', "line 2 joins .* line 4"),
+        ("t.pgn", "1. e4 e5 *", "no game with tags"),
+        ("t.pgn", '[Event "a"]\n1. e4 {so\n[Event "b"]\n', "comment from line 2 runs into"),
         ("t.csv", "a,b,winner\nx,y,model_a\nx,y,tie (bothbad)\nx,y,\n", "row 3: .* is empty"),
-        ("t.csv", "winner,loser\n".encode("utf-16-le"), "NUL.*--encoding"),
+        ("t.csv", "winner,loser\0\n", "NUL.*--encoding"),
         ("t.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-12], "Cannot read t.csv.gz"),
         ("t.csv.gz", CLEAN, "Cannot read t.csv.gz"),
         ("t.jsonl", '{"a": 1}\n\n{"a": 1,}\n', "Line 3, .* not valid JSON"),

@@ -76,7 +76,6 @@ def test_a_matrix_keeps_its_order_and_a_player_who_never_plays(read_csv):
         ('a,b,wins_a,wins_b / x,y,"1,234",5', {}, "thousands or decimals"),
         ("a;b;wins_a;wins_b / x;y;1.234;5", {}, "thousands or decimals"),
         ("a,b,wins_a,wins_b / x,y,-1,5", {}, "cannot be negative"),
-        ("a,b,wins_a,wins_b,p / x,y,1,5,q", {"cluster": "p"}, "--cluster.* cannot apply to pair"),
         ("winner,loser / x,y", {"max_score": 5}, "--max-score.* cannot apply"),
         ("winner,loser / x,y", {"key": "k"}, "--key.* cannot apply to t.csv"),
         ("winner,loser / x,y", {"metric": "acc"}, "--metric.* cannot apply"),

@@ -79,21 +79,6 @@ def case_clashes(players: Sequence[str]) -> list[str]:
     ]
 
 
-def near_twins(names: Sequence[str], kind: str) -> list[str]:
-    """Warn once of names such as 'Q1' and 'q1', or '12' and '12.0', that are probably one."""
-    spellings = defaultdict(list)
-    for name in names:
-        key = normalize("NFKC", name).rstrip(".,;").removesuffix(".0")
-        # The letter case of players has a warning of its own.
-        spellings[key if kind == "player" else key.casefold()].append(name)
-    twins = [each for each in spellings.values() if len(each) > 1]
-    more = f" So are {len(twins) - 1:,} more such sets." if len(twins) > 1 else ""
-    return [
-        f"{listed(each)} look alike, and are taken as different {kind}s.{more}"
-        for each in twins[:1]
-    ]
-
-
 def cluster_codes(labels: ArrayLike | None, count: int, unit: str) -> NDArray[np.int32] | None:
     """Give each cluster a number from 0, in order of first appearance."""
     if labels is None:

@@ -137,8 +137,8 @@ class Matches(Card):
         winner : str, optional
             The column of the winner's name or of the side that won: model_a/model_b/tie,
             left/right, H/D/A, 1/0/0.5 or 1-0. Any other value is an error, never a tie.
-        winner_as : {"names", "sides"}, optional
-            How to read `winner` where its values could be either.
+        winner_as : {"names", "sides", "columns"}, optional
+            How to read `winner` where that is in doubt, as in `credrank.read`.
         loser : str, optional
             The column of losers, in a log with no sides. All its matches are neutral.
         tied : str, optional

@@ -6,14 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from credrank._display import listed
+from credrank._display import counted, listed
 from credrank._options import Options, flag, refuse_others
 from credrank.data import Responses, WinTable
-from credrank.data.labels import as_numbers, case_clashes
+from credrank.data.labels import as_numbers
 from credrank.data.limits import check_cells, check_players
 from credrank.errors import InputError, check_choice, check_number
+from credrank.readers.build import checked_notes
+from credrank.readers.options import MISSING
 from credrank.readers.roles import Roles
 from credrank.readers.tables.matrix import MATRIX_NOTE
+
+_OPTIONS = {"players", "keep", "out_of", "max_score", "missing", "cluster"}
 
 
 def array_data(array: Any, options: Options) -> Responses | WinTable:
@@ -25,8 +29,8 @@ def array_data(array: Any, options: Options) -> Responses | WinTable:
         refuse_others(options, {"layout", "players"}, "a win matrix")
         check_players(np.shape(array)[0] if hasattr(array, "shape") and array.ndim else 2)
         table = WinTable.from_matrix(array, players=options.get("players"))
-        return replace(table, notes=table.notes or (MATRIX_NOTE,))
-    refuse_others(options, {"layout", "players", "out_of", "max_score", "cluster"}, "an array")
+        return replace(table, **checked_notes(vars(table), table.notes or [MATRIX_NOTE], options))
+    refuse_others(options, _OPTIONS | {"layout"}, "an array")
     return _responses(array, options, None, "Read as scores of players x questions x trials.")
 
 
@@ -34,7 +38,7 @@ def xarray_data(array: Any, options: Options) -> Responses | WinTable:
     """Read a DataArray, whose dimensions are recognised by name and labelled by coordinates."""
     if options.get("layout") == "matrix":
         return array_data(array.to_pandas() if array.ndim == 2 else array, options)
-    allowed = {"player", "question", "trial", "players", "out_of", "max_score", "cluster"}
+    allowed = _OPTIONS | {"player", "question", "trial"}
     refuse_others(options, allowed, "an xarray array")
     array = array.rename({name: str(name) for name in array.dims})
     axes = {role: options[role] for role in ("player", "question", "trial") if role in options}
@@ -71,6 +75,15 @@ def _responses(array: Any, options: Options, questions: pd.Index | None, note: s
         array = as_numbers(array, "Scores") / check_number(
             "max_score", options["max_score"], above=0
         )
+    notes = [note]
+    check_choice("missing", options.get("missing", "skip"), MISSING)
+    if options.get("missing") == "wrong":
+        check_cells(getattr(array, "shape", ()))
+        array = as_numbers(array, "Scores")
+        notes.append(
+            f"Counted {counted((absent := np.isnan(array)).sum(), 'absent score')} as wrong."
+        )
+        array[absent] = 0
     try:
         data = Responses.from_array(
             array,
@@ -86,7 +99,7 @@ def _responses(array: Any, options: Options, questions: pd.Index | None, note: s
             f"{error} For percentages or marks give {flag('max_score')}, for counts of successes "
             f"{flag('out_of')}, and for a square matrix of wins {flag('layout', 'matrix')}."
         ) from None
-    return replace(data, notes=(note, *case_clashes(data.players)))
+    return replace(data, **checked_notes({"players": data.players}, notes, options))
 
 
 def _is_win_matrix(array: Any) -> bool:

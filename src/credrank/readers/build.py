@@ -1,12 +1,14 @@
 """From rows to the fields of one of the three kinds of data."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from credrank._options import Options
 from credrank.data import Data, Matches, Responses, WinTable
-from credrank.data.labels import case_clashes, near_twins
+from credrank.data.labels import case_clashes
+from credrank.readers.names import doubtful_names
 from credrank.readers.rows import (
     COUNTS,
     COVARIATE,
@@ -19,6 +21,10 @@ from credrank.readers.rows import (
 )
 from credrank.readers.tensor import response_fields
 
+_RATES = (
+    "The counts are not whole numbers. If they are rates, percentages or weights, the intervals "
+    "are wrong: a fit needs the numbers of games."
+)
 _KINDS: dict[str, type[Data]] = {RESPONSES: Responses, MATCHES: Matches, COUNTS: WinTable}
 
 
@@ -28,11 +34,24 @@ def build(rows: Rows, options: Options) -> Data:
 
 
 def data_fields(rows: Rows, options: Options) -> dict[str, Any]:
-    """Return the arguments of that kind. Its names are checked by one rule in every layout."""
+    """Return the arguments of that kind."""
     fields = (response_fields if rows.kind == RESPONSES else _pair_fields)(rows, options)
-    notes = [*fields["notes"], *case_clashes(fields["players"])]
-    notes += near_twins(fields["players"], "player")
-    return fields | {"notes": notes, "warnings": [n for n in notes if isinstance(n, Caution)]}
+    return fields | checked_notes(fields, fields["notes"], options)
+
+
+def checked_notes(
+    fields: Mapping[str, Any], notes: Sequence[str], options: Options
+) -> dict[str, Any]:
+    """Return the notes and the warnings, with the doubts that apply to every layout."""
+    notes = [*notes, *case_clashes(fields["players"])]
+    notes += doubtful_names(fields["players"], "player", options)
+    notes += doubtful_names(fields.get("questions", ()), "question", options)
+    if "wins_a" in fields:
+        counts = np.array([fields[role] for role in ("wins_a", "wins_b", "tied")])
+        # Half a win is a tie.
+        if (counts % 0.5).any() or ((counts % 1).any() and (counts.sum(axis=0) == 100).all()):
+            notes.append(Caution(_RATES))
+    return {"notes": notes, "warnings": [note for note in notes if isinstance(note, Caution)]}
 
 
 def _pair_fields(rows: Rows, options: Options) -> dict[str, Any]:

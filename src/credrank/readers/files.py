@@ -28,8 +28,11 @@ def find_files(source: str | os.PathLike[str]) -> list[Path]:
     raise InputError(f"There is no file or folder {text!r}.")
 
 
-def player_names(paths: list[Path]) -> list[str]:
-    """Name a player after each file: by its stem, or by its folder where stems repeat."""
+def player_names(paths: list[Path], root: object = None) -> list[str]:
+    """Name a player after each file: by its folder below `root`, its stem, or else its folder."""
+    folder = Path(root).expanduser() if isinstance(root, str | os.PathLike) else None
+    if folder and all(folder in path.parent.parents for path in paths):
+        return [path.parent.relative_to(folder).as_posix() for path in paths]
     stems = [path.name.removesuffix(".gz").rpartition(".")[0] for path in paths]
     if len(set(stems)) == len(stems):
         return stems
@@ -43,16 +46,20 @@ def _in_folder(folder: Path) -> list[Path]:
     everything = list(_visible_files(folder))
     if logs := [path for path in everything if is_log(path)]:
         return logs
-    tables = [
-        path
-        for path in everything
-        if path.parent == folder and format_of(path) in FORMATS.keys() - {".txt"}
-    ]
+    tables = [path for path in everything if format_of(path) in FORMATS.keys() - {".txt"}]
+    if own := [path for path in tables if path.parent == folder]:
+        return own
+    if len({path.parent for path in tables}) < len(tables):
+        raise InputError(
+            f"The folders in {str(folder)!r} hold several tables, "
+            f"{listed(sorted({p.name for p in tables}))}. "
+            f"Choose with a pattern, such as {str(folder / '*' / tables[-1].name)!r}."
+        )
     if not tables:
         held = listed((path.relative_to(folder) for path in everything), 4) or "no files"
         raise InputError(
-            f"The folder {str(folder)!r} has no tables, and no logs of Inspect or of "
-            f"lm-evaluation-harness --log_samples. It holds {held}."
+            f"The folder {str(folder)!r} has no tables, and no logs of a known harness. "
+            f"It holds {held}."
         )
     return tables
 

@@ -9,10 +9,11 @@ from credrank._options import given
 from credrank.data import Matches, Responses, WinTable
 from credrank.readers.build import data_fields
 from credrank.readers.formats.table import column_names, frame_table
-from credrank.readers.rows import with_index
 from credrank.readers.tables.axes import label_axis, refuse_question_rows, rows_lose
+from credrank.readers.tables.counts import count_rows
+from credrank.readers.tables.derived import with_derived
 from credrank.readers.tables.long import long_rows
-from credrank.readers.tables.pairs import count_rows, match_rows
+from credrank.readers.tables.matches import match_rows
 
 _Names = Iterable[object] | None
 
@@ -20,7 +21,7 @@ _Names = Iterable[object] | None
 def responses_from_frame(cls: type[Responses], frame: pd.DataFrame, **keywords: Any) -> Responses:
     """Read a long frame."""
     options = given(**keywords)
-    table = with_index(frame_table(frame), options)
+    table = with_derived(frame_table(frame), options)
     return cls(**data_fields(long_rows(table, options), options))
 
 

@@ -1,6 +1,8 @@
 """Joining the rows of several inputs, by name."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,14 +10,14 @@ import pandas as pd
 from credrank._options import flag
 from credrank.errors import InputError
 from credrank.readers.formats.table import stack
-from credrank.readers.rows import COUNTS, MATCHES, METADATA, Rows
-from credrank.readers.tables.pairs import as_counts
+from credrank.readers.rows import COUNTS, MATCHES, METADATA, RESPONSES, Caution, Rows
+from credrank.readers.tables.counts import as_counts
 
 # What an input that lacks a column must have meant.
 _IMPLIED = {"neutral": False, "out_of": 1.0}
 
 
-def merge_rows(parts: Sequence[Rows], names: Sequence[str]) -> Rows:
+def merge_rows(parts: Sequence[Rows], names: Sequence[str], *, as_trials: bool = False) -> Rows:
     """Put the inputs end to end. They must be of one kind, and have the same roles."""
     if len(parts) == 1:
         return parts[0]
@@ -29,6 +31,11 @@ def merge_rows(parts: Sequence[Rows], names: Sequence[str]) -> Rows:
                 f"{names[0]} holds {parts[0].kind} and {name} holds {part.kind}; they cannot be "
                 "ranked together."
             )
+    if as_trials:
+        parts = [
+            replace(part, values={k: v for k, v in part.values.items() if k != "trial"})
+            for part in parts
+        ]
     values = {}
     for role in dict.fromkeys(role for part in parts for role in part.values):
         lacking = [name for part, name in zip(parts, names, strict=True) if role not in part.values]
@@ -45,6 +52,8 @@ def merge_rows(parts: Sequence[Rows], names: Sequence[str]) -> Rows:
         ]
         categorical = isinstance(columns[0], pd.Categorical)
         values[role] = stack(columns) if categorical else np.concatenate(columns)
+    if parts[0].kind == RESPONSES and not as_trials:
+        notes += _overlap(values, parts, names)
     # A sentence that holds for only some inputs says which; counts are never merged.
     for part, name in zip(parts, names, strict=True):
         for note in part.notes:
@@ -53,3 +62,26 @@ def merge_rows(parts: Sequence[Rows], names: Sequence[str]) -> Rows:
             )
             notes.append(note if common else type(note)(f"{name}: {note}"))
     return Rows(parts[0].kind, values, list(dict.fromkeys(notes)))
+
+
+def _overlap(values: dict[str, Any], parts: Sequence[Rows], names: Sequence[str]) -> list[str]:
+    """Question the answers that two inputs give for one player and one question."""
+    roles = [role for role in ("player", "question", "trial") if role in values]
+    origin = np.repeat(np.arange(len(parts)), list(map(len, parts)))
+    cells = pd.DataFrame({role: values[role].codes for role in roles}).assign(origin=origin)
+    first = cells.groupby(roles)["origin"].transform("first").to_numpy()
+    if not (again := first != origin).any():
+        return []
+    row = int(again.argmax())
+    one, other = (set(parts[at].values["question"].categories) for at in (first[row], origin[row]))
+    doubt = (
+        f"{names[first[row]]} and {names[origin[row]]} both score {values['player'][row]!r} on "
+        f"question {values['question'][row]!r}. If the files are repeated trials, give "
+        f"{flag('trial', 'file')}. If they hold different questions or different variants, put "
+        f"'file' before your column in {flag('question')} or {flag('player')}, as in "
+        f"{flag('question', ['file', *parts[0].columns.get('question', ['ID'])])}."
+    )
+    # Two lists that differ and merely number their questions are two benchmarks.
+    if "trial" in values or (one != other and all(map(str.isdecimal, one | other))):
+        raise InputError(doubt)
+    return [Caution(f"Took several files as trials: {doubt}")]

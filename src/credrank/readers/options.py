@@ -37,6 +37,7 @@ def _text(metavar: str) -> Value:
 
 
 LAYOUTS = ("long", "wide", "matches", "counts", "matrix")
+WINNER_AS = ("names", "sides", "columns")
 MISSING = ("skip", "wrong")
 _COLUMN, _NAME = _text("COL"), _text("NAME")
 # These are split later, since the commas may belong to one name.
@@ -44,6 +45,7 @@ _JOINED = Value("str or list of str", {"metavar": "COL[,COL]"})
 _CHOSEN = Value("str or list of str", {"metavar": "NAME[,NAME]"})
 _COLUMNS = Value("str or list of str", {"metavar": "COL[,COL]", "type": _names})
 _NAMES = Value("str or list of str", {"metavar": "NAME[,NAME]", "type": _names})
+_GATHERED = Value(_NAMES.described, {**_NAMES.parsed, "action": "extend"})
 _SWITCH = Value("bool", {"action": "store_true"}, False)
 
 OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
@@ -58,8 +60,8 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
             "Groups questions or matches that are not independent, and is never guessed: a column, "
             "a key of the metadata, a harness's 'task', or in Python each question's label.",
         ),
-        "ignore": (_COLUMNS, "Columns to leave out, and to give no warning about."),
-        "keep": (_NAMES, "Names that look like a total, a placeholder or a fact, but are none."),
+        "ignore": (_GATHERED, "Columns to leave out, and to give no warning about."),
+        "keep": (_GATHERED, "Names that look like a total, a placeholder or a fact, but are none."),
         "drop_missing": (_SWITCH, "Drop and count the rows that lack a name, a result or a date."),
         "encoding": (_NAME, "The encoding of a text file that is not UTF-8, such as cp1252."),
         "sheet": (_NAME, "The sheet of a workbook that has several."),
@@ -77,7 +79,7 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
             "frame's index, or a file's row numbers.",
         ),
         "score": (_COLUMN, "A number from 0 to 1, true/false or pass/fail. Empty is missing."),
-        "trial": (_COLUMN, "Tells trials apart. Without it, repeated rows are trials."),
+        "trial": (_COLUMN, "Tells trials apart, or 'file'. Without it, repeated rows are trials."),
         "out_of": (
             Value("str or int", {"metavar": "COL|N", "type": _number_or_column}),
             "The number of trials, or its column, where the score counts successes.",
@@ -85,6 +87,11 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
         "max_score": (
             Value("float", {"metavar": "X", "type": float}),
             "The full mark, such as 100 for percentages.",
+        ),
+        "score_range": (
+            Value("pair of float", {"metavar": "WORST,BEST", "type": _names}),
+            "The worst and the best possible score, such as 1,5 for stars or 1,0 for an error "
+            "rate.",
         ),
         "metadata": (
             Value("path or DataFrame", {"metavar": "FILE"}),
@@ -99,7 +106,11 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
         "a": (_COLUMN, "The home or first side."),
         "b": (_COLUMN, "The away or second side."),
         "winner": (_COLUMN, "The winner's name or side: model_a/model_b/tie, H/D/A, 1/0/0.5, 1-0."),
-        "winner_as": (_one_of("names", "sides"), "What the winner column holds, if either fits."),
+        "winner_as": (
+            _one_of(*WINNER_AS),
+            "What the winner column holds, where that is in doubt: names, sides (in 3-1, side a's "
+            "score is first), or scores in the order of the columns.",
+        ),
         "loser": (_COLUMN, "The loser, in a log with no sides. All its matches are neutral."),
         "score_a": (_COLUMN, "The score of side a. The higher score wins."),
         "score_b": (_COLUMN, "The score of side b."),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 from credrank._display import listed
 from credrank._options import Options, flag
@@ -60,6 +61,7 @@ _USUAL_PAIRS = {
         "player1wins/player2wins",
     ),
 }
+ANY_LAYOUT = frozenset({"players", "ignore", "keep", "drop_missing", "cluster"})
 _LIST_OPTIONS = frozenset({"player", "question", "cluster", "covariates", "ignore"})
 _COLUMN_OPTIONS = _LIST_OPTIONS | set(_USUAL) | {role for pair in _USUAL_PAIRS for role in pair}
 _KNOWN = frozenset(
@@ -70,6 +72,7 @@ _KNOWN = frozenset(
 )
 
 
+@lru_cache(maxsize=2**16, typed=True)  # a wide table's header is searched for every role
 def plain(name: object) -> str:
     """Reduce a name to its letters and digits, so that 'Home.Team' is 'home_team'."""
     return re.sub(r"[\W_]+", "", str(name).casefold())

@@ -1,7 +1,7 @@
 """The rows that every table and harness is read into, on the way to data."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._display import counted, listed
-from credrank._options import Options, flag
+from credrank._options import flag
 from credrank.data.labels import as_names, spelling
 from credrank.data.limits import USUAL_CAUSE
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
 from credrank.readers.formats.table import Table
-from credrank.readers.roles import named_columns
 
 RESPONSES, MATCHES, COUNTS = "responses", "matches", "pair counts"
 # The prefixes, among the values of `Rows`, of the columns that keep their own names.
@@ -24,23 +23,6 @@ COVARIATE, METADATA = "covariate ", "metadata "
 
 class Caution(str):
     """A note that could change a reader's conclusion, and so is a warning of every fit too."""
-
-
-def with_index(table: Table, options: Options) -> Table:
-    """Add the column 'index' if it is asked for: a frame's own, or else the rows' numbers."""
-    if "index" not in named_columns(options) or "index" in map(str.casefold, table.columns):
-        return table
-    last = len(table.columns)
-
-    def fetch(positions: list[int], limit: int | None) -> list[pd.Series]:
-        real = [position for position in positions if position != last] or [0]
-        loaded = dict(zip(real, table.fetch(real, limit), strict=True))
-        rows = len(loaded[real[0]])
-        labels = range(1, rows + 1) if table.row_labels is None else table.row_labels[:rows]
-        loaded[last] = pd.Series(labels)
-        return [loaded[position] for position in positions]
-
-    return replace(table, columns=[*table.columns, "index"], fetch=fetch)
 
 
 def complete_rows(
@@ -138,6 +120,7 @@ class Rows:
     kind: str
     values: dict[str, Any]
     notes: list[str] = field(default_factory=list)
+    columns: Mapping[str, list[str]] = field(default_factory=dict)  # of each role, for advice
 
     def __len__(self) -> int:
         return len(next(iter(self.values.values())))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import reduce
 from operator import add
 from pathlib import Path
@@ -25,6 +26,7 @@ from credrank.readers.merge import merge_rows
 from credrank.readers.options import LAYOUTS, with_read_options
 from credrank.readers.side_tables import read_metadata
 from credrank.readers.tables.layouts import table_rows
+from credrank.readers.tensor import missing_as_wrong
 
 
 @with_read_options
@@ -94,7 +96,9 @@ def _read(source: Any, options: Options) -> Data:
     paths = [each for each in found if isinstance(each, Path)]
     _refuse_repeats(paths)
     logs = any(map(is_log, paths))
-    data = build(log_rows(found, options), options) if logs else _from_tables(found, options)
+    data = (
+        build(log_rows(found, options), options) if logs else _from_tables(found, options, source)
+    )
     for path in paths:
         note_input(path)
     return data
@@ -105,6 +109,8 @@ def _is_input(source: object) -> bool:
 
 
 def _built(inputs: list[Any], options: Options) -> Data:
+    if len(inputs) == 1 and isinstance(inputs[0], Responses) and options == {"missing": "wrong"}:
+        return missing_as_wrong(inputs[0])
     refuse_others(options, (), "data that is already built")
     if len(inputs) > 1 and not all(isinstance(each, WinTable) for each in inputs):
         raise InputError(
@@ -134,14 +140,16 @@ def _refuse_repeats(paths: list[Path]) -> None:
         seen.add(path.resolve())
 
 
-def _from_tables(found: list[Path | pd.DataFrame], options: Options) -> Data:
+def _from_tables(found: list[Path | pd.DataFrame], options: Options, root: object) -> Data:
     paths = [each for each in found if isinstance(each, Path)]
     usable = {name for path in paths for name in formats.format_for(path).options}
     what = paths[0].name if paths else "a frame"
     refuse_others(options.keys() & formats.FORMAT_OPTIONS, usable, what)
     roles = {name: value for name, value in options.items() if name not in formats.FORMAT_OPTIONS}
-    sole_players = dict(zip(paths, files.player_names(paths), strict=True)) if found[1:] else {}
-    parts, names = [], []
+    # Files that are trials need no column to say so.
+    as_trials = roles.get("trial") == "file" and len(found) > 1 and roles.pop("trial")
+    named = dict(zip(paths, files.player_names(paths, root), strict=True))
+    parts, names, distinct = [], [], len({path.name for path in paths}) == len(paths)
     for place, each in enumerate(found, 1):
         path = each if isinstance(each, Path) else None
         with reading(path) if path else nullcontext():
@@ -150,6 +158,7 @@ def _from_tables(found: list[Path | pd.DataFrame], options: Options) -> Data:
                 if len(found) > 1:
                     raise InputError("An array has no names by which to merge it with others.")
                 return array_data(content, roles)
-            parts.append(table_rows(content, roles, sole_players.get(path) if path else None))
-        names.append(path.name if path else f"Frame {place}")
-    return build(merge_rows(parts, names), options)
+            name = named[path] if path else f"Frame {place}" if found[1:] else None
+            parts.append(table_rows(replace(content, name=name), roles))
+        names.append(path.name if path and distinct else str(name))
+    return build(merge_rows(parts, names, as_trials=bool(as_trials)), options)

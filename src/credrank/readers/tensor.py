@@ -1,5 +1,6 @@
 """From rows of player, question and score to the tensor of Responses."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,13 @@ from numpy.typing import NDArray
 
 from credrank._display import counted, listed
 from credrank._options import Options, flag
-from credrank.data.labels import near_twins
+from credrank.data import Responses
 from credrank.data.limits import check_tensor
 from credrank.errors import InputError, check_choice
 from credrank.readers.options import MISSING
-from credrank.readers.rows import METADATA, Rows, number_names
+from credrank.readers.rows import METADATA, Caution, Rows, number_names
+
+_UNEVEN = 0.02
 
 
 def response_fields(rows: Rows, options: Options) -> dict[str, Any]:
@@ -55,14 +58,11 @@ def response_fields(rows: Rows, options: Options) -> dict[str, Any]:
             "No question has scores from two players, so there is nothing to compare. "
             f"The questions: {listed(questions, 3)}. Check {flag('question')}."
         )
-    if as_wrong and (unanswered := trials == 0).any():
-        notes.append(f"Counted {counted(unanswered.sum(), 'unanswered question')} as wrong.")
-        trials[unanswered] = 1
-        if scores is not None:
-            scores[unanswered, 0] = 0
+    if as_wrong:
+        notes += _fill_unanswered(trials, scores)
+    notes += _lost_trials(players, player[~seen][trials.ravel()[cell[~seen]] > 0], player)
     if idle := [players[place] for place in np.flatnonzero(trials.sum(axis=1) == 0)]:
         notes.append(f"There are no scores at all for {listed(idle)}.")
-    notes += near_twins(questions, "question")
     return {
         "players": players,
         "questions": questions,
@@ -75,6 +75,41 @@ def response_fields(rows: Rows, options: Options) -> dict[str, Any]:
         "metadata": _per_question(rows.named(METADATA), question, len(questions)),
         "notes": notes,
     }
+
+
+def missing_as_wrong(data: Responses) -> Responses:
+    """Count the questions that a player lacks as wrong, in data that is already built."""
+    trials, scores = data.trials.copy(), None if data.scores is None else data.scores.copy()
+    notes = _fill_unanswered(trials, scores)
+    return replace(data, trials=trials, scores=scores, notes=(*data.notes, *notes))
+
+
+def _fill_unanswered(trials: NDArray[Any], scores: NDArray[np.float64] | None) -> list[str]:
+    if not (unanswered := trials == 0).any():
+        return []
+    trials[unanswered] = 1
+    if scores is not None:
+        scores[unanswered, 0] = 0
+    return [f"Counted {counted(unanswered.sum(), 'unanswered question')} as wrong."]
+
+
+def _lost_trials(
+    players: tuple[str, ...], losers: NDArray[np.integer], owners: NDArray[np.integer]
+) -> list[str]:
+    """Warn of uneven gaps inside questions. Every fit warns of questions that are wholly missing."""
+    lost, tried = (np.bincount(rows, minlength=len(players)) for rows in (losers, owners))
+    shares = lost / np.maximum(tried, 1)
+    if np.ptp(shares) < _UNEVEN:
+        return []
+    most = int(shares.argmax())
+    return [
+        Caution(
+            f"Trials lack a score unevenly: {lost[most]:,} of {tried[most]:,} for "
+            f"{players[most]!r}, "
+            f"whose other trials of those questions stand for them. To count them as wrong, give "
+            f"{flag('missing', 'wrong')} when reading the file."
+        )
+    ]
 
 
 def _trial_slots(

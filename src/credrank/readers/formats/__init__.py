@@ -21,7 +21,8 @@ FORMATS = {
     ending: each
     for each in (
         Format("delimited", ".csv .tsv .txt", ("encoding",)),
-        Format("json_files", ".json .jsonl .jsonlines .ndjson", ("encoding",)),
+        Format("json_files", ".json .jsonl .jsonlines .ndjson", ("encoding", "key")),
+        Format("pgn", ".pgn", ("encoding",)),
         Format("parquet", ".parquet .pq"),
         Format("excel", ".xlsx .xlsm .xls .ods", ("sheet",)),
         Format("numpy_files", ".npy"),

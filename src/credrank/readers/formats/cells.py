@@ -13,10 +13,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from credrank._options import flag
 from credrank.data.labels import as_text
 from credrank.errors import InputError
 
 MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "nan", "<na>", "null", "none", "-"})
+# What stands in for the result of a game or an attempt that has none.
+NO_RESULT = frozenset(
+    re.split(
+        ", ",
+        "*, ?, error, errored, timeout, invalid, unknown, skip, skipped, void, no result, "
+        "abandoned, cancelled, canceled, postponed",
+    )
+)
 TRUTH_WORDS = {
     **dict.fromkeys(["true", "t", "yes", "y"], 1.0),
     **dict.fromkeys(["false", "f", "no", "n"], 0.0),
@@ -68,11 +77,12 @@ class Column:
             return self.cells.isna().to_numpy()
         return self.spread([not text for text in self.texts])
 
-    def missing(self) -> NDArray[np.bool_]:
+    def missing(self, more: frozenset[str] = frozenset()) -> NDArray[np.bool_]:
         """Mark the cells that are empty or say so, as 'NA' does. Not for names."""
         if self.cells.dtype.kind in "biufM":
             return self.blank()
-        return self.spread([text.casefold() in MISSING_WORDS for text in self.texts])
+        words = MISSING_WORDS | more
+        return self.spread([text.casefold() in words for text in self.texts])
 
     def names(self) -> pd.Categorical:
         """Read the cells as names. Only an empty cell is missing: 'NA' is a name."""
@@ -87,7 +97,7 @@ class Column:
 
     def as_words(self) -> "Column":
         """Write lists and records as text, so that they can be compared."""
-        if self.cells.dtype != object:
+        if self.cells.dtype != object or pd.api.types.infer_dtype(self.cells) == "string":
             return self
         return Column(self.name, self.cells.map(as_text, na_action="ignore"))
 
@@ -131,8 +141,9 @@ class Column:
 
     def truths(self) -> NDArray[np.bool_]:
         """Read the cells as true or false; an empty one is false."""
-        numbers = np.nan_to_num(self.numbers("true or false", words=TRUTH_WORDS))
-        self.refuse((numbers != 0) & (numbers != 1), "which is not true or false.")
+        expected = f"true or false. Correct it, or give {flag('ignore', [self.name])}"
+        numbers = np.nan_to_num(self.numbers(expected, words=TRUTH_WORDS))
+        self.refuse((numbers != 0) & (numbers != 1), f"which is not {expected}.")
         return numbers == 1
 
     def refuse(self, bad: NDArray[np.bool_], why: str) -> None:

@@ -2,20 +2,26 @@
 
 import csv
 import re
-from itertools import islice
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice, takewhile
 from pathlib import Path
+from typing import IO
 
+import numpy as np
 import pandas as pd
 
 from credrank._options import Options, flag
 from credrank.errors import InputError
-from credrank.readers.formats.header import SEARCHED_ROWS, find_header
+from credrank.readers.formats.header import SEARCHED_ROWS, find_header, is_header
 from credrank.readers.formats.table import Table, column_names, stack
 from credrank.readers.formats.text import open_text
 
 _CHUNK_CHARACTERS = 16_000_000
 # Codes save memory on long tables, but take a millisecond a column to set up.
 _MANY_COLUMNS = 500
+_MOST_EXTRA_CELLS = 200
 _SNIFFED_CHARACTERS = 2_000
 _TOO_MANY_CELLS = "has more cells than the header. Put quotes round text that holds a {!r}."
 
@@ -29,27 +35,32 @@ def load(path: Path, options: Options) -> Table:
         raise InputError(
             f"The file holds NUL characters: it is not text, or needs {flag('encoding')}."
         )
-    place, notes = find_header((_cells(line[:_SNIFFED_CHARACTERS]) for line in lines), options)
+    comments = _comment_lines(lines, options)
+    heads = ([] if at < comments else _cells(line) for at, line in enumerate(lines))
+    place, notes = find_header(heads, options)
     separator = _separator(lines[place])
     header = next(csv.reader(lines[place:], delimiter=separator, skipinitialspace=True))
     width = len(header)
     chunk_rows = max(1_000, _CHUNK_CHARACTERS * len(lines) // sum(map(len, lines)))
 
-    def fetch(positions: list[int], limit: int | None) -> list[pd.Series]:
-        # `usecols` would let a row with a stray separator pass. So the other columns are cut to
-        # one byte, and one more column catches whatever spills over.
-        kind = "category" if len(positions) < _MANY_COLUMNS else "object"
-        types = dict.fromkeys(range(width + 1), "S1") | dict.fromkeys(positions, kind)
+    @contextmanager
+    def body() -> Iterator[IO[str]]:
         with open_text(path, encoding) as stream:
             for _ in range(place):
                 stream.readline()
+            yield stream
+
+    def parse(kinds: dict[int, str], limit: int | None, cells: int) -> list[pd.DataFrame]:
+        # `usecols` would let a row with a stray separator pass. So the other columns are cut to
+        # one byte, and more columns catch whatever spills over.
+        with body() as stream:
             try:
-                chunks = list(
+                return list(
                     pd.read_csv(
                         stream,
                         sep=separator,
-                        names=range(width + 1),
-                        dtype=types,
+                        names=range(cells),
+                        dtype=dict.fromkeys(range(cells), "S1") | kinds,
                         na_filter=False,
                         skipinitialspace=True,
                         low_memory=False,
@@ -58,17 +69,57 @@ def load(path: Path, options: Options) -> Table:
                     )
                 )
             except pd.errors.ParserError as error:
-                raise InputError(_explain(str(error), place, separator)) from None
+                found = re.search(r"fields in line \d+, saw (\d+)", str(error))
+                if not found or int(found[1]) > width + _MOST_EXTRA_CELLS:
+                    raise InputError(_explain(str(error), place, separator)) from None
+        return parse(kinds, limit, int(found[1]))
+
+    def fetch(positions: list[int], limit: int | None) -> list[pd.Series]:
+        kind = "category" if len(positions) < _MANY_COLUMNS else "object"
+        chunks = parse(dict.fromkeys(positions, kind), limit, width + 1)
         for chunk in chunks:
-            if (spilled := chunk[width].to_numpy() != b"").any():
+            if (spilled := (chunk.iloc[:, width:].to_numpy() != b"").any(axis=1)).any():
                 row = chunk.index[spilled.argmax()]
                 raise InputError(f"Data row {row:,} {_TOO_MANY_CELLS.format(separator)}")
-        return [
-            pd.Series(stack([chunk[position].array for chunk in chunks])[1:], dtype=kind)
-            for position in positions
-        ]
+        if limit is None:
+            with body() as stream:
+                breaks = sum(block.count("\n") for block in iter(partial(stream.read, 2**20), ""))
+            if breaks >= sum(map(len, chunks)) + 1:
+                with body() as stream:
+                    _refuse_swallowed_rows(stream, separator, place)
+        if kind == "object":
+            cells = np.concatenate([chunk[positions].to_numpy() for chunk in chunks])[1:]
+            return [pd.Series(column, dtype=kind, copy=False) for column in cells.T]
+        return [pd.Series(stack([chunk[at].array for chunk in chunks])[1:]) for at in positions]
 
     return Table(column_names(header), fetch, notes)
+
+
+def _comment_lines(lines: list[str], options: Options) -> int:
+    """Count the opening lines that start with #, but for a header that has the data's shape."""
+    count = len(list(takewhile(lambda line: re.match(r"#(?![,;\t|])|\s*$", line), lines)))
+    if count in (0, len(lines)):
+        return 0
+    last, following = ((len(_cells(line)), ", " in line) for line in lines[count - 1 : count + 1])
+    return count - (last == following and not is_header(_cells(lines[count]), options))
+
+
+def _refuse_swallowed_rows(stream: IO[str], separator: str, skipped: int) -> None:
+    """Refuse a cell of several lines that ends at a quote which was meant to open another."""
+    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True)
+    while True:
+        start = reader.line_num + 1
+        try:
+            if next(reader, None) is None:
+                return
+        except csv.Error as error:
+            if "expected after" not in str(error):
+                return
+            if reader.line_num > start:
+                raise InputError(
+                    f"A quote on line {start + skipped:,} joins every line up to a quote on line "
+                    f"{reader.line_num + skipped:,} into one cell. Close or remove both."
+                ) from None
 
 
 def _separator(line: str) -> str:
@@ -80,6 +131,7 @@ def _separator(line: str) -> str:
 
 
 def _cells(line: str) -> list[str]:
+    line = line[:_SNIFFED_CHARACTERS]
     return next(csv.reader([line], delimiter=_separator(line), skipinitialspace=True), [])
 
 

@@ -6,8 +6,8 @@ from credrank._display import counted
 from credrank._options import Options
 from credrank.data.labels import as_text
 from credrank.errors import InputError
+from credrank.readers.names import is_summary
 from credrank.readers.roles import is_usual, named_columns, plain
-from credrank.readers.summaries import is_summary
 
 SEARCHED_ROWS = 40
 

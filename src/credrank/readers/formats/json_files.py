@@ -3,17 +3,21 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from credrank._display import listed
-from credrank._options import Options
+from credrank._options import Options, flag
 from credrank.errors import InputError
 from credrank.readers.formats.table import Table, column_names, frame_table, stack
 from credrank.readers.formats.text import format_of, open_text
+from credrank.readers.roles import is_usual, is_usual_for, named_columns
+from credrank.readers.rows import Caution
 
 _CHUNK_ROWS = 100_000
 _BATCH_CHARACTERS = 50_000
@@ -41,35 +45,111 @@ def load(path: Path, options: Options) -> Table | list[Any]:
     """Return records or columns as a table, and nested lists as they are."""
     values = json_values(path, options.get("encoding"))
     head = list(islice(values, 2))
+    if "key" in options:
+        found = dig(head[0], options["key"]) if len(head) == 1 else None
+        if not isinstance(found, list | dict):
+            raise InputError(
+                f"The file has no list or object at "
+                f"{flag('key', options['key'])}.{_ways_in(head[0])}"
+            )
+        head = [found]
     if len(head) == 1 and isinstance(document := head[0], list):
         if document and isinstance(document[0], list):
             return document
-        return _records_table(document, lambda: document)
-    if len(head) == 1 and isinstance(head[0], dict) and format_of(path) == ".json":
-        return _document_table(head[0])
-    return _records_table(chain(head, values), lambda: json_values(path, options.get("encoding")))
+        return records_table(document, lambda: document)
+    if (
+        len(head) == 1
+        and isinstance(head[0], dict)
+        and (format_of(path) == ".json" or "key" in options)
+    ):
+        return _document_table(head[0], options)
+    return records_table(chain(head, values), lambda: json_values(path, options.get("encoding")))
 
 
-def _document_table(document: dict[str, Any]) -> Table:
-    """Read an object of columns, as pandas writes them, or one that wraps a list of records."""
+def dig(value: Any, path: str) -> Any:
+    """Follow a dotted path of keys and list positions, to None if it leads nowhere."""
+    if isinstance(value, dict) and path in value:
+        return value[path]
+    step, _, rest = str(path).partition(".")
+    if isinstance(value, dict):
+        value = value.get(step)
+    elif isinstance(value, list | np.ndarray) and step.isdecimal() and int(step) < len(value):
+        value = value[int(step)]
+    else:
+        return None
+    return dig(value, rest) if rest else value
+
+
+def _document_table(document: dict[str, Any], options: Options) -> Table:
+    """Read an object of columns, one that wraps a list of records, or one of players."""
     values = list(document.values())
     lists = [value for value in values if isinstance(value, list)]
     try:
         if {"columns", "data"} <= document.keys() <= {"columns", "data", "index"}:
             return frame_table(pd.DataFrame(**document, dtype=object))
         if len(lists) == 1 and lists[0] and isinstance(lists[0][0], dict):
-            return _records_table(lists[0], lambda: lists[0])
-        if values and (len(lists) == len(values) or all(isinstance(v, dict) for v in values)):
+            return records_table(lists[0], lambda: lists[0])
+        if values and len(lists) == len(values) and not _ways_in(document):
             return frame_table(pd.DataFrame(document, dtype=object))
+        if values and all(isinstance(value, dict) for value in values):
+            return _mapping_table(document, options)
     except (TypeError, ValueError):
         pass
     raise InputError(
         f"The JSON object, with the keys {listed(document)}, is not a table. Give a list of "
-        "records, one record on each line, or columns of equal length."
+        f"records, one record on each line, or columns of equal length.{_ways_in(document)}"
     )
 
 
-def _records_table(records: Iterable[Any], again: Callable[[], Iterable[Any]]) -> Table:
+def _mapping_table(document: dict[str, dict[str, Any]], options: Options) -> Table:
+    """Read {player: {question: score or record}}, {question: record}, or columns as pandas does."""
+    inner = dict.fromkeys(key for each in document.values() for key in each)
+    named = set(named_columns(options))
+    # A win matrix has the same keys at both levels.
+    if (
+        any(is_usual(key) or key in named or key in inner for key in document)
+        or "index" in named
+        or "layout" in options
+    ):
+        return frame_table(pd.DataFrame(document, dtype=object))
+    if any(is_usual_for("score", key) or key in named for key in inner):
+        records = [{"id": question, **record} for question, record in document.items()]
+        return records_table(records, lambda: records)
+    records = [
+        {
+            **(each if isinstance(each, dict) else {"score": each}),
+            "outer": player,
+            "inner": question,
+        }
+        for player, answers in document.items()
+        for question, answer in answers.items()
+        for each in (answer if isinstance(answer, list) else [answer])
+    ]
+    swap = f"{flag('player', 'inner')} and {flag('question', 'outer')}"
+    note = f"Took the outer keys as players and the inner as questions. To swap them give {swap}."
+    notes = () if "player" in options else ((Caution if len(document) > len(inner) else str)(note),)
+    table = records_table(records, lambda: records)
+    return replace(table, notes=notes, roles={"player": "outer", "question": "inner"})
+
+
+def _ways_in(document: Any) -> str:
+    """Name the lists of records inside an object, at any depth."""
+    flat = (
+        pd.json_normalize(document, max_level=3).iloc[0]
+        if isinstance(document, dict) and document
+        else {}
+    )
+    keys = [
+        key
+        for key, value in flat.items()
+        if isinstance(value, list) and value and isinstance(value[0], dict)
+    ]
+    return (
+        f" It has records at {listed(keys)}: choose, as in {flag('key', keys[0])}." if keys else ""
+    )
+
+
+def records_table(records: Iterable[Any], again: Callable[[], Iterable[Any]]) -> Table:
     """Gather the keys in one pass. Another keeps only the values that are asked for."""
     seen: dict[str, Any] = {}
     for number, record in enumerate(records, 1):

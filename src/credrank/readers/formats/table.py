@@ -1,7 +1,7 @@
 """Tables whose columns load on demand."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,9 @@ class Table:
     """Named columns. `fetch(positions, limit)` loads some of them, whole or the first rows.
 
     `places` gives each row's position in its file, where a record was spread over several rows.
-    `row_labels` is a frame's index, where that is not among the columns.
+    `row_labels` is a frame's index, where that is not among the columns. `name` tells the
+    table's file from the others that are read with it, and `roles` are those that its format
+    implies.
     """
 
     columns: Sequence[str]
@@ -25,6 +27,8 @@ class Table:
     notes: tuple[str, ...] = ()
     places: pd.Index | None = None
     row_labels: pd.Index | None = None
+    name: str | None = None
+    roles: Mapping[str, str] = field(default_factory=dict)
 
     def load(self, names: Iterable[str], limit: int | None = None) -> dict[str, Column]:
         """Load these columns and no others."""

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import json
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,11 +36,13 @@ def reading(path: Path, expected: str | None = None) -> Iterator[None]:
 
 @contextmanager
 def open_text(path: Path, encoding: str | None = None) -> Iterator[IO[str]]:
-    """Open a file as UTF-8, with or without a byte-order mark, or in a stated encoding."""
+    """Open a file in a stated encoding, or else as UTF-8 or as its byte-order mark says."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open
-    plain_utf8 = encoding is None or str(encoding).lower() in ("utf-8", "utf8")
+    if encoding is None or str(encoding).lower() in ("utf-8", "utf8"):
+        with opener(path, "rb") as start:
+            encoding = json.detect_encoding(start.read(4))
     try:
-        stream = opener(path, "rt", encoding="utf-8-sig" if plain_utf8 else encoding)
+        stream = opener(path, "rt", encoding=encoding)
     except (LookupError, TypeError):
         raise InputError(f"{flag('encoding', encoding)} is not a known text encoding.") from None
     try:
@@ -47,6 +50,6 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[IO[str]]:
             yield stream
     except UnicodeError:
         raise InputError(
-            f"The file is not {encoding or 'UTF-8'} text. Save it as UTF-8 or state its encoding, "
-            f"as in {flag('encoding', 'cp1252')} or {flag('encoding', 'utf-16')}."
+            f"The file is not {encoding.upper()} text. Save it as UTF-8 or state its encoding, "
+            f"as in {flag('encoding', 'cp1252')}."
         ) from None

@@ -6,8 +6,8 @@ import pandas as pd
 
 from credrank.data.labels import as_names, as_text
 from credrank.errors import InputError
+from credrank.readers.names import refuse_summary_labels
 from credrank.readers.roles import is_usual_for, plain
-from credrank.readers.summaries import refuse_summary_labels
 
 
 def rows_lose(rows: object, columns: object = None) -> bool:

@@ -11,16 +11,24 @@ from credrank._options import flag
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
 
-_YEAR_LAST = r"^(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)(.*)$"
+_NUMBERED = (
+    r"^(?P<before>\D*?|\d+:[\d:]+\D+)(?P<one>\d{1,2})(?P<mark>[/. -]) ?(?P<two>\d{1,2})"
+    r"(?P=mark) ?(?P<three>\d{4}|\d{2})(?![\d:])(?P<after>.*)$"
+)
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 # Given less than a whole date, pandas would fill in the rest from today's.
-_WHOLE_DATE = re.compile(r"\d{4}\D|(?=.*[A-Za-z]{3})\D*\d+[^\d:]+\d+(?![\d:])|.*[A-Za-z]{3}.*\d{4}")
+_WHOLE_DATE = re.compile(
+    rf"\D*\d{{4}}\D|(?=.*{_MONTH})(\D*\d+[^\d:]+\d+(?![\d:])|.*\d{{4}})", re.IGNORECASE
+)
 # Nor may it rescue 2024-13-01 by swapping the day and the month.
 _NO_SUCH_MONTH = r"\d{4}\D(?:1[3-9]|[2-9]\d)\D"
 _UNIX_UNITS = {"s": 1e8, "ms": 1e11, "us": 1e14, "ns": 1e17}
+_COMPACT = {4: "%Y", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_ORDERS = {"dmy": "day", "mdy": "month", "ymd": "year"}
 
 
 def read_dates(column: Column, date_format: str | None, notes: list[str]) -> NDArray[np.datetime64]:
-    """Read a column as times in UTC. The order of day and month is never guessed."""
+    """Read a column as times in UTC. The order of day, month and year is never guessed."""
     if column.cells.dtype.kind == "M" and date_format is None:
         return _in_utc(column.cells)
     numeric = column.is_numeric and date_format is None
@@ -30,10 +38,14 @@ def read_dates(column: Column, date_format: str | None, notes: list[str]) -> NDA
             dates = _in_utc(values, format=date_format)
         except (TypeError, ValueError, re.error) as error:
             raise InputError(f"{flag('date_format', date_format)} is not valid: {error}") from None
+        order = re.sub(r"\W", "", date_format).lower()
+        if np.isnat(dates).any() and order in _ORDERS:  # a weekday or a time stands beside them
+            dates = _from_text(values, column, notes, order)
+        dates = _in_the_past(dates, values, notes)
     elif (numbers := pd.to_numeric(values, errors="coerce")).notna().all():
         dates = _from_numbers(numbers, column, notes)
     else:
-        dates = _from_text(values, column, notes)
+        dates = _in_the_past(_from_text(values, column, notes), values, notes)
     dates = column.spread(dates)
     column.refuse(
         np.isnat(dates),
@@ -50,9 +62,13 @@ def _in_utc(values: pd.Series, **how: str) -> NDArray[np.datetime64]:
 
 
 def _from_numbers(numbers: pd.Series, column: Column, notes: list[str]) -> NDArray[np.datetime64]:
-    for layout, low, high in (("%Y", 1000, 2999), ("%Y%m%d", 10000101, 29991231)):
-        if (numbers.between(low, high) & (numbers % 1 == 0)).all():
-            return _in_utc(numbers.astype(np.int64).astype(str), format=layout)
+    for digits, layout in _COMPACT.items():
+        years = numbers / 10 ** (digits - 4)
+        # A longer number with an earlier year is more likely a Unix time.
+        if (years.between(1000 if digits <= 8 else 1900, 2999.9999) & (numbers % 1 == 0)).all():
+            dates = _in_utc(numbers.astype(np.int64).astype(str), format=layout)
+            if digits <= 8 or not np.isnat(dates).any():
+                return dates
     if numbers.between(10_000, 80_000).all():
         notes.append(f"Read {column.name!r} as a spreadsheet's day numbers.")
         return _in_utc(numbers, unit="D", origin="1899-12-30")
@@ -63,11 +79,16 @@ def _from_numbers(numbers: pd.Series, column: Column, notes: list[str]) -> NDArr
     return np.full(len(numbers), "NaT", dtype="datetime64[us]")
 
 
-def _from_text(texts: pd.Series, column: Column, notes: list[str]) -> NDArray[np.datetime64]:
-    parts = texts.str.extract(_YEAR_LAST).dropna()
+def _from_text(
+    texts: pd.Series, column: Column, notes: list[str], order: str | None = None
+) -> NDArray[np.datetime64]:
+    parts = texts.str.extract(_NUMBERED).dropna()
     if len(parts):
+        order = order or _order(parts, texts, column)
+        notes.append(f"Read the dates in {column.name!r} {_ORDERS[order]} first.")
+        time = parts["before"].where(parts["before"].str.contains(":"), "")
         texts = texts.copy()
-        texts[parts.index] = _year_first(parts, texts, column, notes)
+        texts[parts.index] = (_as_iso(parts, order) + parts["after"] + " " + time).str.strip()
     texts = texts.where([bool(_WHOLE_DATE.match(text)) for text in texts])
     dates = _in_utc(texts, format="ISO8601")
     spelled = np.isnat(dates) & ~texts.str.match(_NO_SUCH_MONTH, na=True).to_numpy(bool)
@@ -75,29 +96,60 @@ def _from_text(texts: pd.Series, column: Column, notes: list[str]) -> NDArray[np
     return dates
 
 
-def _year_first(
-    parts: pd.DataFrame, texts: pd.Series, column: Column, notes: list[str]
-) -> pd.Series:
-    """Rewrite 16/08/14 as 2014-08-16, where the column shows which number is the day."""
-    first, second, year = (parts[place].astype(int) for place in (0, 2, 3))
-    day_first, month_first = (first > 12).any(), (second > 12).any()
-    if day_first and month_first:
+def _order(parts: pd.DataFrame, texts: pd.Series, column: Column) -> str:
+    """Find the one order of day, month and year that the whole column allows."""
+    first, second = parts["one"].astype(int), parts["two"].astype(int)
+    if (first > 12).any() and (second > 12).any():
         raise InputError(
             f"Column {column.name!r} mixes day-first and month-first dates, such as "
             f"{texts[first.idxmax()]!r} and {texts[second.idxmax()]!r}."
         )
-    if not day_first and not month_first and (first != second).any():
-        row = (first != second).idxmax()
-        mark, years = parts[1][row], "%Y" if year[row] > 99 else "%y"
+    orders = ["mdy"] if (second > 12).any() else ["dmy"]
+    if max(first.max(), second.max()) <= 12 and (first != second).any():
+        orders.append("mdy")
+    row = (first != second).idxmax()
+    mark, short = parts["mark"][row], (parts["three"].str.len() == 2).all()
+    if short and (parts["one"].str.len() == 2).all():
+        usual, turned = (
+            _in_utc(_as_iso(parts, each), format="ISO8601") for each in (orders[0], "ymd")
+        )
+        # Days that were taken for years scatter the dates.
+        scatter = np.ptp(usual) - np.ptp(turned)
+        if not np.isnat(turned).any() and np.isnat(usual).any():
+            return "ymd"
+        if scatter > np.timedelta64(0) or (scatter == np.timedelta64(0) and mark == "-"):
+            orders.append("ymd")
+    if len(orders) > 1:
+        codes = {"d": "%d", "m": "%m", "y": "%y" if short else "%Y"}
+        ways = [flag("date_format", mark.join(codes[part] for part in each)) for each in orders]
         column.fail(
             int((column.coded[0] == row).argmax()),
-            "and no date in the column shows whether the day or the month comes first. Say "
-            f"which: {flag('date_format', mark.join(['%d', '%m', years]))} or "
-            f"{flag('date_format', mark.join(['%m', '%d', years]))}.",
+            f"and no date in the column shows which number is the day. Say which: "
+            f"{' or '.join(ways)}.",
         )
-    order = "month" if month_first else "day"
-    short = ", and two-digit years as 1969 to 2068" if (year < 100).any() else ""
-    notes.append(f"Read the dates in {column.name!r} {order} first{short}.")
-    year += np.select([year < 69, year < 100], [2000, 1900], 0)
-    month, day = (parts[0], parts[2]) if month_first else (parts[2], parts[0])
-    return year.astype(str) + "-" + month.str.zfill(2) + "-" + day.str.zfill(2) + parts[4]
+    return orders[0]
+
+
+def _as_iso(parts: pd.DataFrame, order: str) -> pd.Series:
+    year, month, day = (parts[("one", "two", "three")[order.index(part)]] for part in "ymd")
+    return (
+        year.str.zfill(2).map(lambda text: f"20{text}"[-4:])
+        + "-"
+        + month.str.zfill(2)
+        + "-"
+        + day.str.zfill(2)
+    )
+
+
+def _in_the_past(
+    dates: NDArray[np.datetime64], texts: pd.Series, notes: list[str]
+) -> NDArray[np.datetime64]:
+    """Move back a century the dates whose two-digit year would put a result in the future."""
+    times = pd.Series(dates)
+    future = times.dt.year > pd.Timestamp.now().year + 1
+    for row in np.flatnonzero(future):
+        future[row] = str(times[row].year) not in texts[row]
+    if future.any():
+        times[future] -= pd.DateOffset(years=100)
+        notes.append(f"Read two-digit years as past ones, such as {times[future].min().year}.")
+    return times.to_numpy("datetime64[us]")

@@ -1,48 +1,66 @@
 """Recognising the layout of a table."""
 
+from collections.abc import Callable
+
+from credrank._display import listed
 from credrank._options import Options, flag
 from credrank.errors import InputError
 from credrank.readers.formats.table import Table
-from credrank.readers.roles import Roles
-from credrank.readers.rows import Rows, with_index
-from credrank.readers.tables import pairs
+from credrank.readers.roles import ANY_LAYOUT, Roles
+from credrank.readers.rows import Rows
+from credrank.readers.tables.counts import COUNT_OPTIONS, count_rows, has_counts, has_wins
+from credrank.readers.tables.derived import nested_names, with_derived
 from credrank.readers.tables.long import RESPONSE_OPTIONS, long_rows
+from credrank.readers.tables.matches import MATCH_OPTIONS, match_rows
 from credrank.readers.tables.matrix import is_matrix, matrix_rows
 from credrank.readers.tables.py_irt import is_py_irt, py_irt_rows
 from credrank.readers.tables.wide import wide_rows
 
-_ANY_LAYOUT = {"players", "ignore", "drop_missing", "cluster"}
+_READERS: dict[str, Callable[[Table, Options], Rows]] = {
+    "long": long_rows,
+    "wide": wide_rows,
+    "matches": match_rows,
+    "counts": count_rows,
+    "matrix": matrix_rows,
+}
 
 
-def table_rows(table: Table, options: Options, sole_player: str | None = None) -> Rows:
+def table_rows(table: Table, options: Options) -> Rows:
     """Read a table in the layout that is stated, or in the only one that fits."""
     if is_py_irt(table):
         return py_irt_rows(table, options)
-    table = with_index(table, options)
-    others = {name: value for name, value in options.items() if name != "layout"}
-    match options.get("layout") or _recognise(table, others):
-        case "long":
-            return long_rows(table, others, sole_player)
-        case "wide":
-            return wide_rows(table, others)
-        case "matches":
-            return pairs.match_rows(table, others)
-        case "counts":
-            return pairs.count_rows(table, others)
-        case _:
-            return matrix_rows(table, others)
+    table = with_derived(table, options)
+    others = {name: value for name, value in {**table.roles, **options}.items() if name != "layout"}
+    try:
+        return _READERS[options.get("layout") or _recognise(table, others)](table, others)
+    except InputError as error:
+        if nested := nested_names(table):
+            raise InputError(
+                f"{error} Nested keys go by dotted names: {listed(nested, 20)}."
+            ) from None
+        raise
+
+
+def _has_results(roles: Roles) -> bool:
+    """Tell whether the columns give two sides and a result."""
+    winner = roles.candidates("winner")
+    if winner and roles.candidates("loser"):
+        return True
+    return bool(roles.pair_candidates("a", "b")) and bool(
+        winner or roles.pair_candidates("score_a", "score_b") or has_wins(roles)
+    )
 
 
 def _recognise(table: Table, options: Options) -> str:
     roles = Roles(table.columns, options)
-    of_pairs = "counts" if pairs.has_counts(roles) else "matches"
-    if options.keys() & (pairs.PAIR_OPTIONS - _ANY_LAYOUT):
+    of_pairs = "counts" if has_counts(roles) else "matches"
+    if options.keys() & ((MATCH_OPTIONS | COUNT_OPTIONS | {"count"}) - ANY_LAYOUT):
         return of_pairs
     player, question, score = (roles.candidates(role) for role in ("player", "question", "score"))
     if not options.keys() & RESPONSE_OPTIONS:
         if is_matrix(table, roles):
             return "matrix"
-        if pairs.has_results(roles):
+        if _has_results(roles):
             if player and question and score:
                 raise InputError(
                     "The table could be a log of matches or a long table of responses. Choose "

@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 
 from credrank._display import listed
 from credrank._options import flag
-from credrank.data.labels import as_names, as_text
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
+from credrank.readers.names import summary_columns, summary_rows, vouched_for
 from credrank.readers.roles import Roles
-from credrank.readers.summaries import summary_columns, summary_rows
 
 
 def data_rows(
@@ -20,16 +19,16 @@ def data_rows(
 ) -> NDArray[np.bool_]:
     """Mark the rows to read, and refuse summaries. An ignored one goes as a row too."""
     headers = [column.name for column in columns]
-    keep = roles.options.get("keep", ())
-    kept = {*as_names([keep] if isinstance(keep, str) else keep, None, "kept")}
-    if strangers := kept.difference(headers, labels.categories):
+    kept = vouched_for(roles.options)
+    if strangers := vouched_for({"keep": roles.options.get("keep", ())}).difference(
+        headers, labels.categories
+    ):
         raise InputError(f"There is no row or column {listed(strangers)} for {flag('keep')}.")
-    if np.iterable(players := roles.options.get("players", ())):
-        kept.update(map(as_text, players))
     filled = np.zeros(len(labels), dtype=bool)  # a footnote may follow the totals
     for column in columns:
-        if not filled.all():
-            filled |= ~column.blank()
+        filled |= ~column.blank()
+        if filled.all():
+            break
     rows = summary_rows(list(labels[filled].unique()), kept)
     if found := summary_columns(headers, kept):
         raise InputError(

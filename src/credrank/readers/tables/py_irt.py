@@ -18,7 +18,11 @@ def is_py_irt(table: Table) -> bool:
 
 def py_irt_rows(table: Table, options: Options) -> Rows:
     """Read responses that are scores, lists of trials or ``{"successes": 3, "trials": 5}``."""
-    refuse_others(options, {"players", "max_score", "missing", "cluster"}, "the py-irt layout")
+    refuse_others(
+        options,
+        {"players", "max_score", "score_range", "missing", "cluster", "keep"},
+        "the py-irt layout",
+    )
     subjects, responses = table.load(["subject_id", "responses"]).values()
     subjects.refuse(subjects.blank(), "but a name is needed.")
     rows = []
@@ -47,4 +51,5 @@ def py_irt_rows(table: Table, options: Options) -> Rows:
     flat = replace(frame_table(frame), places=places)
     note = "Read as py-irt responses: a record for each subject_id."
     own = {name: value for name, value in options.items() if name != "cluster"}
-    return replace(long_rows(flat, own | roles), notes=[note])
+    read = long_rows(flat, own | roles)
+    return replace(read, notes=[note, *read.notes[1:]])

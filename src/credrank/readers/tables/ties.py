@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from credrank._display import counted, listed
 from credrank._options import flag
-from credrank.errors import InputError
 from credrank.readers.formats.cells import TRUTH_WORDS, Column
 from credrank.readers.formats.table import Table
 from credrank.readers.roles import Roles, plain
@@ -37,13 +36,7 @@ def read_ties(column: Column) -> NDArray[np.bool_]:
         return column.spread(
             [_is_tie(text) or TRUTH_WORDS.get(text.casefold()) == 1 for text in column.texts]
         )
-    try:
-        return column.truths()
-    except InputError as error:
-        raise InputError(
-            f"{error} If the column does not mark ties, leave it out with "
-            f"{flag('ignore', [column.name])}."
-        ) from None
+    return column.truths()
 
 
 def ties_note(column: Column, tied: NDArray[np.bool_]) -> str:

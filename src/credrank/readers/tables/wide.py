@@ -1,29 +1,36 @@
 """A table with a row for each question and a column for each player, or the reverse."""
 
 import re
+from contextlib import suppress
+from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from credrank._display import counted, listed
 from credrank._options import Options, flag, refuse_others
 from credrank.data.labels import as_names
 from credrank.data.limits import check_tensor
 from credrank.errors import InputError
-from credrank.readers.formats.cells import Column
-from credrank.readers.formats.table import Table
+from credrank.readers.formats.cells import MISSING_WORDS, NO_RESULT, Column
+from credrank.readers.formats.table import Table, stack
+from credrank.readers.names import vouched_for
 from credrank.readers.roles import Roles
-from credrank.readers.rows import RESPONSES, Rows
-from credrank.readers.tables.long import (
-    LONG_OPTIONS,
-    fixed_out_of,
-    is_text,
-    read_labels,
-    read_scores,
-)
+from credrank.readers.rows import METADATA, RESPONSES, Caution, Rows
+from credrank.readers.tables.long import LONG_OPTIONS, read_labels
 from credrank.readers.tables.margins import data_rows
+from credrank.readers.tables.scores import SCORE_WORDS, read_scores
 
 _NAMELESS = re.compile(r"column\d+|Unnamed: \d+|index")
+_NUMBER, _WORDY = re.compile(r"[\d.]+"), re.compile(r"[^\W\d]{2}|^[\[{(]|^[a-z]$")
+_FACT = re.compile(
+    r"^(is|has|n|num)[ _.-]|[ _.-](id|flag|length|count|level)$|^(difficulty|hard|easy|weight|"
+    r"level|length|size|params|parameters|year|cost|price|tokens|temperature|split|valid|verified|"
+    r"label|answer|gold|target|category|proprietary|open.?(source|weights?))$",
+    re.IGNORECASE,
+)
 
 
 def wide_rows(table: Table, options: Options) -> Rows:
@@ -32,7 +39,7 @@ def wide_rows(table: Table, options: Options) -> Rows:
     by_player = "question" not in options and bool(roles.candidates("player"))
     down, across = ("player", "question") if by_player else ("question", "player")
     allowed = LONG_OPTIONS - {"score", across} - ({"cluster"} if by_player else set())
-    refuse_others(options, allowed | {"keep"}, f"a wide table with a row for each {down}")
+    refuse_others(options, allowed, f"a wide table with a row for each {down}")
     if not roles.find(down):
         label = _likely_labels(table, options)
         raise InputError(
@@ -44,11 +51,12 @@ def wide_rows(table: Table, options: Options) -> Rows:
     notes = [*table.notes, roles.sentence(f"a wide response table, a column for each {across}")]
     labels, columns = read_labels(table, roles, as_names(roles.free, None, across), notes)
     headers = [name for name in roles.free if not _is_filler(columns[name])]
-    texts = [name for name in headers if is_text(columns[name])]
+    others = [name for name in headers if _holds_no_scores(columns[name], options)]
     # Where rows repeat, a column of text may well name the players of a long table.
-    if texts and len(headers) - len(texts) > 1 and not labels[down].duplicated().any():
-        notes.append(f"Left out the columns of text: {listed(texts)}.")
-        headers = [name for name in headers if name not in texts]
+    if others and len(headers) - len(others) > 1 and not labels[down].duplicated().any():
+        notes.append(f"Left out the columns that hold no scores: {listed(others)}.")
+        headers = [name for name in headers if name not in others]
+        labels |= {METADATA + name: columns[name].labels() for name in others}
     sizes = {down: len(labels[down].categories), across: len(headers)}
     # One player is refused later, since other files may bring more.
     check_tensor(sizes["player"] + (sizes["player"] == 1), sizes["question"])
@@ -56,15 +64,22 @@ def wide_rows(table: Table, options: Options) -> Rows:
     if not rows.all():
         labels = {role: names[rows].remove_unused_categories() for role, names in labels.items()}
         columns = {name: Column(name, columns[name].cells[rows]) for name in headers}
-    out_of, top = fixed_out_of(options), options.get("max_score")
     try:
-        scores = np.column_stack([read_scores(columns[name], top, out_of) for name in headers])
+        scores, out_of = _scores([columns[name] for name in headers], options)
     except InputError as error:
         raise InputError(
             f"{error} The table was read as wide, with a column for each {across}. Leave out other "
             f"columns with {flag('ignore')}; for a long table give {flag(across)} and "
             f"{flag('score')}. {roles.listing()}"
         ) from None
+    if facts := _likely_facts(headers, scores, vouched_for(options), across):
+        notes.append(
+            Caution(
+                f"Took {listed(facts)} for {across}s, but they look like facts about each {down}. "
+                f"Leave them out with {flag('ignore', [*roles.named('ignore'), *facts])} or, if "
+                f"they are {across}s, give {flag('keep', facts)}."
+            )
+        )
     scored = ~np.isnan(scores).all(axis=1)
     if not scored.all() and scored.any():
         bare = labels[down][~scored]
@@ -76,7 +91,50 @@ def wide_rows(table: Table, options: Options) -> Rows:
     values["score"] = scores.ravel()
     if out_of is not None:
         values["out_of"] = np.full(scores.size, out_of)
-    return Rows(RESPONSES, values, notes)
+    return Rows(RESPONSES, values, notes, roles.chosen)
+
+
+def _scores(columns: list[Column], options: Options) -> tuple[NDArray[np.float64], Any]:
+    """Read many short columns as one, which is faster, and one by one only to find a fault."""
+    if len(columns) > len(columns[0].cells):
+        with suppress(InputError):
+            cells = pd.Series(stack([column.cells.array for column in columns]))
+            scores, out_of = read_scores(Column("", cells), options)
+            return scores.reshape(len(columns), -1).T, out_of
+    each, trials = zip(*(read_scores(column, options) for column in columns), strict=True)
+    return np.column_stack(each), trials[0]
+
+
+def _holds_no_scores(column: Column, options: Options) -> bool:
+    """Tell a column of words or lists, or a fact such as a level from 1 to 5."""
+    if _FACT.search(column.name):
+        return not _is_readable(column, options)
+    if column.is_numeric or _NUMBER.fullmatch(str(column.cells.array[0])):
+        return False
+    texts = set(map(str.casefold, column.as_words().texts)) - MISSING_WORDS - NO_RESULT
+    return bool(texts) and all(text not in SCORE_WORDS and _WORDY.search(text) for text in texts)
+
+
+def _likely_facts(
+    headers: list[str], scores: NDArray[np.float64], kept: set[str], across: str
+) -> list[str]:
+    """Pick out columns by their names, and the few whose values or names are unlike the rest."""
+    odd = np.array([bool(_FACT.search(name)) for name in headers])
+    fractional = scores % 1 > 0
+    if 3 * fractional.any(axis=0).sum() <= len(headers):
+        odd |= fractional.mean(axis=0) > 0.5
+    unnumbered = np.array([not re.search(r"\d", name) for name in headers])
+    if across == "question" and 3 * unnumbered.sum() <= len(headers):
+        odd |= unnumbered
+    return [name for name in compress(headers, odd) if name not in kept]
+
+
+def _is_readable(column: Column, options: Options) -> bool:
+    try:
+        read_scores(column, options)
+    except InputError:
+        return False
+    return True
 
 
 def _is_filler(column: Column) -> bool:
@@ -91,8 +149,8 @@ def _is_filler(column: Column) -> bool:
 def _likely_labels(table: Table, options: Options) -> str:
     """Name the first column, unless it holds scores and so nothing labels the rows."""
     (first,) = table.load(table.columns[:1], 100).values()
-    try:
-        read_scores(first, options.get("max_score"), fixed_out_of(options))
-    except InputError:
-        return first.name
-    return first.name if _NAMELESS.fullmatch(first.name) else "index"
+    return (
+        "index"
+        if _is_readable(first, options) and not _NAMELESS.fullmatch(first.name)
+        else first.name
+    )

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from credrank._display import listed
 from credrank._options import flag
 from credrank.errors import InputError, check_choice
-from credrank.readers.formats.cells import MISSING_WORDS, Column
-from credrank.readers.roles import plain
+from credrank.readers.formats.cells import MISSING_WORDS, NO_RESULT, Column
+from credrank.readers.options import WINNER_AS
+from credrank.readers.roles import Roles, plain
 
 _UNKNOWN = 2
 _TIES = frozenset(
@@ -27,12 +28,14 @@ _VERDICTS = {
     **dict.fromkeys([*_TIES, "d", "x"], 0),
 }
 _CHESS = {"1-0": 1, "0-1": -1, "1/2-1/2": 0, "½-½": 0, "0.5-0.5": 0, "1/2": 0, "½": 0, "=": 0}
-_SCORELINE = re.compile(r"(\d+) ?[-:] ?(\d+)")
+_SCORELINE = re.compile(r"(\d+) ?[-:\N{EN DASH}] ?(\d+)")
 
 
 def no_winner(winner: Column, a: Column, b: Column) -> NDArray[np.bool_]:
     """Mark the rows with no result. 'NA' is one unless a player has that name."""
-    words = MISSING_WORDS - {text.casefold() for side in (a, b) for text in side.texts} | {""}
+    words = (MISSING_WORDS | NO_RESULT) - {
+        text.casefold() for side in (a, b) for text in side.texts
+    } | {""}
     return winner.spread([text.casefold() in words for text in winner.texts])
 
 
@@ -40,15 +43,21 @@ def read_winners(
     winner: Column,
     sides: tuple[Column, Column],
     names: tuple[pd.Categorical, pd.Categorical],
-    reading: str | None,
+    roles: Roles,
     notes: list[str],
 ) -> NDArray[np.int8]:
     """Return 1, 0 or -1 for each row. A whole column is read one way: as names or as sides."""
-    check_choice("winner_as", reading, ("names", "sides", None))
+    reading = roles.options.get("winner_as")
+    check_choice("winner_as", reading, (*WINNER_AS, None))
     meanings = _side_meanings(winner, sides[0].name, sides[1].name)
+    if roles.columns.index(sides[0].name) > roles.columns.index(sides[1].name):
+        meanings = _with_sides_swapped(winner, meanings, sides, roles)
     readings = {"sides": winner.spread(meanings, np.int8)} if reading != "names" else {}
     players = {*names[0].categories, *names[1].categories}
-    if reading != "sides" and (named := _by_name(winner, names, players, reading)) is not None:
+    if (
+        reading in (None, "names")
+        and (named := _by_name(winner, names, players, reading)) is not None
+    ):
         readings = {"names": named, **readings}
     misses = {name: np.count_nonzero(found == _UNKNOWN) for name, found in readings.items()}
     best = min(misses, key=misses.__getitem__)
@@ -127,6 +136,24 @@ def _side_meanings(winner: Column, a: str, b: str) -> list[int]:
     ]
 
 
+def _with_sides_swapped(
+    winner: Column, meanings: list[int], sides: tuple[Column, Column], roles: Roles
+) -> list[int]:
+    """Settle whose number comes first in '3-1', where side b's column stands before side a's."""
+    scorelines = [_SCORELINE.fullmatch(text) for text in winner.texts]
+    if roles.options.get("winner_as") == "columns":
+        return [-each if line else each for each, line in zip(meanings, scorelines, strict=True)]
+    stated = roles.options.keys() & {"a", "winner_as"} or plain(sides[0].name) == "white"
+    if not stated and any(scorelines):
+        winner.refuse(
+            winner.spread(list(map(bool, scorelines))),
+            f"and either side's score could come first. If it is {sides[1].name!r}, as in the "
+            f"columns, give {flag('winner_as', 'columns')}; if it is {sides[0].name!r}, give "
+            f"{flag('winner_as', 'sides')}.",
+        )
+    return meanings
+
+
 def verdict(text: str) -> int | None:
     """Return 1, 0 or -1 for a result such as 'win', 'draw' or '0-2', and None for other text."""
     meaning = _word_meaning(text, _VERDICTS)
@@ -134,10 +161,9 @@ def verdict(text: str) -> int | None:
 
 
 def _word_meaning(text: str, words: Mapping[str, int]) -> int:
-    text = text.replace("\N{EN DASH}", "-")
     if goals := _SCORELINE.fullmatch(text):
         return int(np.sign(int(goals[1]) - int(goals[2])))
-    return _CHESS.get(text, words.get(plain(text), _UNKNOWN))
+    return _CHESS.get(text.replace("\N{EN DASH}", "-"), words.get(plain(text), _UNKNOWN))
 
 
 def _as_number(text: str) -> float | None:

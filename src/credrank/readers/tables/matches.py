@@ -1,20 +1,16 @@
-"""From a table of matches, or of counts for pairs, to the fields of Matches and WinTable."""
+"""A table with one match in each row."""
 
 import re
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
-from credrank._display import counted, listed
 from credrank._options import Options, flag, refuse_others
 from credrank.data.limits import MAX_PLAYERS
 from credrank.errors import InputError
-from credrank.readers.formats.cells import TRUTH_WORDS, Column
+from credrank.readers.formats.cells import NO_RESULT, TRUTH_WORDS, Column
 from credrank.readers.formats.table import Table
-from credrank.readers.roles import Roles, plain
+from credrank.readers.roles import ANY_LAYOUT, Roles, plain
 from credrank.readers.rows import (
-    COUNTS,
     COVARIATE,
     MATCHES,
     Rows,
@@ -23,76 +19,40 @@ from credrank.readers.rows import (
     refuse_ids,
 )
 from credrank.readers.tables.dates import read_dates
-from credrank.readers.tables.mirrors import settle_mirrors
+from credrank.readers.tables.spare import (
+    as_metadata,
+    load_with_spare,
+    suggest_cluster,
+    unused_weights,
+)
 from credrank.readers.tables.ties import find_ties, read_ties, refuse_level_scores, ties_note
 from credrank.readers.tables.winners import no_winner, read_winners
 
-_SHARED = {"neutral", "players", "ignore", "drop_missing"}
+PAIR_OPTIONS = ANY_LAYOUT | {"neutral"}
 _RESULTS = {
     "loser": {"winner", "loser", "tied"},
     "winner": {"a", "b", "winner", "winner_as", "tied"},
     "score_a": {"a", "b", "score_a", "score_b", "tied"},
 }
-_OF_MATCHES = {"date", "date_format", "cluster", "covariates"}
-_OF_COUNTS = {"a", "b", "wins_a", "wins_b", "tied", "mirrored"}
-PAIR_OPTIONS = _SHARED.union(_OF_MATCHES, _OF_COUNTS, {"count"}, *_RESULTS.values())
-
-_LIKELY_CLUSTERS = (
-    "questionid promptid taskid exampleid itemid question prompt task judge judgeid worker "
-    "workerid annotator rater user userid"
-)
-_CLUSTER_SAMPLE = 10_000
-
-
-def has_results(roles: Roles) -> bool:
-    """Tell whether the columns give two sides and a result."""
-    winner = roles.candidates("winner")
-    if winner and roles.candidates("loser"):
-        return True
-    return bool(roles.pair_candidates("a", "b")) and bool(
-        winner or roles.pair_candidates("score_a", "score_b") or has_wins(roles)
-    )
-
-
-def has_wins(roles: Roles) -> bool:
-    """Tell whether each row counts the wins of both sides."""
-    one_result = roles.options.keys() & {"winner", "loser", "score_a", "score_b", "count"}
-    return not one_result and bool(roles.pair_candidates("wins_a", "wins_b"))
-
-
-def has_counts(roles: Roles) -> bool:
-    """Tell whether a row stands for several matches."""
-    if not has_wins(roles):
-        return bool(roles.candidates("count"))
-    wins = roles.pair_candidates("wins_a", "wins_b")[0]
-    scores = [name for pair in roles.pair_candidates("score_a", "score_b") for name in pair]
-    results = [name for name in roles.candidates("winner") + scores if name not in wins]
-    if results and "wins_a" not in roles.options:
-        raise InputError(
-            f"A row could be one match, going by {listed(results)}, or count wins in "
-            f"{listed(wins)}. Choose {flag('layout', 'matches')} or {flag('layout', 'counts')}."
-        )
-    return True
+_DETAILS = {"date", "date_format", "covariates"}
+MATCH_OPTIONS = PAIR_OPTIONS.union(_DETAILS, *_RESULTS.values())
 
 
 def match_rows(table: Table, options: Options, *, keep_numeric: list[str] | None = None) -> Rows:
     """Read one match from each row. Columns of `keep_numeric` with no role are covariates."""
     roles = Roles(table.columns, options)
-    result = _find_result(table, roles, _OF_MATCHES, "a match log")
+    result = find_result(table, roles, _DETAILS, "a match log")
     if not roles.find("date") and "date_format" in options:
         roles.require("date")
-    roles.find("cluster")
     covariates = roles.find("covariates")
     if keep_numeric and "covariates" not in options:
         covariates = [name for name in roles.free if name in keep_numeric]
-    rows, columns = _results(table, roles, result, "a match log")
+    rows, columns = read_results(table, roles, result, "a match log")
     if "date" in roles.chosen:
         date = columns[roles.chosen["date"][0]]
         rows.values["date"] = read_dates(date, options.get("date_format"), rows.notes)
-    if "cluster" in roles.chosen:
-        rows.values["cluster"] = joint_names([columns[name] for name in roles.chosen["cluster"]])
-    else:
-        rows.notes += _suggest_cluster(table, roles)
+    if "cluster" not in roles.chosen:
+        rows.notes += suggest_cluster(table, roles)
     kept = next(iter(columns.values())).cells.index
     for name, column in table.load(name for name in covariates if name not in columns).items():
         rows.values[COVARIATE + name] = column.cells.to_numpy(np.float64, na_value=np.nan)[kept]
@@ -102,42 +62,7 @@ def match_rows(table: Table, options: Options, *, keep_numeric: list[str] | None
     return rows
 
 
-def count_rows(table: Table, options: Options) -> Rows:
-    """Read the wins and ties of a pair from each row."""
-    roles = Roles(table.columns, options)
-    if has_wins(roles) or not roles.candidates("count"):
-        refuse_others(options, _SHARED | _OF_COUNTS, COUNTS)
-        _require_pair(roles, "a", "b", "the two sides")
-        _require_pair(roles, "wins_a", "wins_b", "each side's wins")
-        roles.find("tied")
-        roles.find("neutral")
-        rows, columns = _sides(table, roles, "a", "b", COUNTS)
-        for role in ("wins_a", "wins_b", "tied"):
-            if role in roles.chosen:
-                rows.values[role] = columns[roles.chosen[role][0]].counts()
-        rows.values.setdefault("tied", np.zeros_like(rows.values["wins_a"]))
-        return settle_mirrors(Rows(COUNTS, rows.values, rows.notes), options.get("mirrored"))
-    result = _find_result(table, roles, {"count", "mirrored"}, COUNTS)
-    count = roles.require("count")[0]
-    rows, columns = _results(table, roles, result, COUNTS)
-    results = pd.DataFrame({role: rows.values[role] for role in ("a", "b", "outcome")})
-    if "count" not in options and results.duplicated().any():
-        raise InputError(
-            f"Column {count!r} could say how many matches a row stands for, but rows repeat as "
-            f"single matches do. Choose {flag('count', count)} or {flag('ignore', [count])}."
-        )
-    return settle_mirrors(as_counts(rows, columns[count].counts()), options.get("mirrored"))
-
-
-def as_counts(matches: Rows, times: NDArray[np.float64] | float) -> Rows:
-    """Turn matches that were each played some times into counts."""
-    values = {role: matches.values[role] for role in matches.values.keys() & {"a", "b", "neutral"}}
-    for role, side in (("wins_a", 1), ("wins_b", -1), ("tied", 0)):
-        values[role] = times * (matches.values["outcome"] == side)
-    return Rows(COUNTS, values, matches.notes)
-
-
-def _find_result(table: Table, roles: Roles, more_options: set[str], layout: str) -> str:
+def find_result(table: Table, roles: Roles, more_options: set[str], layout: str) -> str:
     """Settle the columns that say who won, and return the role that marks their form."""
     options = roles.options
     scored = "score_a" in options or "score_b" in options
@@ -161,7 +86,7 @@ def _find_result(table: Table, roles: Roles, more_options: set[str], layout: str
             f"{flag('score_a')} and {flag('score_b')}, or for counts {flag('wins_a')} and "
             f"{flag('wins_b')}. {roles.listing()}"
         )
-    shared = _SHARED - {"neutral"} if result == "loser" else _SHARED
+    shared = PAIR_OPTIONS - {"neutral"} if result == "loser" else PAIR_OPTIONS
     refuse_others(options, shared | more_options | _RESULTS[result], f"{layout} with {form}")
     if result != "loser":
         roles.find("neutral")
@@ -178,19 +103,12 @@ def _is_one_hot(roles: Roles) -> bool:
     return "winner" not in roles.options and roles.candidates("winner") == firsts
 
 
-def _require_pair(roles: Roles, first: str, second: str, what: str) -> None:
-    if not roles.find_pair(first, second):
-        raise InputError(
-            f"Found no columns for {what}. Name them with {flag(first)} and {flag(second)}. "
-            f"{roles.listing()}"
-        )
-
-
-def _results(
+def read_results(
     table: Table, roles: Roles, result: str, layout: str
 ) -> tuple[Rows, dict[str, Column]]:
+    """Read who played and who won. The columns of every role are returned too."""
     seats = ("winner", "loser") if result == "loser" else ("a", "b")
-    rows, columns = _sides(table, roles, *seats, layout)
+    rows, columns = read_sides(table, roles, *seats, layout)
     of = {role: columns[names[0]] for role, names in roles.chosen.items()}
     names = rows.values["a"], rows.values["b"]
     tied = read_ties(of["tied"]) if "tied" in of else np.zeros(len(rows), dtype=bool)
@@ -199,7 +117,7 @@ def _results(
         of["winner"].refuse(header, "so the header is repeated there. Remove that row.")
         rows.values |= {"outcome": (~tied).astype(np.int8), "neutral": np.ones_like(tied)}
     elif result == "winner":
-        reading, sides = roles.options.get("winner_as"), (of["a"], of["b"])
+        sides = of["a"], of["b"]
         winner, rest = of["winner"], ~tied if tied.any() else slice(None)
         if tied.any():
             winner, names = (
@@ -207,7 +125,7 @@ def _results(
                 (names[0][rest], names[1][rest]),
             )
         rows.values["outcome"] = np.zeros(len(tied), dtype=np.int8)
-        rows.values["outcome"][rest] = read_winners(winner, sides, names, reading, rows.notes)
+        rows.values["outcome"][rest] = read_winners(winner, sides, names, roles, rows.notes)
     else:
         for role in ("score_a", "score_b"):
             of[role].refuse_thousands(",")
@@ -226,13 +144,15 @@ def _results(
     return rows, columns
 
 
-def _sides(
+def read_sides(
     table: Table, roles: Roles, first: str, second: str, layout: str
 ) -> tuple[Rows, dict[str, Column]]:
     """Load the chosen columns, keep the complete rows and read who played."""
-    notes = [*table.notes, roles.sentence(layout)]
+    roles.find("cluster")
+    notes = [*table.notes, roles.sentence(layout), *unused_weights(roles)]
     refuse_ids(table, roles.chosen[first] + roles.chosen[second], MAX_PLAYERS)
-    columns = table.load(name for names in roles.chosen.values() for name in names)
+    needed = [name for names in roles.chosen.values() for name in names]
+    columns, spare = load_with_spare(table, roles, needed)
     a, b = (columns[roles.chosen[role][0]] for role in (first, second))
     if plain(b.name) == "opponent":
         notes.append("If the table lists each match once for each side, keep only one of the two.")
@@ -248,9 +168,9 @@ def _sides(
             elif role not in ("covariates", "neutral", "tied") or (
                 role == "tied" and "wins_a" in roles.chosen
             ):
-                gaps[name] = columns[name].missing()
-    drop, spare = roles.options.get("drop_missing", False), roles.chosen.get("date", [])
-    columns = complete_rows(columns, gaps, drop, notes, spare)
+                gaps[name] = columns[name].missing(NO_RESULT)
+    drop = roles.options.get("drop_missing", False)
+    columns = complete_rows(columns, gaps, drop, notes, roles.chosen.get("date", []))
     a, b = columns[a.name], columns[b.name]
     values = {"a": a.names(), "b": b.names()}
     as_a = values["a"].categories.get_indexer(values["b"].categories).astype(np.int32)
@@ -259,21 +179,6 @@ def _sides(
         raise InputError(f"{a.place(row)}: {values['a'][row]!r} plays against itself.")
     if "neutral" in roles.chosen:
         values["neutral"] = columns[roles.chosen["neutral"][0]].truths()
-    return Rows(MATCHES, values, notes), columns
-
-
-def _suggest_cluster(table: Table, roles: Roles) -> list[str]:
-    """Point out a prompt or judge that many matches share, going by the first rows."""
-    free = {plain(name): name for name in roles.free}
-    likely = [free[name] for name in _LIKELY_CLUSTERS.split() if name in free]
-    for name, column in table.load(likely, _CLUSTER_SAMPLE).items():
-        cells = column.cells.dropna()
-        distinct = len(pd.unique(cells.map(str) if cells.dtype == object else cells))
-        if distinct > 1 and len(cells) >= 2 * distinct:
-            first = "the first " if len(column.cells) == _CLUSTER_SAMPLE else ""
-            return [
-                f"Column {name!r} has only {distinct:,} values in {first}"
-                f"{counted(len(cells), 'row')}. If matches that share one are alike, the intervals "
-                f"are too narrow without {flag('cluster', name)}."
-            ]
-    return []
+    if "cluster" in roles.chosen:
+        values["cluster"] = joint_names([columns[name] for name in roles.chosen["cluster"]])
+    return Rows(MATCHES, values | as_metadata(spare, a.cells.index), notes), columns

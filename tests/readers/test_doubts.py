@@ -1,0 +1,232 @@
+"""Tables that could give a wrong ranking: each is questioned, and its advice leads on."""
+
+import argparse
+import re
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from credrank.errors import InputError
+from credrank.readers.options import add_arguments, from_arguments
+from credrank.readers.source import read
+
+VARIANTS = "model,{},question,score / ash,cold,q,1 / ash,hot,q,0 / birch,cold,q,1 / birch,cold,q,0"
+
+
+def advised(message, option):
+    """Return the keywords that a user gets by pasting the first such flag of a message."""
+    add_arguments(parser := argparse.ArgumentParser())
+    (typed, *_) = re.findall(rf"\((--{option}[ =][^)]+)\)", str(message))
+    return from_arguments(parser.parse_args(shlex.split(typed)))
+
+
+@pytest.mark.parametrize("column", ["label", "max_tokens", "x7"])
+def test_any_column_that_tells_repeats_apart_is_questioned(read_csv, column):
+    text = VARIANTS.format(column)
+    (warning,) = read_csv(text).warnings
+    split = read_csv(text, **advised(warning, "player"))
+    assert split.accuracy.to_dict() == {"ash/cold": 1, "ash/hot": 0, "birch/cold": 0.5}
+    assert not split.warnings
+    assert not read_csv(text, **advised(warning, "ignore")).warnings
+
+
+def test_variants_are_questioned_beside_a_trial_column(read_csv):
+    text = "model,mode,trial,question,score / x,a,1,q,1 / x,b,2,q,0 / y,a,1,q,1 / y,b,2,q,1"
+    assert "differ in column 'mode'" in read_csv(text).warnings[0]
+
+
+@pytest.mark.parametrize("rows", [40, 12_000])
+def test_what_a_trial_gives_does_not_tell_it_apart(rows):
+    row = np.arange(rows)
+    frame = pd.DataFrame({"model": row % 2, "question": row // 8, "score": row % 3 // 2})
+    frame = frame.assign(waited=row / 7, answer=np.array(list("ABC"))[row % 3], lab=row % 2)
+    assert not read(frame).warnings
+
+
+def test_two_benchmarks_that_both_number_their_questions(write):
+    def benchmark(name, size):
+        rows = [f"{model},{n},{n % 2}" for model in "xy" for n in range(size)]
+        return write(name, "\n".join(["model,id,score", *rows]))
+
+    paths = [benchmark("one.csv", 3), benchmark("two.csv", 5)]
+    with pytest.raises(InputError, match=r"one.csv and two.csv both score 'x'") as error:
+        read(paths)
+    assert len(read(paths, **advised(error.value, "question")).questions) == 8
+    assert read(paths, **advised(error.value, "trial")).trials.max() == 2
+    again = [paths[0], benchmark("again.csv", 3)]
+    assert "Took several files as trials" in read(again).warnings[0]
+    assert not read(again, trial="file").warnings
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "left,right,winner,weight / x,y,left,3",
+        "a,b,wins_a,wins_b,Weight / x,y,1,2,3",
+        "model,question,score,sample_weight / x,q,1,2 / y,q,0,2",
+        "question,x,y,weight / q,1,0,0.5",
+    ],
+)
+def test_an_unused_weight_is_a_warning(read_csv, text):
+    (warning,) = read_csv(text).warnings
+    data = read_csv(text, **advised(warning, "ignore"))
+    assert (data.players, data.warnings) == (("x", "y"), ())
+
+
+def test_a_scoreline_after_sides_in_the_unusual_order(read_csv):
+    text = "away,home,result / x,y,3-1"
+    with pytest.raises(InputError, match=r"--winner-as columns.*--winner-as sides"):
+        read_csv(text)
+    for reading, outcome in (("columns", -1), ("sides", 1)):
+        data = read_csv(text, winner_as=reading)
+        assert (data.players[data.a[0]], data.outcome[0]) == ("y", outcome)
+    assert read_csv("black,white,result / x,y,1-0").win_table().wins.loc["y", "x"] == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "question,difficulty,is_hard,x,y / q,0.3,0,1,0 / r,0.8,1,1,1",
+        "question,novelty,x,y / q,0.3,1,0 / r,0.8,1,1",
+        "model,open_source,q1,q2 / x,1,1,1 / y,0,0,1",
+        "model,local,q1,q2 / x,1,1,1 / y,0,0,1",
+    ],
+)
+def test_facts_among_the_columns_of_a_wide_table(read_csv, text):
+    (warning,) = read_csv(text).warnings
+    assert read_csv(text, **advised(warning, "ignore")).accuracy.to_dict() == {"x": 1, "y": 0.5}
+    assert not read_csv(text, **advised(warning, "keep")).warnings
+
+
+def test_unused_columns_never_block_a_table():
+    wide = pd.DataFrame({"question": ["q", "r"], "x": 1, "y": 0, "level": [3, 5]})
+    long = wide.melt("question", ["x", "y"], "model", "score")
+    games = pd.DataFrame({"winner": ["x", "x"], "loser": "y"})
+    for frame in (wide, long, games):
+        frame.insert(0, "tags", [[n, "a"] for n in range(len(frame))])
+        frame["task_info"] = [{"n": np.arange(2)}] * len(frame)
+        assert read(frame).win_table().wins.values.tolist() == [[0, 2], [0, 0]]
+
+
+LAYOUTS = [
+    "model,question,score / GPT 4,q,1 / {},q,0",
+    "winner,loser / GPT 4,{}",
+    "a,b,wins_a,wins_b / GPT 4,{},3,1",
+    "question,GPT 4,{} / q,1,0",
+    "model,q1,q2 / GPT 4,1,0 / {},0,0",
+    ",GPT 4,{0} / GPT 4,0,3 / {0},1,0",
+]
+
+
+@pytest.mark.parametrize("text", LAYOUTS)
+@pytest.mark.parametrize("name", ["Total", "BYE", "-", "N/A", "GPT  4", "gpt_4"])
+def test_totals_placeholders_and_look_alikes_in_every_layout(read_csv, text, name):
+    try:
+        said = read_csv(text.format(name)).warnings[0]
+    except InputError as error:
+        said = str(error)
+    assert repr(name) in said
+    assert not read_csv(text.format(name), keep=name).warnings
+
+
+@pytest.mark.parametrize("text", LAYOUTS)
+@pytest.mark.parametrize("name", ["GPT 4.1", "GPT 40", "GPT 4+", "Totale"])
+def test_other_names_pass(read_csv, text, name):
+    assert not read_csv(text.format(name)).warnings
+
+
+@pytest.mark.parametrize(
+    ("text", "warned"),
+    [
+        ("a,b,wins_a,wins_b / x,y,0.7,0.3", True),
+        ("a,b,wins_a,wins_b / x,y,62.5,37.5", True),
+        ("winner,loser,count / x,y,0.7 / y,x,0.3", True),
+        ("a,b,wins_a,wins_b / x,y,6.5,5.5", False),
+        ("a,b,wins_a,wins_b / x,y,51,49", False),
+    ],
+)
+def test_counts_that_are_rates(read_csv, text, warned):
+    assert ("rates" in str(read_csv(text).warnings)) == warned
+
+
+def test_rates_by_their_name_or_in_an_array(read_csv):
+    assert read_csv("a,b,pct_a,pct_b / x,y,70,30", wins_a="pct_a", wins_b="pct_b").warnings
+    assert read([[0, 0.7], [0.3, 0]], layout="matrix").warnings
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "white,black,result / x,y,1-0 / x,y,*",
+        "model_a,model_b,winner / x,y,model_a / x,y,error",
+        "home,away,home_goals,away_goals / x,y,1,0 / x,y,Postponed,",
+    ],
+)
+def test_a_game_with_no_result_is_dropped_on_request(read_csv, text):
+    with pytest.raises(InputError, match=r"row 2.*--drop-missing"):
+        read_csv(text)
+    data = read_csv(text, drop_missing=True)
+    assert data.outcome.tolist() == [1]
+    assert "Dropped 1 row" in str(data.notes)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "model,question,score / x,q,1 / x,r,error / y,q,1 / y,r,0 / y,s,1",
+        "question,x,y / q,1,1 / r,error,0 / s,,1",
+        "model,question,successes,trials / x,q,2,2 / x,r,error, / y,q,2,2 / y,r,0,2 / y,s,2,2",
+    ],
+)
+def test_failed_attempts_are_skipped_or_wrong_as_asked(read_csv, text):
+    with pytest.raises(InputError, match=r"--missing skip.*--missing wrong"):
+        read_csv(text)
+    assert read_csv(text, missing="skip").accuracy.tolist() == pytest.approx([1, 2 / 3])
+    assert read_csv(text, missing="wrong").accuracy.tolist() == pytest.approx([1 / 3, 2 / 3])
+
+
+def test_missing_as_wrong_in_an_array_and_in_built_data():
+    scores = np.array([[1, np.nan], [1, 1]])
+    for source in (scores, read(scores)):
+        assert read(source, missing="wrong").accuracy.tolist() == [0.5, 1]
+    assert np.isnan(scores[0, 1])
+
+
+def test_trials_that_one_player_lost_are_a_warning(read_csv):
+    text = "model,question,score / x,q,1 / x,q, / x,q, / y,q,1 / y,q,1 / y,q,0"
+    (warning,) = read_csv(text).warnings
+    accuracy = read_csv(text, **advised(warning, "missing")).accuracy
+    assert accuracy.tolist() == pytest.approx([1 / 3, 2 / 3])
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "expected"),
+    [
+        ("position", (1, 3), [1, 0]),
+        ("error_rate", (5, 40), [1, 0]),
+        ("preference", (1.26, 2), [0.26, 1]),
+    ],
+)
+def test_the_advice_on_a_scale_leads_to_the_right_reading(read_csv, column, values, expected):
+    text = f"model,question,{column} / x,q,{values[0]} / y,q,{values[1]}"
+    with pytest.raises(InputError) as error:
+        read_csv(text, score=column)
+    assert "max-score" not in str(error.value)
+    data = read_csv(text, score=column, **advised(error.value, "score-range"))
+    assert data.accuracy.tolist() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "options", "expected"),
+    [
+        ("error_rate", (0.1, 0.4), {}, [0.9, 0.6]),
+        ("preference", (1.26, 2), {"max_score": 2}, [0.26, 1]),
+    ],
+)
+def test_a_scale_that_reads_but_misleads(read_csv, column, values, options, expected):
+    text = f"model,question,{column} / x,q,{values[0]} / y,q,{values[1]}"
+    (warning,) = read_csv(text, score=column, **options).warnings
+    data = read_csv(text, score=column, **advised(warning, "score-range"))
+    assert (data.accuracy.tolist(), data.warnings) == (pytest.approx(expected), ())
