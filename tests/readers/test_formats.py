@@ -83,7 +83,7 @@ def test_a_byte_order_mark_states_the_encoding(write, encoding):
 @pytest.mark.parametrize("encoding", ["cp1252", "mac_roman"])
 def test_another_encoding_must_be_stated(write, encoding):
     path = write("t.csv", CLEAN, encoding)
-    with pytest.raises(InputError, match="not UTF-8.*--encoding cp1252"):
+    with pytest.raises(InputError, match=r"not UTF-8.*--encoding cp1252"):
         read(path)
     assert read(path, encoding=encoding).players[1] == "Béla"
     with pytest.raises(InputError, match="not a known text encoding"):

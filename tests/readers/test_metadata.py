@@ -12,7 +12,7 @@ LONG = pd.DataFrame(
     columns=["model", "question", "passage", "score"],
 )
 WIDE = LONG.pivot(index=["question", "passage"], columns="model", values="score").reset_index()
-GAMES = pd.DataFrame({"a": "x", "b": "y", "winner": "x", "passage": PASSAGES.values()})
+GAMES = pd.DataFrame({"a": "x", "b": "y", "winner": "left", "passage": PASSAGES.values()})
 
 
 @pytest.mark.parametrize(

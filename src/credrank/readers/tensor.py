@@ -96,7 +96,7 @@ def _fill_unanswered(trials: NDArray[Any], scores: NDArray[np.float64] | None) -
 def _lost_trials(
     players: tuple[str, ...], losers: NDArray[np.integer], owners: NDArray[np.integer]
 ) -> list[str]:
-    """Warn of uneven gaps inside questions. Every fit warns of questions that are wholly missing."""
+    """Warn of uneven gaps inside questions. Every fit warns of wholly missing questions."""
     lost, tried = (np.bincount(rows, minlength=len(players)) for rows in (losers, owners))
     shares = lost / np.maximum(tried, 1)
     if np.ptp(shares) < _UNEVEN:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from credrank._options import Options, flag, refuse_others
 from credrank.data.limits import MAX_DENSE_PLAYERS
+from credrank.readers.formats.cells import NO_RESULT
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
 from credrank.readers.formats.table import Table
@@ -77,7 +78,7 @@ def read_labels(
 
 def _read_out_of(column: Column, score: Column, options: Options) -> NDArray[np.float64]:
     out_of = column.counts()
-    bad = ~score.missing() & (np.isnan(out_of) | (out_of != np.floor(out_of)))
+    bad = ~score.missing(NO_RESULT) & (np.isnan(out_of) | (out_of != np.floor(out_of)))
     column.refuse(bad, "but the number of trials must be a whole number.")
     if "out_of" not in options and plain(score.name) not in _COUNT_NAMES:
         successes = np.nan_to_num(score.numbers(words=SCORE_WORDS, percent_of=1.0))

@@ -24,7 +24,7 @@ from credrank.readers.tables.margins import data_rows
 from credrank.readers.tables.scores import SCORE_WORDS, read_scores
 
 _NAMELESS = re.compile(r"column\d+|Unnamed: \d+|index")
-_NUMBER, _WORDY = re.compile(r"[\d.]+"), re.compile(r"[^\W\d]{2}|^[\[{(]|^[a-z]$")
+_NUMBER, _WORDY = re.compile(r"[\d.]+"), re.compile(r"[^\W\d]{2}|^[^\W\d]\d|^[\[{(]")
 _FACT = re.compile(
     r"^(is|has|n|num)[ _.-]|[ _.-](id|flag|length|count|level)$|^(difficulty|hard|easy|weight|"
     r"level|length|size|params|parameters|year|cost|price|tokens|temperature|split|valid|verified|"
