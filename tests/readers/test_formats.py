@@ -152,10 +152,13 @@ def test_chunks_join_up_and_only_the_covariates_asked_for_load(tmp_path, monkeyp
 
 
 def test_a_table_of_very_many_columns(read_csv):
-    scores = np.random.default_rng(0).integers(2, size=(2, 600))
-    rows = [["model", *range(600)], ["x", *scores[0]], ["y", *scores[1]]]
+    scores = np.random.default_rng(0).integers(2, size=(2, 2_100))
+    rows = [["model", *range(2_100)], ["x", *scores[0]], ["y", *scores[1]]]
     data = read_csv(" / ".join(",".join(map(str, row)) for row in rows))
     assert np.array_equal(data.mean_scores, scores)
+    for fault, cause in ((",,1", "row 2 has more cells"), (',"', "line 3 is never closed")):
+        with pytest.raises(InputError, match=cause):
+            read_csv(" / ".join(",".join(map(str, row)) for row in rows) + fault)
 
 
 def test_a_key_that_first_appears_on_the_last_line_is_read(write):

@@ -4,13 +4,14 @@ import csv
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from itertools import islice, takewhile
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from credrank._options import Options, flag
 from credrank.errors import InputError
@@ -19,8 +20,8 @@ from credrank.readers.formats.table import Table, column_names, stack
 from credrank.readers.formats.text import open_text
 
 _CHUNK_CHARACTERS = 16_000_000
-# Codes save memory on long tables, but take a millisecond a column to set up.
-_MANY_COLUMNS = 500
+# pandas saves memory on long tables, but spends a tenth of a millisecond on each column.
+_MANY_COLUMNS = 2_000
 _MOST_EXTRA_CELLS = 200
 _SNIFFED_CHARACTERS = 2_000
 _TOO_MANY_CELLS = "has more cells than the header. Put quotes round text that holds a {!r}."
@@ -75,8 +76,7 @@ def load(path: Path, options: Options) -> Table:
         return parse(kinds, limit, int(found[1]))
 
     def fetch(positions: list[int], limit: int | None) -> list[pd.Series]:
-        kind = "category" if len(positions) < _MANY_COLUMNS else "object"
-        chunks = parse(dict.fromkeys(positions, kind), limit, width + 1)
+        chunks = parse(dict.fromkeys(positions, "category"), limit, width + 1)
         for chunk in chunks:
             if (spilled := (chunk.iloc[:, width:].to_numpy() != b"").any(axis=1)).any():
                 row = chunk.index[spilled.argmax()]
@@ -87,12 +87,26 @@ def load(path: Path, options: Options) -> Table:
             if breaks >= sum(map(len, chunks)) + 1:
                 with body() as stream:
                     _refuse_swallowed_rows(stream, separator, place)
-        if kind == "object":
-            cells = np.concatenate([chunk[positions].to_numpy() for chunk in chunks])[1:]
-            return [pd.Series(column, dtype=kind, copy=False) for column in cells.T]
         return [pd.Series(stack([chunk[at].array for chunk in chunks])[1:]) for at in positions]
 
-    return Table(column_names(header), fetch, notes)
+    @cache
+    def grid() -> NDArray[np.object_]:
+        with body() as stream:
+            _refuse_swallowed_rows(stream, separator, place)
+        with body() as stream:
+            rows = list(
+                filter(None, csv.reader(stream, delimiter=separator, skipinitialspace=True))
+            )
+        for number, row in enumerate(rows):
+            if any(row[width:]):
+                raise InputError(f"Data row {number:,} {_TOO_MANY_CELLS.format(separator)}")
+            row[width:] = [""] * (width - len(row))
+        return np.array(rows, dtype=object)[1:]
+
+    def fetch_wide(positions: list[int], limit: int | None) -> list[pd.Series]:
+        return [pd.Series(grid()[:limit, at], dtype=object, copy=False) for at in positions]
+
+    return Table(column_names(header), fetch if width < _MANY_COLUMNS else fetch_wide, notes)
 
 
 def _comment_lines(lines: list[str], options: Options) -> int:
@@ -113,6 +127,8 @@ def _refuse_swallowed_rows(stream: IO[str], separator: str, skipped: int) -> Non
             if next(reader, None) is None:
                 return
         except csv.Error as error:
+            if "end of data" in str(error):
+                raise InputError(f"A quote on line {start + skipped:,} is never closed.") from None
             if "expected after" not in str(error):
                 return
             if reader.line_num > start:

@@ -36,12 +36,13 @@ class Table:
         wanted = list(dict.fromkeys(names))
         loaded = self.fetch([position[name] for name in wanted], limit) if wanted else []
         return {
-            name: Column(name, cells.set_axis(self._index(len(cells))))
+            name: Column(name, self._numbered(cells))
             for name, cells in zip(wanted, loaded, strict=True)
         }
 
-    def _index(self, rows: int) -> pd.Index:
-        return pd.RangeIndex(rows) if self.places is None else self.places[:rows]
+    def _numbered(self, cells: pd.Series) -> pd.Series:
+        index = pd.RangeIndex(len(cells)) if self.places is None else self.places[: len(cells)]
+        return cells if cells.index.equals(index) else cells.set_axis(index)
 
 
 def stack(parts: Sequence[Any]) -> Any:

@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 
 from credrank._options import Options, flag, refuse_others
 from credrank.data.limits import MAX_DENSE_PLAYERS
-from credrank.readers.formats.cells import NO_RESULT
 from credrank.errors import InputError
-from credrank.readers.formats.cells import Column
+from credrank.readers.formats.cells import NO_RESULT, Column
 from credrank.readers.formats.table import Table
 from credrank.readers.roles import ANY_LAYOUT, Roles, plain
 from credrank.readers.rows import RESPONSES, Rows, complete_rows, joint_names, one_name, refuse_ids
