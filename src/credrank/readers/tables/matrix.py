@@ -11,7 +11,7 @@ from credrank.data.win_table import REVERSED_NOTE
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
 from credrank.readers.formats.table import Table
-from credrank.readers.roles import Roles
+from credrank.readers.roles import Roles, plain
 from credrank.readers.rows import COUNTS, Rows, complete_rows
 from credrank.readers.tables.axes import rows_lose
 from credrank.readers.tables.margins import data_rows
@@ -23,17 +23,18 @@ def is_matrix(table: Table, roles: Roles) -> bool:
     """Tell whether the first column names the other columns, or most of them."""
     if len(roles.free) < 3 or roles.free[0] in roles.candidates("question"):
         return False
-    corner, *across = roles.free
+    corner, *across = _corner_first(roles)
     cells = table.load([corner], 2 * len(across) + 10)[corner].cells.dropna()
     down = [text for cell in cells if (text := as_text(cell))]
-    return len(set(down)) == len(down) and 2 * len(set(down) & set(across)) > len(across)
+    shared = set(map(str.casefold, down)) & set(map(str.casefold, across))
+    return len(set(down)) == len(down) and 2 * len(shared) > len(across)
 
 
 def matrix_rows(table: Table, options: Options) -> Rows:
     """Read the counts of each pair that met. The diagonal is ignored."""
     refuse_others(options, {"players", "ignore", "keep"}, "a win matrix")
     roles = Roles(table.columns, options)
-    free = roles.free
+    free = _corner_first(roles)
     check_players(len(free[1:]))
     reverse = rows_lose(free[0])
     notes = [*table.notes, REVERSED_NOTE if reverse else MATRIX_NOTE]
@@ -69,6 +70,12 @@ def matrix_rows(table: Table, options: Options) -> Rows:
         "neutral": np.ones(len(a), dtype=bool),
     }
     return Rows(COUNTS, values, notes)
+
+
+def _corner_first(roles: Roles) -> list[str]:
+    """Return the columns, led by the one that names the rows: the first, unless one says so."""
+    titled = [name for name in roles.free if plain(name) in ("player", "model", "team")]
+    return sorted(roles.free, key=lambda name: name not in titled[:1])
 
 
 def _refuse_rates(forward: np.ndarray, back: np.ndarray) -> None:
