@@ -42,6 +42,14 @@ def tensor(questions, folder):
     return path
 
 
+def right_or_wrong(questions, folder):
+    rng = np.random.default_rng(0)
+    difficulty = rng.normal(size=questions)
+    rows = [rng.random(questions) < expit(each - difficulty) for each in np.linspace(-2, 2, 100)]
+    np.save(path := folder / "scores.npy", rows)
+    return path
+
+
 def football(last, folder):
     frame = pd.read_csv(data_file("international-football.csv")).tail(last)
     frame.to_csv(path := folder / "football.csv", index=False)
@@ -53,6 +61,8 @@ JOBS = {
     "10 million matches, 200 players, Parquet": partial(match_log, 200, 10_000_000),
     "200 models x 1,000 questions x 8 trials": partial(tensor, 1_000),
     "200 models x 10,000 questions x 8 trials": partial(tensor, 10_000),
+    "100 models x 100,000 questions, boolean": partial(right_or_wrong, 100_000),
+    "100 models x 1 million questions, boolean": partial(right_or_wrong, 1_000_000),
     "500 players, 20,000 matches": partial(match_log, 500, 20_000),
     "5,000 players, 200,000 matches": partial(match_log, 5_000, 200_000),
     "5,000 players on a ladder, 200,000 matches": partial(match_log, 5_000, 200_000, reach=100),

@@ -8,8 +8,12 @@ MAX_PLAYERS = 10_000
 # Responses set every model against every other, and the dependence correction is dense.
 MAX_DENSE_PLAYERS = 3_000
 MAX_CELLS = 100_000_000
+# Work on responses takes about so many cells at a time, so that its copies stay small.
+BLOCK_CELLS = 2**21
 # Past this, the games swamp the prior in floating point, and the level cannot be solved for.
 MAX_FITTED_GAMES = 10**13
+# The updaters play every game, so a comparison of more takes minutes.
+MAX_COMPARED_GAMES = 10**9
 MAX_KEPT_VALUES = 2 * 10**9  # 16 GB of draws
 
 USUAL_CAUSE = "The usual cause is an id column mistaken for the player column."

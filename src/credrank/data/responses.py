@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from credrank._display import Card, counted
 from credrank.data.labels import as_names, as_numbers, cluster_codes, label_rows, sealed, set_fields
-from credrank.data.limits import check_tensor
+from credrank.data.limits import BLOCK_CELLS, check_tensor
 from credrank.data.win_table import WinTable, from_dense
 from credrank.errors import InputError
 
@@ -108,7 +108,10 @@ class Responses(Card):
             tensor = np.atleast_3d(values)
             _refuse((tensor < 0) | (tensor > 1), tensor, labels, "scores must lie in [0, 1]")
             seen = ~np.isnan(tensor)
-            successes, trials = tensor.sum(axis=2, where=seen), seen.sum(axis=2)
+            trials = seen.sum(axis=2)
+            # One full trial is its own sum, and a large one is better held once.
+            whole = tensor.shape[2] == 1 and seen.all()
+            successes = tensor[:, :, 0] if whole else tensor.sum(axis=2, where=seen)
         else:
             tensor = None
             successes, trials = _counts(values, out_of, labels)
@@ -186,8 +189,15 @@ class Responses(Card):
     @property
     def accuracy(self) -> pd.Series:
         """Each player's mean score over the questions that it answered."""
-        frame = pd.DataFrame(self.mean_scores, index=pd.Index(self.players, name="player"))
-        return frame.mean(axis=1).rename("accuracy")
+        rows = zip(self.successes, self.trials, strict=True)
+        sums = [(successes / np.maximum(trials, 1)).sum() for successes, trials in rows]
+        return (np.array(sums) / self._answered).rename("accuracy")
+
+    @property
+    def _answered(self) -> pd.Series:
+        """The number of questions behind each accuracy."""
+        counts = np.count_nonzero(self.trials, axis=1)
+        return pd.Series(counts, pd.Index(self.players, name="player"), name="questions")
 
     def win_table(self) -> WinTable:
         """Count the games that the responses induce.
@@ -209,7 +219,8 @@ class Responses(Card):
 
     def describe(self) -> str:
         """Say in a few words how much data there is."""
-        fewest, most = self.trials[self.trials > 0].min(), self.trials.max()
+        most = self.trials.max()
+        fewest = self.trials.min(where=self.trials > 0, initial=most)
         trials = counted(most, "trial") if fewest == most else f"{fewest:,} to {most:,} trials"
         sizes = counted(len(self.players), "player"), counted(len(self.questions), "question")
         parts = [" x ".join([*sizes, trials])]
@@ -232,20 +243,24 @@ class Responses(Card):
         )
 
     def _layers(self) -> Iterator[tuple[int, NDArray[np.float64], NDArray[np.float64]]]:
-        """Yield how often a trial repeats, and how right and how wrong each cell is in it."""
-        if self.scores is not None:
-            for trial in np.moveaxis(self.scores, 2, 0):
-                yield 1, np.nan_to_num(trial), np.nan_to_num(1 - trial)
-            return
-        # Two players meet on a question as often as the one with fewer trials tried it.
-        means, reached = self.mean_scores, 0
-        for depth in np.unique(self.trials[self.trials > 0]):
-            present = self.trials >= depth
-            yield depth - reached, np.where(present, means, 0), np.where(present, 1 - means, 0)
-            reached = depth
+        """Yield how often a trial repeats, and how right and how wrong a block of cells is."""
+        step = max(BLOCK_CELLS // len(self.players), 1)
+        for start in range(0, len(self.questions), step):
+            block = np.s_[:, start : start + step]
+            if self.scores is not None:
+                for trial in np.moveaxis(self.scores[block], 2, 0):
+                    yield 1, np.nan_to_num(trial), np.nan_to_num(1 - trial)
+                continue
+            # Two players meet on a question as often as the one with fewer trials tried it.
+            trials, reached = self.trials[block], 0
+            means = self.successes[block] / np.maximum(trials, 1)
+            for depth in np.unique(trials[trials > 0]):
+                met = trials >= depth
+                yield depth - reached, np.where(met, means, 0), np.where(met, 1 - means, 0)
+                reached = depth
 
     def _card(self) -> tuple[str, pd.DataFrame, Sequence[str]]:
-        table = self.accuracy.to_frame().assign(questions=(self.trials > 0).sum(axis=1))
+        table = self.accuracy.to_frame().join(self._answered)
         best_first = table.sort_values("accuracy", ascending=False, kind="stable")
         return f"Responses: {self.describe()}", best_first, self.notes
 

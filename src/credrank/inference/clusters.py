@@ -1,6 +1,7 @@
 """The likelihood's games, split among the units that are independent of each other."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
 
@@ -8,8 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from credrank.data import Responses
-from credrank.data.limits import MAX_DENSE_PLAYERS
+from credrank.data.limits import BLOCK_CELLS, MAX_DENSE_PLAYERS
 from credrank.errors import InputError
+from credrank.inference.tally import Tally
 from credrank.model.design import Design, independent_units, right_and_wrong
 from credrank.model.games import Floats
 from credrank.model.likelihood import Likelihood
@@ -27,6 +29,24 @@ class QuestionClusters:
     max_weight: float
 
     @cached_property
+    def tally(self) -> Tally:
+        """The sums of the records."""
+        return Tally.of(block.records for block in self.blocks())
+
+    def blocks(self) -> Iterator["QuestionClusters"]:
+        """Yield a few whole clusters at a time, so that the work on them needs little memory."""
+        count = self.membership.shape[0]
+        step = max(count * BLOCK_CELLS // self.right.size, 1)
+        if step >= count:
+            yield self
+            return
+        for start in range(0, count, step):
+            rows = self.membership[start : start + step]
+            right, wrong = (each.take(rows.indices, axis=1) for each in (self.right, self.wrong))
+            membership = sparse.csr_array((rows.data, np.arange(rows.nnz), rows.indptr))
+            yield replace(self, right=right, wrong=wrong, membership=membership)
+
+    @property
     def records(self) -> tuple[Matrix, Matrix]:
         """The wins and the losses of each player in each cluster."""
         wins = self.right * (self.wrong.sum(axis=0) - self.wrong)
@@ -58,6 +78,15 @@ class MatchClusters:
     max_weight: float = 1.0
 
     @cached_property
+    def tally(self) -> Tally:
+        """The sums of the records."""
+        return Tally.of([self.records])
+
+    def blocks(self) -> Iterator["MatchClusters"]:
+        """Yield all clusters at once, since they are sparse."""
+        yield self
+
+    @property
     def records(self) -> tuple[Matrix, Matrix]:
         """The wins and the losses of each player in each cluster, a tie being half of each."""
         rows = self.likelihood
@@ -95,7 +124,7 @@ def clusters_of(design: Design) -> Clusters | None:
     questions = np.arange(len(data.questions))
     labels = questions if data.clusters is None else data.clusters
     membership = sparse.csr_array((np.ones(len(questions)), (labels, questions)))
-    trials = float(data.trials[data.trials > 0].mean())
+    trials = float(data.trials.sum(dtype=np.float64) / np.count_nonzero(data.trials))
     return QuestionClusters(design.likelihood, *right_and_wrong(data), membership, trials)
 
 

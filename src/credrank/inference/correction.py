@@ -38,9 +38,9 @@ class Exposure:
 
 def exposure(clusters: Clusters) -> Exposure:
     """Count each player's clusters, and its games in each."""
-    games = clusters.records[0] + clusters.records[1]
-    count = np.maximum(_kish(games), 1)
-    return Exposure(count, np.asarray(games.sum(axis=0)) / count)
+    games = clusters.tally.games
+    count = np.maximum(games.effective, 1)
+    return Exposure(count, games.total / count)
 
 
 def weigh(clusters: Clusters, mode: Floats) -> Weighting:
@@ -58,10 +58,7 @@ def weigh(clusters: Clusters, mode: Floats) -> Weighting:
         games = rows.games * np.maximum(factors[rows.a], factors[rows.b])
         return observed + rows.information(mode, games).toarray() if games.any() else observed
 
-    scores = clusters.scores(mode)
-    total = scores.sum(axis=0)
-    observed = _dense(scores.T @ scores) - np.outer(total, total) / scores.shape[0]
-    observed *= _small_sample_factor(effective_clusters(clusters))
+    observed = _scatter(clusters, mode) * _small_sample_factor(effective_clusters(clusters))
     expected, field = information.diagonal()[: rows.players], average(observed)
     own = observed.diagonal()[: rows.players] / np.where(expected > 0, expected, 1)
     doubt = np.maximum(_few_clusters(clusters), _unseen_upset(clusters)).clip(0, 1)
@@ -96,8 +93,7 @@ def reshaping(
 
 def effective_clusters(clusters: Clusters) -> float:
     """Count the clusters, discounting those with few games (Kish's formula)."""
-    games = _games(clusters)
-    return float(_kish(games[:, None])[0])
+    return float(clusters.tally.field.effective[0])
 
 
 def widening(corrected: Likelihood, covariance: Floats, independent: Floats) -> float:
@@ -118,15 +114,16 @@ def _unseen_upset(clusters: Clusters) -> Floats:
 
     One that solved nothing has nearly the same score on every question, which looks like certainty.
     """
-    wins, losses = clusters.records
-    won, lost = (np.asarray(each.sum(axis=0)) for each in (wins, losses))
-    common = np.where(won >= lost, _kish(wins), _kish(losses))
+    wins, losses = clusters.tally.wins, clusters.tally.losses
+    won, lost = wins.total, losses.total
+    common = np.where(won >= lost, wins.effective, losses.effective)
     return 1 - np.minimum(won, lost) / np.maximum(np.maximum(won, lost), 1e-300) * common
 
 
 def _pooling(clusters: Clusters) -> Floats:
     """Say how far a player's spread rises toward the field's: more, the less evidence it has."""
-    return PRIOR_CLUSTERS / (PRIOR_CLUSTERS + np.minimum(*map(_kish, clusters.records)))
+    evidence = np.minimum(clusters.tally.wins.effective, clusters.tally.losses.effective)
+    return PRIOR_CLUSTERS / (PRIOR_CLUSTERS + evidence)
 
 
 def _prior_pull(mode: Floats, prior: Floats, information: Floats) -> Floats:
@@ -151,8 +148,8 @@ def _cap(clusters: Clusters) -> float:
 
 def _floor(clusters: Clusters) -> float:
     """Let a cluster be worth at least one of its games, however alike they are."""
-    games = _games(clusters)
-    return float(games.sum() / (games @ games))
+    games = clusters.tally.field
+    return float(games.total[0] / games.squares[0])
 
 
 def _small_sample_factor(clusters: float) -> float:
@@ -170,13 +167,14 @@ def _inverse_root(information: Floats) -> Floats:
     return scale[:, None] * vectors[:, kept] / np.sqrt(values[kept])
 
 
-def _games(clusters: Clusters) -> Floats:
-    return np.asarray(clusters.records[0].sum(axis=1))
-
-
-def _kish(amounts: Matrix) -> Floats:
-    squares = np.asarray((amounts * amounts).sum(axis=0))
-    return np.asarray(amounts.sum(axis=0)) ** 2 / np.where(squares > 0, squares, 1)
+def _scatter(clusters: Clusters, mode: Floats) -> Floats:
+    """Sum the outer products of the clusters' scores, about their mean."""
+    total, products = np.zeros(len(mode)), np.zeros((len(mode), len(mode)))
+    for block in clusters.blocks():
+        scores = block.scores(mode)
+        total += scores.sum(axis=0)
+        products += _dense(scores.T @ scores)
+    return products - np.outer(total, total) / clusters.tally.clusters
 
 
 def _dense(matrix: Matrix) -> Floats:

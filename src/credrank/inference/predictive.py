@@ -151,7 +151,7 @@ class _Residuals:
             else:
                 # The model does not say how a cluster's games hang together, so whole clusters'
                 # residuals are kept, and only their signs are drawn.
-                signs = rng.choice(np.array([-1.0, 1.0]), int(self.clusters.records[0].shape[0]))
+                signs = rng.choice(np.array([-1.0, 1.0]), self.clusters.tally.clusters)
                 yield self.of(*self.clusters.recount(signs))
 
     def _refitted(self, residual: Floats) -> Floats:

@@ -98,8 +98,9 @@ def games_played(design: Design) -> NDArray[np.int64]:
 
 def right_and_wrong(data: Responses) -> tuple[Floats, Floats]:
     """Return each mean score and its complement, both 0 where the answer is missing."""
-    means = data.mean_scores
-    return np.nan_to_num(means), np.nan_to_num(1 - means)
+    once = data.trials.max() == 1  # then the sums are the means, and need no copy
+    right = data.successes if once else data.successes / np.maximum(data.trials, 1)
+    return right, (data.trials > 0) - right
 
 
 def distinct_rows(

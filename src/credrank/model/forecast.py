@@ -1,12 +1,14 @@
 """The chances of games that have not been played."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import xarray as xr
 from scipy.special import expit
 
 from credrank.model.design import Design
 from credrank.model.games import Floats, Games
-from credrank.model.variables import as_vectors
+from credrank.model.terms import Term
 
 _GAMES_AT_ONCE = 500
 
@@ -15,15 +17,22 @@ def decisive_chances(design: Design, posterior: xr.Dataset, games: Games) -> Flo
     """Average P(a wins | no tie) over the draws, once for each distinct game."""
     layout = design.layout
     strengths = posterior["strength"].values.reshape(-1, layout.strength.size).T
-    parameters = as_vectors(layout, posterior).reshape(-1, layout.size).T
+    coefficients = _parameters(layout.game_terms, posterior)
+    own = _parameters(layout.family_terms, posterior)
     distinct, places = games.distinct()
-    used = layout.game_places
-    effects, coefficients = layout.effect_map(distinct)[:, used], parameters[used]
+    effects = layout.effect_map(distinct)[:, layout.game_places]
     chances = np.empty(len(distinct))
     for start in range(0, len(distinct), _GAMES_AT_ONCE):
         part = slice(start, start + _GAMES_AT_ONCE)
         lead = strengths[distinct.a[part]] - strengths[distinct.b[part]]
         lead += effects[part] @ coefficients
-        log_odds = design.family.decisive_log_odds(lead, parameters[layout.family_places], np)
+        log_odds = design.family.decisive_log_odds(lead, own, np)
         chances[part] = expit(log_odds).mean(axis=1)
     return chances[places]
+
+
+def _parameters(terms: Sequence[Term], posterior: xr.Dataset) -> Floats:
+    """Return some terms' part of the vector, as (parameter, draw)."""
+    draws = posterior.sizes["chain"] * posterior.sizes["draw"]
+    parts = [posterior[term.name].values.reshape(draws, term.size) * term.units for term in terms]
+    return np.hstack([np.empty((draws, 0)), *parts]).T
