@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from credrank._signals import signals_held
 from credrank.errors import InputError
 
 # The files that this process took data from, each as it was then.
@@ -51,11 +52,15 @@ def write_whole(
     """Write a scratch file that takes the place of `path` only once it is complete."""
     target = check_destination(path, kind)
     try:
-        with TemporaryDirectory(dir=target.parent, prefix=".credrank-") as folder:
+        with (
+            signals_held() as stop_if_asked,
+            TemporaryDirectory(dir=target.parent, prefix=".credrank-") as folder,
+        ):
             scratch = Path(folder, target.name)
             scratch.write_bytes(content)
             if target.exists():
                 shutil.copymode(target, scratch)
+            stop_if_asked()
             os.replace(scratch, target)
     except OSError as error:  # name the user's file, not the scratch one
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None

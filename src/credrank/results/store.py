@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, cast
@@ -14,6 +13,7 @@ import xarray as xr
 
 from credrank._display import listed
 from credrank._files import Kind, write_whole
+from credrank._signals import signals_held
 from credrank.data import Matches, Responses, WinTable
 from credrank.errors import InputError
 from credrank.inference.approximation import Approximation
@@ -28,6 +28,7 @@ _DRAWS = "posterior", "sample_stats"
 _KINDS = {kind.__name__: kind for kind in (Responses, Matches, WinTable)}
 
 
+@signals_held()
 def _is_saved_fit(path: Path) -> bool:
     import h5py
 
@@ -77,14 +78,12 @@ def save(run: Run, path: str | os.PathLike[str]) -> None:
         }
         for name, group in groups.items()
     }
-    # In memory, since HDF5 crashes on a full disk; and in a thread, since h5py's finalisers
-    # swallow a Ctrl-C that lands in them.
-    with ThreadPoolExecutor(1) as worker:
-        tree = xr.DataTree.from_dict(groups)
-        content = worker.submit(tree.to_netcdf, engine="h5netcdf", encoding=encoding).result()
+    with signals_held():  # in memory, since HDF5 crashes on a full disk
+        content = xr.DataTree.from_dict(groups).to_netcdf(engine="h5netcdf", encoding=encoding)
     write_whole(path, cast(memoryview, content), SAVED_FIT)
 
 
+@signals_held()
 def load(path: str | os.PathLike[str]) -> Run:
     """Read a whole file into memory."""
     file = Path(path).expanduser()
