@@ -41,18 +41,42 @@ def joined(phrases: Sequence[str], most: int = 6) -> str:
     return " and ".join([*phrases[:most], *rest])
 
 
-def text_card(title: str, table: "pd.DataFrame | None", notes: Sequence[str] = ()) -> str:
+def with_denominators(table: "pd.DataFrame") -> "pd.DataFrame":
+    """Follow a summary's accuracy with the number of questions behind it, to show to people."""
+    answered, columns = table.attrs.get("questions", {}), list(table.columns)
+    known = answered and all(name in answered for name in table.index)
+    if not known or "accuracy" not in columns or "questions" in columns:
+        return table
+    shown = table.copy()
+    shown.insert(
+        columns.index("accuracy") + 1, "questions", [answered[name] for name in table.index]
+    )
+    return shown
+
+
+def text_card(
+    title: str,
+    table: "pd.DataFrame | None",
+    notes: Sequence[str] = (),
+    headlines: Sequence[str] = (),
+) -> str:
     """Lay out a title, the head of a table and some sentences as plain text."""
-    lines = [printable(title)]
+    lines = [printable(title), *map(printable, headlines)]
     if table is not None:
         head = table.head(PREVIEW_ROWS).rename(index=printable, columns=printable)
         lines.append(head.to_string(float_format="{:.2f}".format, index_names=False))
     return "\n".join([*lines, *map(printable, [*_rows_left(table), *notes])])
 
 
-def html_card(title: str, table: "pd.DataFrame | None", notes: Sequence[str] = ()) -> str:
+def html_card(
+    title: str,
+    table: "pd.DataFrame | None",
+    notes: Sequence[str] = (),
+    headlines: Sequence[str] = (),
+) -> str:
     """Lay out the same for Jupyter, with MathJax kept off names that hold dollar signs."""
     parts = [f"<p><strong>{escape(title)}</strong></p>"]
+    parts += [f"<p>{escape(line)}</p>" for line in headlines]
     if table is not None:
         head = table.head(PREVIEW_ROWS)
         parts.append(head.to_html(float_format="{:.2f}".format, index_names=False, border=0))
@@ -66,11 +90,15 @@ class Card:
     def _card(self) -> "tuple[str, pd.DataFrame | None, Sequence[str]]":
         raise NotImplementedError
 
+    def _headlines(self) -> Sequence[str]:
+        """Return what must be read before the table."""
+        return ()
+
     def __repr__(self) -> str:
-        return text_card(*self._card())
+        return text_card(*self._card(), self._headlines())
 
     def _repr_html_(self) -> str:
-        return html_card(*self._card())
+        return html_card(*self._card(), self._headlines())
 
 
 def _rows_left(table: "pd.DataFrame | None") -> list[str]:

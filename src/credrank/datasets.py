@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from credrank._keywords import check_keywords
 from credrank.data import Data
 from credrank.errors import InputError, check_choice
+from credrank.readers.options import KEYWORDS
 from credrank.readers.source import read
 
 with warnings.catch_warnings():
@@ -138,6 +140,7 @@ def fetch(name: str) -> Path:
         ) from error
 
 
+@check_keywords(KEYWORDS)
 def load(name: str, **read_keywords: Any) -> Data:
     """Read a data set. Its `notes`, and so any report of it, carry its credit and licence.
 

@@ -1,6 +1,7 @@
 """The error for bad input, and the argument checks that raise it."""
 
 import math
+import secrets
 from collections.abc import Collection
 from numbers import Integral, Real
 
@@ -34,6 +35,11 @@ def check_count(name: str, value: object, *, at_least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < at_least:
         raise InputError(f"{name} must be a whole number of at least {at_least}, not {value!r}.")
     return int(value)
+
+
+def check_seed(seed: object) -> int:
+    """Return the seed that was given or, for None, a new one to record."""
+    return secrets.randbits(31) if seed is None else check_count("seed", seed, at_least=0)
 
 
 def check_probability(name: str, value: object) -> float:

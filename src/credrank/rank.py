@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from credrank._keywords import check_keywords
 from credrank.data import Responses
 from credrank.data.labels import as_numbers
 from credrank.errors import InputError, check_choice
@@ -22,6 +23,7 @@ __all__ = ["elo", "glicko", "trueskill"]
 _Array = NDArray[Any]
 
 
+@check_keywords()
 def elo(
     R: ArrayLike,
     K: float = 32.0,
@@ -30,7 +32,7 @@ def elo(
     method: str = "competition",
     return_scores: bool = False,
     *,
-    progress: bool = True,
+    progress: bool | None = None,
 ) -> _Array | tuple[_Array, ...]:
     """Rank by Elo, in base 10 on a scale of 400. Both ratings change after every pair.
 
@@ -48,8 +50,8 @@ def elo(
         How scores within 1e-12 share ranks: 1 2 2 4, 1 3 3 4, 1 2 2 3 or 1 2.5 2.5 4.
     return_scores : bool
         Also return the ratings.
-    progress : bool
-        Show a bar on standard error if the work is long.
+    progress : bool, optional
+        Show a bar on standard error for long work. By default, in a terminal or a notebook.
 
     Returns
     -------
@@ -62,6 +64,7 @@ def elo(
     return (ranks, ratings) if return_scores else ranks
 
 
+@check_keywords()
 def trueskill(
     R: ArrayLike,
     mu_initial: float = 25.0,
@@ -73,7 +76,7 @@ def trueskill(
     tie_handling: str = "skip",
     draw_margin: float = 0.0,
     *,
-    progress: bool = True,
+    progress: bool | None = None,
 ) -> _Array | tuple[_Array, ...]:
     """Rank by TrueSkill's mu, with the two-player update after every pair.
 
@@ -102,6 +105,7 @@ def trueskill(
     return (ranks, mu) if return_scores else ranks
 
 
+@check_keywords()
 def glicko(
     R: ArrayLike,
     initial_rating: float = 1500.0,
@@ -113,7 +117,7 @@ def glicko(
     method: str = "competition",
     return_scores: bool = False,
     *,
-    progress: bool = True,
+    progress: bool | None = None,
 ) -> _Array | tuple[_Array, ...]:
     """Rank by Glicko, with each question of each trial as one rating period.
 
@@ -141,7 +145,12 @@ def glicko(
 
 
 def _ranked(
-    name: str, R: ArrayLike, method: str, tie_handling: str, progress: bool, **settings: float
+    name: str,
+    R: ArrayLike,
+    method: str,
+    tie_handling: str,
+    progress: bool | None,
+    **settings: float,
 ) -> tuple[_Array, _Array, _Array]:
     check_choice("method", method, RANK_METHODS)
     check_choice("tie_handling", tie_handling, TIE_POLICIES)

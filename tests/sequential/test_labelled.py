@@ -132,11 +132,11 @@ def test_bad_settings_name_the_cause(matches, keywords, cause):
 
 def test_the_bar_shows_only_for_long_work_that_wants_it(matches, capsys, monkeypatch):
     monkeypatch.setattr(runner, "PROGRESS_DELAY", 1e6)
-    cr.elo(matches)
+    cr.elo(matches, progress=True)
     monkeypatch.setattr(runner, "PROGRESS_DELAY", 0)
     cr.elo(matches, progress=False)
     assert capsys.readouterr() == ("", "")
-    cr.elo(matches)
+    cr.elo(matches, progress=True)
     out, err = capsys.readouterr()
     assert (out, "Elo:" in err) == ("", True)
 

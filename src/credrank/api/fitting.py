@@ -1,13 +1,15 @@
 """Fitting the Bayesian model to any source, and opening a saved fit."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from credrank._keywords import check_keywords
 from credrank.data import Data
 from credrank.errors import InputError
+from credrank.readers.options import KEYWORDS
 from credrank.readers.side_tables import read_features
 from credrank.readers.source import read
 
@@ -18,7 +20,10 @@ if TYPE_CHECKING:
     from credrank.results.fit import Fit
     from credrank.results.ranking import Ranking
 
+UPDATER_HINT = "An updater's keywords go to compare, as in settings={'elo': {'K': 4}}."
 
+
+@check_keywords(KEYWORDS)
 def fit(
     source: Any,
     *,
@@ -71,7 +76,7 @@ def fit(
         The draws kept in each chain, the tuning steps before them, and the number of chains.
         A field of over 300 players gets 1500 draws.
     progress : bool, optional
-        Show a progress bar. By default only long work does.
+        Show a progress bar. By default only long work does, in a terminal or a notebook.
     **read_keywords
         Passed to `credrank.read`, such as the column roles or ``cluster=``.
 
@@ -80,14 +85,33 @@ def fit(
     Fit
         Read its `warnings` before trusting it.
     """
+    model = {"spec": spec, "prior_sd": prior_sd, "dependence": dependence, "ties": ties}
+    effects = {"order_effect": order_effect, "covariates": covariates, "terms": terms}
+    sampling = {"engine": engine, "draws": draws, "tune": tune, "chains": chains, "seed": seed}
+    keywords = {**model, **effects, **sampling, **read_keywords}
+    return read_and_fit(source, None, features=features, progress=progress, **keywords)
+
+
+def read_and_fit(
+    source: Any,
+    check: Callable[[Data], None] | None,
+    *,
+    seed: int | None = 0,
+    spec: "SpecSource" = None,
+    covariates: Sequence[str] | str | None = None,
+    features: "pd.DataFrame | str | os.PathLike[str] | None" = None,
+    progress: bool | None = None,
+    **keywords: Any,
+) -> "Fit":
+    """Do the work of `fit`, with a chance to refuse the data before the wait."""
     from credrank.inference.run import run
     from credrank.results.fit import Fit
 
-    model = {"prior_sd": prior_sd, "dependence": dependence, "ties": ties}
-    effects = {"order_effect": order_effect, "covariates": covariates, "terms": terms}
-    sampling = {"engine": engine, "draws": draws, "tune": tune, "chains": chains}
-    keywords = {**model, **effects, **sampling}
-    data, spec, features = read_inputs(source, spec, keywords, features, read_keywords)
+    reading = {name: keywords.pop(name) for name in list(keywords) if name in KEYWORDS}
+    keywords["covariates"] = covariates
+    data, spec, features = read_inputs(source, spec, keywords, features, reading)
+    if check:
+        check(data)
     return Fit(run(data, spec, features=features, seed=seed, progress=progress))
 
 
@@ -140,16 +164,20 @@ def load(path: str | os.PathLike[str]) -> "Fit":
     return Fit(store.load(path))
 
 
-def as_ranking(source: Any, progress: bool | None, fit_keywords: Mapping[str, Any]) -> "Ranking":
-    """Return a ranking as it is, open a saved fit, or fit the data."""
+def as_ranking(
+    source: Any,
+    progress: bool | None,
+    fit_keywords: Mapping[str, Any],
+    check: Callable[[Data], None] | None = None,
+) -> "Ranking":
+    """Return a ranking as it is, open a saved fit, or fit the data if it passes `check`."""
     from credrank.results.ranking import Ranking
 
     if not isinstance(source, Ranking) and not is_saved_fit(source):
-        return fit(source, progress=progress, **fit_keywords)
+        return read_and_fit(source, check, progress=progress, **fit_keywords)
     if fit_keywords:
         raise InputError(
-            f"{', '.join(fit_keywords)} cannot apply to a finished fit. Pass the data instead; "
-            "an updater's keywords go to compare, as in settings={'elo': {'K': 4}}."
+            f"{', '.join(fit_keywords)} cannot apply to a finished fit. Pass the data instead."
         )
     return source if isinstance(source, Ranking) else load(source)
 

@@ -4,7 +4,9 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from credrank._keywords import check_keywords
 from credrank.api.fitting import read_inputs
+from credrank.readers.options import KEYWORDS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
     from credrank.model.spec import SpecSource
 
 
+@check_keywords(KEYWORDS)
 def build_model(
     source: Any,
     *,
@@ -51,6 +54,7 @@ def build_model(
         return pymc_model(design, approximate(design))
 
 
+@check_keywords()
 def observe(
     data: Any,
     strength: Any,

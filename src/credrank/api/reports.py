@@ -5,6 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from credrank._files import Kind, check_destination, write_whole
+from credrank._keywords import check_keywords, keywords_of
+from credrank.api.fitting import UPDATER_HINT, as_ranking, fit
+from credrank.data.limits import MAX_COMPARED_GAMES
 from credrank.errors import InputError, check_probability
 
 
@@ -16,6 +19,7 @@ def _is_page(path: Path) -> bool:
 REPORT = Kind("an HTML page", _is_page)
 
 
+@check_keywords(keywords_of(fit), UPDATER_HINT)
 def report(
     source: Any,
     path: str | os.PathLike[str],
@@ -39,7 +43,8 @@ def report(
     prob : float
         The mass of the intervals, and the level of the test behind the tiers and the winner.
     updaters : bool
-        Include the comparison with Elo, TrueSkill and Glicko, if the data is known.
+        Include the comparison with Elo, TrueSkill and Glicko, if the data is known. Past a
+        billion games it is included only if `source` is a Comparison.
     progress : bool, optional
         As in `credrank.fit`.
     **fit_keywords
@@ -50,22 +55,26 @@ def report(
     Path
         The file that was written.
     """
-    from credrank.api.fitting import as_ranking
     from credrank.comparison.result import Comparison
+    from credrank.comparison.workload import games_to_play
     from credrank.reporting.page import render
 
     prob = check_probability("prob", prob)
     target = check_destination(path, REPORT)  # before any wait
     given = source if isinstance(source, Comparison) else None
     fitted = as_ranking(given.fit if given else source, progress, fit_keywords)
-    bars = progress is not False
-    playable = updaters and fitted.data is not None
-    compared = (given or Comparison(fitted, progress=bars)) if playable else None
-    page = render(fitted, compared, title=title, prob=prob, progress=bars)
+    compared, unplayed = given if updaters else None, 0
+    if updaters and given is None and fitted.data is not None:
+        if (games := games_to_play(fitted.data)) > MAX_COMPARED_GAMES:
+            unplayed = games
+        else:
+            compared = Comparison(fitted, progress=progress)
+    page = render(fitted, compared, title=title, prob=prob, progress=progress, unplayed=unplayed)
     write_whole(path, page.encode(), REPORT)
     return target
 
 
+@check_keywords()
 def export(
     table: Any, path: str | os.PathLike[str] | None = None, *, format: str | None = None
 ) -> str:

@@ -1,21 +1,28 @@
 """The sequential updaters and their comparison with the posterior, on any source."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
+
+from credrank._keywords import check_keywords, keywords_of
+from credrank.api.fitting import UPDATER_HINT, as_ranking, fit
+from credrank.data.limits import MAX_COMPARED_GAMES
+from credrank.readers.options import KEYWORDS
 
 if TYPE_CHECKING:
     from credrank.comparison.result import Comparison
     from credrank.sequential.ratings import Ratings
 
 
+@check_keywords(KEYWORDS)
 def elo(
     source: Any,
     *,
     K: float = 32.0,
     initial_rating: float | Mapping[str, float] = 1500.0,
     tie_handling: str | None = None,
-    seed: int = 0,
-    progress: bool = True,
+    seed: int | None = 0,
+    progress: bool | None = None,
     **read_keywords: Any,
 ) -> "Ratings":
     """Rate players by Elo, in base 10 on a scale of 400.
@@ -34,10 +41,11 @@ def elo(
     tie_handling : {"skip", "draw", "correct_draw_only"}, optional
         Drop ties, score them as draws, or drop only those in which both were wrong. The default
         is "correct_draw_only" on responses and "draw" on matches.
-    seed : int
-        Draws an order where the data has none: a win table, or successes out of trials.
-    progress : bool
-        Show a bar on standard error if the work is long.
+    seed : int or None
+        Draws an order where the data has none: a win table, or successes out of trials. None
+        draws a seed, which `Ratings.seed` records.
+    progress : bool, optional
+        Show a bar on standard error for long work. By default, in a terminal or a notebook.
     **read_keywords
         Passed to `credrank.read`, such as the column roles.
 
@@ -49,6 +57,7 @@ def elo(
     return _rate("elo", source, read_keywords, settings, seed, progress)
 
 
+@check_keywords(KEYWORDS)
 def trueskill(
     source: Any,
     *,
@@ -59,8 +68,8 @@ def trueskill(
     draw_probability: float | None = None,
     draw_margin: float | None = None,
     tie_handling: str | None = None,
-    seed: int = 0,
-    progress: bool = True,
+    seed: int | None = 0,
+    progress: bool | None = None,
     **read_keywords: Any,
 ) -> "Ratings":
     """Rate players by TrueSkill. The rating is mu, and `sd` is sigma.
@@ -94,6 +103,7 @@ def trueskill(
     return _rate("trueskill", source, read_keywords, settings, seed, progress)
 
 
+@check_keywords(KEYWORDS)
 def glicko(
     source: Any,
     *,
@@ -103,8 +113,8 @@ def glicko(
     rd_max: float = 350.0,
     period: int | str = 1,
     tie_handling: str | None = None,
-    seed: int = 0,
-    progress: bool = True,
+    seed: int | None = 0,
+    progress: bool | None = None,
     **read_keywords: Any,
 ) -> "Ratings":
     """Rate players by Glicko. `sd` is the rating deviation, RD.
@@ -132,11 +142,13 @@ def glicko(
     return _rate("glicko", source, read_keywords, settings, seed, progress)
 
 
+@check_keywords(keywords_of(fit), UPDATER_HINT)
 def compare(
     source: Any,
     *,
     settings: Mapping[str, Mapping[str, Any]] | None = None,
     tie_handling: str | None = None,
+    max_games: int = MAX_COMPARED_GAMES,
     progress: bool | None = None,
     **fit_keywords: Any,
 ) -> "Comparison":
@@ -150,8 +162,10 @@ def compare(
         Keywords for the updaters, such as ``{"elo": {"K": 4}, "glicko": {"period": "month"}}``.
     tie_handling : {"skip", "draw", "correct_draw_only"}, optional
         A tie policy for all updaters. By default they get the games that the posterior used.
+    max_games : int
+        Refuse data with more games than this, since the updaters play them one by one.
     progress : bool, optional
-        Show progress bars on standard error. By default only long work does.
+        As in `credrank.fit`.
     **fit_keywords
         Passed to `credrank.fit`, such as `seed` or the column roles.
 
@@ -159,13 +173,15 @@ def compare(
     -------
     Comparison
     """
-    from credrank.api.fitting import as_ranking
     from credrank.comparison.result import Comparison
     from credrank.comparison.settings import asked_settings
+    from credrank.comparison.workload import check_workload
 
     asked = asked_settings(settings, tie_handling)  # before the wait for a fit
-    fitted = as_ranking(source, progress, fit_keywords)
-    return Comparison(fitted, settings=asked, progress=progress is not False)
+    fitted = as_ranking(
+        source, progress, fit_keywords, partial(check_workload, max_games=max_games)
+    )
+    return Comparison(fitted, settings=asked, max_games=max_games, progress=progress)
 
 
 def _rate(
@@ -173,8 +189,8 @@ def _rate(
     source: Any,
     read_keywords: Mapping[str, Any],
     settings: Mapping[str, Any],
-    seed: int,
-    progress: bool,
+    seed: int | None,
+    progress: bool | None,
 ) -> "Ratings":
     from credrank.readers.source import read
     from credrank.sequential.labelled import rate

@@ -67,6 +67,8 @@ def _add_output(command: argparse.ArgumentParser, name: str) -> None:
     if name == "rank":
         add("--reference", default="mean", metavar="PLAYER", help="measure from this player")
         add("--simultaneous", action="store_true", help="rank intervals that all hold at once")
+    if name == "compare":
+        add("--max-games", type=int, metavar="N", help="refuse more games (default: a billion)")
     add("--prob", type=float, default=0.95, metavar="P", help="the intervals' mass (default: 0.95)")
     add("--save", metavar="FILE", help="save the fit as netCDF, such as fit.nc")
     add("-q", "--quiet", action="store_true", help="no progress bar or notes; warnings still show")

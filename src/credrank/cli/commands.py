@@ -13,10 +13,13 @@ import pandas as pd
 from credrank import api
 from credrank._display import printable
 from credrank._files import check_destination
-from credrank.api.fitting import is_saved_fit
+from credrank.api.fitting import is_saved_fit, read_and_fit
 from credrank.api.reports import REPORT
 from credrank.cli import terminal
 from credrank.cli.arguments import FIT_FLAGS
+from credrank.comparison.workload import check_workload
+from credrank.data import Data
+from credrank.data.limits import MAX_COMPARED_GAMES
 from credrank.errors import InputError, check_count, check_probability
 from credrank.readers.options import from_arguments
 from credrank.reporting.tables import render
@@ -36,8 +39,9 @@ def rank(options: Namespace) -> None:
 
 def compare(options: Namespace) -> None:
     """Print the posterior beside the updaters."""
-    with _fitted(options) as fit:
-        result = api.compare(fit, progress=_bars(options))
+    limit = MAX_COMPARED_GAMES if options.max_games is None else options.max_games
+    with _fitted(options, partial(check_workload, max_games=limit)) as fit:
+        result = api.compare(fit, max_games=limit, progress=_bars(options))
         layout = partial(terminal.comparison, result, prob=options.prob)
         with _then(partial(_plot, options, "comparison", result)):
             _show(options, result.summary(prob=options.prob), layout, [*result.notes, *fit.notes])
@@ -64,13 +68,13 @@ def _then(write: Callable[[], None]) -> Iterator[None]:
 
 
 @contextmanager
-def _fitted(options: Namespace) -> Iterator[Fit]:
-    fit = _fit(options)
+def _fitted(options: Namespace, check: Callable[[Data], None] | None = None) -> Iterator[Fit]:
+    fit = _fit(options, check)
     with _then(lambda: fit.save(options.save) if options.save else None):
         yield fit
 
 
-def _fit(options: Namespace) -> Fit:
+def _fit(options: Namespace, check: Callable[[Data], None] | None) -> Fit:
     _check_before_waiting(options)
     flags = {name: getattr(options, name) for name in FIT_FLAGS}
     given = from_arguments(options) | {n: v for n, v in flags.items() if v is not None}
@@ -84,16 +88,19 @@ def _fit(options: Namespace) -> Fit:
         fit = api.load(inputs[0])
     else:
         source = inputs[0] if len(inputs) == 1 else inputs
-        fit = api.fit(source, progress=None if _bars(options) else False, **given)
+        fit = read_and_fit(source, check, progress=_bars(options), **given)
     cautions = fit.warnings
     if not options.quiet:
         terminal.tell("note", [note for note in fit.data.notes if note not in cautions])
-    terminal.tell("warning", cautions)
+    # A table repeats them beside its verdict, and once is enough on one screen.
+    on_screen = sys.stdout.isatty() and sys.stderr.isatty()
+    if not (on_screen and getattr(options, "format", None) == "table"):
+        terminal.tell("warning", cautions)
     return fit
 
 
-def _bars(options: Namespace) -> bool:
-    return not options.quiet and sys.stderr.isatty()
+def _bars(options: Namespace) -> bool | None:
+    return False if options.quiet else None
 
 
 def _check_before_waiting(options: Namespace) -> None:
@@ -137,7 +144,7 @@ def _show(
         return
     if not options.quiet:
         terminal.tell("note", notes)
-    if sys.stdout.isatty():  # a file keeps names exactly, but a terminal would obey them
+    if options.format == "csv" and sys.stdout.isatty():  # it keeps names that a terminal would obey
         shown = shown.rename(index=printable)
     # Files are UTF-8 whatever the terminal's encoding.
     sys.stdout.buffer.write(render(shown, options.format).encode())

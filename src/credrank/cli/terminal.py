@@ -7,10 +7,10 @@ from unicodedata import combining, east_asian_width
 
 import pandas as pd
 
-from credrank._display import counted, level, listed, printable
+from credrank._display import counted, level, printable, with_denominators
 from credrank.comparison.result import Comparison
 from credrank.results.fit import Fit
-from credrank.results.ranking import Ranking, subject
+from credrank.results.ranking import Ranking, subject, verdict, warning_lines
 
 
 def tell(kind: str, sentences: Iterable[str]) -> None:
@@ -30,6 +30,7 @@ def ranking(fit: Fit, table: pd.DataFrame, prob: float) -> str:
     }
     if "accuracy" in table:
         columns["accuracy"] = table["accuracy"].map("{:.1%}".format).replace("nan%", "-")
+        columns["questions"] = with_denominators(table)["questions"].map("{:,}".format)
     if "group" in table:
         columns["group"] = table["group"]
     parts = [fit.data.describe(), _grid(columns)]
@@ -37,7 +38,7 @@ def ranking(fit: Fit, table: pd.DataFrame, prob: float) -> str:
     if len(effects):
         parts.append(_grid({"effect": effects.index} | _estimates(effects, prob, 3)))
     legend = f"Strengths are in log-odds from {origin}. Ranks are {kind} {level(prob)} intervals."
-    parts.append(_paragraphs([_verdict(fit, prob), legend, *fit.notes, _health(fit)]))
+    parts.append(_paragraphs([*verdict(fit, prob), legend, *fit.notes, _health(fit)]))
     return "\n\n".join(parts)
 
 
@@ -59,8 +60,9 @@ def comparison(result: Comparison, table: pd.DataFrame, prob: float) -> str:
         "slope": agreement["slope"].map("{:.2f}".format),
         "inside HDI": agreement["inside_hdi"].map("{:.0%}".format),
     }
-    notes = _paragraphs([*result.notes, *result.fit.notes, _health(result.fit)])
-    return "\n\n".join([subject(result.fit), _grid(columns), _grid(measures), notes])
+    fit = result.fit
+    notes = _paragraphs([*warning_lines(fit), *result.notes, *fit.notes, _health(fit)])
+    return "\n\n".join([subject(fit), _grid(columns), _grid(measures), notes])
 
 
 def _posterior_columns(table: pd.DataFrame, prob: float) -> dict[str, Iterable[object]]:
@@ -73,16 +75,6 @@ def _estimates(table: pd.DataFrame, prob: float, digits: int) -> dict[str, Itera
     )
     interval = low + " to " + high.str.rjust(high.str.len().max())
     return {"mean": mean, f"{level(prob)} HDI": interval}
-
-
-def _verdict(fit: Fit, prob: float) -> str:
-    if (winner := fit.winner(prob=prob)) is not None:
-        return f"{winner!r} is clearly above every other player."
-    contenders = fit.best_set(prob=prob)
-    return (
-        f"No player is clearly above all others. With probability {level(prob)} or more, the "
-        f"best is {'one of ' * (len(contenders) > 1)}{listed(contenders, 3)}."
-    )
 
 
 def _health(fit: Ranking) -> str:

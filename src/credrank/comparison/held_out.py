@@ -39,7 +39,7 @@ _SUREST = 1e-15
 
 
 def held_out_scores(
-    design: Design, seed: int, asked: Settings, by: str | None, folds: int, progress: bool
+    design: Design, seed: int, asked: Settings, by: str | None, folds: int, progress: bool | None
 ) -> pd.DataFrame:
     """Train all methods on each training part, and pool their scores on the test parts."""
     data = splittable(design.data)

@@ -19,14 +19,14 @@ _MOST_PAIRS = 200
 
 
 def shuffled_ratings(
-    data: Data, ratings: Mapping[str, Ratings], shuffles: int, seed: int, progress: bool
+    data: Data, ratings: Mapping[str, Ratings], shuffles: int, seed: int, progress: bool | None
 ) -> dict[str, NDArray[np.float64]]:
     """Run each updater again on shuffled data: a row a shuffle, on the common scale."""
     entries = [(name, result.settings) for name, result in ratings.items()]
     finals = np.empty((len(entries), shuffles, len(data.players)))
     with progress_bar("Shuffling", shuffles, progress) as bar:
         for shuffle, own_seed in enumerate(np.random.SeedSequence(seed).generate_state(shuffles)):
-            updaters = start(data, entries, seed=own_seed, shuffle=True)
+            updaters = start(data, entries, seed=int(own_seed), shuffle=True)
             for _ in play(updaters, progress=False):
                 bar.update(0)  # keeps the clock running through a long shuffle
             finals[:, shuffle] = [updater.read(updater.stream.events)[0] for updater in updaters]

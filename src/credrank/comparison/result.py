@@ -11,11 +11,13 @@ from credrank.comparison.agreement import measures, outliers
 from credrank.comparison.held_out import held_out_scores
 from credrank.comparison.order import method_spread, player_spread, rank_bounds, shuffled_ratings
 from credrank.comparison.settings import Settings, asked_settings, completed, like_for_like_notes
+from credrank.comparison.workload import check_workload
 from credrank.data.labels import ReadOnly
+from credrank.data.limits import MAX_COMPARED_GAMES
 from credrank.errors import InputError, check_count
 from credrank.model.design import Design
 from credrank.results.fit import Fit
-from credrank.results.ranking import Ranking, design_of, subject
+from credrank.results.ranking import Ranking, design_of, subject, warning_lines
 from credrank.sequential.labelled import rate
 from credrank.sequential.ratings import Ratings
 from credrank.uncertainty.ranks import marginal_intervals, rank_draws
@@ -40,10 +42,16 @@ class Comparison(Card):
     """
 
     def __init__(
-        self, fit: Ranking, *, settings: Settings | None = None, progress: bool = True
+        self,
+        fit: Ranking,
+        *,
+        settings: Settings | None = None,
+        max_games: int = MAX_COMPARED_GAMES,
+        progress: bool | None = None,
     ) -> None:
         self.fit, self._design = fit, compared_design(fit)
         data, family = self._design.data, self._design.family
+        check_workload(data, max_games)
         self._asked, self._progress = ReadOnly(asked_settings(settings)), progress
         used = {name: completed(name, asked, data, family) for name, asked in self._asked.items()}
         self.ratings = ReadOnly(rate(data, used, seed=fit.seed, progress=progress))
@@ -213,6 +221,9 @@ class Comparison(Card):
         notes = [f"Kendall tau-b with the posterior: {agreement}.", *self.notes]
         return f"Comparison: {self._design.data.describe()}", shown, notes
 
+    def _headlines(self) -> Sequence[str]:
+        return warning_lines(self.fit)
+
 
 def compared_design(ranking: Ranking) -> Design:
     """Return the games that the updaters must play."""
@@ -229,6 +240,7 @@ def _as_ratings(fit: Ranking) -> Ratings:
         players=tuple(fit.players),
         settings=ReadOnly(vars(fit.spec) if isinstance(fit, Fit) else {}),
         notes=tuple(fit.warnings),
+        seed=fit.seed,
         _rating=summary["mean"].to_numpy(),
         _sd=summary["sd"].to_numpy(),
         _games=summary["games"].to_numpy(),

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from hashlib import sha256
 from itertools import compress
 
 import numpy as np
@@ -15,6 +16,7 @@ from credrank.data.labels import case_clashes
 from credrank.inference.clusters import clusters_of
 from credrank.inference.correction import effective_clusters, exposure
 from credrank.inference.identification import Identification
+from credrank.inference.missing import uneven_gaps
 from credrank.model.design import Design, independent_units
 from credrank.model.likelihood import Likelihood
 
@@ -76,6 +78,8 @@ def data_warnings(design: Design, identified: Identification) -> Iterator[str]:
     """Point out what in the data limits the ranking."""
     rows, names = design.likelihood, np.array(design.data.players, dtype=object)
     yield from design.data.warnings
+    if isinstance(design.data, Responses):
+        yield from uneven_gaps(design.data)
     if not np.any(rows.decisive):
         yield "There is no decisive game, so the data does not order the players."
     if not len(rows.a):
@@ -139,7 +143,7 @@ def _duplicates(data: Data, rows: Likelihood) -> Iterator[str]:
     if isinstance(data, Responses):
         twins = defaultdict(list)
         for name, successes, trials in zip(data.players, data.successes, data.trials, strict=True):
-            twins[successes.tobytes(), trials.tobytes()].append(name)
+            twins[sha256(successes.tobytes() + trials.tobytes()).digest()].append(name)
         if same := [listed(names) for names in twins.values() if len(names) > 1]:
             yield (
                 f"Identical scores on every question: {'; '.join(same[:5])}"
@@ -157,7 +161,7 @@ def _duplicates(data: Data, rows: Likelihood) -> Iterator[str]:
             )
 
 
-def dependence_warnings(design: Design, bound: str = "") -> Iterator[str]:
+def dependence_warnings(design: Design, bound: str) -> Iterator[str]:
     """Point out where games depend on each other more than the correction can measure."""
     count, unit = independent_units(design.data)
     if (clusters := clusters_of(design)) is None:

@@ -16,7 +16,7 @@ from threadpoolctl import ThreadpoolController
 
 from credrank.data import Data, Matches
 from credrank.data.limits import MAX_FITTED_GAMES, MAX_KEPT_VALUES
-from credrank.errors import InputError, check_count
+from credrank.errors import InputError, check_seed
 from credrank.inference.approximation import Approximation, approximate
 from credrank.inference.engines import ENGINES, choose_engine
 from credrank.inference.sampling import sample
@@ -48,8 +48,7 @@ def run(
     progress: bool | None,
 ) -> Run:
     """Fit the model to the data."""
-    seed = int(np.random.default_rng().integers(2**31)) if seed is None else seed
-    seed = check_count("seed", seed, at_least=0)
+    seed = check_seed(seed)
     if seed >= 2**63:
         raise InputError(f"seed must be less than 2**63, not {seed}.")
     with repeatable():

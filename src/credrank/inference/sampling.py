@@ -4,6 +4,7 @@ from typing import Any, cast
 
 import xarray as xr
 
+from credrank._progress import bars_wanted
 from credrank._quiet import quiet_imports
 from credrank.inference.engines.base import Engine
 from credrank.model.variables import DRAWS, labelled, reported_dims
@@ -29,7 +30,7 @@ def sample(engine: Engine, seed: int, progress: bool | None) -> tuple[xr.Dataset
     draws = cast(int, spec.draws)  # a design's spec is resolved
     if progress is None:
         size = len(engine.design.likelihood.a) + 50 * layout.size
-        progress = size * spec.chains * (spec.tune + draws) > LONG_WORK
+        progress = bars_wanted(None) and size * spec.chains * (spec.tune + draws) > LONG_WORK
     model = engine.compile()
     for target_accept in TARGET_ACCEPT:
         trace = _run(

@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from matplotlib.axes import Axes
 
 from credrank._display import level
+from credrank._keywords import check_keywords
 from credrank.plots.rows import Rows
 from credrank.plots.scales import Scale
 from credrank.plots.sources import Source, as_comparison, chosen, extent, like_for_like, scope
 from credrank.plots.style import BLUE, PALE_BLUE, WASH, updater_style
 
 
+@check_keywords()
 def comparison(
     source: Source,
     *,

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
 from credrank._display import level
+from credrank._keywords import check_keywords
 from credrank.plots.rows import Rows
 from credrank.plots.scales import Scale
 from credrank.plots.sources import Source, as_ranking, chosen, extent, scope
@@ -18,6 +19,7 @@ from credrank.plots.style import BLUE, GRID, PALE_BLUE
 _BINS = 96
 
 
+@check_keywords()
 def densities(
     source: Source,
     *,

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from credrank._display import level
+from credrank._keywords import check_keywords
 from credrank.plots.rows import Rows
 from credrank.plots.scales import Scale
 from credrank.plots.sources import Source, as_ranking, chosen, extent, scope
@@ -15,6 +16,7 @@ from credrank.plots.style import BLUE, DOT, SLATE, chance, span
 _MANY_ROWS = 40
 
 
+@check_keywords()
 def forest(
     source: Source,
     *,

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from matplotlib.axes import Axes
 
 from credrank._display import level
+from credrank._keywords import check_keywords
 from credrank.errors import check_choice
 from credrank.plots.rows import RANK_REACH, Rows
 from credrank.plots.scales import Scale
@@ -12,6 +13,7 @@ from credrank.plots.sources import Source, as_comparison, chosen, extent, like_f
 from credrank.plots.style import WASH, updater_style
 
 
+@check_keywords()
 def order_sensitivity(
     source: Source,
     *,

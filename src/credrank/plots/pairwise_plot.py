@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from credrank._display import level
+from credrank._keywords import check_keywords
 from credrank.plots.cells import draw_cells
 from credrank.plots.rows import Rows
 from credrank.plots.sources import Source, as_ranking, chosen, extent, groups, scope
@@ -24,6 +25,7 @@ _COLOURS = {
 _ABOVE, _BELOW, _PRIOR = 0, 6, 7
 
 
+@check_keywords()
 def pairwise(
     source: Source,
     *,

@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from matplotlib.axes import Axes
 
 from credrank._display import level
+from credrank._keywords import check_keywords
 from credrank.plots.rows import RANK_REACH, Rows
 from credrank.plots.sources import Source, as_ranking, chosen, extent, scope
 from credrank.plots.style import BLUE, DOT, PALE_BLUE, span
 
 
+@check_keywords()
 def rank_intervals(
     source: Source,
     *,

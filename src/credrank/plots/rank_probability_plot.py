@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from matplotlib.axes import Axes
 
+from credrank._keywords import check_keywords
 from credrank.plots.cells import draw_cells
 from credrank.plots.rows import Rows
 from credrank.plots.sources import Source, as_ranking, chosen, extent, scope
@@ -22,6 +23,7 @@ _COLOURS = {
 }
 
 
+@check_keywords()
 def rank_probabilities(
     source: Source,
     *,

@@ -4,6 +4,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from credrank._display import level
+from credrank._keywords import check_keywords
 from credrank.plots.lettering import label
 from credrank.plots.panel import Panel
 from credrank.plots.scales import Scale
@@ -11,6 +12,7 @@ from credrank.plots.sources import Source, as_comparison, chosen, like_for_like,
 from credrank.plots.style import BLUE, MUTED, WASH, updater_style
 
 
+@check_keywords()
 def trajectory(
     source: Source,
     player: object = None,

@@ -5,8 +5,9 @@ import csv
 import inspect
 import textwrap
 from collections.abc import Callable, Mapping
-from functools import wraps
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar
+
+from credrank._keywords import check_keywords
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -149,12 +150,7 @@ def with_read_options(function: _Function) -> _Function:
         for name, (value, _) in KEYWORDS.items()
     ]
     signature = declared.replace(parameters=[declared.parameters["source"], *keywords])
-
-    @wraps(function)
-    def checked(*arguments: Any, **given: Any) -> Any:
-        signature.bind(*arguments, **given)
-        return function(*arguments, **given)
-
+    checked = check_keywords(KEYWORDS)(function)
     entries = "\n".join(
         f"{name} : {value.described}, optional\n"
         + textwrap.indent(textwrap.fill(text, 88), " " * 4)
@@ -162,7 +158,7 @@ def with_read_options(function: _Function) -> _Function:
     )
     checked.__doc__ = inspect.cleandoc(function.__doc__ or "").replace("{options}", entries)
     vars(checked)["__signature__"] = signature
-    return cast(_Function, checked)
+    return checked
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

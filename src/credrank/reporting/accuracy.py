@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from credrank._display import with_denominators
 from credrank.results.ranking import Ranking
 
 _MOST_PAIRS = 200
@@ -16,7 +17,11 @@ def reversals(fit: Ranking, summary: pd.DataFrame) -> dict[str, Any] | None:
         return None
     accuracy = summary["accuracy"].to_numpy()
     pairs = np.argwhere(np.triu(accuracy - accuracy[:, None] > 1e-12))
-    rows = summary[["rank", "accuracy"]].reset_index().to_dict("records")
+    rows = (
+        with_denominators(summary)[["rank", "accuracy", "questions"]]
+        .reset_index()
+        .to_dict("records")
+    )
     return {
         "count": len(pairs),
         "of": len(rows) * (len(rows) - 1) // 2,

@@ -25,7 +25,7 @@ _PAGE_FONT = (
 
 
 def figures(
-    fit: Ranking, compared: Comparison | None, prob: float, shuffles: int, progress: bool
+    fit: Ranking, compared: Comparison | None, prob: float, shuffles: int, progress: bool | None
 ) -> dict[str, dict[str, Any]]:
     """Draw the top of the field. Each entry has `narrow`, `wide` or None, and what it shows."""
     field = len(fit.players)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
+from credrank._display import with_denominators
 from credrank.results.ranking import Ranking
 
 _LONG_NAME = 26
@@ -14,7 +15,9 @@ _LONG_NAME = 26
 def leaderboard(fit: Ranking, table: pd.DataFrame, prob: float) -> dict[str, Any]:
     """Add to a summary the 50% HDI and the simultaneous rank intervals."""
     inner = fit.summary(0.5)
-    table = table.assign(inner_low=inner["hdi_low"], inner_high=inner["hdi_high"])
+    table = with_denominators(table).assign(
+        inner_low=inner["hdi_low"], inner_high=inner["hdi_high"]
+    )
     table = table.join(fit.rank_intervals(prob=prob))
     ends = table[["hdi_low", "inner_low", "inner_high", "hdi_high"]]
     low, high = ends.min(axis=None), ends.max(axis=None)

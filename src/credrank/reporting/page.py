@@ -34,9 +34,18 @@ _DOWNLOADS = {
 
 
 def render(
-    fit: Ranking, compared: Comparison | None, *, title: str | None, prob: float, progress: bool
+    fit: Ranking,
+    compared: Comparison | None,
+    *,
+    title: str | None,
+    prob: float,
+    progress: bool | None,
+    unplayed: int = 0,
 ) -> str:
-    """Return the page. It depends on the fit alone, never on the clock."""
+    """Return the page. It depends on the fit alone, never on the clock.
+
+    `unplayed` counts the games, where they were too many for the updaters.
+    """
     summary = fit.summary(prob)
     design = design_of(fit)
     shown = summary.head(MOST_PLAYERS)
@@ -56,6 +65,7 @@ def render(
         "reversals": reversals(fit, summary),
         "picker": picker(fit, shown, prob),
         "updaters": updaters(compared, prob, shuffles) if compared else None,
+        "unplayed": unplayed,
         "figures": figures(fit, compared, prob, shuffles, progress),
         "checks": checks(fit, prob),
         "methods": methods(fit, compared, prob),

@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-from credrank._display import level, printable
+from credrank._display import level, printable, with_denominators
 from credrank.errors import InputError, check_choice
 
 SUFFIXES = {"markdown": ".md", "latex": ".tex", "csv": ".csv", "json": ".json"}
@@ -40,6 +40,8 @@ _LATEX = str.maketrans(
 def render(table: pd.DataFrame, format: str) -> str:
     """Write a table with its index first. CSV and JSON keep every digit."""
     check_choice("format", format, SUFFIXES)
+    if format in ("markdown", "latex"):
+        table = with_denominators(table)
     numbered = table.index.name is None and isinstance(table.index, pd.RangeIndex)
     flat = table.reset_index(drop=numbered, allow_duplicates=True).rename(columns=str)
     if format == "csv":
@@ -61,14 +63,16 @@ def format_of(path: str | os.PathLike[str]) -> str:
 
 
 def _note(table: pd.DataFrame) -> str:
-    """Say what the intervals of a summary are, and what they speak of."""
+    """Say what the intervals of a summary are, what they speak of, and any warnings."""
     about, parts = table.attrs, []
     if "prob" in about and "hdi_low" in table:
         origin = f" from {about['reference']}" if "reference" in about else ""
         parts.append(f"Strengths are in log-odds{origin}, with {level(about['prob'])} HDIs.")
     if "rank_intervals" in about and "rank_low" in table:
         parts.append(f"Rank intervals are {about['rank_intervals']}.")
-    return " ".join(filter(None, [*parts, about.get("scope"), *about.get("notes", [])]))
+    parts += [about.get("scope", ""), *about.get("notes", [])]
+    parts += [f"Warning: {warning}" for warning in about.get("warnings", [])]
+    return printable(" ".join(filter(None, parts)))
 
 
 def _values(table: pd.DataFrame) -> list[list[object]]:

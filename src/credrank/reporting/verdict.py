@@ -19,6 +19,7 @@ def verdict(fit: Ranking, summary: pd.DataFrame, prob: float) -> dict[str, Any]:
     shared = tiers[tiers.duplicated()].min()  # NaN where every tier holds one player
     return {
         "winner": fit.winner(prob=prob),
+        "warnings": summary.attrs["warnings"],
         "tiers": int(tiers.max()),
         "top_tier": int((tiers == 1).sum()),
         "shared_tier": shared,

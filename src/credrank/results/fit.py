@@ -35,6 +35,7 @@ class Fit(Ranking):
         origin = Origin(
             design=run.design,
             likelihood_weight=run.approximation.likelihood_weight,
+            bound=run.approximation.bound,
             divergences=int(run.sample_stats["diverging"].sum()),
         )
         super().__init__(run.posterior, origin, run.seed)
@@ -220,9 +221,3 @@ class Fit(Ranking):
     def _share_from_data(self, first: int, second: int, sd: float) -> float:
         strength = self._run.design.layout.strength
         return 1 - sd**2 / (2 * self._run.approximation.variances[strength.name])
-
-    @cached_property
-    def _data_warnings(self) -> list[str]:
-        design, bound = self._run.design, self._run.approximation.bound
-        found = diagnostics.data_warnings(design, self._identified)
-        return [*found, *diagnostics.dependence_warnings(design, bound)]

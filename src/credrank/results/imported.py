@@ -34,7 +34,13 @@ class Origin:
     design: Design | None = None  # the games, where the user gave them
     observed: bool = True  # whether the model is known to have observed those games
     likelihood_weight: float = 1.0
+    bound: str = ""  # what held that weight, as in `correction.Weighting`
     divergences: int | None = None
+
+    @property
+    def observed_design(self) -> Design | None:
+        """The games, if the model is known to have observed them."""
+        return self.design if self.observed else None
 
 
 def import_draws(idata: Any, var: str, data: Data | None) -> tuple[xr.Dataset, Origin]:
@@ -55,19 +61,19 @@ def import_draws(idata: Any, var: str, data: Data | None) -> tuple[xr.Dataset, O
 
 def scope(origin: Origin) -> str:
     """Say what the intervals apply to."""
-    if origin.design and origin.observed:
-        return diagnostics.scope(origin.design)
+    if design := origin.observed_design:
+        return diagnostics.scope(design)
     return "The intervals come from a custom model, and rest on its assumptions."
 
 
 def notes(origin: Origin) -> list[str]:
     """Add how dependence was allowed for, and what was left out."""
-    if not (origin.design and origin.observed):
+    if (design := origin.observed_design) is None:
         return [scope(origin)]
     weighted = (
         f"The model allows for that by a likelihood weight of {origin.likelihood_weight:.3g}."
     )
-    return diagnostics.notes(origin.design, weighted)
+    return diagnostics.notes(design, weighted)
 
 
 def data_warnings(origin: Origin, identified: Identification) -> list[str]:
@@ -76,7 +82,7 @@ def data_warnings(origin: Origin, identified: Identification) -> list[str]:
         return []
     found = list(diagnostics.data_warnings(origin.design, identified))
     if origin.observed:
-        return [*found, *diagnostics.dependence_warnings(origin.design)]
+        return [*found, *diagnostics.dependence_warnings(origin.design, origin.bound)]
     return [
         "The draws hold no record of credrank.observe on this data. Check that the model saw "
         "these games, and that it allows for any that share a question or a cluster.",

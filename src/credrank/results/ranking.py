@@ -12,7 +12,7 @@ import xarray as xr
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from credrank._display import Card, counted
+from credrank._display import Card, counted, level, listed, with_denominators
 from credrank.data import Data, Responses
 from credrank.data.labels import find_player
 from credrank.errors import InputError, check_count, check_number, check_probability
@@ -113,7 +113,7 @@ class Ranking(Card):
         """
         origin = self._origin
         count, unit = (None, None) if self.data is None else independent_units(self.data)
-        known = origin.design if origin.observed else None
+        known = origin.observed_design
         return pd.Series(
             {
                 "r_hat": self._convergence["r_hat"].max(),
@@ -149,7 +149,8 @@ class Ranking(Card):
             Indexed by player, best first: mean, sd, hdi_low, hdi_high (log-odds), rank,
             rank_low, rank_high, p_best, tier, games (where the data is known), r_hat and
             ess_bulk. Responses add accuracy. Where the games cannot compare some players,
-            `group` says which they can.
+            `group` says which they can. ``attrs`` holds the "warnings" about the data and, by
+            player, the number of "questions" behind each accuracy.
         """
         prob = check_probability("prob", prob)
         kind = "simultaneous" if simultaneous else "marginal"
@@ -163,8 +164,8 @@ class Ranking(Card):
             **self._about_data,
             **self._convergence,
         )
-        if isinstance(self.data, Responses):
-            table["accuracy"] = self.data.accuracy
+        if self._answers is not None:
+            table["accuracy"] = self._answers["accuracy"]
         if self._groups.max() > 1:
             table["group"] = self._groups
         table.attrs = {
@@ -172,7 +173,10 @@ class Ranking(Card):
             "rank_intervals": kind,
             "reference": self._reference_name(reference),
             "scope": self._scope,
+            "warnings": list(self._data_warnings),
         }
+        if self._answers is not None:
+            table.attrs["questions"] = self._answers["questions"].to_dict()
         return table.iloc[self._order]
 
     def draws(self, *, reference: object = "mean") -> pd.DataFrame:
@@ -395,8 +399,8 @@ class Ranking(Card):
 
     def _share_from_data(self, first: int, second: int, sd: float) -> float:
         """Return the share of a difference's precision that more games would raise."""
-        design, weight = self._origin.design, self._origin.likelihood_weight
-        if design is None or not self._origin.observed:
+        design, weight = self._origin.observed_design, self._origin.likelihood_weight
+        if design is None:
             raise InputError(
                 "data_needed must know the games: pass from_idata the data that the model gave "
                 "to credrank.observe."
@@ -436,11 +440,21 @@ class Ranking(Card):
         design = self._origin.design
         return {"games": games_played(design)} if design else {}
 
+    @cached_property
+    def _answers(self) -> pd.DataFrame | None:
+        """Each player's accuracy and the number of questions behind it."""
+        data = self.data
+        return (
+            data.accuracy.to_frame().join(data._answered) if isinstance(data, Responses) else None
+        )
+
+    def _headlines(self) -> Sequence[str]:
+        return verdict(self, 0.95)
+
     def _card(self) -> tuple[str, pd.DataFrame, Sequence[str]]:
         hidden = ["sd", "rank", "games", "r_hat", "ess_bulk"]
         notes = ["95% HDIs in log-odds; marginal rank intervals.", *self.notes]
-        notes += [f"Warning: {warning}" for warning in self.warnings]
-        table = self.summary().drop(columns=hidden, errors="ignore")
+        table = with_denominators(self.summary()).drop(columns=hidden, errors="ignore")
         return f"{self._title}: {subject(self)}", table, notes
 
     @cached_property
@@ -498,6 +512,24 @@ def subject(ranking: Ranking) -> str:
     """Say in a few words what was ranked."""
     data = ranking.data
     return counted(len(ranking.players), "player") if data is None else data.describe()
+
+
+def verdict(ranking: Ranking, prob: float) -> list[str]:
+    """Say who is best, and never without the warnings."""
+    if (winner := ranking.winner(prob=prob)) is not None:
+        finding = f"{winner!r} is clearly above every other player."
+    else:
+        contenders = ranking.best_set(prob=prob)
+        finding = (
+            f"No player is clearly above all others. With probability {level(prob)} or more, the "
+            f"best is {'one of ' * (len(contenders) > 1)}{listed(contenders, 3)}."
+        )
+    return [finding, *warning_lines(ranking)]
+
+
+def warning_lines(ranking: Ranking) -> list[str]:
+    """Mark each warning as one, to stand among other sentences."""
+    return [f"Warning: {warning}" for warning in ranking.warnings]
 
 
 def convergence_failures(ranking: Ranking) -> list[str]:

@@ -10,6 +10,7 @@ from credrank._compiled import kernel
 from credrank._display import listed
 from credrank.data import Data
 from credrank.data.labels import ReadOnly, case_clashes
+from credrank.errors import check_seed
 from credrank.sequential.ratings import Ratings
 from credrank.sequential.runner import play, start
 from credrank.sequential.stream import Stream
@@ -25,10 +26,14 @@ _RESPONSE_TIES = {
 
 
 def rate(
-    data: Data, settings: Mapping[str, Mapping[str, Any]], *, seed: int = 0, progress: bool = True
+    data: Data,
+    settings: Mapping[str, Mapping[str, Any]],
+    *,
+    seed: int | None = 0,
+    progress: bool | None = None,
 ) -> dict[str, Ratings]:
     """Run each named updater with its settings, in one pass for each tie policy."""
-    updaters = start(data, list(settings.items()), seed=seed)
+    updaters = start(data, list(settings.items()), seed=check_seed(seed))
     games = {updater.stream: np.zeros(len(data.players), np.int64) for updater in updaters}
     paths = {updater: {0: updater.read(0)[0]} for updater in updaters}
     reached = dict.fromkeys(games, 0)
@@ -60,6 +65,7 @@ def _ratings(
         players=data.players,
         settings=ReadOnly({**used, "tie_handling": stream.tie_handling}),
         notes=(*notes, *updater.notes()),
+        seed=stream.seed,
         _rating=rating,
         _sd=sd,
         _games=games,

@@ -29,6 +29,8 @@ class Ratings(Card):
         The settings that were used.
     notes : tuple of str
         The order of the games, what became of ties, and how far to trust `sd`.
+    seed : int
+        The seed of any random order. With ``seed=None``, the one that was drawn.
     """
 
     method: str
@@ -36,6 +38,7 @@ class Ratings(Card):
     players: tuple[str, ...]
     settings: Mapping[str, Any]
     notes: tuple[str, ...]
+    seed: int = 0
     _rating: NDArray[np.float64]
     _sd: NDArray[np.float64]
     _games: NDArray[Any]

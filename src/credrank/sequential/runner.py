@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from credrank._progress import bars_wanted
 from credrank.data import Data, from_responses
-from credrank.errors import InputError, check_choice, check_count
+from credrank.errors import InputError, check_choice
 from credrank.sequential.registry import UPDATERS
 from credrank.sequential.stream import TIE_POLICIES, Games, Stream, open_stream
 from credrank.sequential.updater import Floats, Updater
@@ -18,13 +19,13 @@ PROGRESS_DELAY = 1.5
 Entry = tuple[str, Mapping[str, Any]]
 
 
-def progress_bar(label: str, total: int, progress: bool) -> tqdm:
+def progress_bar(label: str, total: int, progress: bool | None) -> tqdm:
     """Return a bar on standard error that shows only once the work has proved long."""
     layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
     return tqdm(
         desc=label,
         total=total,
-        disable=not progress,
+        disable=not bars_wanted(progress),
         delay=PROGRESS_DELAY,
         leave=False,
         miniters=0,
@@ -36,7 +37,6 @@ def start(
     data: Data, entries: Sequence[Entry], *, seed: int = 0, shuffle: bool = False
 ) -> list[Updater]:
     """Check the settings and set up the updaters. Those with one tie policy share a stream."""
-    seed = check_count("seed", seed, at_least=0)
     streams: dict[str, Stream] = {}
     updaters = []
     for name, settings in entries:
@@ -52,7 +52,7 @@ def start(
 
 
 def play(
-    updaters: Sequence[Updater], *, progress: bool, batches: int = 1
+    updaters: Sequence[Updater], *, progress: bool | None, batches: int = 1
 ) -> Iterator[tuple[Stream, int, Games]]:
     """Run the updaters, pausing after each batch with its stream and the events played."""
     streams = list(dict.fromkeys(updater.stream for updater in updaters))
@@ -72,7 +72,7 @@ def play(
             raise InputError(f"{updater.label}'s ratings overflowed; use less extreme settings.")
 
 
-def finish(updaters: Sequence[Updater], *, progress: bool) -> list[tuple[Floats, Floats]]:
+def finish(updaters: Sequence[Updater], *, progress: bool | None) -> list[tuple[Floats, Floats]]:
     """Run the updaters to the end, and return the ratings and deviations of each."""
     for _ in play(updaters, progress=progress):
         pass

@@ -1,0 +1,43 @@
+"""Unanswered questions, which are left out and so may flatter the players that have them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from credrank._options import flag
+from credrank.data import Responses
+
+_MOST_NAMED = 5
+
+
+def uneven_gaps(data: Responses) -> Iterator[str]:
+    """Warn where it matters whether unanswered questions are left out or count as wrong.
+
+    Gaps that all players have in equal number leave the order of their accuracies as it is. So
+    only a player's shortfall from the fullest record counts. It matters once it would cost half
+    the standard error of an accuracy of 50%.
+    """
+    answered, accuracy = data._answered.to_numpy(), data.accuracy.fillna(0).to_numpy()
+    fullest, asked = answered.max(), len(data.questions)
+    cost = accuracy * (1 - answered / fullest)
+    flattered = [
+        each for each in np.argsort(-cost, kind="stable") if cost[each] > 0.25 / fullest**0.5
+    ]
+    if not flattered:
+        return
+    named = [
+        f"{data.players[each]!r} answered {answered[each]:,} of {asked:,} questions, and its "
+        f"accuracy of {accuracy[each]:.1%} would be {accuracy[each] * answered[each] / asked:.1%} "
+        "with the rest as wrong"
+        if place == 0
+        else f"{data.players[each]!r} answered {answered[each]:,} ({accuracy[each]:.1%} would be "
+        f"{accuracy[each] * answered[each] / asked:.1%})"
+        for place, each in enumerate(flattered[:_MOST_NAMED])
+    ]
+    if rest := len(flattered) - len(named):
+        named.append(f"and likewise {rest:,} more")
+    yield (
+        f"Answers are missing unevenly, and the ranking leaves them out: {'; '.join(named)}. If "
+        f"they are failures, such as errors or timeouts, read with {flag('missing', 'wrong')}, or "
+        "in an array score them 0."
+    )
