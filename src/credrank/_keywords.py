@@ -6,7 +6,13 @@ from difflib import get_close_matches
 from functools import wraps
 from typing import Any, TypeVar, cast
 
+from credrank.errors import InputError
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+class KeywordTypeError(TypeError, InputError):
+    """A keyword that a function does not take. Either kind of handler catches it."""
 
 
 def keywords_of(function: Callable[..., Any]) -> list[str]:
@@ -28,7 +34,7 @@ def check_keywords(
                 if name not in valid:
                     spellings = {each.lower(): each for each in valid}
                     [nearest] = get_close_matches(name.lower(), spellings, n=1, cutoff=0)
-                    raise TypeError(
+                    raise KeywordTypeError(
                         f"{function.__name__}() got an unexpected keyword argument {name!r}. The "
                         f"nearest valid keyword is {spellings[nearest]!r}. {hint}".rstrip()
                     )

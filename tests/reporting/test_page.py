@@ -46,7 +46,7 @@ def test_the_leaderboard_and_its_downloads_agree_with_the_table(report_of):
         bounds = fit.rank_intervals()[[f"{kind}_low", f"{kind}_high"]].to_numpy()
         shown = [set(map(int, cell.split("\N{EN DASH}"))) for cell in column(path, kind)]
         assert shown == list(map(set, bounds))
-    assert column(path, "accuracy")[column(path, "player").index("dogwood")] == "75.0% of 4"
+    assert column(path, "accuracy")[column(path, "player").index("dogwood")] == "75.0%"
     for suffix, format in {"md": "markdown", "tex": "latex", "csv": "csv", "json": "json"}.items():
         assert download(path, f"ranking.{suffix}") == cr.export(fit, format=format)
     assert " ".join(fit.notes) in text(section(path, "verdict"))
