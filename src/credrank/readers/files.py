@@ -28,20 +28,6 @@ def find_files(source: str | os.PathLike[str]) -> list[Path]:
     raise InputError(f"There is no file or folder {text!r}.")
 
 
-def player_names(paths: list[Path], root: object = None) -> list[str]:
-    """Name a player after each file: by its folder below `root`, its stem, or else its folder."""
-    folder = Path(root).expanduser() if isinstance(root, str | os.PathLike) else None
-    if folder and all(folder in path.parent.parents for path in paths):
-        return [path.parent.relative_to(folder).as_posix() for path in paths]
-    stems = [path.name.removesuffix(".gz").rpartition(".")[0] for path in paths]
-    if len(set(stems)) == len(stems):
-        return stems
-    folders = [path.resolve().parent.name for path in paths]
-    if len(set(folders)) == len(folders):
-        return folders
-    return [f"{folder}/{path.name}" for folder, path in zip(folders, paths, strict=True)]
-
-
 def _in_folder(folder: Path) -> list[Path]:
     everything = list(_visible_files(folder))
     if logs := [path for path in everything if is_log(path)]:

@@ -129,13 +129,14 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
         ),
     },
     "harness logs": {
-        "task": (_NAMES, "The tasks to keep, by name or by a pattern such as 'mmlu_*'."),
+        "task": (_NAMES, "The tasks to keep, by name, by group or by a pattern such as 'mmlu_*'."),
         "metric": (_CHOSEN, "The metric or a score's key. Each task takes the first that it has."),
         "filter": (_CHOSEN, "lm-evaluation-harness's filter."),
         "scorer": (_CHOSEN, "Inspect's scorer."),
         "run": (
             _text("WHICH"),
-            "Each model's 'first' or 'latest' run, 'all' as trials, or those with KEY=VALUE.",
+            "Each model's 'first' or 'latest' run, 'all' as trials, or those that meet "
+            "KEY=VALUE[,KEY=VALUE].",
         ),
     },
 }

@@ -23,6 +23,7 @@ from credrank.readers.formats.text import reading
 from credrank.readers.grouping import is_among, names_columns, with_clusters, with_metadata
 from credrank.readers.harnesses import is_log, log_rows
 from credrank.readers.merge import merge_rows
+from credrank.readers.naming import player_names
 from credrank.readers.options import LAYOUTS, with_read_options
 from credrank.readers.side_tables import read_metadata
 from credrank.readers.tables.layouts import table_rows
@@ -148,7 +149,7 @@ def _from_tables(found: list[Path | pd.DataFrame], options: Options, root: objec
     roles = {name: value for name, value in options.items() if name not in formats.FORMAT_OPTIONS}
     # Files that are trials need no column to say so.
     as_trials = roles.get("trial") == "file" and len(found) > 1 and roles.pop("trial")
-    named = dict(zip(paths, files.player_names(paths, root), strict=True))
+    named = dict(zip(paths, player_names(paths, root), strict=True))
     parts, names, distinct = [], [], len({path.name for path in paths}) == len(paths)
     for place, each in enumerate(found, 1):
         path = each if isinstance(each, Path) else None

@@ -3,15 +3,30 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from credrank._display import listed
 from credrank.errors import InputError
 from credrank.readers.formats.json_files import json_values
 from credrank.readers.formats.text import reading
-from credrank.readers.harnesses.runs import Run, Sample
+from credrank.readers.harnesses.runs import (
+    ABSENT,
+    ERRORED,
+    INVALID,
+    UNSCORED,
+    Harness,
+    Run,
+    Sample,
+    as_number,
+    digest,
+    short_labels,
+    without_addresses,
+)
+from credrank.readers.rows import Caution
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -22,30 +37,42 @@ else:
 
 # As Inspect's value_to_float: N, for no answer, is wrong there too.
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
-_WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
-_OPENING = re.compile(rb'\s*\{\s*"version"\s*:\s*\d+\s*,\s*"status"\s*:\s*"\w+"\s*,\s*"eval"')
+_WORDS = {"yes": 1.0, "no": 0.0}
+_OPENING = re.compile(rb'\{\s*"version"\s*:\s*\d+\s*,\s*"status"\s*:\s*"\w+"\s*,\s*"eval"')
+_FIELDS = (
+    "id",
+    "epoch",
+    "uuid",
+    "input",
+    "choices",
+    "target",
+    "metadata",
+    "scores",
+    "error",
+    "invalidation",
+)
+# A summary cuts texts at this length, and puts a word in the place of each image or the like.
+_SUMMARY_LENGTH = 5120
+_MEDIA = re.compile(r"\((Image|Audio|Video|Data|Document|Reasoning|Tool_use)\)")
 
 
-def is_inspect(path: Path) -> bool:
-    """Tell a log by its ending, or by how its JSON opens."""
-    if path.suffix.lower() != ".json":
-        return path.suffix.lower() == ".eval"
-    with path.open("rb") as stream:
-        return bool(_OPENING.match(stream.read(200)))
+def _wrote(path: Path, head: bytes) -> bool:
+    return path.suffix.lower() == ".eval" or bool(_OPENING.match(head))
 
 
-def inspect_runs(paths: Iterable[Path]) -> Iterator[Run]:
-    """Read each log. One that was converted to the other format counts once."""
-    seen = set()
-    for path in paths:
+def _runs(paths: Sequence[Path]) -> list[Run]:
+    runs = []
+    # A rescored copy has the time of its original, and only its name says that it came later.
+    for path in sorted(paths, key=lambda path: (path.stem.count("-scored"), path.name)):
         with reading(path, "an Inspect log"):
             log = _read_archive(path) if path.suffix.lower() == ".eval" else next(json_values(path))
-            run = _run(path, log)
-        identity = (log["eval"].get("task_id"), run.model, run.started, run.status)
-        outcomes = repr([(sample.question, sample.scores) for sample in run.samples])
-        if (identity, outcomes) not in seen:
-            seen.add((identity, outcomes))
-            yield run
+            runs.append(_run(path, log))
+    samples = [sample for run in runs for sample in run.samples]
+    invalid = {sample.attempt for sample in samples if sample.fault == INVALID}
+    for sample in samples:
+        if sample.attempt in invalid:
+            sample.scores, sample.fault = {}, INVALID
+    return runs
 
 
 def _read_archive(path: Path) -> dict[str, Any]:
@@ -55,64 +82,148 @@ def _read_archive(path: Path) -> dict[str, Any]:
             names = archive.namelist()
             header = "header.json" if "header.json" in names else "_journal/start.json"
             log = json.loads(archive.read(header))
+            if log.get("invalidated"):
+                # Only the whole sample says that it was invalidated.
+                whole = [name for name in dict.fromkeys(names) if name.startswith("samples/")]
+                samples = (json.loads(archive.read(name)) for name in whole)
+                return log | {"samples": [{k: each.get(k) for k in _FIELDS} for each in samples]}
             if "summaries.json" in names:
                 return log | {"samples": json.loads(archive.read("summaries.json"))}
             # A run that is under way, or was killed, has only its journal.
             journal = [name for name in names if name.startswith("_journal/summaries/")]
             journal.sort(key=lambda name: int(Path(name).stem))
-            samples = [sample for name in journal for sample in json.loads(archive.read(name))]
-            return log | {"samples": samples}
+            return log | {
+                "samples": [s for name in journal for s in json.loads(archive.read(name))]
+            }
     except (zipfile.BadZipFile, ZstdError) as error:
         raise InputError(f"The file is not a whole Inspect log: {error}") from None
 
 
 def _run(path: Path, log: dict[str, Any]) -> Run:
     spec = log["eval"]
-    # A sample that was run again is logged again, and the later entry holds.
-    samples = {(each["epoch"], str(each["id"])): each for each in log.get("samples") or []}
+    config, dataset = spec.get("config") or {}, spec.get("dataset") or {}
+    reducers = [name for name in config.get("epochs_reducer") or [] if name != "mean"]
+    reduced = Caution(
+        f"Inspect reduced the epochs of {spec['task']!r} with {listed(reducers)}. Here each epoch "
+        "is a trial, so the ranking follows the mean score and may differ from Inspect's."
+    )
     return Run(
-        file=path.name,
+        path=path,
         model=str(spec["model"]),
         task=str(spec["task"]),
+        samples=_samples(log),
         started=datetime.fromisoformat(spec["created"]).astimezone(UTC).isoformat(),
         task_arguments={**spec.get("task_args", {}), "task_version": spec.get("task_version", 0)},
+        task_details={each["name"]: each.get("options") for each in spec.get("scorers") or []},
         model_arguments={
             **(spec.get("model_args") or {}),
             **(spec.get("model_generate_config") or {}),
             **(spec.get("solver_args") or {}),
             "solver": spec.get("solver"),
+            "base_url": spec.get("model_base_url")
+            or (spec.get("model_args") or {}).get("base_url"),
         },
-        samples=[_sample(samples[key]) for key in sorted(samples, key=_in_order)],
-        planned=len(spec.get("dataset", {}).get("sample_ids") or [])
-        * (spec.get("config", {}).get("epochs") or 1),
+        setup=without_addresses(_setup(log.get("plan") or {}, config, spec)),
         status=log.get("status", "started"),
+        shuffled=bool(dataset.get("shuffled")),
+        notes=[reduced] if reducers and (config.get("epochs") or 1) > 1 else [],
     )
 
 
-def _in_order(key: tuple[int, str]) -> tuple[int, int, str]:
+def _setup(plan: dict[str, Any], config: dict[str, Any], spec: dict[str, Any]) -> dict[str, Any]:
+    steps = plan.get("steps") or []
+    setup = {"solver": "+".join(step["solver"] for step in steps), **(plan.get("config") or {})}
+    for place, step in enumerate(steps, 1):
+        name = f"{step['solver']}_{place}" if step["solver"] in setup else step["solver"]
+        # Only later versions log the defaults too.
+        setup[name] = step.get("params_passed", step.get("params"))
+    limits = {key: value for key, value in config.items() if key.endswith("_limit")}
+    return (
+        setup
+        | limits
+        | {"approval": config.get("approval"), "model_roles": spec.get("model_roles")}
+    )
+
+
+def _samples(log: dict[str, Any]) -> list[Sample]:
+    """Return the samples that were logged, and those that were only planned."""
+    spec = log["eval"]
+    # A sample that was run again is logged again, and the later entry holds.
+    logged = {(each["epoch"], each["id"]): each for each in log.get("samples") or []}
+    epochs = range(1, ((spec.get("config") or {}).get("epochs") or 1) + 1)
+    planned = (spec.get("dataset") or {}).get("sample_ids") or []
+    ids = {key for _, key in logged}
+    # Some versions list as numbers the ids that their samples have as text.
+    written = {str(key): key for key in ids}
+    ids |= {key for key in planned if str(key) not in written}
+    numbers = {str(key) for key in ids if not isinstance(key, str)}
+    prompts = {key: _prompt(each.get("input")) for (_, key), each in logged.items()}
+    uses = Counter(prompts.values())
+    samples = []
+    for epoch, key in sorted({*logged, *((n, key) for n in epochs for key in ids)}, key=_in_order):
+        name = f'"{key}"' if key in numbers else str(key)
+        # A retry keeps the id of its task.
+        slot = (spec.get("task_id") or spec["created"], name, epoch)
+        if (each := logged.get((epoch, key))) is None:
+            samples.append(Sample(name, fault=ABSENT, slot=slot))
+        else:
+            content = _content(each, prompts[key], uses[prompts[key]] > 1)
+            samples.append(_sample(each, name, content, slot))
+    return samples
+
+
+def _in_order(place: tuple[int, int | str]) -> tuple[int, int, str, bool]:
     """Order samples by epoch and id, since they are logged as they happen to finish."""
-    epoch, question = key
-    return epoch, len(question) if question.isdigit() else 0, question
+    epoch, text = place[0], str(place[1])
+    return epoch, len(text) if text.isdigit() else 0, text, isinstance(place[1], str)
 
 
-def _sample(sample: dict[str, Any]) -> Sample:
+def _sample(sample: dict[str, Any], name: str, content: tuple[str, ...], slot: Hashable) -> Sample:
     scores = {}
     for scorer, score in (sample.get("scores") or {}).items():
         values = score["value"] if isinstance(score["value"], dict) else {"": score["value"]}
         # An unscored sample is NaN or null, even under a scorer that gives several values.
         scores[scorer] = {
-            metric: _number(value)
+            metric: _grade(value)
             for metric, value in values.items()
             if value is not None and value == value
         }
-    return Sample(str(sample["id"]), scores, errored=bool(sample.get("error")))
+    return Sample(
+        name,
+        scores,
+        fault=INVALID
+        if sample.get("invalidation")
+        else ERRORED
+        if sample.get("error")
+        else UNSCORED,
+        content=content,
+        attempt=sample.get("uuid") or slot,
+        slot=slot,
+        metadata=short_labels(sample.get("metadata")),
+    )
 
 
-def _number(value: Any) -> Any:
-    """Turn a grade into a number, and leave alone what is not one."""
+def _prompt(given: Any) -> str:
+    """Digest the text of an input, the same for a whole sample and for its summary."""
+    parts = []
+    for content in [each["content"] for each in given] if isinstance(given, list) else [given]:
+        parts += [each.get("text") for each in content] if isinstance(content, list) else [content]
+    return digest([text[:_SUMMARY_LENGTH] for text in parts if text and not _MEDIA.fullmatch(text)])
+
+
+def _content(sample: dict[str, Any], prompt: str, shared: bool) -> tuple[str, ...]:
+    choices = sorted(sample.get("choices") or [])
+    # Solvers write to the metadata too, so it counts only where a prompt is not enough.
+    metadata = (sample.get("metadata") or {}) if shared else {}
+    texts = {key: value.split()[:20] for key, value in metadata.items() if isinstance(value, str)}
+    target = None if choices else str(sample.get("target"))[:_SUMMARY_LENGTH]
+    return digest(prompt, choices, target, texts), digest(prompt, choices, target), prompt
+
+
+def _grade(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    try:
-        return float(_GRADES.get(value, _WORDS.get(value.lower(), value)))
-    except ValueError:
-        return value
+    return as_number(_GRADES.get(value, _WORDS.get(value.lower(), value)))
+
+
+HARNESS = Harness("Inspect", _wrote, _runs, grader="scorer")

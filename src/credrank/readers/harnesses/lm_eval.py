@@ -5,39 +5,73 @@ A run is one ``results_TIME.json`` and, beside it, a ``samples_TASK_TIME.jsonl``
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from credrank._files import note_input
 from credrank.errors import InputError
 from credrank.readers.formats.json_files import json_values
-from credrank.readers.formats.text import reading
-from credrank.readers.harnesses.runs import Run, Sample
-
-_TIME = r"(?P<time>\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(\.\d+)?)"
-_SAMPLES = re.compile(rf"samples_(?P<task>.+)_{_TIME}\.jsonl(\.gz)?")
-_RESULTS = re.compile(rf".+_{_TIME}\.json")
-_TASK_ARGUMENTS = (
-    "num_fewshot dataset_path dataset_name test_split validation_split description doc_to_text "
-    "doc_to_target doc_to_choice output_type repeats"
+from credrank.readers.formats.text import format_of, reading
+from credrank.readers.harnesses.runs import (
+    ABSENT,
+    Harness,
+    Run,
+    Sample,
+    as_number,
+    digest,
+    document,
+    short_labels,
+    without_addresses,
 )
 
+_TIME = r"(?P<time>\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(\.\d+)?)"
+_SAMPLES = re.compile(rf"samples_(?P<task>.+)_{_TIME}\.jsonl?(\.gz)?")
+_RESULTS = re.compile(rf"(?!samples_).+_{_TIME}\.json")
+_TASK_ARGUMENTS = [
+    "num_fewshot",
+    "dataset_path",
+    "dataset_name",
+    "test_split",
+    "validation_split",
+    "description",
+    "doc_to_text",
+    "doc_to_target",
+    "doc_to_choice",
+    "output_type",
+    "repeats",
+]
+# The metadata repeats the model's arguments; the user chooses among the metrics and filters.
+_NO_DETAILS = {
+    "task",
+    "generation_kwargs",
+    "metadata",
+    "metric_list",
+    "filter_list",
+    "task_alias",
+    "tag",
+    "group",
+    "unsafe_code",
+}
+_CHOICE_LABEL = re.compile(r"\(?\w\)?\.?")
 
-def is_lm_eval(path: Path) -> bool:
-    """Tell a file of samples, or of results, by its name."""
-    if _SAMPLES.fullmatch(path.name):
-        return True
-    if not _RESULTS.fullmatch(path.name):
-        return False
-    with path.open("rb") as stream:
-        return bool(re.match(rb'\s*\{\s*"results"\s*:\s*\{', stream.read(100)))
+
+def _wrote(path: Path, head: bytes) -> bool:
+    if found := _SAMPLES.fullmatch(path.name):
+        return not _is_table(path) or path.with_name(f"results_{found['time']}.json").is_file()
+    return bool(_RESULTS.fullmatch(path.name) and re.match(rb'\{\s*"results"\s*:\s*\{', head))
 
 
-def lm_eval_runs(paths: Iterable[Path]) -> Iterator[Run]:
+def _is_table(path: Path) -> bool:
+    """Tell the samples of early versions, which end in .json."""
+    return bool(_SAMPLES.fullmatch(path.name)) and format_of(path) == ".json"
+
+
+def _runs(paths: Sequence[Path]) -> Iterator[Run]:
     """Read files of samples. A results file stands for the samples of its run."""
-    paths = list(paths)
-    beside = cache(lambda folder: sorted(folder.iterdir()))
+    beside, load = cache(lambda folder: sorted(folder.iterdir())), cache(document)
     samples = {path: found for path in paths if (found := _SAMPLES.fullmatch(path.name))}
     for path in paths:
         if results := _RESULTS.fullmatch(path.name):
@@ -47,76 +81,117 @@ def lm_eval_runs(paths: Iterable[Path]) -> Iterator[Run]:
                 if (found := _SAMPLES.fullmatch(other.name)) and found["time"] == results["time"]
             }
             if not own:
-                yield Run(path.name, "", "", results["time"], {}, {}, samples=[])
+                yield Run(path, str(load(path).get("model_name")), "", [], results["time"])
             samples |= own
     if not samples:
         raise InputError(
             f"{paths[0].name} holds only averages, and no samples_*.jsonl beside it has its "
             "time. Run lm-evaluation-harness with --log_samples."
         )
-    load = cache(_load_results)
     for path, name in samples.items():
         owners = [other for other in beside(path.parent) if other.stem.endswith(name["time"])]
-        owners = [other for other in owners if other.suffix == ".json"]
+        owners = [other for other in owners if _RESULTS.fullmatch(other.name)]
         if not owners:
             raise InputError(
                 f"{path.name} has no results_{name['time']}.json beside it to name its model."
             )
         results_file = load(owners[0])
         with reading(path, "an lm-evaluation-harness log"):
+            note_input(path)
             run = _run(path, name["task"], name["time"], results_file)
         yield run
 
 
-def _load_results(path: Path) -> dict[str, Any]:
-    with reading(path):
-        return next(json_values(path))
-
-
 def _run(path: Path, task: str, time: str, results: dict[str, Any]) -> Run:
-    config, model = results.get("configs", {}).get(task, {}), results["config"]
-    arguments = model.get("model_args") or {}
-    if isinstance(arguments, str):
-        arguments = dict(part.split("=", 1) for part in arguments.split(",") if "=" in part)
-    task_arguments = {
-        # Functions are logged with their addresses, which differ from run to run.
-        **{key: _without_addresses(config.get(key)) for key in _TASK_ARGUMENTS.split()},
-        **(config.get("generation_kwargs") or {}),
-        "version": results.get("versions", {}).get(task),
-        "system_instruction": results.get("system_instruction"),
-    }
+    config = without_addresses(results.get("configs", {}).get(task, {}))
     directions = results.get("higher_is_better", {}).get(task) or {}
+    metrics = list(directions) or [each["metric"] for each in config.get("metric_list") or []]
+    samples = _samples(path, config, metrics, time)
+    planned = set(map(str, range(results.get("n-samples", {}).get(task, {}).get("effective", 0))))
+    if planned >= samples.keys():
+        absent = sorted(planned - samples.keys(), key=int)
+        samples |= {key: Sample(key, fault=ABSENT, attempt=(time, key)) for key in absent}
     return Run(
-        file=path.name,
-        model=str(results.get("model_name") or model["model"]),
+        path=path,
+        model=str(results.get("model_name") or results["config"]["model"]),
         task=task,
+        samples=list(samples.values()),
         started=time,
-        task_arguments=task_arguments,
-        model_arguments={**arguments, "chat_template": bool(results.get("chat_template"))},
-        samples=_samples(path, config, list(directions)),
-        planned=results.get("n-samples", {}).get(task, {}).get("effective", 0),
+        task_arguments={
+            **{key: config.get(key) for key in _TASK_ARGUMENTS},
+            **(config.get("generation_kwargs") or {}),
+            "version": results.get("versions", {}).get(task),
+            "system_instruction": results.get("system_instruction"),
+        },
+        task_details={key: value for key, value in config.items() if key not in _NO_DETAILS},
+        model_arguments={
+            **_arguments(results["config"].get("model_args") or {}),
+            "chat_template": bool(results.get("chat_template")),
+            "model_source": results["config"].get("model"),
+        },
+        setup={
+            "fewshot_as_multiturn": bool(results.get("fewshot_as_multiturn")),
+            "chat_template_sha": results.get("chat_template_sha"),
+        },
+        groups=_groups(task, config, results.get("group_subtasks") or {}),
         lower_is_better=frozenset(name for name, up in directions.items() if up is False),
     )
 
 
-def _samples(path: Path, config: dict[str, Any], metrics: list[str]) -> list[Sample]:
+def _arguments(logged: str | dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(logged, str):
+        return without_addresses(logged)
+    parts = re.split(r",\s*(?=[\w.-]+=)", logged.strip(", "))
+    arguments: dict[str, Any] = dict(part.split("=", 1) for part in parts if "=" in part)
+    for key, value in arguments.items():
+        with suppress(ValueError):
+            arguments[key] = json.loads(value) if value.startswith("{") else value
+    return arguments
+
+
+def _groups(task: str, config: dict[str, Any], subtasks: dict[str, list[str]]) -> list[str]:
+    """Return the groups that hold the task at any depth, and its tags."""
+    found = [task]
+    for member in found:
+        found.extend(n for n, held in subtasks.items() if member in held and n not in found)
+    tags = config.get("tag") or config.get("group") or []
+    return [*found[1:], *([tags] if isinstance(tags, str) else tags)]
+
+
+def _samples(
+    path: Path, config: dict[str, Any], metrics: list[str], time: str
+) -> dict[str, Sample]:
     """Gather each document's lines, one for each filter, into one sample."""
     samples: dict[str, Sample] = {}
-    for line in json_values(path):
-        question = str(line["doc_id"])
-        sample = samples.setdefault(question, Sample(question, fingerprint=line.get("doc_hash")))
-        # Older versions do not name the filter, but log the filters in the task's order.
-        name = line.get("filter") or _filters(config)[len(sample.scores)]
-        if name in sample.scores:
-            raise InputError(f"Document {question} is logged twice under the filter {name!r}.")
-        names = line.get("metrics", metrics)
-        sample.scores[name] = {metric: line[metric] for metric in names if metric in line}
-    return list(samples.values())
+    for value in json_values(path):
+        for line in value if isinstance(value, list) else [value]:
+            if (key := str(line["doc_id"])) not in samples:
+                doc = without_addresses(line.get("doc") or line.get("doc_hash"))
+                content = (digest(doc), digest(sorted(_words(doc)) or doc)) if doc else ()
+                samples[key] = Sample(
+                    key, content=content, attempt=(time, key), metadata=short_labels(doc)
+                )
+            scores = samples[key].scores
+            # Older versions do not name the filter, but log the filters in the task's order.
+            name = line.get("filter") or _filters(config)[len(scores)]
+            if name in scores:
+                raise InputError(f"Document {key} is logged twice under the filter {name!r}.")
+            # 'bypass' stands in for a metric where the answers were not scored.
+            names = [each for each in line.get("metrics", metrics) if each != "bypass"]
+            scores[name] = {metric: as_number(line[metric]) for metric in names if metric in line}
+    return samples
+
+
+def _words(doc: Any) -> list[str]:
+    """Return a document's words, which stay the same when its choices are shuffled."""
+    if isinstance(doc, dict | list):
+        parts = doc.values() if isinstance(doc, dict) else doc
+        return [word for part in parts for word in _words(part)]
+    return doc.split() if isinstance(doc, str) and not _CHOICE_LABEL.fullmatch(doc) else []
 
 
 def _filters(config: dict[str, Any]) -> list[str]:
     return [each["name"] for each in config.get("filter_list") or [{"name": "none"}]]
 
 
-def _without_addresses(value: Any) -> Any:
-    return json.loads(re.sub(r" at 0x[0-9a-fA-F]+", "", json.dumps(value)))
+HARNESS = Harness("lm-evaluation-harness", _wrote, _runs, grader="filter", is_table=_is_table)

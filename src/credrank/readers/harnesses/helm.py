@@ -1,0 +1,86 @@
+"""The folder of a HELM run: ``per_instance_stats.json``, with ``run_spec.json`` beside it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from credrank.errors import InputError
+from credrank.readers.formats.text import reading
+from credrank.readers.harnesses.runs import Harness, Run, Sample, digest, document
+
+_BOOKKEEPING = re.compile(
+    r"num_|finish_reason_|training_|inference_|(batch_size|prompt_truncated|logprob|max_prob)$"
+)
+_TASK_ARGUMENTS = ("method", "max_train_instances")
+_HOW_MANY = ("max_eval_instances", "num_train_trials", "num_trials", "eval_splits")
+_SPLITS = "HELM reports each split apart, so each is a task here. The task '*:test' keeps one."
+_PERTURBED = "Left out HELM's perturbed instances, as its main scores do."
+
+
+def _wrote(path: Path, head: bytes) -> bool:
+    return path.name == "per_instance_stats.json" and b'"stats"' in head
+
+
+def _runs(paths: Sequence[Path]) -> Iterator[Run]:
+    for path in paths:
+        spec, instances = path.with_name("run_spec.json"), path.with_name("instances.json")
+        if not spec.is_file():
+            raise InputError(f"{path} has no run_spec.json beside it to name its model.")
+        files = document(spec), document(path), document(instances) if instances.is_file() else []
+        with reading(path, "a HELM run"):
+            runs = list(_splits(path, *files))
+        yield from runs
+
+
+def _splits(
+    path: Path, spec: dict[str, Any], entries: list[Any], instances: list[Any]
+) -> Iterator[Run]:
+    adapter = {key: value for key, value in spec["adapter_spec"].items() if key not in _HOW_MANY}
+    model, deployment = adapter.pop("model"), adapter.pop("model_deployment", None)
+    scenario = spec["name"].partition(":")[0]
+    arguments = sorted((spec["scenario_spec"].get("args") or {}).items())
+    task = ":".join([scenario, *(f"{key}={value}" for key, value in arguments)])
+    splits = _samples([entry for entry in entries if not entry.get("perturbation")], instances)
+    notes = [_SPLITS] if len(splits) > 1 else []
+    notes += [_PERTURBED] if any(entry.get("perturbation") for entry in entries) else []
+    for split, samples in splits.items():
+        yield Run(
+            path,
+            model,
+            f"{task}:{split}" if split else task,
+            samples,
+            task_arguments={key: adapter.get(key) for key in _TASK_ARGUMENTS},
+            task_details=adapter,
+            model_arguments={"model_deployment": deployment},
+            setup=adapter,
+            groups=[task, scenario, *spec.get("groups", [])],
+            notes=notes,
+        )
+
+
+def _samples(entries: list[Any], instances: list[Any]) -> dict[str, list[Sample]]:
+    """Gather each instance's entries, one for each class of metric, by split."""
+    texts = {each["id"]: each["input"] for each in instances if not each.get("perturbation")}
+    found: dict[tuple[str, str, int], dict[str, float]] = {}
+    for entry in entries:
+        for stat in entry["stats"]:
+            name = stat["name"]
+            if not name.get("perturbation") and "mean" in stat:
+                key = name.get("split") or "", entry["instance_id"], entry["train_trial_index"]
+                found.setdefault(key, {})[name["name"]] = stat["mean"]
+    splits: dict[str, list[Sample]] = {}
+    for (split, instance, trial), stats in found.items():
+        sample = Sample(
+            instance,
+            {"": {name: value for name, value in stats.items() if not _BOOKKEEPING.match(name)}},
+            content=(digest(texts[instance]),) if instance in texts else (),
+            # HELM caches its requests, so a run that is repeated repeats even its run times.
+            attempt=digest(instance, trial, stats),
+            metadata={"split": split} if split else {},
+        )
+        splits.setdefault(split, []).append(sample)
+    return splits
+
+
+HARNESS = Harness("HELM", _wrote, _runs)

@@ -1,0 +1,54 @@
+"""MT-Bench's single grades, ``JUDGE_single.jsonl``: a mark out of 10 for each turn."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from credrank._display import listed
+from credrank._options import flag
+from credrank.readers.formats.json_files import json_values
+from credrank.readers.formats.text import reading
+from credrank.readers.harnesses.runs import Harness, Run, Sample, grouped
+
+_OPENING = re.compile(
+    rb'\{\s*"question_id"\s*:[^,]+,\s*"model"\s*:\s*"[^"]*"\s*,\s*"judge"\s*:\s*\[[^]]*"single-'
+)
+_UNGRADED = -1
+_TURNS = (
+    "Each turn is a question. To allow for the likeness of one conversation's turns, give "
+    f"{flag('cluster', 'question_id')}."
+)
+
+
+def _wrote(path: Path, head: bytes) -> bool:
+    return bool(_OPENING.match(head))
+
+
+def _runs(paths: Sequence[Path]) -> Iterator[Run]:
+    for path in paths:
+        with reading(path, "a file of MT-Bench's single grades"):
+            grades = [
+                (line["model"], line["judge"][0], line.get("tstamp"), _sample(line))
+                for line in json_values(path)
+            ]
+        notes = [_TURNS] if any(each[3].metadata["turn"] != "1" for each in grades) else []
+        if pairs := sorted(other.name for other in path.parent.glob("*_pair.jsonl")):
+            notes.append(f"Left out {listed(pairs)}: pairwise judgments are not read.")
+        for (model, judge), own in grouped(grades, lambda each: each[:2]).items():
+            started = f"{own[0][2]:020.6f}" if isinstance(own[0][2], int | float) else ""
+            samples = [each[3] for each in own]
+            yield Run(path, str(model), "mt-bench", samples, started, {"judge": judge}, notes=notes)
+
+
+def _sample(line: dict[str, Any]) -> Sample:
+    conversation, turn = str(line["question_id"]), str(line.get("turn", 1))
+    return Sample(
+        f"{conversation}/{turn}",
+        {"": {} if line["score"] == _UNGRADED else {"": line["score"]}},
+        attempt=(conversation, turn, line["tstamp"]) if "tstamp" in line else None,
+        metadata={"question_id": conversation, "turn": turn},
+    )
+
+
+HARNESS = Harness("MT-Bench", _wrote, _runs, full_mark=10, is_table=lambda path: True)

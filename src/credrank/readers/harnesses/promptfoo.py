@@ -1,0 +1,122 @@
+"""The JSON that ``promptfoo eval --output`` writes. A provider with a prompt is a run."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from credrank.readers.formats.text import reading
+from credrank.readers.harnesses.runs import (
+    ERRORED,
+    Harness,
+    Run,
+    Sample,
+    digest,
+    document,
+    grouped,
+    short_labels,
+)
+from credrank.readers.harnesses.settings import scrubbed
+
+_OPENING = re.compile(rb'\{\s*("evalId"\s*:[^,]*,\s*)?"results"\s*:\s*\{\s*"version"\s*:\s*\d')
+_ERROR = 2
+
+
+def _wrote(path: Path, head: bytes) -> bool:
+    return path.suffix.lower() == ".json" and bool(_OPENING.match(head))
+
+
+def _runs(paths: Sequence[Path]) -> Iterator[Run]:
+    outputs = {path: document(path) for path in paths}
+    answers: dict[Hashable, Hashable] = {}
+    for path in sorted(paths, key=lambda path: str(outputs[path]["results"].get("timestamp"))):
+        with reading(path, "a promptfoo result"):
+            runs = list(_columns(path, outputs[path], answers))
+        yield from runs
+
+
+def _columns(
+    path: Path, output: dict[str, Any], answers: dict[Hashable, Hashable]
+) -> Iterator[Run]:
+    rows = output["results"]["results"]
+    rows.sort(key=lambda row: (row.get("promptIdx", 0), row.get("testIdx", 0)))
+    providers = (output.get("config") or {}).get("providers")
+    tests: dict[int, str] = {}
+    seen = Counter[tuple[str, str]]()
+    columns = grouped(rows, lambda row: (row.get("promptIdx"), _provider(row), _prompt(row)))
+    for (place, provider, prompt), own in columns.items():
+        # One provider may be listed several times with other settings, and no label.
+        turn = seen[provider, prompt]
+        seen[provider, prompt] += 1
+        configs = _configs(providers, provider)
+        template = output["results"]["prompts"][place]["raw"] if place is not None else None
+        asked, samples = Counter[str](), []
+        for row in own:
+            # A test's variables may take in an earlier answer, so the first column names it.
+            name = tests.setdefault(row["testIdx"], _test(row)) if "testIdx" in row else _test(row)
+            asked[name] += 1
+            response = row.get("response") or {}
+            answer = digest(provider, prompt, turn, name, asked[name], response.get("output"))
+            # An answer from the cache is an earlier attempt over again.
+            if not response.get("cached") or answer not in answers:
+                answers[answer] = row.get("id")
+            samples.append(_sample(row, name, answers[answer]))
+        config = configs[turn] if turn < len(configs) else {}
+        yield Run(
+            path,
+            provider,
+            "promptfoo",
+            samples,
+            str(output["results"].get("timestamp") or ""),
+            model_arguments=config,
+            setup={
+                "prompt": prompt,
+                "id": own[0]["provider"]["id"],
+                "template": template,
+                "copy": turn or None,
+            },
+        )
+
+
+def _provider(row: dict[str, Any]) -> str:
+    return str(row["provider"].get("label") or row["provider"]["id"])
+
+
+def _prompt(row: dict[str, Any]) -> str:
+    return str(row["prompt"].get("label") or row["prompt"].get("display"))
+
+
+def _configs(providers: Any, name: str) -> list[dict[str, Any]]:
+    """Return the settings of each provider of this name, however the configuration lists it."""
+    found: list[dict[str, Any]] = []
+    for each in providers if isinstance(providers, list) else [providers]:
+        entry = each if isinstance(each, dict) else {"id": each}
+        if len(entry) == 1 and isinstance(inner := next(iter(entry.values())), dict):
+            entry = {"id": next(iter(entry))} | inner
+        if (entry.get("label") or entry.get("id")) == name:
+            found.append(entry.get("config") or {})
+    return found
+
+
+def _test(row: dict[str, Any]) -> str:
+    """Name a test by its content, since its number changes with each repeat and each file."""
+    test = row.get("testCase") or row
+    given = {key: value for key, value in (test.get("vars") or {}).items() if key[:1] != "_"}
+    given.pop("sessionId", None)
+    description = test.get("description")
+    label = " ".join(scrubbed(str(description or "test")).split())[:60]
+    return f"{label} #{digest(description, given, test.get('assert'))[:8]}"
+
+
+def _sample(row: dict[str, Any], name: str, attempt: Hashable) -> Sample:
+    metadata = short_labels((row.get("testCase") or {}).get("metadata"))
+    # Older versions give no reason, and a failed assertion is an 'error' too.
+    ungraded = row.get("error") and not row.get("gradingResult") and "failureReason" not in row
+    if row.get("failureReason") == _ERROR or ungraded:
+        return Sample(name, fault=ERRORED, attempt=attempt, metadata=metadata)
+    scores = {**(row.get("namedScores") or {}), "pass": row["success"], "score": row.get("score")}
+    return Sample(name, {"": scores}, attempt=attempt, metadata=metadata)
+
+
+HARNESS = Harness("promptfoo", _wrote, _runs, metric="pass", missing="wrong")

@@ -1,0 +1,180 @@
+"""The choice of the runs that may be ranked together."""
+
+import re
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
+
+from credrank._display import counted, listed
+from credrank._options import Options, flag
+from credrank.errors import InputError
+from credrank.readers.harnesses.runs import Run, as_list, grouped
+from credrank.readers.harnesses.settings import (
+    differences,
+    every_setting,
+    find_setting,
+    identity,
+    scrubbed,
+    shortened,
+)
+from credrank.readers.rows import Caution
+
+_PICKS = ("first", "latest", "all")
+# Any other comma belongs to a value.
+_BETWEEN = re.compile(rf",\s*(?=[\w./-]+=|(?:{'|'.join(_PICKS)})\s*(?:,|$))")
+
+
+class Choice(NamedTuple):
+    """What `run=` asks for. A run must have one of the values given for each key."""
+
+    pick: str | None
+    conditions: list[tuple[str, str]]
+
+    def plus(self, part: str) -> str:
+        """Write the option with one more part."""
+        given = [f"{key}={scrubbed(value)}" for key, value in self.conditions]
+        return flag("run", ",".join([*given, part]))
+
+
+def parse_choice(choice: Any, runs: list[Run]) -> Choice:
+    """Read `run=`, which is a text or a list of them."""
+    texts = choice if isinstance(choice, list | tuple | set) else [] if choice is None else [choice]
+    parts = [part.strip() for text in texts for part in _BETWEEN.split(str(text))]
+    picks = [part for part in parts if "=" not in part]
+    if len(picks) > 1 or not set(picks) <= set(_PICKS):
+        raise InputError(f"run is {listed(picks)}; use one of {listed(_PICKS)} or KEY=VALUE.")
+    pairs = [part.partition("=")[::2] for part in parts if "=" in part]
+    conditions = [(find_setting(key, runs), value) for key, value in pairs]
+    return Choice(next(iter(picks), None), conditions)
+
+
+def wanted_runs(runs: list[Run], options: Options, choice: Choice, notes: list[str]) -> list[Run]:
+    """Keep the runs that have scores, and the tasks and settings that were asked for."""
+    runs = _of_tasks(runs, options.get("task"))
+    empty = {run for run in runs if not any(any(s.scores.values()) for s in run.samples)}
+    lost = {run.name for run in empty} - {run.name for run in runs if run not in empty}
+    runs = _leave_out(runs, empty.__contains__, "with no scored samples", notes, bool(lost))
+    if not runs:
+        raise InputError("The logs hold no scored samples, so there is nothing to rank.")
+    for key, pairs in grouped(choice.conditions, lambda pair: pair[0]).items():
+        runs = _with_setting(runs, key, [value for _, value in pairs], notes)
+    return runs
+
+
+def current_runs(runs: list[Run], choice: Choice, notes: list[str]) -> list[Run]:
+    """Leave out the runs that others take the place of."""
+    finished = grouped((r for r in runs if r.status == "success"), lambda r: (r.name, r.task))
+    failed = {run for run in runs if run.status != "success" and (run.name, run.task) in finished}
+    unique = any(
+        all(identity(run) != identity(other) for other in finished[run.name, run.task])
+        for run in failed
+    )
+    why = "that did not finish, of a model that has a finished one"
+    why += " with other settings" if unique else ""
+    runs = _leave_out(runs, failed.__contains__, why, notes, unique)
+    if choice.pick not in ("first", "latest"):
+        return runs
+    kept = set(_one_each(runs if choice.pick == "first" else runs[::-1]))
+    if undated := [run.path.name for run in runs if run not in kept and not run.started]:
+        raise InputError(
+            f"{undated[0]} has no time by which to find the {choice.pick} run. Give only the "
+            f"files to rank, or choose by a setting, as in {flag('run', 'folder=NAME')}."
+        )
+    return _leave_out(runs, lambda run: run not in kept, f"other than the {choice.pick}", notes)
+
+
+def check_alike(runs: list[Run], choice: Choice, naming: list[str], notes: list[str]) -> None:
+    """Refuse runs that did not set the same task, unless the user chose them.
+
+    The settings in `naming` name the players, and so are meant to differ.
+    """
+    chosen = {*naming, *(key for key, _ in choice.conditions)}
+    unlike: dict[tuple[str, ...], list[str]] = {}
+    for task, group in grouped(runs, lambda run: run.task).items():
+        arguments = differences([run.task_arguments for run in group])
+        open_ones = {key: values for key, values in arguments.items() if key not in chosen}
+        if open_ones and choice.pick is None:
+            raise InputError(_unlike(task, group, open_ones, choice, naming))
+        details = [
+            key
+            for key in differences([run.task_details for run in group])
+            if len({str(run.task_details[key]) for run in group if key in run.task_details}) > 1
+        ]
+        # Details follow from the arguments, so they add nothing where those differ.
+        if keys := tuple(key for key in arguments or details if key not in naming):
+            unlike.setdefault(keys, []).append(task)
+    notes += [
+        Caution(
+            f"The runs of {listed(tasks, 3)} have different task arguments ({listed(keys)}), and "
+            "are ranked together."
+        )
+        for keys, tasks in unlike.items()
+    ]
+
+
+def _unlike(
+    task: str, runs: list[Run], differing: dict[str, list[str]], choice: Choice, naming: list[str]
+) -> str:
+    shown = "; ".join(
+        f"{key}: {' or '.join(map(shortened, values[:4]))}"
+        for key, values in list(differing.items())[:6]
+    )
+    key = min(differing, key=lambda key: max(len(differing[key][0]), 40))
+    alone = len({run.name for run in runs}) == 1
+    names = ",".join([*(naming or ([] if alone else ["model"])), *differing])
+    opening = (
+        f"The runs of {task!r} have different task arguments ({shown}), so they are not repeated "
+        "trials."
+    )
+    if alone:
+        return f"{opening} If these name the players, give {flag('player', names)}."
+    return (
+        f"{opening} Choose by an argument, as in {choice.plus(f'{key}={differing[key][0]}')}; "
+        f"take {choice.plus('first')} or {choice.plus('latest')} of each model; rank each variant "
+        f"with {flag('player', names)}; or merge them with {choice.plus('all')}."
+    )
+
+
+def _of_tasks(runs: list[Run], patterns: str | Iterable[str] | None) -> list[Run]:
+    if patterns is None:
+        return runs
+    kept = set()
+    for pattern in as_list(patterns):
+        found = [run for run in runs if run.task == pattern] or [
+            run for run in runs if fnmatchcase(run.task, pattern) or pattern in run.groups
+        ]
+        if not found:
+            tasks = sorted({run.task for run in runs if run.task})
+            groups = sorted({group for run in runs for group in run.groups})
+            more = f" Their groups: {listed(groups, 30)}." if groups else ""
+            raise InputError(f"There is no task {pattern!r}. The tasks: {listed(tasks, 30)}.{more}")
+        kept.update(found)
+    return [run for run in runs if run in kept]
+
+
+def _with_setting(runs: list[Run], key: str, wanted: list[str], notes: list[str]) -> list[Run]:
+    values = {run: str(every_setting(run).get(key)) for run in runs}
+    kept = set()
+    for value in map(scrubbed, wanted):
+        if not (found := [run for run in runs if values[run].casefold() == value.casefold()]):
+            known = sorted(set(map(shortened, values.values())))
+            raise InputError(f"No run has {key}={value}. Its values: {listed(known)}.")
+        kept.update(found)
+    return _leave_out(runs, lambda run: run not in kept, f"with another {key!r}", notes)
+
+
+def _leave_out(
+    runs: list[Run], unwanted: Callable[[Run], bool], why: str, notes: list[str], warn: bool = False
+) -> list[Run]:
+    if left := [run.path.name for run in runs if unwanted(run)]:
+        note = f"Left out {counted(len(left), 'log')} {why}: {listed(dict.fromkeys(left), 2)}."
+        notes.append(Caution(note) if warn else note)
+    return [run for run in runs if not unwanted(run)]
+
+
+def _one_each(runs: list[Run]) -> Iterable[Run]:
+    """Yield each model's leading run of each task, and that of each variant of the model."""
+    for group in grouped(runs, lambda run: (run.name, run.task)).values():
+        alike = [run for run in group if run.task_arguments == group[0].task_arguments]
+        variants = grouped(alike, lambda run: run.player or frozenset(identity(run).items()))
+        yield from (same[0] for same in variants.values())
