@@ -18,9 +18,10 @@ def rerun(folder, status="success", value="I", **spec):
     """Add a later log of the strong model, with one grade throughout."""
     log = json.loads((folder / "strong.json").read_text())
     log["status"] = status
-    log["eval"] |= {"created": "2099-01-01T00:00:00+00:00", **spec}
+    log["eval"] |= {"created": "2099-01-01T00:00:00+00:00", "task_id": "again", **spec}
     for sample in log["samples"]:
         sample["scores"]["match"]["value"] = value
+        sample["uuid"] += "again"
     (folder / "again.json").write_text(json.dumps(log))
 
 
@@ -46,7 +47,9 @@ def test_epochs_are_trials_and_errored_or_unscored_samples_are_missing(logs):
     data = read(logs / "inspect", scorer="graded")
     weak = data.scores[data.players.index("mockllm/weak")]
     np.testing.assert_array_equal(weak, [[0.5, 1], [1, 0], [np.nan, np.nan], [1, np.nan]])
-    assert "'mockllm/weak' that are missing, not wrong: 1 errored, 2 unscored" in str(data.notes)
+    assert "'mockllm/weak' has no score for 3 of 8 samples: 2 unscored, 1 errored" in str(
+        data.notes
+    )
 
 
 def test_several_scorers_need_a_choice(logs):

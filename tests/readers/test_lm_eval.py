@@ -67,9 +67,12 @@ def test_runs_with_other_task_arguments_are_not_merged_silently(folder):
 
 
 def test_documents_that_changed_are_not_merged_silently(folder):
-    edit(folder, "*choice*", lambda line: line.update(doc_hash="other"))
-    with pytest.raises(InputError, match="Document 0 of 'sums_choice' is not the same"):
+    edit(folder, "*choice*", lambda line: line["doc"].update(q=f"What is {line['doc']['q']}"))
+    with pytest.raises(InputError, match=r"Document 0 of 'sums_choice' is not the same.*--run all"):
         read(folder, **CHOICE)
+    data = read(folder, **CHOICE, run="all")
+    assert data.trials.shape == (2, 6)
+    assert "content of 6 questions" in data.warnings[0]
 
 
 def test_checkpoints_are_different_players_and_keys_stay_out_of_their_names(folder):
@@ -107,7 +110,7 @@ def test_a_folder_with_half_of_the_files(folder, removed, cause):
         ({"task": "mmlu"}, "no task 'mmlu'. The tasks: 'sums_choice', 'sums_written'"),
         ({"filter": "strict"}, "no filter 'strict'; use one of 'none', 'whole', 'digits'"),
         ({"run": "best"}, "'first', 'latest', 'all' or KEY=VALUE"),
-        ({"run": "shots=5"}, "No run has the task argument 'shots'"),
+        ({"run": "shots=5"}, "No run has the setting 'shots'"),
         ({"run": "num_fewshot=5"}, "Its values: '0'"),
         ({"scorer": "match"}, "--scorer.* cannot apply"),
     ],
@@ -115,3 +118,106 @@ def test_a_folder_with_half_of_the_files(folder, removed, cause):
 def test_a_wrong_choice_lists_the_right_ones(logs, options, cause):
     with pytest.raises(InputError, match=cause):
         read(logs / "lm-eval", **options)
+
+
+def same(one, other):
+    return (one.players, one.questions, one.scores.tolist(), one.warnings) == (
+        other.players,
+        other.questions,
+        other.scores.tolist(),
+        other.warnings,
+    )
+
+
+def reshuffle(line):
+    line["doc"] |= {"choices": line["doc"]["choices"][::-1], "label": 2 - line["doc"]["label"]}
+    line["doc_hash"] = "other"
+
+
+def bypass(line):
+    line |= {"metrics": ["bypass", "acc"], "bypass": None}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        reshuffle,
+        bypass,
+        lambda line: line.update(acc=str(bool(line["acc"]))),
+        lambda line: line.update(doc_id=5 - line["doc_id"]),
+    ],
+)
+def test_what_changes_no_answer_changes_no_result(logs, folder, change):
+    edit(folder, "*choice*", change)
+    assert same(read(folder, **CHOICE), read(logs / "lm-eval", **CHOICE))
+
+
+def test_images_are_logged_with_an_address_that_differs_by_run(logs, folder):
+    for number, path in enumerate(folder.rglob("*choice*")):
+        image = f'"doc": {{"image": "<PIL.Image.Image image mode=RGB size=2x2 at 0x7F{number}>", '
+        text = path.read_text().replace('"doc": {', image)
+        path.write_text(text.replace('"doc_hash": "', f'"doc_hash": "{number}'))
+    assert same(read(folder, **CHOICE), read(logs / "lm-eval", **CHOICE))
+
+
+def test_bypass_is_never_the_metric(folder):
+    for path in folder.rglob("*choice*"):
+        path.write_text(path.read_text().replace('"acc_norm"', '"bypass"'))
+    assert "metric='acc'" in read(folder, task="sums_choice").notes[0]
+
+
+@pytest.mark.parametrize("as_array", [False, True])
+def test_early_samples_end_in_json_and_still_read_as_tables(logs, folder, as_array):
+    for path in list(folder.rglob("*.jsonl")):
+        text = path.read_text()
+        path.with_suffix(".json").write_text(
+            f"[{','.join(text.splitlines())}]" if as_array else text
+        )
+        path.unlink()
+    data = read(folder, **CHOICE)
+    assert same(data, read(logs / "lm-eval", **CHOICE))
+    table = read(sorted(folder.rglob("*choice*")), question="doc_id", score="acc")
+    assert table.accuracy.tolist() == data.accuracy.tolist()
+
+
+def test_a_group_selects_its_tasks_at_any_depth(logs, folder):
+    for path in folder.rglob("results*"):
+        groups = {"suite": ["quiz"], "quiz": ["sums_choice"]}
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"group_subtasks": groups}))
+    assert same(read(folder, task="suite", metric="acc"), read(logs / "lm-eval", **CHOICE))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "variant"),
+    [
+        (
+            {"model": "dummy-1", "chat_template_args": {"think": False}},
+            "chat_template_args.think=False",
+        ),
+        ('model=dummy-1,extra={"api_key": "hush", "top_k": 5}', "extra.top_k=5"),
+        ("model=dummy-1,add_bos_token=True,token=hush", "add_bos_token=True"),
+        ("model=dummy-1,base_url=http://me:hush@b.example:1", "base_url=http://b.example:1"),
+    ],
+)
+def test_every_argument_tells_systems_apart(folder, arguments, variant):
+    edit(folder, "results*", lambda file: file.update(model_name="dummy-1"))
+    edit(folder, "results*", lambda file: file["config"].update(model_args=arguments))
+    assert read(folder, **CHOICE).players == ("dummy-1", f"dummy-1 ({variant})")
+
+
+def test_a_setting_that_is_not_known_to_matter_is_a_warning(folder):
+    edit(
+        folder,
+        "results*",
+        lambda file: file["configs"]["sums_choice"].update(target_delimiter=":", new=1),
+    )
+    (warning,) = read(folder, **CHOICE).warnings
+    assert "('target_delimiter')" in warning
+
+
+def test_a_copied_run_counts_once_and_short_fields_are_metadata(folder):
+    shutil.copytree(folder / "dummy-1", folder / "backup")
+    data = read(folder, **CHOICE, cluster="a")
+    lines = next(folder.rglob("*choice*")).read_text().splitlines()
+    assert data.trials.max() == 1
+    assert list(data.metadata["a"]) == [json.loads(line)["doc"]["a"] for line in lines]

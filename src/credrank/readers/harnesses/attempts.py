@@ -69,7 +69,8 @@ def lost_notes(attempts: list[Attempt], harness: Harness, options: Options) -> l
         shares[player] = faults.total() / len(own)
         causes[player] = ", ".join(f"{number:,} {fault}" for fault, number in faults.items())
         if faults:
-            notes.append(f"Of {len(own):,} samples, {player!r} has no score for {causes[player]}.")
+            share = f"{faults.total():,} of {counted(len(own), 'sample')}"
+            notes.append(f"{player!r} has no score for {share}: {causes[player]}.")
         if scored := sum(each.sample.fault == ERRORED and not each.lost for each in own):
             notes.append(f"Kept the score of {counted(scored, 'errored sample')} of {player!r}.")
     wrong = options.get("missing", harness.missing) == "wrong"

@@ -38,7 +38,10 @@ def _splits(
 ) -> Iterator[Run]:
     adapter = {key: value for key, value in spec["adapter_spec"].items() if key not in _HOW_MANY}
     model, deployment = adapter.pop("model"), adapter.pop("model_deployment", None)
-    scenario = spec["name"].partition(":")[0]
+    # One run name may cover several scenarios, and it also holds arguments of the model's.
+    scenario = (
+        spec["scenario_spec"]["class_name"].rpartition(".")[2].removesuffix("Scenario").lower()
+    )
     arguments = sorted((spec["scenario_spec"].get("args") or {}).items())
     task = ":".join([scenario, *(f"{key}={value}" for key, value in arguments)])
     splits = _samples([entry for entry in entries if not entry.get("perturbation")], instances)
@@ -54,7 +57,7 @@ def _splits(
             task_details=adapter,
             model_arguments={"model_deployment": deployment},
             setup=adapter,
-            groups=[task, scenario, *spec.get("groups", [])],
+            groups=[task, scenario, spec["name"].partition(":")[0], *spec.get("groups", [])],
             notes=notes,
         )
 

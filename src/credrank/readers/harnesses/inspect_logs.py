@@ -53,6 +53,7 @@ _FIELDS = (
 )
 # A summary cuts texts at this length, and puts a word in the place of each image or the like.
 _SUMMARY_LENGTH = 5120
+_REMOVED = "Key removed from summary (> 1k)"
 _MEDIA = re.compile(r"\((Image|Audio|Video|Data|Document|Reasoning|Tool_use)\)")
 
 
@@ -199,7 +200,11 @@ def _sample(sample: dict[str, Any], name: str, content: tuple[str, ...], slot: H
         content=content,
         attempt=sample.get("uuid") or slot,
         slot=slot,
-        metadata=short_labels(sample.get("metadata")),
+        metadata={
+            key: label
+            for key, label in short_labels(sample.get("metadata")).items()
+            if label != _REMOVED
+        },
     )
 
 
@@ -215,7 +220,11 @@ def _content(sample: dict[str, Any], prompt: str, shared: bool) -> tuple[str, ..
     choices = sorted(sample.get("choices") or [])
     # Solvers write to the metadata too, so it counts only where a prompt is not enough.
     metadata = (sample.get("metadata") or {}) if shared else {}
-    texts = {key: value.split()[:20] for key, value in metadata.items() if isinstance(value, str)}
+    texts = {
+        key: value.split()[:20]
+        for key, value in metadata.items()
+        if isinstance(value, str) and value != _REMOVED
+    }
     target = None if choices else str(sample.get("target"))[:_SUMMARY_LENGTH]
     return digest(prompt, choices, target, texts), digest(prompt, choices, target), prompt
 

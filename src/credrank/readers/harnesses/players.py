@@ -19,12 +19,14 @@ from credrank.readers.rows import Caution
 def named_by(runs: list[Run], keys: list[str]) -> list[Run]:
     """Name the players by the settings that `player=` asks for."""
     named = []
-    for run in runs:
-        settings = every_setting(run)
+    settings = {run: every_setting(run) for run in runs}
+    # A bare value would not say which of several settings a run lacks.
+    optional = [key for key in keys if not all(key in each for each in settings.values())]
+    for run, known in settings.items():
         values = [
-            run.model if key == "model" else shortened(settings[key])
+            run.model if key == "model" else f"{key}=" * (key in optional) + shortened(known[key])
             for key in keys
-            if key in settings
+            if key in known
         ]
         if keys and not values:
             raise InputError(

@@ -42,6 +42,7 @@ def _columns(
     rows = output["results"]["results"]
     rows.sort(key=lambda row: (row.get("promptIdx", 0), row.get("testIdx", 0)))
     providers = (output.get("config") or {}).get("providers")
+    templates = dict(enumerate(each["raw"] for each in output["results"].get("prompts") or []))
     tests: dict[int, str] = {}
     seen = Counter[tuple[str, str]]()
     columns = grouped(rows, lambda row: (row.get("promptIdx"), _provider(row), _prompt(row)))
@@ -50,7 +51,7 @@ def _columns(
         turn = seen[provider, prompt]
         seen[provider, prompt] += 1
         configs = _configs(providers, provider)
-        template = output["results"]["prompts"][place]["raw"] if place is not None else None
+        template = templates.get(place)
         asked, samples = Counter[str](), []
         for row in own:
             # A test's variables may take in an earlier answer, so the first column names it.

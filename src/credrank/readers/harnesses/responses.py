@@ -9,7 +9,7 @@ import pandas as pd
 
 from credrank._display import counted, listed
 from credrank._options import Options
-from credrank.errors import check_number
+from credrank.errors import InputError, check_number
 from credrank.readers.harnesses.attempts import Attempt, lost_notes, once_each
 from credrank.readers.harnesses.players import named_by, with_players
 from credrank.readers.harnesses.questions import question_names, separate_tasks
@@ -83,6 +83,7 @@ def _values(
         # A question that was planned, but that no log reached, would be an empty column.
         reached = {name for name, each in rows if each.sample.fault != ABSENT}
         rows = [(name, each) for name, each in rows if name in reached]
+    _check_shared([(each.run, name) for name, each in rows if not each.lost or as_wrong])
     trials, turns = [], Counter[tuple[str, str]]()
     for name, each in rows:
         turns[each.run.player, name] += 1
@@ -100,6 +101,17 @@ def _values(
         for key in keys
         if key.strip() and key != "task" and not is_secret(key)
     }
+
+
+def _check_shared(answers: list[tuple[Run, str]]) -> None:
+    cells = {(run.player, question) for run, question in answers}
+    players = sorted({player for player, _ in cells})
+    if len(players) > 1 and len({question for _, question in cells}) == len(cells):
+        tasks = dict.fromkeys(run.task for run, _ in answers)
+        raise InputError(
+            "No question has scores from two players, so there is nothing to compare. The "
+            f"players: {listed(players, 4)}. The tasks: {listed(tasks, 4)}."
+        )
 
 
 def _opening(harness: Harness, runs: list[Run], scores: dict[str, tuple[str, str]]) -> str:

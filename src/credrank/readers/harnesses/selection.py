@@ -1,14 +1,14 @@
 """The choice of the runs that may be ranked together."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from credrank._display import counted, listed
 from credrank._options import Options, flag
 from credrank.errors import InputError
-from credrank.readers.harnesses.runs import Run, as_list, grouped
+from credrank.readers.harnesses.runs import ERRORED, Run, as_list, grouped
 from credrank.readers.harnesses.settings import (
     differences,
     every_setting,
@@ -52,8 +52,12 @@ def wanted_runs(runs: list[Run], options: Options, choice: Choice, notes: list[s
     """Keep the runs that have scores, and the tasks and settings that were asked for."""
     runs = _of_tasks(runs, options.get("task"))
     empty = {run for run in runs if not any(any(s.scores.values()) for s in run.samples)}
-    lost = {run.name for run in empty} - {run.name for run in runs if run not in empty}
-    runs = _leave_out(runs, empty.__contains__, "with no scored samples", notes, bool(lost))
+    # Warn where a model goes altogether, or a variant's task goes because of errors.
+    scored = {_entry(run, whole) for run in runs if run not in empty for whole in (True, False)}
+    lost = any(
+        _entry(run, any(s.fault == ERRORED for s in run.samples)) not in scored for run in empty
+    )
+    runs = _leave_out(runs, empty.__contains__, "with no scored samples", notes, lost)
     if not runs:
         raise InputError("The logs hold no scored samples, so there is nothing to rank.")
     for key, pairs in grouped(choice.conditions, lambda pair: pair[0]).items():
@@ -65,10 +69,8 @@ def current_runs(runs: list[Run], choice: Choice, notes: list[str]) -> list[Run]
     """Leave out the runs that others take the place of."""
     finished = grouped((r for r in runs if r.status == "success"), lambda r: (r.name, r.task))
     failed = {run for run in runs if run.status != "success" and (run.name, run.task) in finished}
-    unique = any(
-        all(identity(run) != identity(other) for other in finished[run.name, run.task])
-        for run in failed
-    )
+    complete = {_entry(run, True) for run in runs if run.status == "success"}
+    unique = any(_entry(run, True) not in complete for run in failed)
     why = "that did not finish, of a model that has a finished one"
     why += " with other settings" if unique else ""
     runs = _leave_out(runs, failed.__contains__, why, notes, unique)
@@ -94,7 +96,7 @@ def check_alike(runs: list[Run], choice: Choice, naming: list[str], notes: list[
         arguments = differences([run.task_arguments for run in group])
         open_ones = {key: values for key, values in arguments.items() if key not in chosen}
         if open_ones and choice.pick is None:
-            raise InputError(_unlike(task, group, open_ones, choice, naming))
+            raise InputError(_unlike(task, runs, open_ones, choice, naming))
         details = [
             key
             for key in differences([run.task_details for run in group])
@@ -133,6 +135,10 @@ def _unlike(
         f"take {choice.plus('first')} or {choice.plus('latest')} of each model; rank each variant "
         f"with {flag('player', names)}; or merge them with {choice.plus('all')}."
     )
+
+
+def _entry(run: Run, whole: bool) -> Hashable:
+    return (run.name, run.task, frozenset(identity(run).items())) if whole else run.name
 
 
 def _of_tasks(runs: list[Run], patterns: str | Iterable[str] | None) -> list[Run]:

@@ -25,7 +25,7 @@ _HOW_IT_RAN = re.compile(
 )
 _LOGIN = re.compile(r"(?<=://)[^/\s]*@")
 _QUERY = re.compile(r"(://[^?\s]*\?)([^#\s]\S*)")
-_TOKEN = re.compile(r"\b(sk-|hf_|ghp_)[\w-]{20,}|\bBearer \S{8,}")
+_TOKEN = re.compile(r"\b(sk-[\w-]*|hf_|ghp_)[A-Za-z0-9]{20}[\w-]*|\bBearer \S{8,}")
 _LONGEST = 60
 
 
@@ -48,7 +48,7 @@ def cleaned(run: Run) -> Run:
 def scrubbed(text: str) -> str:
     """Take logins and tokens out of a text. An address keeps only a digest of its query."""
     text = _QUERY.sub(lambda found: found[1] + _mask(found[2]), _LOGIN.sub("", text))
-    return _TOKEN.sub("***", text)
+    return _TOKEN.sub(lambda found: _mask(found[0]), text)
 
 
 def is_secret(key: str) -> bool:

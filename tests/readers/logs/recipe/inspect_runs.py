@@ -1,4 +1,4 @@
-"""Write the logs in ../inspect-cases with Inspect's mock model. The answers are simulated."""
+"""Write the logs in ../inspect-runs with Inspect's mock model. The answers are simulated."""
 
 from tempfile import TemporaryDirectory
 
@@ -56,7 +56,7 @@ def keep(log, name):
             each.error.traceback = each.error.traceback_ansi = ""
     for sample in log.samples:
         sample.events, sample.messages, sample.error_retries = [], [], []
-    write_eval_log(log, f"../inspect-cases/{name}.eval")
+    write_eval_log(log, f"../inspect-runs/{name}.eval")
     return log
 
 
