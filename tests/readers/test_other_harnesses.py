@@ -161,6 +161,9 @@ def test_promptfoo_before_its_rows_had_numbers(logs, write):
     path = write("r.json", json.dumps({"results": {"version": 2, "results": old}}))
     new = read(logs / "promptfoo", missing="skip")
     assert read(path, missing="skip").accuracy.to_dict() == new.accuracy.to_dict()
+    twice = {"config": {"providers": [{"label": "ash", "id": "echo"}] * 2}}
+    path.write_text(json.dumps(load(path) | twice))
+    assert "lists 'ash' more than once" in read(path).warnings[0]
 
 
 def test_a_public_promptfoo_result(public, write):

@@ -55,6 +55,7 @@ _NO_DETAILS = {
     "group",
     "unsafe_code",
 }
+_Docs = dict[str, tuple[tuple[str, ...], dict[str, str]]]
 _CHOICE_LABEL = re.compile(r"\(?\w\)?\.?")
 
 
@@ -88,6 +89,7 @@ def _runs(paths: Sequence[Path]) -> Iterator[Run]:
             f"{paths[0].name} holds only averages, and no samples_*.jsonl beside it has its "
             "time. Run lm-evaluation-harness with --log_samples."
         )
+    docs: _Docs = {}
     for path, name in samples.items():
         owners = [other for other in beside(path.parent) if other.stem.endswith(name["time"])]
         owners = [other for other in owners if _RESULTS.fullmatch(other.name)]
@@ -98,15 +100,15 @@ def _runs(paths: Sequence[Path]) -> Iterator[Run]:
         results_file = load(owners[0])
         with reading(path, "an lm-evaluation-harness log"):
             note_input(path)
-            run = _run(path, name["task"], name["time"], results_file)
+            run = _run(path, name["task"], name["time"], results_file, docs)
         yield run
 
 
-def _run(path: Path, task: str, time: str, results: dict[str, Any]) -> Run:
+def _run(path: Path, task: str, time: str, results: dict[str, Any], docs: _Docs) -> Run:
     config = without_addresses(results.get("configs", {}).get(task, {}))
     directions = results.get("higher_is_better", {}).get(task) or {}
     metrics = list(directions) or [each["metric"] for each in config.get("metric_list") or []]
-    samples = _samples(path, config, metrics, time)
+    samples = _samples(path, config, metrics, time, docs)
     planned = set(map(str, range(results.get("n-samples", {}).get(task, {}).get("effective", 0))))
     if planned >= samples.keys():
         absent = sorted(planned - samples.keys(), key=int)
@@ -159,18 +161,19 @@ def _groups(task: str, config: dict[str, Any], subtasks: dict[str, list[str]]) -
 
 
 def _samples(
-    path: Path, config: dict[str, Any], metrics: list[str], time: str
+    path: Path, config: dict[str, Any], metrics: list[str], time: str, docs: _Docs
 ) -> dict[str, Sample]:
     """Gather each document's lines, one for each filter, into one sample."""
     samples: dict[str, Sample] = {}
     for value in json_values(path):
         for line in value if isinstance(value, list) else [value]:
             if (key := str(line["doc_id"])) not in samples:
-                doc = without_addresses(line.get("doc") or line.get("doc_hash"))
-                content = (digest(doc), digest(sorted(_words(doc)) or doc)) if doc else ()
-                samples[key] = Sample(
-                    key, content=content, attempt=(time, key), metadata=short_labels(doc)
-                )
+                doc = line.get("doc") or line.get("doc_hash")
+                # Every model has the same documents, so each is described once.
+                if (mark := digest(doc)) not in docs:
+                    docs[mark] = _described(without_addresses(doc))
+                content, labels = docs[mark]
+                samples[key] = Sample(key, content=content, attempt=(time, key), metadata=labels)
             scores = samples[key].scores
             # Older versions do not name the filter, but log the filters in the task's order.
             name = line.get("filter") or _filters(config)[len(scores)]
@@ -180,6 +183,11 @@ def _samples(
             names = [each for each in line.get("metrics", metrics) if each != "bypass"]
             scores[name] = {metric: as_number(line[metric]) for metric in names if metric in line}
     return samples
+
+
+def _described(doc: Any) -> tuple[tuple[str, ...], dict[str, str]]:
+    content = (digest(doc), digest(" ".join(sorted(_words(doc))) or doc)) if doc else ()
+    return content, short_labels(doc)
 
 
 def _words(doc: Any) -> list[str]:

@@ -18,6 +18,7 @@ from credrank.readers.harnesses.runs import (
     short_labels,
 )
 from credrank.readers.harnesses.settings import scrubbed
+from credrank.readers.rows import Caution
 
 _OPENING = re.compile(rb'\{\s*("evalId"\s*:[^,]*,\s*)?"results"\s*:\s*\{\s*"version"\s*:\s*\d')
 _ERROR = 2
@@ -64,6 +65,10 @@ def _columns(
                 answers[answer] = row.get("id")
             samples.append(_sample(row, name, answers[answer]))
         config = configs[turn] if turn < len(configs) else {}
+        pooled = Caution(
+            f"{path.name!r} lists {provider!r} more than once, and its rows do not say which is "
+            "which, so they are one player. Give each provider a label."
+        )
         yield Run(
             path,
             provider,
@@ -77,6 +82,7 @@ def _columns(
                 "template": template,
                 "copy": turn or None,
             },
+            notes=[pooled] if place is None and len(configs) > 1 else [],
         )
 
 
