@@ -77,6 +77,13 @@ def test_folders_that_hold_several_tables_need_a_pattern(write, tmp_path):
     assert read(tmp_path / "*/results.json").accuracy.to_dict() == ACCURACY
 
 
+def test_a_folders_own_table_comes_before_reports_below_it(shared, write, tmp_path):
+    write("games.csv", "winner,loser\nx,y\n")
+    for report in (shared / "harnesses/swebench").iterdir():
+        write(f"old/{report.name}", report.read_bytes())
+    assert read(tmp_path).players == ("x", "y")
+
+
 def game(white, black, result, date="2024.03.15", moves="1. e4 e5"):
     tags = {"Event": "?", "Date": date, "White": white, "Black": black, "Result": result}
     return "".join(f'[{k} "{v}"]\n' for k, v in tags.items()) + f"\n{moves} {result}\n\n"

@@ -38,6 +38,5 @@ def uneven_gaps(data: Responses) -> Iterator[str]:
         named.append(f"and likewise {rest:,} more")
     yield (
         f"Answers are missing unevenly, and the ranking leaves them out: {'; '.join(named)}. If "
-        f"they are failures, such as errors or timeouts, read with {flag('missing', 'wrong')}, or "
-        "in an array score them 0."
+        f"they are failures, such as errors or timeouts, give {flag('missing', 'wrong')}."
     )

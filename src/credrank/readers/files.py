@@ -9,7 +9,7 @@ from credrank._display import listed
 from credrank.errors import InputError
 from credrank.readers.formats import FORMATS
 from credrank.readers.formats.text import format_of
-from credrank.readers.harnesses import is_log
+from credrank.readers.harnesses import is_host_log, is_log
 
 
 def find_files(source: str | os.PathLike[str]) -> list[Path]:
@@ -30,10 +30,14 @@ def find_files(source: str | os.PathLike[str]) -> list[Path]:
 
 def _in_folder(folder: Path) -> list[Path]:
     everything = list(_visible_files(folder))
-    if logs := [path for path in everything if is_log(path)]:
-        return logs
+    logs = [path for path in everything if is_log(path)]
     tables = [path for path in everything if format_of(path) in FORMATS.keys() - {".txt"}]
-    if own := [path for path in tables if path.parent == folder]:
+    own = [path for path in tables if path.parent == folder]
+    # Harnesses write more files of their kind beside the logs; any other table is the user's own.
+    users = set(map(format_of, own)) - {".json", *map(format_of, logs)}
+    if logs and (not users or any(map(is_host_log, logs))):
+        return logs
+    if own:
         return own
     if len({path.parent for path in tables}) < len(tables):
         raise InputError(

@@ -134,7 +134,7 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
         "filter": (_CHOSEN, "lm-evaluation-harness's filter."),
         "scorer": (_CHOSEN, "Inspect's scorer."),
         "run": (
-            _text("WHICH"),
+            Value("str or list of str", {"metavar": "WHICH", "action": "append"}),
             "Each model's 'first' or 'latest' run, 'all' as trials, or those that meet "
             "KEY=VALUE[,KEY=VALUE].",
         ),

@@ -121,6 +121,7 @@ class Rows:
     values: dict[str, Any]
     notes: list[str] = field(default_factory=list)
     columns: Mapping[str, list[str]] = field(default_factory=dict)  # of each role, for advice
+    gaps_explained: bool = False  # whether the notes give the cause of absent scores
 
     def __len__(self) -> int:
         return len(next(iter(self.values.values())))

@@ -21,7 +21,7 @@ from credrank.readers.build import build
 from credrank.readers.formats.table import Table, frame_table
 from credrank.readers.formats.text import reading
 from credrank.readers.grouping import is_among, names_columns, with_clusters, with_metadata
-from credrank.readers.harnesses import is_log, log_rows
+from credrank.readers.harnesses import are_logs, log_rows
 from credrank.readers.merge import merge_rows
 from credrank.readers.naming import player_names
 from credrank.readers.options import LAYOUTS, with_read_options
@@ -96,7 +96,7 @@ def _read(source: Any, options: Options) -> Data:
         found += [each] if isinstance(each, pd.DataFrame) else files.find_files(each)
     paths = [each for each in found if isinstance(each, Path)]
     _refuse_repeats(paths)
-    logs = any(map(is_log, paths))
+    logs = are_logs(found, options)
     data = (
         build(log_rows(found, options), options) if logs else _from_tables(found, options, source)
     )

@@ -60,7 +60,8 @@ def response_fields(rows: Rows, options: Options) -> dict[str, Any]:
         )
     if as_wrong:
         notes += _fill_unanswered(trials, scores)
-    notes += _lost_trials(players, player[~seen][trials.ravel()[cell[~seen]] > 0], player)
+    if not rows.gaps_explained:
+        notes += _lost_trials(players, player[~seen][trials.ravel()[cell[~seen]] > 0], player)
     if idle := [players[place] for place in np.flatnonzero(trials.sum(axis=1) == 0)]:
         notes.append(f"There are no scores at all for {listed(idle)}.")
     return {

@@ -56,7 +56,7 @@ def run_rows(found: Iterable[Run], options: Options, harness: Harness) -> Rows:
         notes.append(f"Took repeated attempts at a question as trials, up to {most:,} of them.")
     notes += lost_notes(attempts, harness, options)
     opening = _opening(harness, chosen, scores)
-    return Rows(RESPONSES, values, list(dict.fromkeys([opening, *notes])))
+    return Rows(RESPONSES, values, list(dict.fromkeys([opening, *notes])), gaps_explained=True)
 
 
 def _choose_runs(runs: list[Run], options: Options, choice: Choice, notes: list[str]) -> list[Run]:
