@@ -13,14 +13,12 @@ from credrank.comparison.outcomes import Floats, Outcomes
 from credrank.comparison.settings import Settings, completed, extra_terms
 from credrank.comparison.splits import (
     LATEST_SHARE,
-    Splittable,
     choose_unit,
     independent_groups,
     splits,
-    splittable,
 )
 from credrank.comparison.tuning import tune
-from credrank.data import Matches, has_partial_credit
+from credrank.data import Data, Responses, has_partial_credit
 from credrank.errors import InputError
 from credrank.inference.run import run
 from credrank.model.design import Design
@@ -42,7 +40,7 @@ def held_out_scores(
     design: Design, seed: int, asked: Settings, by: str | None, folds: int, progress: bool | None
 ) -> pd.DataFrame:
     """Train all methods on each training part, and pool their scores on the test parts."""
-    data = splittable(design.data)
+    data = design.data
     by = choose_unit(data, by, folds)
     parts = list(splits(data, by, folds, seed))
     groups, group_name = independent_groups(data, by)
@@ -52,7 +50,7 @@ def held_out_scores(
     choices = defaultdict(list)
     with progress_bar("Holding out", len(parts) * (folds + 2), progress) as bar:
 
-        def train(part: Splittable, entries: Sequence[Entry]) -> list[Updater]:
+        def train(part: Data, entries: Sequence[Entry]) -> list[Updater]:
             updaters = start(part, entries, seed=seed)
             for _ in play(updaters, progress=False):
                 bar.update(0)  # keeps the clock running through a long pass
@@ -86,10 +84,10 @@ def held_out_scores(
     return table
 
 
-def _posterior_chances(design: Design, seed: int, part: Splittable, games: Games) -> Floats:
+def _posterior_chances(design: Design, seed: int, part: Data, games: Games) -> Floats:
     """Fit the same model to a part of the data, and forecast other games."""
     spec = design.spec
-    if isinstance(part, Matches):
+    if not isinstance(part, Responses):
         for term in design.layout.game_terms:
             spec = term.for_part(spec, part)
     refit = run(part, spec, features=design.features, seed=seed, progress=False)

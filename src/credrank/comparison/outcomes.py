@@ -3,10 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from credrank.comparison.splits import Splittable
-from credrank.data import Matches, Responses
+from credrank.data import Data, Responses
 from credrank.model.design import Design
-from credrank.model.games import Games
+from credrank.model.games import Games, results_of
 
 Floats = NDArray[np.float64]
 
@@ -17,23 +16,23 @@ class Outcomes:
     Games that every method must predict alike share a row.
     """
 
-    def __init__(self, part: Splittable, design: Design) -> None:
+    def __init__(self, part: Data, design: Design) -> None:
         self._part = part
         if isinstance(part, Responses):
             table = part.win_table()
             self.games, self.wins, self.losses = Games.of(table), table.wins_a, table.wins_b
         else:
             self.games, self._rows = Games.of(part, design.columns).distinct()
-            self.wins = np.bincount(self._rows, part.outcome == 1).astype(float)
-            self.losses = np.bincount(self._rows, part.outcome == -1).astype(float)
+            won, _, lost = results_of(part)
+            self.wins, self.losses = np.bincount(self._rows, won), np.bincount(self._rows, lost)
         self.a, self.b, layout = self.games.a, self.games.b, design.layout
         self.terms = layout.effect_map(self.games)[:, layout.game_places].toarray()
 
     def totals(self, if_won: Floats, if_lost: Floats) -> Floats:
-        """Sum a value of each row's games over each question or match."""
+        """Sum a value of each row's games over each question, match or row of counts."""
         part = self._part
-        if isinstance(part, Matches):
-            won, lost = part.outcome == 1, part.outcome == -1
+        if not isinstance(part, Responses):
+            won, _, lost = results_of(part)
             return won * if_won[self._rows] + lost * if_lost[self._rows]
         values = np.zeros((len(part.players),) * 2)
         values[self.a, self.b], values[self.b, self.a] = if_won, if_lost

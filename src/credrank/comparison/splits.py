@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from credrank._display import counted
-from credrank.data import Data, Matches, Responses, WinTable
+from credrank._options import flag
+from credrank.data import Data, Matches, Responses
 from credrank.errors import InputError, check_choice
 
-Splittable = Responses | Matches
-Items = NDArray[np.intp]  # positions of questions or of matches
+Items = NDArray[np.intp]  # positions of questions, of matches or of a win table's rows
 
 LATEST_SHARE = 0.2
 # Errors on nearby dates share the same teams' form, so a standard error takes them in blocks.
@@ -18,23 +18,19 @@ DATE_BLOCKS = 20
 _FEWEST_UNITS = 4
 
 
-def splittable(data: Data) -> Splittable:
-    """Refuse data that has no parts to hold out."""
-    if isinstance(data, WinTable):
-        raise InputError(
-            "A win table has no questions, clusters, dates or single matches to hold out. "
-            "Compare on the responses or the match log behind it."
-        )
-    return data
-
-
-def choose_unit(data: Splittable, by: str | None, folds: int) -> str:
+def choose_unit(data: Data, by: str | None, folds: int) -> str:
     """Check the unit to split by; by default take the cluster, else the date, if there is one."""
     units = ["cluster"] * (data.clusters is not None)
     if isinstance(data, Matches):
         units += ["date"] * (data.dates is not None) + ["match"]
-    else:
+    elif isinstance(data, Responses):
         units += ["question"]
+    if not units:
+        raise InputError(
+            "This win table has no questions, clusters, dates or single matches to hold out. "
+            f"Read its counts with {flag('cluster')}, or compare on the responses or the match "
+            "log behind it."
+        )
     by = units[0] if by is None else by
     check_choice("For this data, by", by, units)
     if (found := int(_units(data, by).max()) + 1) < max(folds, _FEWEST_UNITS):
@@ -45,7 +41,7 @@ def choose_unit(data: Splittable, by: str | None, folds: int) -> str:
     return by
 
 
-def splits(data: Splittable, by: str, folds: int, seed: int) -> Iterator[tuple[Items, Items]]:
+def splits(data: Data, by: str, folds: int, seed: int) -> Iterator[tuple[Items, Items]]:
     """Yield training and test items, both in the data's order; neither is ever empty.
 
     By date, the latest matches are tested in blocks, each after training on all earlier ones.
@@ -62,7 +58,7 @@ def splits(data: Splittable, by: str, folds: int, seed: int) -> Iterator[tuple[I
             yield np.flatnonzero(train), np.flatnonzero(test)
 
 
-def independent_groups(data: Splittable, by: str) -> tuple[NDArray[np.integer], str]:
+def independent_groups(data: Data, by: str) -> tuple[NDArray[np.integer], str]:
     """Label each item with the group that a standard error takes as independent, and name it."""
     if data.clusters is not None:
         return data.clusters, "clusters"
@@ -71,15 +67,15 @@ def independent_groups(data: Splittable, by: str) -> tuple[NDArray[np.integer], 
     return _units(data, by), "questions" if by == "question" else "matches"
 
 
-def _units(data: Splittable, by: str) -> NDArray[np.integer]:
+def _units(data: Data, by: str) -> NDArray[np.integer]:
     """Give each item the number of its unit, from 0; dates are numbered in order."""
     if by == "cluster" and data.clusters is not None:
         return data.clusters
     if isinstance(data, Responses):
         return np.arange(len(data.questions))
-    if by == "date" and data.dates is not None:
+    if by == "date" and isinstance(data, Matches) and data.dates is not None:
         return np.unique(data.dates, return_inverse=True)[1]
-    return np.arange(len(data))
+    return np.arange(len(data.a))
 
 
 def _latest_blocks(dates: NDArray[np.integer], count: int) -> NDArray[np.intp]:

@@ -11,15 +11,15 @@ from scipy.special import expit
 
 from credrank.comparison.outcomes import Floats, Outcomes
 from credrank.comparison.settings import Settings, completed, has_ties
-from credrank.comparison.splits import Splittable, splits
-from credrank.data import Matches
+from credrank.comparison.splits import splits
+from credrank.data import Data, from_responses
 from credrank.errors import InputError
 from credrank.model.design import Design
 from credrank.sequential.registry import UPDATERS
 from credrank.sequential.runner import Entry
 from credrank.sequential.updater import Updater
 
-Trainer = Callable[[Splittable, Sequence[Entry]], list[Updater]]
+Trainer = Callable[[Data, Sequence[Entry]], list[Updater]]
 _PRIOR_PRECISION = 4.0  # a slope of 1 +- 0.5, and effects of 0 +- 0.5 per typical value
 
 
@@ -38,7 +38,7 @@ class Tuned:
 
 
 def tune(
-    data: Splittable,
+    data: Data,
     asked: Settings,
     design: Design,
     train: Trainer,
@@ -54,7 +54,7 @@ def tune(
     """
     candidates = [(name, choice) for name in asked for choice in _grid(name, asked[name], data)]
 
-    def trained(part: Splittable, picks: Sequence[Entry]) -> list[Updater]:
+    def trained(part: Data, picks: Sequence[Entry]) -> list[Updater]:
         entries = [
             (n, completed(n, {**asked[n], **choice}, part, design.family)) for n, choice in picks
         ]
@@ -104,10 +104,10 @@ def calibrate(lead: Floats, terms: Floats, wins: Floats, losses: Floats) -> tupl
     return found.fun, found.x / units
 
 
-def _grid(name: str, asked: Mapping[str, Any], data: Splittable) -> list[dict[str, Any]]:
+def _grid(name: str, asked: Mapping[str, Any], data: Data) -> list[dict[str, Any]]:
     """List the changes of settings to try, beginning with none."""
     grid = dict(UPDATERS[name].grid)
     about_draws = any(key.startswith("draw_") for key in asked)  # may forbid a change of policy
-    if isinstance(data, Matches) and has_ties(data) and not about_draws:
+    if not from_responses(data) and has_ties(data) and not about_draws:
         grid["tie_handling"] = ["skip", "draw"]
     return [{}, *(dict(zip(grid, values, strict=True)) for values in product(*grid.values()))]

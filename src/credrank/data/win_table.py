@@ -14,6 +14,7 @@ from credrank.data.labels import (
     as_numbers,
     as_sides,
     as_text,
+    cluster_codes,
     frozen,
     label_rows,
     sealed,
@@ -23,6 +24,8 @@ from credrank.data.limits import check_players
 from credrank.errors import InputError
 
 REVERSED_NOTE = "Read as a win matrix: the column beats the row, since the rows are the losers."
+# The key of the metadata that keeps the clusters' names, by which two tables are aligned.
+CLUSTER_NAMES = "cluster"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +34,7 @@ class WinTable(Card):
 
     Build one with `from_matrix`, `credrank.read` or the `win_table` method of other data.
     Only pairs that met are stored, and a pair may stand in several rows. Tables add:
-    ``table + table`` aligns the names.
+    ``table + table`` aligns the names of the players, and those of the clusters.
 
     Attributes
     ----------
@@ -214,7 +217,10 @@ class WinTable(Card):
         """Say in a few words how much data there is."""
         ties = self.tied.sum()
         games = counted(self.wins_a.sum() + self.wins_b.sum() + ties, "game")
-        return f"{counted(len(self.players), 'player')}, {games} ({counted(ties, 'tie')})"
+        text = f"{counted(len(self.players), 'player')}, {games} ({counted(ties, 'tie')})"
+        if self.clusters is not None:
+            text += f", {counted(self.clusters.max(initial=-1) + 1, 'cluster')}"
+        return text
 
     def __add__(self, other: "WinTable") -> "WinTable":
         if not isinstance(other, WinTable):
@@ -231,8 +237,18 @@ class WinTable(Card):
         joined: dict[str, Any] = {
             name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in columns
         }
+        metadata = {
+            name: pd.Categorical(np.concatenate([labels, other.metadata[name]], dtype=object))
+            for name, labels in self.metadata.items()
+            if name in other.metadata
+        }
+        if self.clusters is not None or other.clusters is not None:
+            self._check_cluster_names()
+            other._check_cluster_names()
+            joined["clusters"] = metadata[CLUSTER_NAMES].codes
         return WinTable(
             players=players,
+            metadata=metadata,
             a=np.concatenate([self.a, position[other.a]]),
             b=np.concatenate([self.b, position[other.b]]),
             notes=tuple(dict.fromkeys(self.notes + other.notes)),
@@ -243,6 +259,31 @@ class WinTable(Card):
     def __radd__(self, other: object) -> "WinTable":
         # sum() starts from 0.
         return self if isinstance(other, int) and other == 0 else NotImplemented
+
+    def _check_cluster_names(self) -> None:
+        """Refuse to be added to clustered counts, unless it is known which clusters are shared."""
+        if self.clusters is None:
+            raise InputError(
+                "A win table with clusters cannot be added to one without. Read both with the "
+                "same cluster=, or both without it."
+            )
+        named = cluster_codes(self.metadata.get(CLUSTER_NAMES), len(self.a), "row")
+        if named is None or not np.array_equal(named, self.clusters):
+            raise InputError(
+                "A win table's clusters have only numbers, so they cannot be aligned with "
+                "another's. Read the counts again from their files or frames, as in "
+                "credrank.read([first, second], cluster='prompt')."
+            )
+
+    def _take(self, rows: NDArray[np.intp]) -> "WinTable":
+        """Keep the rows at these positions, and every player."""
+        columns = {
+            name: getattr(self, name)[rows]
+            for name in ("a", "b", "wins_a", "wins_b", "tied", "seated", "tied_wrong", "clusters")
+            if getattr(self, name) is not None
+        }
+        metadata = {name: labels[rows] for name, labels in self.metadata.items()}
+        return replace(self, metadata=metadata, **columns)
 
     def _spread(self, forward: NDArray[np.float64], back: NDArray[np.float64]) -> pd.DataFrame:
         whole = not (forward % 1).any() and not (back % 1).any()

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from credrank.data import Data, Matches, Responses, WinTable
+from credrank.data import Data, Matches, Responses
 from credrank.model.families import FAMILIES, Family
 from credrank.model.games import Floats, Games, add_up, group_rows, results_of
 from credrank.model.layout import Layout
@@ -26,7 +26,7 @@ class Design:
     spec: Spec
     features: pd.DataFrame  # as given, a row for each player
     likelihood: Likelihood
-    # For a corrected match log, each outcome's counts as (clusters, rows).
+    # For corrected matches or counts, each outcome's counts as (clusters, rows).
     cluster_counts: list[sparse.csr_array] | None = None
 
     @property
@@ -72,14 +72,14 @@ def make_design(data: Data, spec: Spec, features: pd.DataFrame | None = None) ->
     if isinstance(data, Responses) and corrected:
         return Design(data, spec, table, _crossed_trials(data, layout, family))
     rows = data if isinstance(data, Matches) and (corrected or columns) else data.win_table()
-    clusters = rows.clusters if isinstance(rows, Matches) and corrected else None
+    clusters = rows.clusters if corrected else None
     games, counts = Games.of(rows, columns), family.count(*results_of(rows))
     return Design(data, spec, table, *_merge(layout, family, games, counts, clusters))
 
 
 def independent_units(data: Data) -> tuple[int, str]:
     """Count and name what the intervals treat as drawn independently."""
-    if not isinstance(data, WinTable) and data.clusters is not None:
+    if data.clusters is not None:
         return int(data.clusters.max()) + 1, "cluster"
     if isinstance(data, Responses):
         return len(data.questions), "question"

@@ -38,12 +38,11 @@ class Observations:
         else:
             rows = data if isinstance(data, Matches) else data.win_table()
             games, counts = Games.of(rows, design.columns), design.family.count(*results_of(rows))
-        if isinstance(data, Matches):
-            if len(data) <= MOST_SINGLE_MATCHES and not design.corrected:
-                dim = "match"
-            else:
-                games, places = games.distinct()
-                counts = add_up(counts, places, len(games))
+        if isinstance(data, Matches) and len(data) <= MOST_SINGLE_MATCHES and not design.corrected:
+            dim = "match"
+        elif isinstance(data, Matches) or design.cluster_counts is not None:
+            games, places = games.distinct()
+            counts = add_up(counts, places, len(games))
         kept = np.flatnonzero(counts.any(axis=0))
         return cls(design, dim, kept, games.take(kept), counts[:, kept])
 

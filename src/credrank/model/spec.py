@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from credrank._display import listed
-from credrank.data import Data, Matches, Responses, WinTable, count_ties, from_responses
+from credrank.data import Data, Matches, Responses, count_ties, from_responses
 from credrank.data.labels import as_names, set_fields
 from credrank.errors import InputError, check_choice, check_count, check_number
 from credrank.model.families import FAMILIES
@@ -137,8 +137,8 @@ def is_corrected(spec: Spec, data: Data) -> bool:
 
 
 def has_clusters(data: Data) -> bool:
-    """Tell whether the questions or matches come in stated groups."""
-    return not isinstance(data, WinTable) and data.clusters is not None
+    """Tell whether the questions, matches or counts come in stated groups."""
+    return data.clusters is not None
 
 
 def _check_columns(wanted: tuple[str, ...], available: Mapping[str, Floats]) -> None:

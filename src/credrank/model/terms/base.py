@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from credrank.data import Data, Matches
+from credrank.data import Data, Matches, WinTable
 from credrank.errors import InputError
 from credrank.model.games import Floats, Games
 
@@ -131,7 +131,7 @@ class GameTerm(Term):
         """Return what each value is multiplied by in each game: (games, size), or (games,)."""
         raise NotImplementedError
 
-    def for_part(self, spec: "Spec", part: Matches) -> "Spec":
+    def for_part(self, spec: "Spec", part: Matches | WinTable) -> "Spec":
         """Leave out of a spec whatever a part of the log never shows; its prior mean is 0."""
         return spec
 

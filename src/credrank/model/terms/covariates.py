@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from credrank._display import listed
-from credrank.data import Data, Matches
+from credrank.data import Data, Matches, WinTable
 from credrank.errors import InputError
 from credrank.model.games import Games
 from credrank.model.terms.base import GameTerm, Matrix
@@ -45,9 +45,10 @@ class Covariates(GameTerm):
         """Return the games' covariates."""
         return np.column_stack([games.covariates[name] for name in self.labels])
 
-    def for_part(self, spec: "Spec", part: Matches) -> "Spec":
+    def for_part(self, spec: "Spec", part: Matches | WinTable) -> "Spec":
         """Drop the covariates that are 0 throughout."""
-        return replace(spec, covariates=tuple(n for n in self.labels if part.covariates[n].any()))
+        columns = Games.of(part, self.labels).covariates
+        return replace(spec, covariates=tuple(name for name in columns if columns[name].any()))
 
     def titles(self) -> list[str]:
         """Name each coefficient by its column."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from credrank.data import Data, Matches
+from credrank.data import Data, Matches, WinTable
 from credrank.errors import InputError
 from credrank.model.games import Games
 from credrank.model.terms.base import GameTerm, Matrix
@@ -37,7 +37,7 @@ class OrderEffect(GameTerm):
         """Mark the games that are not neutral."""
         return games.seated.astype(np.float64)
 
-    def for_part(self, spec: "Spec", part: Matches) -> "Spec":
+    def for_part(self, spec: "Spec", part: Matches | WinTable) -> "Spec":
         """Drop the effect where every game is neutral."""
         return replace(spec, order_effect=_has_seats(part))
 
