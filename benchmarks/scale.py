@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import resource
 import subprocess
 import sys
 import tempfile
@@ -14,7 +13,7 @@ import pandas as pd
 from scipy.special import expit
 
 import credrank as cr
-from benchmarks.common import ROOT, data_file, markdown, timed
+from benchmarks.common import ROOT, data_file, markdown, peak_memory, timed
 
 
 def match_log(players, games, folder, *, reach=None):
@@ -80,14 +79,9 @@ def measure(path):
         return fit.diagnostics()
 
     took, checks = timed(job)
-    # Linux hands a child its parent's ru_maxrss, but not its VmHWM.
-    status = Path("/proc/self/status")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    if status.exists():
-        peak = 1024 * int(status.read_text().split("VmHWM:")[1].split()[0])
     return {
         "Seconds": f"{took:.1f}",
-        "Peak GB": f"{peak / 1e9:.2f}",
+        "Peak GB": f"{peak_memory() / 1e9:.2f}",
         "R-hat": f"{checks['r_hat']:.3f}",
         "Bulk ESS": f"{checks['ess_bulk']:,.0f}",
         "Divergences": checks["divergences"],

@@ -18,6 +18,12 @@ LOG = replace(
     cr.simulate.matches(PLAYERS, games=400, tie_odds=0.5, order_effect=0.3, seed=0),
     covariates={"rest": np.sin(np.arange(400))},
 )
+COUNTS = (
+    pd.DataFrame({"a": LOG.a, "b": LOG.b, "winner": LOG.outcome, "prompt": np.arange(400) // 8})
+    .replace({side: dict(enumerate(PLAYERS)) for side in "ab"})
+    .value_counts()
+    .reset_index()
+)
 EFFECTS = {
     "order_effect": True,
     "covariates": "rest",
@@ -27,6 +33,7 @@ FITS = {
     "responses": (RESPONSES, {}),
     "counts, half ties": (LOG.win_table(), {"ties": "half", "prior_sd": 1}),
     "clusters, every effect": (replace(LOG, clusters=np.arange(400) // 8), EFFECTS),
+    "clustered counts": (cr.read(COUNTS, cluster="prompt"), {"order_effect": True}),
     "outside terms": (LOG, {"terms": list(OUTSIDE_TERMS)}),
     "outside family, PyMC": (replace(LOG, clusters=np.arange(400) // 8), {"ties": "rao-kupper"}),
 }

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from credrank.data import Data, Responses
 from credrank.model.design import Design
-from credrank.model.games import Games, results_of
+from credrank.model.games import Games, add_up, results_of
 
 Floats = NDArray[np.float64]
 
@@ -24,7 +24,7 @@ class Outcomes:
         else:
             self.games, self._rows = Games.of(part, design.columns).distinct()
             won, _, lost = results_of(part)
-            self.wins, self.losses = np.bincount(self._rows, won), np.bincount(self._rows, lost)
+            self.wins, self.losses = add_up(np.array([won, lost]), self._rows, len(self.games))
         self.a, self.b, layout = self.games.a, self.games.b, design.layout
         self.terms = layout.effect_map(self.games)[:, layout.game_places].toarray()
 

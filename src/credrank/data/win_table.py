@@ -25,7 +25,7 @@ from credrank.errors import InputError
 
 REVERSED_NOTE = "Read as a win matrix: the column beats the row, since the rows are the losers."
 # The key of the metadata that keeps the clusters' names, by which two tables are aligned.
-CLUSTER_NAMES = "cluster"
+CLUSTER_NAMES = "cluster name"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

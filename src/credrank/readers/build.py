@@ -8,8 +8,8 @@ import numpy as np
 from credrank._options import Options
 from credrank.data import Data, Matches, Responses, WinTable
 from credrank.data.labels import case_clashes
-from credrank.readers.names import doubtful_names
 from credrank.data.win_table import CLUSTER_NAMES
+from credrank.readers.names import doubtful_names
 from credrank.readers.rows import (
     COUNTS,
     COVARIATE,
@@ -69,7 +69,7 @@ def _pair_fields(rows: Rows, options: Options) -> dict[str, Any]:
     if rows.kind == COUNTS:
         counts = {role: values[role] for role in ("wins_a", "wins_b", "tied")}
         if "cluster" in values:
-            fields["metadata"] |= {CLUSTER_NAMES: values["cluster"]}
+            fields["metadata"] = rows.named(METADATA) | {CLUSTER_NAMES: values["cluster"]}
         return fields | counts | {"seated": np.logical_not(values.get("neutral", False))}
     covariates = rows.named(COVARIATE)
     return fields | {

@@ -44,10 +44,11 @@ def complete_rows(
     empty = np.logical_and.reduce([column.blank() for column in columns.values()])
     if empty.all():
         raise InputError("The table has no rows of data.")
+    tally = next(iter(columns.values())).tally
     if empty.any():
-        notes.append(f"Skipped {counted(empty.sum(), 'empty row')}.")
+        notes.append(f"Skipped {counted(tally(empty), 'empty row')}.")
     if (partial := incomplete & ~empty).any():
-        first, rows = int(partial.argmax()), counted(partial.sum(), "row")
+        first, rows = int(partial.argmax()), counted(tally(partial), "row")
         lacking = [name for name, gap in gaps.items() if gap[partial].any()]
         if not drop:
             name = next(name for name in lacking if gaps[name][first])

@@ -22,6 +22,7 @@ from credrank.readers.formats.table import Table, frame_table
 from credrank.readers.formats.text import reading
 from credrank.readers.grouping import is_among, names_columns, with_clusters, with_metadata
 from credrank.readers.harnesses import are_logs, log_rows
+from credrank.readers.lazy import lazy_frames, read_lazy, refuse_row_labels
 from credrank.readers.merge import merge_rows
 from credrank.readers.naming import player_names
 from credrank.readers.options import LAYOUTS, with_read_options
@@ -44,7 +45,8 @@ def read(source: Any, **keywords: Any) -> Responses | Matches | WinTable:
         A CSV, TSV, JSON, JSON Lines or PGN file (also gzipped); a Parquet, Excel, .npy or .npz
         file; the logs of an evaluation harness; or a folder of any of these. Several files or
         frames are merged by name. An array has the shape (players, questions[, trials]). Data
-        that is already built is returned as it is, or with the clusters asked for.
+        that is already built is returned as it is, or with the clusters asked for. The matches in
+        a lazy DuckDB, Polars, Ibis or Spark frame are counted by its engine, and give a win table.
     {options}
 
     Returns
@@ -70,6 +72,8 @@ def read(source: Any, **keywords: Any) -> Responses | Matches | WinTable:
     # A reader applies only the clusters that its own columns give.
     if isinstance(source, Data) or not names_columns(cluster) or is_among(cluster, metadata):
         options.pop("cluster", None)
+    if cluster is not None and not names_columns(cluster):
+        refuse_row_labels(source, options)
     data = _read(source, options)
     if metadata:
         data = with_metadata(data, metadata)
@@ -79,6 +83,8 @@ def read(source: Any, **keywords: Any) -> Responses | Matches | WinTable:
 
 
 def _read(source: Any, options: Options) -> Data:
+    if frames := lazy_frames(source, options):
+        return read_lazy(frames, options)
     if isinstance(source, list | tuple) and source and all(isinstance(r, dict) for r in source):
         source = pd.DataFrame(source)
     elif hasattr(source, "to_pandas") and not hasattr(source, "dims"):

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from credrank._display import counted
 from credrank._options import flag
 from credrank.data.labels import as_text
 from credrank.errors import InputError
@@ -33,9 +34,28 @@ TRUTH_WORDS = {
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+(e[+-]?\d+)?")
 
 
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """For a table that an engine has grouped, how many rows each stands for and what they share."""
+
+    sizes: NDArray[np.int64]
+    labels: pd.DataFrame
+
+    def place(self, position: int) -> str:
+        """Name a group by its cells, since its rows have no numbers."""
+        cells = [
+            f"{name}={'null' if pd.isna(cell) is True else repr(as_text(cell)[:60])}"
+            for name, cell in self.labels.iloc[position].items()
+        ]
+        return f"In {counted(self.sizes[position], 'row')} with {', '.join(cells)}"
+
+
 @dataclass(frozen=True)
 class Column:
-    """A named column. The index of `cells` holds each row's position in its table."""
+    """A named column. The index of `cells` holds each row's position in its table.
+
+    In a grouped table the index is named by the `Groups`, which so outlast any choice of rows.
+    """
 
     name: str
     cells: pd.Series
@@ -160,7 +180,20 @@ class Column:
 
     def place(self, row: int) -> str:
         """Name a row as its table counts it, from 1 and without the header."""
-        return f"Data row {self.cells.index[row] + 1:,}"
+        index = self.cells.index
+        if isinstance(index.name, Groups):
+            return index.name.place(index[row])
+        return f"Data row {index[row] + 1:,}"
+
+    @property
+    def sizes(self) -> NDArray[np.int64] | None:
+        """How many of the user's rows each cell stands for, if the table is grouped."""
+        index = self.cells.index
+        return index.name.sizes[index] if isinstance(index.name, Groups) else None
+
+    def tally(self, marked: NDArray[np.bool_]) -> int:
+        """Count the user's rows behind the marked cells."""
+        return int(marked.sum() if self.sizes is None else self.sizes[marked].sum())
 
 
 def _number(text: str, words: Mapping[str, float], percent_of: float | None) -> float:

@@ -19,7 +19,8 @@ class Table:
     `places` gives each row's position in its file, where a record was spread over several rows.
     `row_labels` is a frame's index, where that is not among the columns. `name` tells the
     table's file from the others that are read with it, and `roles` are those that its format
-    implies.
+    implies. In a `grouped` table a row stands for all that agree in the columns with a role, and
+    of the other columns only the first rows can be loaded.
     """
 
     columns: Sequence[str]
@@ -29,6 +30,7 @@ class Table:
     row_labels: pd.Index | None = None
     name: str | None = None
     roles: Mapping[str, str] = field(default_factory=dict)
+    grouped: bool = False
 
     def load(self, names: Iterable[str], limit: int | None = None) -> dict[str, Column]:
         """Load these columns and no others."""

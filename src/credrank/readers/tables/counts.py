@@ -68,7 +68,8 @@ def count_rows(table: Table, options: Options) -> Rows:
     results = pd.DataFrame(
         {role: rows.values[role] for role in rows.values.keys() & {"a", "b", "outcome", "cluster"}}
     )
-    if "count" not in options and results.duplicated().any():
+    repeats = columns[count].tally(np.ones(len(rows), bool)) > len(results.drop_duplicates())
+    if "count" not in options and repeats:
         raise InputError(
             f"Column {count!r} could say how many matches a row stands for, but rows repeat as "
             f"single matches do. Choose {flag('count', count)} or {flag('ignore', [count])}."

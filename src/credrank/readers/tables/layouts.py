@@ -34,14 +34,14 @@ def table_rows(table: Table, options: Options) -> Rows:
     try:
         return _READERS[options.get("layout") or _recognise(table, others)](table, others)
     except InputError as error:
-        if nested := nested_names(table):
+        if not table.grouped and (nested := nested_names(table)):
             raise InputError(
                 f"{error} Nested keys go by dotted names: {listed(nested, 20)}."
             ) from None
         raise
 
 
-def _has_results(roles: Roles) -> bool:
+def has_results(roles: Roles) -> bool:
     """Tell whether the columns give two sides and a result."""
     winner = roles.candidates("winner")
     if winner and roles.candidates("loser"):
@@ -60,7 +60,7 @@ def _recognise(table: Table, options: Options) -> str:
     if not options.keys() & RESPONSE_OPTIONS:
         if is_matrix(table, roles):
             return "matrix"
-        if _has_results(roles):
+        if has_results(roles):
             if player and question and score:
                 raise InputError(
                     "The table could be a log of matches or a long table of responses. Choose "

@@ -53,7 +53,10 @@ def match_rows(table: Table, options: Options, *, keep_numeric: list[str] | None
         rows.values["date"] = read_dates(date, options.get("date_format"), rows.notes)
     if "cluster" not in roles.chosen:
         rows.notes += suggest_cluster(table, roles)
-    kept = next(iter(columns.values())).cells.index
+    first = next(iter(columns.values()))
+    if table.grouped:
+        rows.values["times"] = first.sizes
+    kept = first.cells.index
     for name, column in table.load(name for name in covariates if name not in columns).items():
         rows.values[COVARIATE + name] = column.cells.to_numpy(np.float64, na_value=np.nan)[kept]
     for name in roles.named("covariates"):

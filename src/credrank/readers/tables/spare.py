@@ -38,7 +38,7 @@ def load_with_spare(
 ) -> tuple[dict[str, Column], dict[str, Column]]:
     """Load the needed columns and, in the same pass, the others that could group the rows."""
     wanted = set(needed)
-    spare = [name for name in roles.free if name not in wanted]
+    spare = [name for name in roles.free if name not in wanted and not table.grouped]
     # Replies, ids and times would fill the memory, so the first rows sort them out.
     spare = [
         name

@@ -21,13 +21,24 @@ def find_ties(table: Table, roles: Roles) -> None:
     """Settle the column that marks ties: by its name, or a spare result column that holds some."""
     if roles.find("tied"):
         return
-    scorelines = ("score",) if "loser" in roles.chosen else ()
-    spare = [name for name in roles.free if plain(name) in _RESULT_NAMES + scorelines]
-    for name, column in table.load(spare).items():
+    for name, column in table.load(spare_results(roles, "loser" in roles.chosen)).items():
         words = column.as_words()
         if any(map(_is_tie, words.texts)) and _holds_results(words):
             roles.take("tied", [name])
             return
+
+
+def spare_results(roles: Roles, by_loser: bool) -> list[str]:
+    """Name the free columns that may hold a result beside the winner."""
+    names = _RESULT_NAMES + ("score",) * by_loser
+    return [name for name in roles.free if plain(name) in names]
+
+
+def winner_scores(roles: Roles) -> list[tuple[str, str]]:
+    """Pair the free columns that hold the winner's and the loser's score."""
+    free = {plain(name): name for name in roles.free}
+    keys = [(f"winner{measure}", f"loser{measure}") for measure in _MEASURES]
+    return [(free[one], free[other]) for one, other in keys if {one, other} <= free.keys()]
 
 
 def read_ties(column: Column) -> NDArray[np.bool_]:
@@ -41,7 +52,7 @@ def read_ties(column: Column) -> NDArray[np.bool_]:
 
 def ties_note(column: Column, tied: NDArray[np.bool_]) -> str:
     """Say how many ties the column marks, and which of its words mark none."""
-    note = f"Column {column.name!r} marks {counted(int(tied.sum()), 'tie')}"
+    note = f"Column {column.name!r} marks {counted(column.tally(tied), 'tie')}"
     others = Column(column.name, column.cells[~tied]).texts if _holds_results(column) else []
     words = [text for text in others if text]
     return f"{note}; took {listed(words)} as no tie." if words else f"{note}."
@@ -49,10 +60,8 @@ def ties_note(column: Column, tied: NDArray[np.bool_]) -> str:
 
 def refuse_level_scores(table: Table, roles: Roles, winner: Column) -> None:
     """Refuse level scores beside a winner column that has no way to show a tie."""
-    free = {plain(name): name for name in roles.free}
     if "loser" in roles.chosen:
-        keys = [(f"winner{measure}", f"loser{measure}") for measure in _MEASURES]
-        pairs = [(free[one], free[other]) for one, other in keys if {one, other} <= free.keys()]
+        pairs = winner_scores(roles)
     else:
         two_valued = subject(winner.name) and not any(map(_is_tie, winner.texts))
         pairs = roles.pair_candidates("score_a", "score_b") if two_valued else []
