@@ -65,9 +65,8 @@ def count_rows(table: Table, options: Options) -> Rows:
     result = find_result(table, roles, {"count", "mirrored"}, COUNTS)
     count = roles.require("count")[0]
     rows, columns = read_results(table, roles, result, COUNTS)
-    results = pd.DataFrame(
-        {role: rows.values[role] for role in rows.values.keys() & {"a", "b", "outcome", "cluster"}}
-    )
+    telling = rows.values.keys() & {"a", "b", "outcome", "neutral", "cluster"}
+    results = pd.DataFrame({role: rows.values[role] for role in telling})
     repeats = columns[count].tally(np.ones(len(rows), bool)) > len(results.drop_duplicates())
     if "count" not in options and repeats:
         raise InputError(
