@@ -76,7 +76,7 @@ def measure(engine, path, matches, cluster):
     if table.wins_a.sum() != won or (table.wins_a + table.tied + table.wins_b).sum() != matches:
         raise SystemExit(f"{engine} lost votes.")
     return {
-        "Rows back": f"{len(table.a):,}",
+        "Groups": f"{len(table.a):,}",
         "Read, s": f"{reading:.1f}",
         "Fit, s": f"{fitting:.1f}",
         "Peak GB, read": f"{after_reading / 1e9:.2f}",
