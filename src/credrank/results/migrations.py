@@ -27,5 +27,10 @@ def _from_version_1(old: Contents) -> Contents:
     }
 
 
+def _from_version_2(old: Contents) -> Contents:
+    """Change nothing: the fields that version 3 added to the data have defaults."""
+    return old
+
+
 # The step that leads from each version to the next.
-MIGRATIONS: dict[int, Callable[[Contents], Contents]] = {1: _from_version_1}
+MIGRATIONS: dict[int, Callable[[Contents], Contents]] = {1: _from_version_1, 2: _from_version_2}

@@ -23,7 +23,7 @@ from credrank.model.layout import Layout
 from credrank.model.spec import Spec
 from credrank.results.migrations import MIGRATIONS, Contents
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _DRAWS = "posterior", "sample_stats"
 _KINDS = {kind.__name__: kind for kind in (Responses, Matches, WinTable)}
 
