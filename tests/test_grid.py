@@ -39,6 +39,8 @@ FITS = {
 }
 OWN = {"own model": RESPONSES, "own model, no data": None}
 REFUSED = {
+    ("own model, no data", "diff"): "has no data",
+    **{(kind, "next_matches"): "log of matches" for kind in ("responses", "own model")},
     ("own model", "holdout"): "cannot do with your own model",
     ("own model, no data", "holdout"): "need the games",
     ("own model, no data", "comparison"): "need the games",
@@ -101,7 +103,29 @@ def command(ranking, folder):
     assert main(["rank", str(folder / "fit.nc")]) == 0
 
 
-OUTPUTS = [summary, comparison, holdout, plots, comparison_plots, report, save, command]
+def diff(ranking, folder):
+    first, second = ranking.players[:2]
+    result = cr.diff(ranking, baseline=first, candidate=second)
+    record = ranking.contrast(second, first)
+    assert result.summary()["fixed"] == round(record["wins"])
+
+
+def next_matches(ranking, folder):
+    assert len(ranking.next_matches(2)) == 2
+
+
+OUTPUTS = [
+    diff,
+    next_matches,
+    summary,
+    comparison,
+    holdout,
+    plots,
+    comparison_plots,
+    report,
+    save,
+    command,
+]
 
 
 @pytest.mark.parametrize("output", OUTPUTS)

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from credrank.api import (
         build_model,
         compare,
+        diff,
         elo,
         export,
         fit,
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     )
     from credrank.comparison.result import Comparison
     from credrank.data import Matches, Responses, WinTable
+    from credrank.decisions.difference import Diff
     from credrank.errors import InputError
     from credrank.results.fit import Fit
     from credrank.results.ranking import Ranking
@@ -29,6 +31,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Comparison",
+    "Diff",
     "Fit",
     "InputError",
     "Matches",
@@ -39,6 +42,7 @@ __all__ = [
     "build_model",
     "compare",
     "datasets",
+    "diff",
     "elo",
     "export",
     "fit",
@@ -57,6 +61,7 @@ __all__ = [
 _MODULES = ("datasets", "plots", "rank", "simulate")
 _CLASSES = {
     "Comparison": "comparison.result",
+    "Diff": "decisions.difference",
     "Fit": "results.fit",
     "InputError": "errors",
     "Matches": "data",

@@ -22,6 +22,18 @@ def level(prob: float) -> str:
     return f"{100 * prob:g}%"
 
 
+def chance(probability: float) -> str:
+    """Write a probability in whole percent; a finite sample never shows 0% or 100%."""
+    if probability < 0.01:
+        return "<1%"
+    return ">99%" if probability > 0.99 else f"{int(100 * probability + 0.5)}%"
+
+
+def points(difference: float) -> str:
+    """Write a difference of scores in points, with its sign."""
+    return f"{100 * difference:+z.1f}"
+
+
 def counted(count: SupportsFloat, noun: str, plural: str | None = None) -> str:
     """Write '1 game' or '1,200 games'."""
     whole = round(float(count))

@@ -7,9 +7,8 @@ from itertools import count
 import numpy as np
 import pytest
 
+import credrank as cr
 from credrank.errors import InputError
-from credrank.readers.build import build
-from credrank.readers.harnesses import log_rows
 from credrank.readers.harnesses.inspect_logs import zipfile
 from credrank.readers.source import read
 
@@ -220,7 +219,7 @@ def test_each_hint_keeps_the_conditions_given_so_far(log, tmp_path):
     assert read(tmp_path, run=hinted(refusal.value, "run")).accuracy.tolist() == [1, 1]
 
 
-def test_logs_that_look_alike_are_named_by_their_files_or_by_the_caller(log):
+def test_logs_that_look_alike_are_named_by_their_files_or_are_two_sides(log):
     paths = [log("ash", "CC"), log("ash", "IC")]
     with pytest.raises(InputError, match="one player") as refusal:
         read(paths)
@@ -228,9 +227,7 @@ def test_logs_that_look_alike_are_named_by_their_files_or_by_the_caller(log):
         "1": 1,
         "2": 0.5,
     }
-    sides = dict(zip(paths, ("baseline", "candidate"), strict=True))
-    data = build(log_rows(paths, {}, sides), {})
-    assert data.accuracy.to_dict() == {"baseline": 1, "candidate": 0.5}
+    assert cr.diff(*paths).summary()[["baseline", "candidate"]].tolist() == [1, 0.5]
 
 
 def test_errored_samples_that_were_scored_count_as_inspect_counts_them(runs):

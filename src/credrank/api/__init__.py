@@ -1,5 +1,6 @@
 """The top-level functions. They turn paths, frames and arrays into data."""
 
+from credrank.api.diffing import diff
 from credrank.api.fitting import fit, load
 from credrank.api.modelling import build_model, observe
 from credrank.api.reports import export, report
@@ -9,6 +10,7 @@ from credrank.readers.source import read
 __all__ = [
     "build_model",
     "compare",
+    "diff",
     "elo",
     "export",
     "fit",

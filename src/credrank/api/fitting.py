@@ -182,6 +182,17 @@ def as_ranking(
     return source if isinstance(source, Ranking) else load(source)
 
 
+def data_behind(source: Any) -> Any:
+    """Return the data of a ranking or a saved fit, and any other source as it is."""
+    ranking = load(source) if is_saved_fit(source) else source
+    # By a member, since importing the class would slow the commands that fit nothing.
+    if not hasattr(type(ranking), "rank_probabilities"):
+        return source
+    if ranking.data is None:
+        raise InputError("The ranking has no data. Give the results behind it instead.")
+    return ranking.data
+
+
 def is_saved_fit(source: Any) -> bool:
     """Tell a netCDF file by its ending or its first bytes."""
     if not isinstance(source, str | os.PathLike):

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from credrank._display import printable
 from credrank.cli.arguments import parser
@@ -19,14 +20,14 @@ def _terminate(*_: object) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run the command and return its exit status: 2 for bad input, 130 after Ctrl-C."""
+    """Run the command and return its exit status: 1 for a failed gate, 2 for bad input."""
     options = parser().parse_args(arguments)
     # A request to stop unwinds as Ctrl-C does, so that no scratch file is left.
     handler = signal.signal(signal.SIGTERM, _terminate)
     try:
-        from credrank.cli import commands  # after --help, which should not wait for pandas
-
-        getattr(commands, options.command)(options)
+        # Only now, so that neither --help nor a quick command waits for what others import.
+        module, _, function = options.handler.partition(".")
+        status = getattr(import_module(f"{__name__}.{module}"), function)(options)
         sys.stdout.flush()
     except KeyboardInterrupt as stop:
         print("credrank: interrupted.", file=sys.stderr)
@@ -40,4 +41,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     finally:
         signal.signal(signal.SIGTERM, handler)
-    return 0
+    return status or 0

@@ -27,7 +27,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parser() -> argparse.ArgumentParser:
-    """Describe the three subcommands."""
+    """Describe the subcommands."""
     # No abbreviations: a new flag would break the scripts that relied on one.
     top = _Parser(prog="credrank", description=credrank.__doc__, allow_abbrev=False)
     top.add_argument("--version", action="version", version=f"credrank {credrank.__version__}")
@@ -48,10 +48,47 @@ def parser() -> argparse.ArgumentParser:
         command.add_argument(
             "inputs", nargs="+", metavar="INPUT", help="files or folders, or one saved fit"
         )
+        command.set_defaults(handler=f"commands.{name}")
         _add_output(command, name)
         _add_model(command)
         options.add_arguments(command)
+    _add_diff(commands)
     return top
+
+
+def _add_diff(commands: "argparse._SubParsersAction[_Parser]") -> None:
+    command = commands.add_parser(
+        "diff",
+        help="tell whether a candidate is better than a baseline",
+        description="Compare two models question by question, in points of score.",
+        usage="credrank diff BASELINE CANDIDATE [options]\n"
+        "       credrank diff INPUT --baseline NAME --candidate NAME [options]",
+        allow_abbrev=False,
+    )
+    command.set_defaults(handler="diffing.run")
+    add = command.add_argument
+    add("source", metavar="BASELINE", help="the baseline's file or folder, or one that holds both")
+    add("other", nargs="?", metavar="CANDIDATE", help="the candidate's file or folder")
+    add("--baseline", metavar="NAME", help="the baseline, where an input holds several models")
+    add("--candidate", metavar="NAME", help="the candidate, likewise")
+    add(
+        "--margin",
+        type=float,
+        default=0.01,
+        metavar="X",
+        help="the largest difference that does not matter (default: 0.01, one point)",
+    )
+    add("--anytime", action="store_true", help="stay valid however often you look")
+    add(
+        "--fail-on",
+        choices=("worse", "unproven"),
+        help="exit with 1 on that verdict, or unless a loss over the margin is ruled out",
+    )
+    add("--format", choices=("table", "markdown", "json"), default="table", help="default: table")
+    add("--plot", metavar="FILE", help="write a plot: .png, .svg or .pdf")
+    add("--prob", type=float, default=0.95, metavar="P", help="the interval's mass (default: 0.95)")
+    add("-q", "--quiet", action="store_true", help="no notes on reading; warnings still show")
+    options.add_arguments(command)
 
 
 def _add_output(command: argparse.ArgumentParser, name: str) -> None:

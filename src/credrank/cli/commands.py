@@ -1,7 +1,6 @@
-"""What each subcommand does."""
+"""The subcommands that need a fit."""
 
 import sys
-import warnings
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -17,6 +16,7 @@ from credrank.api.fitting import is_saved_fit, read_and_fit
 from credrank.api.reports import REPORT
 from credrank.cli import terminal
 from credrank.cli.arguments import FIT_FLAGS
+from credrank.cli.screen import show, tell, write_figure
 from credrank.comparison.workload import check_workload
 from credrank.data import Data
 from credrank.data.limits import MAX_COMPARED_GAMES
@@ -53,7 +53,7 @@ def report(options: Namespace) -> None:
     with _fitted(options) as fit:
         api.report(fit, options.output, **keywords)
         if not options.quiet:
-            terminal.tell("note", [f"Wrote {options.output}."])
+            tell("note", [f"Wrote {options.output}."])
 
 
 @contextmanager
@@ -91,11 +91,11 @@ def _fit(options: Namespace, check: Callable[[Data], None] | None) -> Fit:
         fit = read_and_fit(source, check, progress=_bars(options), **given)
     cautions = fit.warnings
     if not options.quiet:
-        terminal.tell("note", [note for note in fit.data.notes if note not in cautions])
+        tell("note", [note for note in fit.data.notes if note not in cautions])
     # A table repeats them beside its verdict, and once is enough on one screen.
     on_screen = sys.stdout.isatty() and sys.stderr.isatty()
     if not (on_screen and getattr(options, "format", None) == "table"):
-        terminal.tell("warning", cautions)
+        tell("warning", cautions)
     return fit
 
 
@@ -122,13 +122,7 @@ def _check_before_waiting(options: Namespace) -> None:
 
 def _plot(options: Namespace, figure: str, source: object, **keywords: object) -> None:
     if options.plot:
-        from credrank import plots
-        from credrank.plots.files import save
-
-        draw = partial(getattr(plots, figure), source, top=options.top, prob=options.prob)
-        with warnings.catch_warnings(record=True) as caught:
-            save(partial(draw, **keywords), options.plot)
-        terminal.tell("warning", [str(each.message) for each in caught])
+        write_figure(figure, source, options.plot, top=options.top, prob=options.prob, **keywords)
 
 
 def _show(
@@ -139,11 +133,10 @@ def _show(
 ) -> None:
     shown = table.iloc[: options.top]
     if options.format == "table":
-        encoding = sys.stdout.encoding or "utf-8"
-        print(for_terminal(shown).encode(encoding, "backslashreplace").decode(encoding))
+        show(for_terminal(shown))
         return
     if not options.quiet:
-        terminal.tell("note", notes)
+        tell("note", notes)
     if options.format == "csv" and sys.stdout.isatty():  # it keeps names that a terminal would obey
         shown = shown.rename(index=printable)
     # Files are UTF-8 whatever the terminal's encoding.

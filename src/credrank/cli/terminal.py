@@ -1,22 +1,15 @@
 """Results laid out for a terminal."""
 
-import sys
-import textwrap
 from collections.abc import Iterable, Mapping
 from unicodedata import combining, east_asian_width
 
 import pandas as pd
 
 from credrank._display import counted, level, printable, with_denominators
+from credrank.cli.screen import paragraphs
 from credrank.comparison.result import Comparison
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking, subject, verdict, warning_lines
-
-
-def tell(kind: str, sentences: Iterable[str]) -> None:
-    """Write notes or warnings to standard error."""
-    for sentence in sentences:
-        print(f"{kind}: {printable(sentence)}", file=sys.stderr)
 
 
 def ranking(fit: Fit, table: pd.DataFrame, prob: float) -> str:
@@ -38,7 +31,7 @@ def ranking(fit: Fit, table: pd.DataFrame, prob: float) -> str:
     if len(effects):
         parts.append(_grid({"effect": effects.index} | _estimates(effects, prob, 3)))
     legend = f"Strengths are in log-odds from {origin}. Ranks are {kind} {level(prob)} intervals."
-    parts.append(_paragraphs([*verdict(fit, prob), legend, *fit.notes, _health(fit)]))
+    parts.append(paragraphs([*verdict(fit, prob), legend, *fit.notes, _health(fit)]))
     return "\n\n".join(parts)
 
 
@@ -61,7 +54,7 @@ def comparison(result: Comparison, table: pd.DataFrame, prob: float) -> str:
         "inside HDI": agreement["inside_hdi"].map("{:.0%}".format),
     }
     fit = result.fit
-    notes = _paragraphs([*warning_lines(fit), *result.notes, *fit.notes, _health(fit)])
+    notes = paragraphs([*warning_lines(fit), *result.notes, *fit.notes, _health(fit)])
     return "\n\n".join([subject(fit), _grid(columns), _grid(measures), notes])
 
 
@@ -83,13 +76,6 @@ def _health(fit: Ranking) -> str:
         f"Sampler: R-hat at most {checks['r_hat']:.3f}, bulk ESS at least "
         f"{checks['ess_bulk']:,.0f}, {counted(checks['divergences'], 'divergence')}; "
         f"seed {fit.seed}."
-    )
-
-
-def _paragraphs(sentences: Iterable[str]) -> str:
-    return "\n".join(
-        textwrap.fill(printable(each), 100, subsequent_indent="  ", break_on_hyphens=False)
-        for each in sentences
     )
 
 

@@ -15,6 +15,7 @@ MAX_FITTED_GAMES = 10**13
 # The updaters play every game, so a comparison of more takes minutes.
 MAX_COMPARED_GAMES = 10**9
 MAX_KEPT_VALUES = 2 * 10**9  # 16 GB of draws
+MAX_NEXT_MATCHES = 10_000
 
 USUAL_CAUSE = "The usual cause is an id column mistaken for the player column."
 

@@ -2,6 +2,7 @@
 
 from credrank.plots.comparison_plot import comparison
 from credrank.plots.density_plot import densities
+from credrank.plots.diff_plot import diff
 from credrank.plots.forest_plot import forest
 from credrank.plots.order_plot import order_sensitivity
 from credrank.plots.pairwise_plot import pairwise
@@ -12,6 +13,7 @@ from credrank.plots.trajectory_plot import trajectory
 __all__ = [
     "comparison",
     "densities",
+    "diff",
     "forest",
     "order_sensitivity",
     "pairwise",

@@ -8,8 +8,9 @@ from matplotlib.colors import to_rgb
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
+from credrank._display import chance
 from credrank.plots.rows import Rows
-from credrank.plots.style import INK, chance
+from credrank.plots.style import INK
 
 _LUMINANCE = (0.2126, 0.7152, 0.0722)
 _CORNERS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])

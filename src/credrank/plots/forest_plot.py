@@ -5,12 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 from matplotlib.axes import Axes
 
-from credrank._display import level
+from credrank._display import chance, level
 from credrank._keywords import check_keywords
 from credrank.plots.rows import Rows
 from credrank.plots.scales import Scale
 from credrank.plots.sources import Source, as_ranking, chosen, extent, scope
-from credrank.plots.style import BLUE, DOT, SLATE, chance, span
+from credrank.plots.style import BLUE, DOT, SLATE, span
 
 # Past this, the field is wide beside its intervals, and marks lie far from their names.
 _MANY_ROWS = 40

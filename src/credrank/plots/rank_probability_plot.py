@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 from matplotlib.axes import Axes
 
+from credrank._display import chance
 from credrank._keywords import check_keywords
 from credrank.plots.cells import draw_cells
 from credrank.plots.rows import Rows
 from credrank.plots.sources import Source, as_ranking, chosen, extent, scope
-from credrank.plots.style import chance
 from credrank.uncertainty.ranks import rank_draws
 
 _STEPS = [0.02, 0.05, 0.1, 0.25, 0.5]

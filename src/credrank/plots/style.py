@@ -23,13 +23,6 @@ def updater_style(place: int) -> dict[str, Any]:
     return {"color": color, "marker": marker, "markeredgewidth": 0, "linestyle": dashes}
 
 
-def chance(probability: float) -> str:
-    """Write a probability in whole percent; a finite sample never shows 0% or 100%."""
-    if probability < 0.01:
-        return "<1%"
-    return ">99%" if probability > 0.99 else f"{int(100 * probability + 0.5)}%"
-
-
 def span(low: int, high: int) -> str:
     """Write a range of ranks."""
     return f"{low:d}" if low == high else f"{low:d}\N{EN DASH}{high:d}"

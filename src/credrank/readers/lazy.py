@@ -10,7 +10,6 @@ from credrank._options import Options
 from credrank.data import Data
 from credrank.data.limits import MAX_CELLS
 from credrank.errors import InputError
-from credrank.readers.build import build
 from credrank.readers.counting import OF_SINGLE_MATCHES, collect, counted_rows, holds_games
 from credrank.readers.formats.cells import Column
 from credrank.readers.formats.table import Table, column_names
@@ -43,7 +42,7 @@ def lazy_frames(source: Any, options: Options) -> "list[LazyFrame[Any]]":
     return frames
 
 
-def read_lazy(frames: "list[LazyFrame[Any]]", options: Options) -> Data:
+def lazy_rows(frames: "list[LazyFrame[Any]]", options: Options) -> Rows:
     """Read each frame, and merge them by name."""
     names = [f"Frame {place}" for place in range(1, len(frames) + 1)]
     as_trials = options.get("trial") == "file" and len(frames) > 1
@@ -52,7 +51,7 @@ def read_lazy(frames: "list[LazyFrame[Any]]", options: Options) -> Data:
         _rows(frame, roles, name if frames[1:] else None)
         for frame, name in zip(frames, names, strict=True)
     ]
-    return build(merge_rows(parts, names, as_trials=as_trials), options)
+    return merge_rows(parts, names, as_trials=as_trials)
 
 
 def refuse_row_labels(source: Any, options: Options) -> None:

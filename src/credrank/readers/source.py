@@ -1,10 +1,10 @@
 """`read`: from whatever the user has to one of the three kinds of data."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from pathlib import Path
 from typing import Any
@@ -22,10 +22,11 @@ from credrank.readers.formats.table import Table, frame_table
 from credrank.readers.formats.text import reading
 from credrank.readers.grouping import is_among, names_columns, with_clusters, with_metadata
 from credrank.readers.harnesses import are_logs, log_rows
-from credrank.readers.lazy import lazy_frames, read_lazy, refuse_row_labels
+from credrank.readers.lazy import lazy_frames, lazy_rows, refuse_row_labels
 from credrank.readers.merge import merge_rows
 from credrank.readers.naming import player_names
 from credrank.readers.options import LAYOUTS, with_read_options
+from credrank.readers.rows import Rows
 from credrank.readers.side_tables import read_metadata
 from credrank.readers.tables.layouts import table_rows
 from credrank.readers.tensor import missing_as_wrong
@@ -63,6 +64,11 @@ def read(source: Any, **keywords: Any) -> Responses | Matches | WinTable:
     >>> read("votes.csv", a="left", b="right", cluster="prompt")  # doctest: +SKIP
     >>> read("logs/", scorer="match", run="latest")  # doctest: +SKIP
     """
+    return read_with(partial(parse, source), keywords, source)
+
+
+def read_with(parser: Callable[[Options], Rows | Data], keywords: Options, source: object) -> Data:
+    """Check the options, build what the parser makes of them, and add metadata and clusters."""
     options = given(**keywords)
     check_choice("layout", options.get("layout"), (*LAYOUTS, None))
     if isinstance(players := options.get("players"), Iterable) and not isinstance(players, str):
@@ -74,7 +80,8 @@ def read(source: Any, **keywords: Any) -> Responses | Matches | WinTable:
         options.pop("cluster", None)
     if cluster is not None and not names_columns(cluster):
         refuse_row_labels(source, options)
-    data = _read(source, options)
+    parsed = parser(options)
+    data = build(parsed, options) if isinstance(parsed, Rows) else parsed
     if metadata:
         data = with_metadata(data, metadata)
     if cluster is not None and ("cluster" not in options or data.clusters is None):
@@ -82,9 +89,10 @@ def read(source: Any, **keywords: Any) -> Responses | Matches | WinTable:
     return data
 
 
-def _read(source: Any, options: Options) -> Data:
+def parse(source: Any, options: Options) -> Rows | Data:
+    """Return the rows of tables and logs, or the data of a source that has no rows."""
     if frames := lazy_frames(source, options):
-        return read_lazy(frames, options)
+        return lazy_rows(frames, options)
     if isinstance(source, list | tuple) and source and all(isinstance(r, dict) for r in source):
         source = pd.DataFrame(source)
     elif hasattr(source, "to_pandas") and not hasattr(source, "dims"):
@@ -102,13 +110,11 @@ def _read(source: Any, options: Options) -> Data:
         found += [each] if isinstance(each, pd.DataFrame) else files.find_files(each)
     paths = [each for each in found if isinstance(each, Path)]
     _refuse_repeats(paths)
-    logs = are_logs(found, options)
-    data = (
-        build(log_rows(found, options), options) if logs else _from_tables(found, options, source)
-    )
     for path in paths:
         note_input(path)
-    return data
+    if are_logs(found, options):
+        return log_rows(found, options)
+    return _from_tables(found, options, source)
 
 
 def _is_input(source: object) -> bool:
@@ -147,7 +153,7 @@ def _refuse_repeats(paths: list[Path]) -> None:
         seen.add(path.resolve())
 
 
-def _from_tables(found: list[Path | pd.DataFrame], options: Options, root: object) -> Data:
+def _from_tables(found: list[Path | pd.DataFrame], options: Options, root: object) -> Rows | Data:
     paths = [each for each in found if isinstance(each, Path)]
     usable = {name for path in paths for name in formats.format_for(path).options}
     what = paths[0].name if paths else "a frame"
@@ -168,4 +174,4 @@ def _from_tables(found: list[Path | pd.DataFrame], options: Options, root: objec
             name = named[path] if path else f"Frame {place}" if found[1:] else None
             parts.append(table_rows(replace(content, name=name), roles))
         names.append(path.name if path and distinct else str(name))
-    return build(merge_rows(parts, names, as_trials=bool(as_trials)), options)
+    return merge_rows(parts, names, as_trials=bool(as_trials))

@@ -7,10 +7,10 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from credrank._display import counted, level, printable
+from credrank._display import chance, counted, level, printable
 from credrank.comparison.result import Comparison
 from credrank.data import Responses
-from credrank.plots.style import chance, span
+from credrank.plots.style import span
 from credrank.reporting import tables
 from credrank.reporting.accuracy import reversals
 from credrank.reporting.checks import checks

@@ -2,6 +2,7 @@
 
 import base64
 import math
+import warnings
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from credrank._display import printable
 from credrank.plots.sources import groups
+from credrank.results.direct import DisagreementWarning
 from credrank.results.ranking import Ranking
 
 _MOST_DRAWS = 4000
@@ -29,10 +31,12 @@ def picker(fit: Ranking, table: pd.DataFrame, prob: float) -> dict[str, Any]:
     step = np.maximum(np.ptp(draws, axis=1, keepdims=True), 1e-9) / (2**24 - 1)
     steps = np.rint((draws - low) / step).astype("<u4")
     a, b = table.index[:2]
+    with warnings.catch_warnings(action="ignore", category=DisagreementWarning):
+        contrast = fit.contrast(a, b, prob=prob).to_dict()
     return {
         "a": a,
         "b": b,
-        "contrast": fit.contrast(a, b, prob=prob).to_dict(),
+        "contrast": contrast,
         "win": fit.win_probability(a, b),
         "kept": draws.shape[1],
         "total": total,

@@ -62,6 +62,11 @@ def format_of(path: str | os.PathLike[str]) -> str:
     )
 
 
+def escape_markdown(text: str) -> str:
+    """Keep text from being read as Markdown or HTML."""
+    return _MARKDOWN.sub(r"\\\g<0>", text).replace("&", "&amp;").replace("<", "&lt;")
+
+
 def _note(table: pd.DataFrame) -> str:
     """Say what the intervals of a summary are, what they speak of, and any warnings."""
     about, parts = table.attrs, []
@@ -105,16 +110,13 @@ def _json(table: pd.DataFrame) -> str:
 
 
 def _markdown(table: pd.DataFrame, note: str) -> str:
-    def escape(text: str) -> str:
-        return _MARKDOWN.sub(r"\\\g<0>", text).replace("&", "&amp;").replace("<", "&lt;")
-
-    head, *body = _aligned(table, escape, "-")
+    head, *body = _aligned(table, escape_markdown, "-")
     rule = [
         "-" * (len(cell) - 1) + ":" if right else "-" * len(cell)
         for cell, right in zip(head, _numeric(table), strict=True)
     ]
     lines = [f"| {' | '.join(row)} |\n" for row in (head, rule, *body)]
-    return "".join(lines) + (f"\n{escape(note)}\n" if note else "")
+    return "".join(lines) + (f"\n{escape_markdown(note)}\n" if note else "")
 
 
 def _latex(table: pd.DataFrame, note: str) -> str:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, overload
+from warnings import warn
 
 import numpy as np
 import pandas as pd
@@ -13,18 +14,20 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from credrank._display import Card, counted, level, listed, with_denominators
-from credrank.data import Data, Responses
+from credrank.data import Data, Responses, from_responses
 from credrank.data.labels import find_player
+from credrank.data.limits import MAX_NEXT_MATCHES
 from credrank.errors import InputError, check_count, check_number, check_probability
 from credrank.inference import diagnostics
 from credrank.inference.identification import Identification, identify
 from credrank.inference.mode import variance_from_games
-from credrank.inference.run import fingerprint, versions
+from credrank.inference.run import fingerprint, repeatable, versions
 from credrank.model.design import Design, games_played, independent_units
 from credrank.model.games import Floats
-from credrank.results import imported
+from credrank.results import direct, imported
 from credrank.uncertainty import planning, ranks
 from credrank.uncertainty.intervals import convergence, describe
+from credrank.uncertainty.pairing import informative_pairs
 from credrank.uncertainty.simultaneous import PairTest, simultaneous_intervals, tiers
 
 if TYPE_CHECKING:
@@ -342,7 +345,9 @@ class Ranking(Card):
         Series
             mean, sd, hdi_low, hdi_high and prob_better; `clear`, whether the test of all pairs
             tells them apart; `prior_only`, whether the games cannot compare them; and with
-            `rope`, prob_equivalent.
+            `rope`, prob_equivalent. Where the data is known, `wins`, `ties` and `losses` are the
+            record of `a` against `b` alone, in questions or games, and `disagrees` says whether
+            that tells another story, which is a warning too.
         """
         first, second = self._pair(a, b)
         difference = self._strengths[:, first] - self._strengths[:, second]
@@ -355,6 +360,11 @@ class Ranking(Card):
             result["prob_equivalent"] = float(inside.mean())
         result["clear"] = bool(above[first, second] or above[second, first])
         result["prior_only"] = bool(self._groups[first] != self._groups[second])
+        if self.data is not None:
+            result |= direct.direct_record(self.data, first, second, self.prob_better(a, b))
+            if result["disagrees"]:
+                said = direct.disagreement(self.data, first, second, result)
+                warn(said, direct.DisagreementWarning, stacklevel=2)
         return pd.Series(result, name=f"{a} - {b}")
 
     def data_needed(self, a: object, b: object, *, prob: float = 0.95, chance: float = 0.8) -> int:
@@ -389,6 +399,40 @@ class Ranking(Card):
             )
         growth = planning.precision_needed(mean, sd, *levels)
         return math.ceil(self.diagnostics()["units"] * (growth - 1) / from_data)
+
+    def next_matches(self, n: int = 10) -> pd.DataFrame:
+        """Pick the games that would do most to settle the ranking, spread over the field.
+
+        Parameters
+        ----------
+        n : int
+            How many, up to 10,000. No pair repeats until every pair has been picked.
+
+        Returns
+        -------
+        DataFrame
+            `a`, `b` and `gain`, in the order picked. The gain is the share of the present doubt
+            about the order that a game would remove, after those above it. Seats are not chosen.
+        """
+        data, n = self.data, check_count("n", n)
+        if data is not None and from_responses(data):
+            raise InputError(
+                "next_matches picks pairs for a log of matches, and with responses every question "
+                "sets each model against all. See data_needed, or credrank.plan for a new model."
+            )
+        if n > MAX_NEXT_MATCHES:
+            raise InputError(
+                f"n is {n:,}; the limit is {MAX_NEXT_MATCHES:,}. Refit between batches."
+            )
+        worth, draws = self._origin.likelihood_weight, self._strengths
+        if data is not None:
+            table = data.win_table()
+            decisive = table.wins_a.sum() + table.wins_b.sum() + 1
+            worth *= decisive / (decisive + table.tied.sum())
+        with repeatable():
+            picks = list(informative_pairs(draws.mean(axis=0), np.cov(draws.T), n, worth))
+        rows = [(self.players[a], self.players[b], gain) for a, b, gain in picks]
+        return pd.DataFrame(rows, columns=["a", "b", "gain"])
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Refuse: only a `Fit` can be saved, since only its model can be built again."""

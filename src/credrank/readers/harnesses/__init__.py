@@ -54,7 +54,7 @@ def are_logs(found: Sequence[object], options: Options) -> bool:
 def log_rows(
     found: Sequence[object], options: Options, sides: Mapping[Path, str] | None = None
 ) -> Rows:
-    """Read the logs of one harness. `sides` gives files a player, whatever their logs say."""
+    """Read the logs of one harness. `sides` gives files a prefix for their players' names."""
     sources = _by_harness(found)
     known = [harness for harness in HARNESSES if harness in sources]
     harness = known[0]
@@ -95,7 +95,7 @@ def _harness_of(path: Path) -> Harness | None:
 
 def _runs(harness: Harness, paths: list[Path], sides: Mapping[Path, str]) -> Iterable[Run]:
     for side, own in grouped(paths, lambda path: sides.get(path, "")).items():
-        yield from (replace(run, player=side) for run in harness.runs(own))
+        yield from (replace(run, side=side) for run in harness.runs(own))
 
 
 def _some(inputs: list[Any]) -> str:

@@ -33,7 +33,7 @@ def named_by(runs: list[Run], keys: list[str]) -> list[Run]:
                 f"{run.path.name} has no {listed(keys)} to name its player. Add the model, as in "
                 f"{flag('player', ','.join(['model', *keys]))}."
             )
-        named.append(replace(run, player=run.player or "/".join(values)))
+        named.append(replace(run, player="/".join(values)))
     return named
 
 
@@ -53,7 +53,7 @@ def with_players(runs: list[Run], notes: list[str]) -> list[Run]:
             f"The logs have one player, {names[runs[0]]!r}; a ranking needs at least two. If each "
             f"{by} holds another system, give {flag('player', by)}."
         )
-    return [replace(run, player=names[run]) for run in runs]
+    return [replace(run, player=names[run], side="") for run in runs]
 
 
 def _check_pooled(player: str, runs: list[Run], notes: list[str]) -> None:

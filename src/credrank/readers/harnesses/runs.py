@@ -67,7 +67,9 @@ class Run:
     groups
         Other names that select the task.
     player
-        Set by the caller or by `players.py`, never by a harness.
+        Set by `players.py`, never by a harness.
+    side
+        Opens the player's name, where two inputs are kept apart.
     """
 
     path: Path
@@ -85,11 +87,12 @@ class Run:
     lower_is_better: frozenset[str] = frozenset()
     notes: Sequence[str] = ()
     player: str = ""
+    side: str = ""
 
     @property
     def name(self) -> str:
         """The player where it is settled, or else the model."""
-        return self.player or self.model
+        return self.side + (self.player or self.model)
 
 
 class Harness(NamedTuple):

@@ -94,9 +94,11 @@ def check_alike(runs: list[Run], choice: Choice, naming: list[str], notes: list[
     unlike: dict[tuple[str, ...], list[str]] = {}
     for task, group in grouped(runs, lambda run: run.task).items():
         arguments = differences([run.task_arguments for run in group])
-        open_ones = {key: values for key, values in arguments.items() if key not in chosen}
-        if open_ones and choice.pick is None:
-            raise InputError(_unlike(task, runs, open_ones, choice, naming))
+        for side in grouped(group, lambda run: run.side).values():
+            within = differences([run.task_arguments for run in side])
+            open_ones = {key: values for key, values in within.items() if key not in chosen}
+            if open_ones and choice.pick is None:
+                raise InputError(_unlike(task, runs, open_ones, choice, naming))
         details = [
             key
             for key in differences([run.task_details for run in group])

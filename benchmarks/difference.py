@@ -1,0 +1,178 @@
+"""Coverage and width of cr.diff, its false verdicts when one keeps looking, and its speed."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+import credrank as cr
+from benchmarks.common import data_file, markdown, timed
+from credrank.uncertainty.anytime import rules_out
+from credrank.uncertainty.paired import paired_estimate
+
+BOARDS = {
+    "SWE-bench Verified": "swebench-verified.jsonl",
+    "Terminal-Bench": "terminal-bench.jsonl",
+    "HumanEval+": "humaneval-plus.jsonl",
+    "MMLU-Pro": "mmlu-pro.csv",
+}
+LEADS = np.array([1.0, 0.0, -1.0])  # fixed, the same, regressed
+
+
+def from_board(scores, questions):
+    """A random pair of models, and questions drawn with replacement from those that both have."""
+
+    def draw(rng):
+        pair = scores[rng.choice(len(scores), 2, replace=False)]
+        pair = pair[:, ~np.isnan(pair).any(axis=0)]
+        sample = pair[:, rng.integers(pair.shape[1], size=questions)]
+        return *sample, None, np.mean(pair[0] - pair[1])
+
+    return draw
+
+
+def from_chances(fixed, regressed, questions):
+    def draw(rng):
+        leads = rng.choice(LEADS, questions, p=[fixed, 1 - fixed - regressed, regressed])
+        return (leads > 0) * 1.0, (leads < 0) * 1.0, None, fixed - regressed
+
+    return draw
+
+
+def from_groups(scores, groups, clusters):
+    """Whole groups drawn with replacement, as `cluster=` assumes."""
+    members = [np.flatnonzero(groups == each) for each in np.unique(groups)]
+
+    def draw(rng):
+        pair = scores[rng.choice(len(scores), 2, replace=False)]
+        picked = [members[each] for each in rng.integers(len(members), size=clusters)]
+        labels = np.repeat(np.arange(clusters), list(map(len, picked)))
+        return *pair[:, np.concatenate(picked)], labels, np.mean(pair[0] - pair[1])
+
+    return draw
+
+
+def coverage(draw, samples, rng):
+    """How often credrank's interval and the paired t interval hold, and their mean widths."""
+    rows = []
+    for _ in range(samples):
+        first, second, clusters, truth = draw(rng)
+        low, high = paired_estimate(first, second, np.ones(len(first)), clusters).interval(0.95)
+        leads = first - second
+        reach = stdtrit(len(leads) - 1, 0.975) * leads.std(ddof=1) / len(leads) ** 0.5
+        held = abs(leads.mean() - truth) <= reach + 1e-12
+        rows.append((low <= truth <= high, held, high - low, 2 * reach))
+    return np.mean(rows, axis=0)
+
+
+def coverage_table(samples):
+    data = {name: cr.read(data_file(file)) for name, file in BOARDS.items()}
+    worlds = {
+        f"{name}, {size}": from_board(board.mean_scores, size)
+        for name, board in data.items()
+        for size in (30, 100, 500)
+    }
+    for fixed, how in ((0.015, "both ways"), (0.03, "one way")):
+        for size in (30, 100, 500):
+            name = f"Simulated: differ on 3%, {how}, {size}"
+            worlds[name] = from_chances(fixed, 0.03 - fixed, size)
+    swebench, mmlu = data["SWE-bench Verified"], data["MMLU-Pro"]
+    repositories = np.array([task.split("__")[0] for task in swebench.questions])
+    whole = ~np.isnan(mmlu.mean_scores).any(axis=0)
+    sources = mmlu.metadata["src"].codes[whole]
+    worlds["SWE-bench, 12 repositories as clusters"] = from_groups(
+        swebench.mean_scores, repositories, 12
+    )
+    for count in (10, 40):
+        worlds[f"MMLU-Pro, {count} sources as clusters"] = from_groups(
+            mmlu.mean_scores[:, whole], sources, count
+        )
+    rows = []
+    for name, draw in worlds.items():
+        ours, plain, width, plain_width = coverage(draw, samples, np.random.default_rng(0))
+        rows.append((name, f"{ours:.1%}", f"{plain:.1%}", f"{width / plain_width:.2f}"))
+    return pd.DataFrame(rows, columns=["World, questions", "diff", "Paired t", "Width against t"])
+
+
+def looks(gap, differing, most, runs, rng, every=10):
+    """The counts of fixed, level and regressed questions at each look: (runs, looks, 3)."""
+    chances = [(differing + gap) / 2, 1 - differing, (differing - gap) / 2]
+    return rng.multinomial(every, chances, (runs, most // every)).cumsum(axis=1)
+
+
+def clear_of_zero(counts, anytime):
+    """Whether the interval is above zero, and whether it is below."""
+    if anytime:
+        return [rules_out(0.0, side * LEADS, counts, 0.95) for side in (1, -1)]
+    distinct, places = np.unique(counts.reshape(-1, 3), axis=0, return_inverse=True)
+    sides = (LEADS > 0) * 1.0, (LEADS < 0) * 1.0
+    ends = np.array([paired_estimate(*sides, each).interval(0.95) for each in distinct])[places]
+    return [
+        (ends[:, 0] > 0).reshape(counts.shape[:-1]),
+        (ends[:, 1] < 0).reshape(counts.shape[:-1]),
+    ]
+
+
+def false_verdicts(runs):
+    rows = []
+    for differing in (0.03, 0.2, 0.5):
+        counts = looks(0, differing, 2000, runs, np.random.default_rng(0))
+        rates = [np.any(clear_of_zero(counts, each), axis=(0, 2)).mean() for each in (True, False)]
+        rows.append((f"{differing:.0%}", *(f"{rate:.1%}" for rate in rates)))
+    return pd.DataFrame(rows, columns=["Equal models differ on", "anytime=True", "Fixed interval"])
+
+
+def questions_needed(runs, differing=0.2):
+    rows = []
+    for gap, most in ((0.02, 30_000), (0.05, 6000), (0.1, 2000)):
+        rng = np.random.default_rng(0)
+        better = clear_of_zero(looks(gap, differing, most, runs, rng), anytime=True)[0]
+        stops = np.where(better.any(axis=1), 10 * (better.argmax(axis=1) + 1), np.inf)
+        # The normal approximation's size for a fixed sample with 80% power.
+        fixed = (1.96 + 0.8416) ** 2 * (differing - gap**2) / gap**2
+        sizes = *np.quantile(stops, [0.5, 0.8], method="higher"), fixed
+        rows.append((f"{100 * gap:g}", *(f"{round(size, -1):,.0f}" for size in sizes)))
+    columns = ["Gap, points", "anytime: half stop by", "80% stop by", "Fixed sample, 80% power"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def speed():
+    rng = np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{name}.csv") for name in ("old", "new")]
+        for path in paths:
+            scores = pd.Series(rng.integers(2, size=10_000), name="score")
+            scores.rename_axis("question").to_csv(path)
+        commands = {
+            "import pandas, scipy.stats": ["-c", "import pandas, scipy.stats"],
+            "credrank diff, 10,000 questions": ["-m", "credrank", "diff", *paths],
+        }
+        how = {"check": True, "capture_output": True, "repeats": 5}
+        rows = [
+            (name, f"{timed(subprocess.run, [sys.executable, *words], **how)[0]:.2f}")
+            for name, words in commands.items()
+        ]
+    return pd.DataFrame(rows, columns=["Command", "Seconds"])
+
+
+def main():
+    studies = {
+        "coverage": lambda: coverage_table(4000),
+        "looking": lambda: false_verdicts(2000),
+        "stopping": lambda: questions_needed(500),
+        "speed": speed,
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=studies)
+    only = parser.parse_args().only
+    for name in [only] if only else studies:
+        print(markdown(studies[name]()), end="\n\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,38 @@
+"""The `diff` subcommand, which fits nothing and so starts quickly."""
+
+import sys
+from argparse import Namespace
+
+from credrank import api
+from credrank.cli.screen import paragraphs, show, tell, write_figure
+from credrank.decisions.difference import changes, figures
+from credrank.readers.options import from_arguments
+from credrank.reporting.diff_text import as_json, as_markdown
+
+
+def run(options: Namespace) -> int:
+    """Print the diff, and return 1 if it fails the gate."""
+    if options.plot:
+        from credrank.plots.files import check_figure_path
+
+        check_figure_path(options.plot)
+    settings = "baseline", "candidate", "margin", "prob", "anytime"
+    keywords = {name: getattr(options, name) for name in settings} | from_arguments(options)
+    diff = api.diff(options.source, options.other, **keywords)
+    if not options.quiet:
+        tell("note", [note for note in diff.data.notes if note not in diff.warnings])
+    if options.format == "table":
+        shown = figures(diff)
+        lines = [f"{name:<26}{value:>14}" for name, value in shown.items()]
+        warnings = [f"Warning: {warning}" for warning in diff.warnings]
+        blocks = [diff.describe(), *warnings], [*changes(diff), *diff.notes]
+        show("\n\n".join([paragraphs(blocks[0]), "\n".join(lines), paragraphs(blocks[1])]))
+    else:
+        tell("warning", diff.warnings)
+        sys.stdout.buffer.write(
+            (as_json if options.format == "json" else as_markdown)(diff).encode()
+        )
+    if options.plot:
+        write_figure("diff", diff, options.plot)
+    fails = {"worse": diff.verdict == "worse", "unproven": diff.summary()["low"] < -diff.margin}
+    return int(fails.get(options.fail_on, False))

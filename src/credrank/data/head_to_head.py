@@ -1,0 +1,60 @@
+"""The results of two players against each other, whoever else the data holds."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from credrank.data import Data, Matches, Responses, WinTable
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class HeadToHead:
+    """Two scores for each shared question or each game, in the data's order."""
+
+    first: Floats  # in a game: 1 for a win, 0.5 for a tie and 0 for a loss
+    second: Floats
+    times: Floats  # how many questions or games each entry stands for
+    rows: NDArray[np.intp]  # the position of each entry's question, match or row in the data
+    clusters: NDArray[Any] | None
+
+    @property
+    def record(self) -> tuple[float, float, float]:
+        """How often the first scored more, the same and less."""
+        lead = np.sign(np.round(self.first - self.second, 12))
+        wins, ties, losses = (float(self.times[lead == each].sum()) for each in (1, 0, -1))
+        return wins, ties, losses
+
+    def take(self, kept: NDArray[np.bool_]) -> "HeadToHead":
+        """Keep some entries."""
+        clusters = None if self.clusters is None else pd.factorize(self.clusters[kept])[0]
+        first, second, times = (each[kept] for each in (self.first, self.second, self.times))
+        return HeadToHead(first, second, times, self.rows[kept], clusters)
+
+
+def head_to_head(data: Data, first: int, second: int) -> HeadToHead:
+    """Pair two players' answers by question, or pick out the games between them."""
+    if isinstance(data, Responses):
+        sides = [first, second]
+        rows = np.flatnonzero(data.trials[sides].all(axis=0))
+        own, other = data.successes[sides][:, rows] / data.trials[sides][:, rows]
+        found = HeadToHead(own, other, np.ones(len(rows)), rows, None)
+    else:
+        found = _games(data, first, second)
+    clusters = None if data.clusters is None else data.clusters[found.rows]
+    return replace(found, clusters=clusters).take(found.times > 0)
+
+
+def _games(data: Matches | WinTable, first: int, second: int) -> HeadToHead:
+    rows = np.flatnonzero(np.isin(data.a, (first, second)) & np.isin(data.b, (first, second)))
+    if isinstance(data, Matches):
+        for_a, times = (data.outcome[rows] + 1.0) / 2, np.ones(len(rows))
+    else:
+        times = np.column_stack([data.wins_a[rows], data.tied[rows], data.wins_b[rows]]).ravel()
+        for_a, rows = np.tile([1, 0.5, 0], len(rows)), rows.repeat(3)
+    own = np.where(data.a[rows] == first, for_a, 1 - for_a)
+    return HeadToHead(own, 1 - own, times, rows, None)

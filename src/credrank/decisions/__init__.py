@@ -1,0 +1,1 @@
+"""Whether a new model is better, when to stop, and what to run next."""

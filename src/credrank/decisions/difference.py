@@ -1,0 +1,316 @@
+"""A candidate set against a baseline, in score units."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from credrank._display import Card, chance, counted, level, listed, points
+from credrank._options import flag
+from credrank.data import Data, Matches, Responses, WinTable, from_responses
+from credrank.data.head_to_head import HeadToHead, head_to_head
+from credrank.decisions.order import sorted_by
+from credrank.errors import InputError
+from credrank.uncertainty.anytime import confidence_sequence
+from credrank.uncertainty.paired import POWER, paired_estimate
+
+_FEW_UNITS = 30
+
+
+class Diff(Card):
+    """How a candidate differs from a baseline. `credrank.diff` makes one.
+
+    Attributes
+    ----------
+    baseline, candidate : str
+        The names.
+    data : Responses, Matches or WinTable
+        What was read. Of responses, it keeps the two models alone.
+    margin, prob, anytime
+        As given to `credrank.diff`.
+    """
+
+    def __init__(
+        self, data: Data, sides: tuple[int, int], *, margin: float, prob: float, anytime: bool
+    ) -> None:
+        self.baseline, self.candidate = (data.players[side] for side in sides)
+        self.margin, self.prob, self.anytime = margin, prob, anytime
+        self.data, self._sides = data, list(sides)
+        self._noun = "question" if isinstance(data, Responses) else "game"
+        self._pair = pair = head_to_head(data, sides[1], sides[0])
+        self._check()
+        if anytime and pair.clusters is not None:
+            # A bet needs a bound on what one cluster can weigh.
+            sizes = np.bincount(pair.clusters, pair.times)
+            pair = replace(pair, times=pair.times * sizes.mean() / sizes[pair.clusters])
+        self._weighted = pair
+        self._estimate = paired_estimate(pair.first, pair.second, pair.times, pair.clusters)
+        self._low, self._high = interval(pair, prob, anytime)
+
+    @property
+    def verdict(self) -> str:
+        """One of "better", "worse", "equivalent" (inside ±margin) and "undecided"."""
+        return verdict(self._low, self._high, self.margin)
+
+    def summary(self) -> pd.Series:
+        """Return the figures.
+
+        Returns
+        -------
+        Series
+            The mean scores `baseline` and `candidate` on the shared questions; their `difference`
+            with its interval, `low` to `high`; `p_better`; and the numbers of questions that were
+            `fixed`, that `regressed` and that are shared (`questions`). For games, the scores are
+            shares of the wins, a tie being half, and the counts are wins, losses and games.
+        """
+        pair, (wins, _, losses) = self._weighted, self._pair.record
+        candidate, baseline = (
+            float(np.average(side, weights=pair.times)) for side in (pair.first, pair.second)
+        )
+        figures = {
+            "baseline": baseline,
+            "candidate": candidate,
+            "difference": candidate - baseline,
+            "low": self._low,
+            "high": self._high,
+            "p_better": self._estimate.p_positive,
+            "fixed": round(wins),
+            "regressed": round(losses),
+            "questions": round(self._pair.times.sum()),
+        }
+        return pd.Series(figures, dtype=object, name=f"{self.candidate} - {self.baseline}")
+
+    @property
+    def fixed(self) -> pd.DataFrame:
+        """The questions on which the candidate scored more, with both scores; the most first."""
+        return self._changes(1)
+
+    @property
+    def regressed(self) -> pd.DataFrame:
+        """The questions on which the candidate scored less, with both scores; the most first."""
+        return self._changes(-1)
+
+    @property
+    def unpaired(self) -> pd.DataFrame:
+        """The questions that only one side answered, with its score. They are left out."""
+        data, columns = self.data, ["baseline", "candidate"]
+        if not isinstance(data, Responses):
+            return pd.DataFrame(columns=columns, dtype=float)
+        trials = data.trials[self._sides]
+        scores = data.successes[self._sides] / np.where(trials, trials, np.nan)
+        table = pd.DataFrame(scores.T, pd.Index(data.questions, name="question"), columns)
+        return table[table.count(axis=1) == 1]
+
+    @property
+    def detectable(self) -> float:
+        """The smallest true difference that an evaluation like this shows four times in five."""
+        estimate = self._estimate
+        reach = (
+            (self._high - self._low) / 2 if self.anytime else estimate.reach((1 + self.prob) / 2)
+        )
+        return reach + estimate.reach(POWER)
+
+    @cached_property
+    def trial_share(self) -> float | None:
+        """The share of the variance that more trials would remove; None without repeated trials."""
+        data, pair = self.data, self._weighted
+        if not isinstance(data, Responses):
+            return None
+        noises = [_trial_noise(data, side, pair.rows) for side in self._sides]
+        if noises[0] is None or noises[1] is None:
+            return None
+        variance = pair.times**2 @ (noises[0] + noises[1]) / pair.times.sum() ** 2
+        return min(float(variance) / self._estimate.error**2, 1.0)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the interval applies to, and what would narrow it."""
+        return tuple(self._notes())
+
+    @property
+    def warnings(self) -> list[str]:
+        """What to know before trusting the result, as plain sentences."""
+        return [*self.data.warnings, *self._warnings()]
+
+    def describe(self) -> str:
+        """Give the verdict in a sentence."""
+        margin = f"{100 * self.margin:g} point{'s' * (self.margin != 0.01)}"
+        ruled_out = "is ruled out" if self._low >= -self.margin else "is not ruled out"
+        within = f"within {margin}"
+        loss = f"a loss of more than {margin}" if self.margin else "a loss"
+        return {
+            "better": f"{self.candidate!r} is better than {self.baseline!r}.",
+            "worse": f"{self.candidate!r} is worse than {self.baseline!r}.",
+            "equivalent": f"{self.candidate!r} is equivalent to {self.baseline!r}, {within}.",
+            "undecided": (
+                f"Undecided between {self.candidate!r} and {self.baseline!r}; {loss} {ruled_out}."
+            ),
+        }[self.verdict]
+
+    def _card(self) -> tuple[str, pd.DataFrame, Sequence[str]]:
+        return self.describe(), pd.DataFrame({"": figures(self)}), [*changes(self), *self.notes]
+
+    def _headlines(self) -> Sequence[str]:
+        return [f"Warning: {warning}" for warning in self.warnings]
+
+    @property
+    def _units(self) -> tuple[int, str]:
+        pair = self._pair
+        if pair.clusters is None:
+            return round(pair.times.sum()), self._noun
+        return int(pair.clusters.max()) + 1, "cluster"
+
+    def _check(self) -> None:
+        data, names = self.data, f"{self.baseline!r} and {self.candidate!r}"
+        if isinstance(data, WinTable) and from_responses(data):
+            raise InputError("A win table has lost the questions. Give diff the responses instead.")
+        if not len(self._pair.rows):
+            raise InputError(
+                f"{names} answered no question in common, so nothing can be paired."
+                if isinstance(data, Responses)
+                else f"{names} never met. A fit's contrast compares them through other players."
+            )
+        if self._units == (1, "cluster"):
+            raise InputError(
+                f"The results of {names} lie in one cluster, which cannot show how they vary from "
+                "cluster to cluster."
+            )
+
+    def _changes(self, sign: int) -> pd.DataFrame:
+        data, pair = self.data, self._pair
+        if isinstance(data, Responses):
+            index = pd.Index(data.questions, name="question")[pair.rows]
+        else:
+            index = pd.Index(pair.rows, name="match" if isinstance(data, Matches) else "row")
+        scores = {"baseline": pair.second, "candidate": pair.first}
+        table = pd.DataFrame(scores | {"difference": pair.first - pair.second}, index)
+        if isinstance(data, WinTable):
+            table["games"] = pair.times
+        changed = table[sign * table["difference"].round(12) > 0]
+        return changed.sort_values("difference", ascending=sign < 0, kind="stable")
+
+    def _notes(self) -> Iterator[str]:
+        count, unit = self._units
+        yield f"The interval applies to new {unit}s like the {count:,} that were compared."
+        if self.anytime:
+            yield (
+                f"The interval and the verdict hold however often you look, if {unit}s come in a "
+                "random order. The chance of being better is no rule for stopping."
+            )
+        if self.detectable < 1:
+            yield (
+                f"An evaluation like this detects a difference of {100 * self.detectable:.1f} "
+                f"points or more, {POWER:.0%} of the time."
+            )
+        if (share := self.trial_share) is not None:
+            yield (
+                f"More trials could remove {share:.0%} of the variance, and narrow the interval by "
+                f"up to {1 - (1 - share) ** 0.5:.0%}. The other {1 - round(share, 2):.0%} needs "
+                f"more {unit}s."
+            )
+        elif isinstance(self.data, Responses):
+            yield (
+                "Without repeated trials of both sides, their luck cannot be told from the choice "
+                "of questions. More questions reduce both."
+            )
+
+    def _warnings(self) -> Iterator[str]:
+        data, pair, (count, unit) = self.data, self._pair, self._units
+        for side, name in (("baseline", self.baseline), ("candidate", self.candidate)):
+            if len(alone := self.unpaired[side].dropna()):
+                yield (
+                    f"Left out {counted(len(alone), 'question')} that only {name!r} answered: "
+                    f"{listed(alone.index, 3)}. If the other side failed there, give "
+                    f"{flag('missing', 'wrong')}."
+                )
+        if not self.anytime and min(count, self._estimate.freedom + 1) < _FEW_UNITS:
+            uneven = f", mostly about {self._estimate.freedom + 1:.0f}" * (count >= _FEW_UNITS)
+            yield f"Only {counted(count, unit)}{uneven}, so the interval is rough."
+        if isinstance(data, Responses) and pair.record[1] == len(pair.rows):
+            yield "The two have the same score on every question. Check that they are two runs."
+        if not isinstance(data, Responses):
+            yield from self._uneven_seats(data)
+        if self.anytime and (cause := sorted_by(data, pair)):
+            yield (
+                f"The {unit}s look sorted by {cause}. If they were run in that order, those so far "
+                "do not stand for the rest, and stopping early is not safe. Run them shuffled."
+            )
+        if not np.allclose(pair.times, self._weighted.times):
+            yield "The clusters differ in size, and with anytime each counts the same."
+
+    def _uneven_seats(self, data: Matches | WinTable) -> Iterator[str]:
+        pair = self._pair
+        if isinstance(data, WinTable):
+            seated = data.seated[pair.rows]
+        else:
+            seated = (
+                np.ones(len(pair.rows), bool) if data.neutral is None else ~data.neutral[pair.rows]
+            )
+        excess = pair.times @ (seated * np.where(data.a[pair.rows] == self._sides[1], 1, -1))
+        if abs(excess) > max(0.1 * pair.times.sum(), 3 * pair.times.sum() ** 0.5):
+            name = self.candidate if excess > 0 else self.baseline
+            yield (
+                f"{name!r} was first or at home in most of the games, so any advantage of that "
+                "side is part of the difference."
+            )
+
+
+def interval(pair: HeadToHead, prob: float, anytime: bool) -> tuple[float, float]:
+    """Return the interval of the first side's lead."""
+    if not anytime:
+        return paired_estimate(pair.first, pair.second, pair.times, pair.clusters).interval(prob)
+    leads, times = pair.first - pair.second, pair.times
+    if pair.clusters is not None:
+        leads = np.bincount(pair.clusters, times * leads) / np.bincount(pair.clusters, times)
+        times = np.ones(len(leads))
+    return confidence_sequence(leads, times, prob)
+
+
+def verdict(low: float, high: float, margin: float) -> str:
+    """Judge an interval."""
+    if -margin <= low and high <= margin:
+        return "equivalent"
+    return "worse" if high < 0 else "better" if low > 0 else "undecided"
+
+
+def figures(diff: Diff) -> dict[str, str]:
+    """Write the summary for people."""
+    row, answers = diff.summary(), isinstance(diff.data, Responses)
+    score, kind = "score" if answers else "win share", " anytime" * diff.anytime
+    counts = ("Fixed", "Regressed", "Questions") if answers else ("Won", "Lost", "Games")
+    return {
+        f"Baseline's {score}": f"{row['baseline']:.1%}",
+        f"Candidate's {score}": f"{row['candidate']:.1%}",
+        "Difference, in points": points(row["difference"]),
+        f"{level(diff.prob)}{kind} interval": f"{points(row['low'])} to {points(row['high'])}",
+        "Chance of being better": chance(row["p_better"]),
+    } | {name: f"{count:,}" for name, count in zip(counts, row.iloc[-3:], strict=True)}
+
+
+def changes(diff: Diff, most: int = 4) -> list[str]:
+    """Name the first few questions that changed."""
+    tables = {"Fixed": diff.fixed, "Regressed": diff.regressed}
+    return [
+        f"{title}: {listed([name[:60] for name in table.index], most)}."
+        for title, table in tables.items()
+        if len(table) and table.index.name == "question"
+    ]
+
+
+def _trial_noise(
+    data: Responses, player: int, questions: NDArray[np.intp]
+) -> NDArray[np.float64] | None:
+    """Estimate the variance of each mean score, lending to the questions that had one trial."""
+    trials = data.trials[player, questions]
+    if not (repeated := trials > 1).any():
+        return None
+    means = data.successes[player, questions] / trials
+    if data.scores is None:
+        squares = trials * means * (1 - means)
+    else:
+        squares = np.nansum((data.scores[player, questions] - means[:, None]) ** 2, axis=1)
+    variances = squares / np.maximum(trials - 1, 1)
+    return np.where(repeated, variances, variances[repeated].mean()) / trials

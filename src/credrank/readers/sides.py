@@ -1,0 +1,211 @@
+"""Reading a baseline and a candidate, from one input or from two."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from numbers import Number
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from credrank._display import listed
+from credrank._files import note_input
+from credrank._options import Options, flag, given, refuse_others
+from credrank.data import Data, Responses
+from credrank.data.labels import find_player
+from credrank.errors import InputError
+from credrank.readers.files import find_files
+from credrank.readers.formats.table import frame_table
+from credrank.readers.harnesses import are_logs, log_rows
+from credrank.readers.merge import merge_rows
+from credrank.readers.rows import METADATA, RESPONSES, Caution, Rows, number_names
+from credrank.readers.source import parse, read_with
+from credrank.readers.tables.layouts import table_rows
+
+ROLES = ("baseline", "candidate")
+
+
+def read_sides(
+    sources: Sequence[Any], picks: Sequence[object], keywords: Options
+) -> tuple[Data, tuple[int, int]]:
+    """Return the data and the places of the two sides. Other players' answers are dropped."""
+    refuse_others(given(**keywords), keywords.keys() - {"players"}, "a diff")
+    names: list[str] = []
+
+    def parser(options: Options) -> Rows | Data:
+        parsed: Rows | Data
+        if len(sources) == 2:
+            parsed, chosen = _from_two(sources, picks, options)
+        else:
+            parsed = _parsed(sources[0], options)
+            chosen = _choose_both(_players(parsed), picks)
+        names.extend(chosen.values())
+        if isinstance(parsed, Rows) and parsed.kind == RESPONSES:
+            return _only(parsed, chosen)
+        return parsed
+
+    data = read_with(parser, keywords, sources[0])
+    return data, (data.players.index(names[0]), data.players.index(names[1]))
+
+
+def _parsed(source: Any, options: Options) -> Rows | Data:
+    if isinstance(source, Data):
+        refuse_others(
+            options,
+            {"missing", "cluster"} if isinstance(source, Responses) else (),
+            "data that is already built",
+        )
+        return _as_rows(source) if isinstance(source, Responses) else source
+    parsed = parse(source, options)
+    return _as_rows(parsed) if isinstance(parsed, Responses) else parsed
+
+
+def _from_two(
+    sources: Sequence[Any], picks: Sequence[object], options: Options
+) -> tuple[Rows, dict[str, str]]:
+    """Read both, with each player's name after its side's, and choose one from each."""
+    labels = _labels(sources)
+    in_order = [each for each in sources if _is_scores(each) and not hasattr(each, "keys")]
+    if len(in_order) == 2 and len(in_order[0]) != len(in_order[1]):
+        raise InputError(
+            f"The baseline has {len(in_order[0]):,} scores and the candidate {len(in_order[1]):,}. "
+            "Give None for a missing one, or give each as a mapping from questions to scores."
+        )
+    prefixes = [f"{role}: " for role in ROLES]
+    files = [find_files(each) if isinstance(each, str | os.PathLike) else [] for each in sources]
+    if shared := {path.resolve() for path in files[0]} & {path.resolve() for path in files[1]}:
+        raise InputError(
+            f"{shared.pop().name} is on both sides. To compare two of its models give it once, "
+            f"with {flag('baseline')} and {flag('candidate')}."
+        )
+    if all(files) and are_logs(files[0] + files[1], options):
+        # Together, so that questions are paired by their content.
+        sides = {path: prefix for own, prefix in zip(files, prefixes, strict=True) for path in own}
+        rows = log_rows(list(sides), options, sides)
+        for path in sides:
+            note_input(path)
+    else:
+        parts = [_side_rows(*each, options) for each in zip(sources, ROLES, strict=True)]
+        rows = merge_rows(_alike(parts), labels)
+    chosen, players = {}, _players(rows)
+    for role, label, prefix, pick in zip(ROLES, labels, prefixes, picks, strict=True):
+        own = [name.removeprefix(prefix) for name in players if name.startswith(prefix)]
+        if pick is None and len(own) != 1:
+            held = f"{listed(own)}. Choose one with {flag(role)}" if own else "no scores"
+            raise InputError(f"{label} holds {held}.")
+        name = own[0 if pick is None else find_player(own, pick)]
+        chosen[prefix + name] = name
+    if len(set(chosen.values())) == 1:
+        chosen = {
+            full: label if name in (Path(label).stem, label) else f"{name} ({label})"
+            for (full, name), label in zip(chosen.items(), labels, strict=True)
+        }
+    return rows, chosen
+
+
+def _labels(sources: Sequence[Any]) -> list[str]:
+    """Name each input by the shortest end of its path that tells the two apart."""
+    if all(isinstance(each, str | os.PathLike) for each in sources):
+        paths = [Path(each).absolute().parts for each in sources]
+        for depth in range(1, max(map(len, paths))):
+            ends = ["/".join(parts[-depth:]) for parts in paths]
+            if ends[0] != ends[1]:
+                return ends
+    return list(ROLES)
+
+
+def _side_rows(source: Any, label: str, options: Options) -> Rows:
+    if _is_scores(source):
+        scores = pd.Series(source)
+        source = pd.DataFrame({"question": scores.index, "score": scores.to_numpy()})
+    if isinstance(source, pd.DataFrame):
+        rows: Rows | Data = table_rows(replace(frame_table(source), name=label), options)
+    else:
+        rows = _parsed(source, options)
+    if not isinstance(rows, Rows) or rows.kind != RESPONSES:
+        raise InputError(
+            f"{label} holds games, in which both sides take part. Give it as the only input, with "
+            f"{flag('baseline')} and {flag('candidate')}."
+        )
+    players = rows.values["player"].rename_categories(lambda name: f"{label}: {name}")
+    return replace(rows, values=rows.values | {"player": players})
+
+
+def _is_scores(source: Any) -> bool:
+    """Tell one model's scores: by question, or in the questions' order."""
+    if isinstance(source, list | tuple):
+        return all(isinstance(each, Number | np.bool_ | None) for each in source)
+    return isinstance(source, Mapping) or getattr(source, "ndim", 0) == 1
+
+
+def _alike(parts: list[Rows]) -> list[Rows]:
+    """Let one side's labels serve both, and drop trial ids, which a diff does not pair."""
+    keys = {key for part in parts for key in part.values if key.startswith(METADATA)}
+    trials = all("trial" in part.values for part in parts)
+    return [
+        replace(
+            part,
+            values={key: each for key, each in part.values.items() if key != "trial" or trials}
+            | {key: pd.Categorical([None] * len(part)) for key in keys - part.values.keys()},
+        )
+        for part in parts
+    ]
+
+
+def _players(parsed: Rows | Data) -> Sequence[str]:
+    if not isinstance(parsed, Rows):
+        return parsed.players
+    roles = ["player"] if parsed.kind == RESPONSES else ["a", "b"]
+    return number_names([parsed.values[role] for role in roles])[0]
+
+
+def _choose_both(players: Sequence[str], picks: Sequence[object]) -> dict[str, str]:
+    """Find both names. Of two players, naming one is enough."""
+    named = [None if pick is None else players[find_player(players, pick)] for pick in picks]
+    others = [name for name in players if name not in named]
+    if None in named and (len(others) != 1 or named == [None, None]):
+        more = " Give the candidate's results as a second input." * (len(players) == 1)
+        raise InputError(
+            f"Say which is the {flag('baseline')} and which the {flag('candidate')}. The players: "
+            f"{listed(players)}.{more}"
+        )
+    if named[0] == named[1]:
+        raise InputError(f"{named[0]!r} cannot be set against itself; name two players.")
+    return {name or others[0]: name or others[0] for name in named}
+
+
+def _only(rows: Rows, chosen: dict[str, str]) -> Rows:
+    """Keep the answers of the chosen players, under their new names."""
+    kept = rows.values["player"].isin(list(chosen))
+    values = {
+        role: each[kept].remove_unused_categories() if hasattr(each, "codes") else each[kept]
+        for role, each in rows.values.items()
+    }
+    values["player"] = values["player"].rename_categories(chosen)
+    return replace(rows, values=values)
+
+
+def _as_rows(data: Responses) -> Rows:
+    if data.scores is None:
+        player, question = np.nonzero(data.trials)
+        scores = {
+            "score": data.successes[player, question],
+            "out_of": data.trials[player, question] * 1.0,
+        }
+    else:
+        player, question, trial = np.nonzero(~np.isnan(data.scores))
+        scores = {"score": data.scores[player, question, trial]}
+    order = np.argsort(question, kind="stable")
+    labels = {METADATA + name: each for name, each in data.metadata.items()}
+    if data.clusters is not None:
+        labels["cluster"] = pd.Categorical(data.clusters)
+    values = {
+        "player": pd.Categorical.from_codes(player, pd.Index(data.players, dtype=object)),
+        "question": pd.Categorical.from_codes(question, pd.Index(data.questions, dtype=object)),
+        **scores,
+        **{name: each[question] for name, each in labels.items()},
+    }
+    notes = [Caution(note) if note in data.warnings else note for note in data.notes]
+    return Rows(RESPONSES, {role: each[order] for role, each in values.items()}, notes)

@@ -1,0 +1,37 @@
+"""A confidence sequence for the mean of differences in [-1, 1], by betting.
+
+Against each candidate mean, gamblers stake fixed shares of their wealth on every difference being
+higher. If that mean is the truth, their average wealth ever reaches 1/a with chance at most a
+(Waudby-Smith and Ramdas, arXiv 2010.09686). Fixed stakes make the result independent of the order
+of the rows.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import logsumexp
+
+Floats = NDArray[np.float64]
+
+# Denser near zero, since the best stake is about the gap over the variance.
+STAKES = ((np.arange(20) + 0.5) / 20) ** 2
+
+
+def confidence_sequence(differences: Floats, times: Floats, prob: float) -> tuple[float, float]:
+    """Return the interval so far. All of them together hold the mean with chance `prob`."""
+    values, places = np.unique(differences, return_inverse=True)
+    counts = np.bincount(places, times).astype(np.float64)
+    return _lower_bound(values, counts, prob), -_lower_bound(-values, counts, prob)
+
+
+def rules_out(mean: float, values: Floats, counts: Floats, prob: float) -> NDArray[np.bool_]:
+    """Tell whether this mean, and so every lower one, is refuted; `counts` may be many samples."""
+    growth = np.log1p(np.outer((values - mean) / (1 + mean), STAKES))
+    return logsumexp(counts @ growth, axis=-1) >= np.log(len(STAKES) * 2 / (1 - prob))
+
+
+def _lower_bound(values: Floats, counts: Floats, prob: float) -> float:
+    low, high = -1.0, float(np.average(values, weights=counts))
+    while high - low > 1e-9:
+        middle = (low + high) / 2
+        low, high = (middle, high) if rules_out(middle, values, counts, prob) else (low, middle)
+    return low
