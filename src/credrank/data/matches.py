@@ -46,6 +46,8 @@ class Matches(Card):
         Numeric columns that a fit may use.
     asked_covariates : tuple of str
         Those that were asked for by name. A fit that uses none of them warns.
+    categories : Categorical or None
+        The category of each match.
     metadata : mapping of str to Categorical
         Further labels of each match, by which `cluster=` can group them later.
     notes : tuple of str
@@ -64,6 +66,7 @@ class Matches(Card):
     neutral: NDArray[np.bool_] | None = None
     covariates: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
     asked_covariates: tuple[str, ...] = ()
+    categories: pd.Categorical | None = None
     metadata: Mapping[str, pd.Categorical] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
@@ -210,7 +213,7 @@ class Matches(Card):
         """Keep the matches at these positions, and every player."""
         columns = {
             name: getattr(self, name)[rows]
-            for name in ("a", "b", "outcome", "dates", "clusters", "neutral")
+            for name in ("a", "b", "outcome", "dates", "clusters", "categories", "neutral")
             if getattr(self, name) is not None
         }
         covariates = {name: values[rows] for name, values in self.covariates.items()}

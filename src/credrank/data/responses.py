@@ -30,6 +30,8 @@ class Responses(Card):
         Every score, NaN where missing; None where only the counts are known.
     clusters : ndarray or None
         The cluster of each question, numbered from 0.
+    categories : Categorical or None
+        The category of each question.
     metadata : mapping of str to Categorical
         Further labels of each question, by which `cluster=` can group them later.
     notes : tuple of str
@@ -45,6 +47,7 @@ class Responses(Card):
     trials: NDArray[np.int64]
     scores: NDArray[np.float64] | None = None
     clusters: NDArray[np.int32] | None = None
+    categories: pd.Categorical | None = None
     metadata: Mapping[str, pd.Categorical] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
@@ -239,6 +242,7 @@ class Responses(Card):
             trials=self.trials[:, questions],
             scores=None if self.scores is None else self.scores[:, questions],
             clusters=None if self.clusters is None else self.clusters[questions],
+            categories=None if self.categories is None else self.categories[questions],
             metadata={name: labels[questions] for name, labels in self.metadata.items()},
         )
 

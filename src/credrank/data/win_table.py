@@ -50,6 +50,8 @@ class WinTable(Card):
         For a table made from responses, the ties in which both were wrong.
     clusters : ndarray or None
         The cluster of each row, numbered from 0.
+    categories : Categorical or None
+        The category of each row.
     metadata : mapping of str to Categorical
         Further labels of each row, by which `cluster=` can group them later.
     notes : tuple of str
@@ -68,6 +70,7 @@ class WinTable(Card):
     seated: NDArray[np.bool_]
     tied_wrong: NDArray[np.float64] | None = None
     clusters: NDArray[np.int32] | None = None
+    categories: pd.Categorical | None = None
     metadata: Mapping[str, pd.Categorical] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()

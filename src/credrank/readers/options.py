@@ -61,6 +61,11 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
             "Groups questions or matches that are not independent, and is never guessed: a column, "
             "a key of the metadata, a harness's 'task', or in Python each question's label.",
         ),
+        "category": (
+            Value("str, list of str, mapping, function or array_like", _JOINED.parsed),
+            "The subject or kind of each question or match, given as for cluster. A fit then has "
+            "a strength for each player in each category.",
+        ),
         "ignore": (_GATHERED, "Columns to leave out, and to give no warning about."),
         "keep": (_GATHERED, "Names that look like a total, a placeholder or a fact, but are none."),
         "drop_missing": (_SWITCH, "Drop and count the rows that lack a name, a result or a date."),

@@ -20,7 +20,13 @@ from credrank.readers.arrays import array_data, xarray_data
 from credrank.readers.build import build
 from credrank.readers.formats.table import Table, frame_table
 from credrank.readers.formats.text import reading
-from credrank.readers.grouping import is_among, names_columns, with_clusters, with_metadata
+from credrank.readers.grouping import (
+    is_among,
+    labels_of,
+    names_columns,
+    with_clusters,
+    with_metadata,
+)
 from credrank.readers.harnesses import are_logs, log_rows
 from credrank.readers.lazy import lazy_frames, lazy_rows, refuse_row_labels
 from credrank.readers.merge import merge_rows
@@ -74,6 +80,7 @@ def read_with(parser: Callable[[Options], Rows | Data], keywords: Options, sourc
     if isinstance(players := options.get("players"), Iterable) and not isinstance(players, str):
         options["players"] = list(players)
     metadata = read_metadata(options.pop("metadata")) if "metadata" in options else {}
+    category = options.pop("category", None)
     cluster = options.get("cluster")
     # A reader applies only the clusters that its own columns give.
     if isinstance(source, Data) or not names_columns(cluster) or is_among(cluster, metadata):
@@ -86,6 +93,8 @@ def read_with(parser: Callable[[Options], Rows | Data], keywords: Options, sourc
         data = with_metadata(data, metadata)
     if cluster is not None and ("cluster" not in options or data.clusters is None):
         data = with_clusters(data, cluster)
+    if category is not None:
+        data = replace(data, categories=labels_of(data, category, "category"))
     return data
 
 
