@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         glicko,
         load,
         observe,
+        plan,
         read,
         report,
         trueskill,
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from credrank.comparison.result import Comparison
     from credrank.data import Matches, Responses, WinTable
     from credrank.decisions.difference import Diff
+    from credrank.decisions.placement import Plan
     from credrank.errors import InputError
     from credrank.results.fit import Fit
     from credrank.results.ranking import Ranking
@@ -35,6 +37,7 @@ __all__ = [
     "Fit",
     "InputError",
     "Matches",
+    "Plan",
     "Ranking",
     "Ratings",
     "Responses",
@@ -49,6 +52,7 @@ __all__ = [
     "glicko",
     "load",
     "observe",
+    "plan",
     "plots",
     "rank",
     "read",
@@ -65,6 +69,7 @@ _CLASSES = {
     "Fit": "results.fit",
     "InputError": "errors",
     "Matches": "data",
+    "Plan": "decisions.placement",
     "Ranking": "results.ranking",
     "Ratings": "sequential.ratings",
     "Responses": "data",

@@ -3,6 +3,7 @@
 from credrank.api.diffing import diff
 from credrank.api.fitting import fit, load
 from credrank.api.modelling import build_model, observe
+from credrank.api.planning import plan
 from credrank.api.reports import export, report
 from credrank.api.updaters import compare, elo, glicko, trueskill
 from credrank.readers.source import read
@@ -17,6 +18,7 @@ __all__ = [
     "glicko",
     "load",
     "observe",
+    "plan",
     "read",
     "report",
     "trueskill",

@@ -53,6 +53,7 @@ def parser() -> argparse.ArgumentParser:
         _add_model(command)
         options.add_arguments(command)
     _add_diff(commands)
+    _add_plan(commands)
     return top
 
 
@@ -133,3 +134,24 @@ def _add_model(command: argparse.ArgumentParser) -> None:
     )
     add("--tune", type=int, metavar="N", help="tuning steps (default: 400)")
     add("--chains", type=int, metavar="N", help="default: 4")
+
+
+def _add_plan(commands: "argparse._SubParsersAction[_Parser]") -> None:
+    command = commands.add_parser(
+        "plan",
+        help="place a new model on a board with a fraction of the benchmark",
+        description="Print the questions to ask next, one on each line, or none once the budget "
+        "is spent. Add their scores to the answers and run it again. The estimate goes to "
+        "standard error.",
+        usage="credrank plan BOARD... --budget N [--answers FILE] [options]",
+        allow_abbrev=False,
+    )
+    add = command.add_argument
+    add("inputs", nargs="+", metavar="BOARD", help="other models' responses, or one saved fit")
+    add("--budget", type=int, required=True, metavar="N", help="how many questions to ask in all")
+    add("--answers", metavar="FILE", help="a table of question and score, from 0 to 1, so far")
+    add("--seed", type=int, default=0, metavar="N", help="default: 0")
+    add("--format", choices=("lines", "json"), default="lines", help="default: lines")
+    add("--prob", type=float, default=0.95, metavar="P", help="the intervals' mass (default: 0.95)")
+    add("-q", "--quiet", action="store_true", help="no progress or notes; warnings still show")
+    options.add_arguments(command)

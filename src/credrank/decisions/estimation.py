@@ -14,7 +14,7 @@ from credrank.decisions.rounds import Round
 _FAR = 60.0  # a shift of log-odds that makes every prediction certain
 # Of a supposed error, the share put down to upsets where few questions were drawn. It was set on
 # simulated models that fail some of the easiest questions, or solve some of the hardest.
-_UNSEEN_UPSETS = 0.25
+_UNSEEN_UPSETS = 1 / 3
 
 
 class Estimate(NamedTuple):
