@@ -16,11 +16,9 @@ from credrank.decisions.rounds import replay
 Z = norm.ppf(0.975)
 
 
-def place(board, scores, budget, rng):
+def place(board, scores, budget, seed):
     """Return the accuracy and interval that the loop of `cr.plan` ends with, in one pass."""
-    order = rng.permutation(len(scores))
-    board, scores = board[:, order], scores[order]
-    rounds = list(replay(board, scores, budget, int(rng.integers(2**32))))
+    rounds = list(replay(board, scores, budget, seed))
     asked = np.concatenate([each.questions for each in rounds])
     answers = np.full(len(scores), np.nan)
     answers[asked] = scores[asked]
@@ -33,7 +31,8 @@ def study(cases, budget, runs, seed=0):
     for case, (board, scores) in enumerate(cases):
         truth, rivals, board = scores.mean(), np.nanmean(board, axis=1), filled(board)
         for _ in range(-(-runs // len(cases))):
-            accuracy, low, high = place(board, scores, budget, rng)
+            order, draw = rng.permutation(len(scores)), int(rng.integers(2**32))
+            accuracy, low, high = place(board[:, order], scores[order], budget, draw)
             best, rank, worst = (1 + (rivals > each + 1e-9).sum() for each in (high, truth, low))
             rows.append(
                 {
@@ -81,6 +80,8 @@ def strangers(board, scores, rng):
         "Solves only the first half of the tasks": 1.0 * (np.arange(count) < count / 2),
         "Also solves 20% of the hardest fifth": np.where((rank < 0.2) & (chance < 0.2), 1, scores),
         "Fails 12% of the easiest third": np.where((rank > 2 / 3) & (chance < 0.12), 0, scores),
+        "Solves the easier 60%, and 15% of the hardest fifth": 1.0
+        * ((rank >= 0.4) | ((rank < 0.2) & (chance < 0.15))),
         "Right on 97%, at random": 1.0 * (chance < 0.97),
         "All right": np.ones(count),
         "All wrong": np.zeros(count),
@@ -99,7 +100,7 @@ def row(label, budget, runs, *, textbook=False):
     error = equal - worth(runs, squares.mean() + squares.sem())
     cells["Worth, by error"] = f"{equal:.0f} ± {error:.0f}"
     cells["Worth, by width"] = f"{worth(runs, by_width):.0f}"
-    if textbook:
+    if textbook and equal < 0.6 * runs["size"].iloc[0]:  # past that, nobody would allow repeats
         plain = [worth(runs, each, finite=False) for each in (squares.mean(), by_width)]
         cells["With repeats"] = "{:.0f}, {:.0f}".format(*plain)
     return cells
@@ -124,7 +125,10 @@ def main():
         ("MMLU-Pro (tuning)", mmlu, 500, runs // 3),
     ]
     studies = [(label, budget, study(cases, budget, count)) for label, cases, budget, count in real]
-    print(markdown(pd.DataFrame(row(*each, textbook=True) for each in studies)), end="\n\n")
+    print(
+        markdown(pd.DataFrame(row(*each, textbook=True) for each in studies).fillna("-")),
+        end="\n\n",
+    )
     first = studies[0][2]
     print(
         f"First row: bias {100 * first['error'].mean():.2f} ± {100 * first['error'].sem():.2f} "

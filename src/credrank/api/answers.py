@@ -37,6 +37,7 @@ def read_answers(source: Any) -> tuple[dict[str, float], list[str]]:
             "Give the answers as a mapping of questions to scores, a frame or a path, not as a "
             f"{type(source).__name__}."
         )
+    content: Table | Mapping[str, Any]
     try:
         if isinstance(source, pd.DataFrame):
             content = {} if source.empty else frame_table(source)

@@ -1,7 +1,7 @@
 """Placing a new model on a board with a fraction of the benchmark."""
 
-import os
 from collections.abc import Mapping
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from credrank._options import given, refuse_others
@@ -21,7 +21,7 @@ def plan(
     board: Any,
     *,
     budget: int,
-    answers: "Mapping[Any, float] | pd.Series | pd.DataFrame | str | os.PathLike[str] | None" = None,
+    answers: "Mapping[Any, float] | pd.Series | pd.DataFrame | str | PathLike[str] | None" = None,
     seed: int = 0,
     **read_keywords: Any,
 ) -> "Plan":

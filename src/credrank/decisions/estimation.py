@@ -15,6 +15,7 @@ _FAR = 60.0  # a shift of log-odds that makes every prediction certain
 # Of a supposed error, the share put down to upsets where few questions were drawn. It was set on
 # simulated models that fail some of the easiest questions, or solve some of the hardest.
 _UNSEEN_UPSETS = 1 / 3
+_TRUST = 0.5  # standard errors by which the predictions may move the unbiased estimate
 
 
 class Estimate(NamedTuple):
@@ -82,9 +83,12 @@ def _with_interval(
         chance = expit(log_odds + shift)
         return dispersion * (total.leverage @ (chance * (1 - chance)))
 
+    def within(value: float, least: float, most: float) -> float:
+        return float(np.clip(value, seen + least * len(unasked), seen + most * len(unasked)))
+
     # The rest are not estimated to lie beyond every answer, so all right is 100%.
-    rest = np.clip((total.value - seen) / len(unasked), scores.min(), scores.max())
-    value, inside = seen + len(unasked) * np.array([rest, np.clip(rest, 1e-9, 1 - 1e-9)])
+    value = within(total.value, scores.min(), scores.max())
+    inside = within(value, 1e-9, 1 - 1e-9)
     centre = brentq(lambda shift: supposed(shift) - inside, -_FAR, _FAR)
     at_centre, z = implied(centre), ndtri((1 + prob) / 2)
 
@@ -101,7 +105,10 @@ def _with_interval(
         far = side * _FAR
         return supposed(brentq(rejection, centre, far) if rejection(far) > 0 else far)
 
-    return [value, min(end(-1), value), max(end(1), value)]
+    # The predictions' own total is steadier but may be biased, so it has no say in the interval.
+    reach = _TRUST * np.sqrt(total.variance)
+    best = within(np.clip(supposed(0), value - reach, value + reach), scores.min(), scores.max())
+    return [best, min(end(-1), best), max(end(1), best)]
 
 
 def _variance(errors: Floats) -> float:

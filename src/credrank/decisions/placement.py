@@ -41,12 +41,15 @@ class Plan(Card):
         seed: int,
         warnings: Sequence[str] = (),
     ) -> None:
-        self._budget, self._seed = _check_budget(budget, board), check_count("seed", seed, at_least=0)
+        self._budget, self._seed = (
+            _check_budget(budget, board),
+            check_count("seed", seed, at_least=0),
+        )
         # Nothing below depends on the order of the board's rows or columns.
         rows = sorted(np.flatnonzero(board.trials.any(axis=1)), key=board.players.__getitem__)
         columns = shuffled(board.questions, self._seed)
         names = np.array(board.questions, dtype=object)[columns]
-        scores = board.mean_scores[np.ix_(rows, columns)]
+        scores = board.mean_scores[rows][:, columns]
         self._rivals, self._board = np.nanmean(scores, axis=1), filled(scores)
         self._answers = _aligned(answers, names.tolist())
         self._rounds = list(replay(self._board, self._answers, self._budget, self._seed))
@@ -103,7 +106,9 @@ class Plan(Card):
 def progress_card(plan: Plan, prob: float) -> tuple[str, pd.DataFrame | None]:
     """Say how far the plan is and, once there is an estimate, lay it out."""
     found = plan.summary(prob=prob)
-    stage = f"round {plan.round} of {plan.rounds}, {counted(len(plan.questions), 'question')} to ask"
+    stage = (
+        f"round {plan.round} of {plan.rounds}, {counted(len(plan.questions), 'question')} to ask"
+    )
     title = (
         f"Plan: {stage if plan.questions else 'finished'}; {found['asked']:,} of "
         f"{plan._budget:,} answered; seed {plan._seed}"

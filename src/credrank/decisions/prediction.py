@@ -14,6 +14,7 @@ _LEAN = 0.75  # toward the top of the board, in log weight per standard deviatio
 _SHARPNESS = 1.4  # of the weights, against the distance from the answers
 _PRIOR_MEAN = np.array([0.0, 1.0])  # of the intercept and the slope
 _PRIOR_PRECISION = np.diag([1 / 1.5**2, 1 / 0.5**2])
+_SUREST = 20.0  # log-odds
 _NEWTON_STEPS = 10  # fixed, since a stopping rule could fall differently on another machine
 
 
@@ -37,7 +38,7 @@ def predict(board: Floats, asked: NDArray[np.intp], answers: Floats) -> Floats:
     doubt = 0.01 + 0.4 / len(board)  # a small board is weak evidence that a question is certain
     ease = logit((weight @ board / weight.sum() + doubt) / (1 + 2 * doubt))
     intercept, slope = _calibrate(ease[asked], answers)
-    return intercept + slope * ease
+    return np.clip(intercept + slope * ease, -_SUREST, _SUREST)
 
 
 def _calibrate(ease: Floats, answers: Floats) -> Floats:
