@@ -197,6 +197,7 @@ def test_a_fit_is_a_board_and_matches_are_not():
         ({"budget": 121}, r"only 120 questions.*--budget 120"),
         ({"budget": 0}, "at least 1"),
         ({"budget": 0.2}, "whole number"),
+        ({"anwsers": {}}, "nearest valid keyword is 'answers'"),
         ({"seed": None}, "seed must be"),
         ({"answers": TRUTH}, "has not asked"),
         ({"answers": {"q1x": 1}}, "no question 'q1x'.*Did you mean 'q1'"),
@@ -274,6 +275,12 @@ def test_a_bad_file_of_answers_is_refused_with_no_advice_that_would_change_the_b
     assert out == ""
     assert message in err
     assert "--" not in err
+
+
+def test_a_harnesss_log_is_not_read_as_a_table_of_answers():
+    log = next((SAVED.parents[1] / "readers" / "logs").rglob("samples_sums_written*"))
+    with pytest.raises(cr.InputError, match="a harness's log"):
+        cr.plan(BOARD, budget=40, answers=log)
 
 
 def test_a_name_of_two_lines_needs_json(run):

@@ -19,6 +19,7 @@ from credrank.errors import InputError
 from credrank.readers.formats import format_for, open_file
 from credrank.readers.formats.table import Table, frame_table
 from credrank.readers.formats.text import format_of, open_text, reading
+from credrank.readers.harnesses import are_logs
 from credrank.readers.roles import is_usual_for
 from credrank.readers.rows import RESPONSES, Caution
 from credrank.readers.tables.layouts import table_rows
@@ -55,8 +56,10 @@ def read_answers(source: Any) -> tuple[dict[str, float], list[str]]:
 
 def _open(path: Path) -> Table | Mapping[str, Any]:
     if not path.is_file():
-        raise InputError(f"{str(path)!r} is not a regular file.")
+        raise InputError(f"{str(path)!r} is not one file.")
     note_input(path)
+    if are_logs([path], {}):  # read as a table, its filters or metrics would pass for trials
+        raise InputError(f"{path.name!r} is a harness's log. Copy its scores into a table.")
     with reading(path):
         if path.stat().st_size < 16 and path.read_bytes().strip() in (b"", b"[]"):
             return {}

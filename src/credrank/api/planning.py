@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+from credrank._keywords import check_keywords
 from credrank._options import given, refuse_others
 from credrank.api.answers import read_answers
-from credrank.api.fitting import is_saved_fit, load
+from credrank.api.fitting import data_behind
 from credrank.data import Responses
 from credrank.errors import InputError
+from credrank.readers.options import KEYWORDS
 from credrank.readers.source import read
 
 if TYPE_CHECKING:
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from credrank.decisions.placement import Plan
 
 
+@check_keywords(KEYWORDS)
 def plan(
     board: Any,
     *,
@@ -75,15 +78,10 @@ def plan(
 
 
 def _read_board(board: Any, options: Mapping[str, Any]) -> Responses:
-    from credrank.results.ranking import Ranking
-
-    if is_saved_fit(board) or isinstance(board, Ranking):
-        refuse_others(options, (), "a finished fit")
-        data = (board if isinstance(board, Ranking) else load(board)).data
-        if data is None:
-            raise InputError("The ranking has no data. Give the responses themselves as the board.")
-    else:
+    if (data := data_behind(board)) is board:
         data = read(board, **options)
+    else:
+        refuse_others(options, (), "a finished fit")
     if not isinstance(data, Responses):
         raise InputError(
             "A plan chooses among a benchmark's questions, so the board must hold each model's "

@@ -146,6 +146,7 @@ def _add_plan(commands: "argparse._SubParsersAction[_Parser]") -> None:
         usage="credrank plan BOARD... --budget N [--answers FILE] [options]",
         allow_abbrev=False,
     )
+    command.set_defaults(handler="planning.run")
     add = command.add_argument
     add("inputs", nargs="+", metavar="BOARD", help="other models' responses, or one saved fit")
     add("--budget", type=int, required=True, metavar="N", help="how many questions to ask in all")

@@ -3,25 +3,20 @@
 import json
 import sys
 from argparse import Namespace
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from credrank import api
 from credrank._display import listed, printable, text_card
 from credrank.api.fitting import is_saved_fit
-from credrank.cli import terminal
+from credrank.cli.screen import tell
+from credrank.decisions.placement import Plan, progress_card
 from credrank.errors import InputError, check_probability
 from credrank.readers.options import from_arguments
 
-if TYPE_CHECKING:
-    from credrank.decisions.placement import Plan
 
-
-def plan(options: Namespace) -> None:
+def run(options: Namespace) -> None:
     """Print the questions to ask next, and the estimate so far."""
-    from credrank.decisions.placement import progress_card
-
     check_probability("--prob", options.prob)
     inputs = options.inputs
     if len(inputs) > 1 and any(map(is_saved_fit, inputs)):
@@ -39,13 +34,13 @@ def plan(options: Namespace) -> None:
     # Below the questions, where a person will see it. Notes would repeat in every round.
     finished = not result.questions
     if finished and not options.quiet:
-        terminal.tell("note", result.notes)
-    terminal.tell("warning", result.warnings)
+        tell("note", result.notes)
+    tell("warning", result.warnings)
     if not options.quiet or (finished and options.format == "lines"):
         print(text_card(*progress_card(result, options.prob)), file=sys.stderr)
     if not finished and options.answers is None and not options.quiet:
         advice = "Put the scores in a table of question and score, and add --answers FILE."
-        terminal.tell("note", [advice])
+        tell("note", [advice])
 
 
 def _lines(questions: list[str]) -> str:
@@ -55,7 +50,7 @@ def _lines(questions: list[str]) -> str:
     return "".join(f"{printable(name) if sys.stdout.isatty() else name}\n" for name in questions)
 
 
-def _json(result: "Plan", options: Namespace) -> str:
+def _json(result: Plan, options: Namespace) -> str:
     summary = result.summary(prob=options.prob)
     record = {
         "questions": result.questions,
