@@ -1,6 +1,8 @@
 """Numba compilation with a disk cache, wherever one can be written."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numba
@@ -16,11 +18,19 @@ def callback(signature: Any, **options: Any) -> Callable[[Callable[..., Any]], A
     return _cached(numba.cfunc, signature, **options)
 
 
+def _if_there_is_room(save: Callable[..., None], *arguments: Any) -> None:
+    with suppress(OSError):
+        save(*arguments)
+
+
 def _cached(compiler: Any, *args: Any, **options: Any) -> Callable[[Callable[..., Any]], Any]:
     def decorate(function: Callable[..., Any]) -> Any:
         try:
-            return compiler(*args, cache=True, error_model="numpy", **options)(function)
-        except RuntimeError:  # neither the package folder nor the user's cache is writable
+            compiled = compiler(*args, cache=True, error_model="numpy", **options)(function)
+        except (RuntimeError, OSError):  # no folder for the cache is writable, or the disk is full
             return compiler(*args, error_model="numpy", **options)(function)
+        if save := getattr(getattr(compiled, "_cache", None), "save_overload", None):
+            compiled._cache.save_overload = partial(_if_there_is_room, save)
+        return compiled
 
     return decorate

@@ -1,6 +1,7 @@
 """Tables that could give a wrong ranking: each is questioned, and its advice leads on."""
 
 import argparse
+import json
 import re
 import shlex
 
@@ -205,7 +206,8 @@ def test_trials_that_one_player_lost_are_a_warning(read_csv):
     ("column", "values", "expected"),
     [
         ("position", (1, 3), [1, 0]),
-        ("error_rate", (5, 40), [1, 0]),
+        ("ranking", (1, 3), [1, 0]),
+        ("error_rate", (5, 40), [0.95, 0.6]),
         ("preference", (1.26, 2), [0.26, 1]),
     ],
 )
@@ -230,3 +232,66 @@ def test_a_scale_that_reads_but_misleads(read_csv, column, values, options, expe
     (warning,) = read_csv(text, score=column, **options).warnings
     data = read_csv(text, score=column, **advised(warning, "score-range"))
     assert (data.accuracy.tolist(), data.warnings) == (pytest.approx(expected), ())
+
+
+def test_places_in_a_wide_table_are_offered_both_ways(read_csv):
+    with pytest.raises(InputError, match=r"higher is better.*=1,3.*lower is.*=3,1"):
+        read_csv("question,x,y,z / r,1,2,3 / s,2,1,3")
+
+
+def test_failures_out_of_trials_are_a_warning(read_csv):
+    text = "model,question,errors,trials / x,q,9,10 / y,q,1,10"
+    assert "counts failures" in read_csv(text, score="errors").warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("column", "levels", "warned"),
+    [
+        ("steps", lambda row: 1000 * (row % 2), True),
+        ("final_answer", lambda row: np.random.default_rng(0).choice(list("ABC"), len(row)), False),
+        ("rollout", lambda row: row % 4, False),
+    ],
+)
+def test_a_setting_is_told_from_a_result_by_its_pattern(column, levels, warned):
+    row = np.arange(160)
+    frame = pd.DataFrame({"model": row // 80, "question": row // 4 % 20, "score": row % 2})
+    assert bool(read(frame.assign(**{column: levels(row)})).warnings) == warned
+
+
+def test_variants_and_benchmarks_in_py_irt(write):
+    def records(name, size):
+        answers = {str(n): n % 2 for n in range(size)}
+        lines = [
+            {"subject_id": s, "label": label, "responses": answers} for s in "xy" for label in "ch"
+        ]
+        return write(name, "\n".join(map(json.dumps, lines)))
+
+    paths = records("one.jsonl", 2), records("two.jsonl", 3)
+    (warning,) = read(paths[0]).warnings
+    assert len(read(paths[0], **advised(warning, "player")).players) == 4
+    with pytest.raises(InputError, match="both score") as error:
+        read(paths)
+    assert len(read(paths, **advised(error.value, "question")).questions) == 5
+
+
+def test_one_bad_cell_never_drops_a_column_of_scores(read_csv):
+    with pytest.raises(InputError, match="'n-gram' holds '2'"):
+        read_csv("question,x,y,n-gram / q,1,0,2 / r,1,0,1 / s,0,0,1")
+    assert read_csv("question,x,y,note / q,1,0,error / r,0,1,").players == ("x", "y")
+    assert (
+        "'weight' is not used" in read_csv("question,weight,x,y / q,3,1,0 / r,10,1,1").warnings[0]
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '#No,White,Black,Result / 1,"x, M",y,1-0',
+        "# id, model, question, score / 1,x,q,1 / 2,y,q,0",
+        'model,question,score,reply / x,q,1,"so / he said "yes" twice" / y,q,0,no',
+        "model,gsm8k,math500,aime24,mmlu / x,1,0,0,0 / y,0,0,0,0",
+    ],
+)
+def test_ordinary_tables_pass_without_a_word(read_csv, text):
+    data = read_csv(text)
+    assert (data.win_table().wins.values.tolist(), data.warnings) == ([[0, 1], [0, 0]], ())

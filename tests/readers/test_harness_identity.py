@@ -11,6 +11,7 @@ from credrank.errors import InputError
 from credrank.readers.build import build
 from credrank.readers.harnesses import log_rows
 from credrank.readers.harnesses.inspect_logs import zipfile
+from credrank.readers.harnesses.settings import telling
 from credrank.readers.source import read
 
 
@@ -309,3 +310,9 @@ def test_sample_metadata_gives_clusters(runs):
     data = read(runs / "errors", cluster="odd")
     assert data.clusters.tolist() == [0, 1, 0, 1]
     assert set(data.metadata["task"]) == {"sums"}
+
+
+def test_only_the_settings_known_to_be_harmless_are_passed_over():
+    matter = ["kv_cache", "cache.bits", "plan.steps.0.params.timeout", "output_dir"]
+    harmless = ["cache", "attempt_timeout", "config.seed", "device_map.lm_head", "maxRetries"]
+    assert list(telling(dict.fromkeys(matter + harmless, 1))) == matter

@@ -55,6 +55,13 @@ def test_more_outer_keys_than_inner_ones_are_questioned(write):
         assert read(path, **options).accuracy.to_dict() == ACCURACY
 
 
+def test_nested_players_with_odd_names_or_no_answers(write):
+    data = read(write("t.json", json.dumps({"agent": ANSWERS["x"], "y": ANSWERS["y"], "z": {}})))
+    assert (data.players, data.trials.sum(axis=1).tolist()) == (("agent", "y", "z"), [3, 3, 0])
+    matrix = read(write("t.json", '{"x": {"y": 9}, "y": {"x": 1}}'))
+    assert "the inner key thus beats the outer" in matrix.warnings[0]
+
+
 def test_the_public_nested_file(shared):
     data = read(shared / "swebench-nested.json")
     assert (data.successes.sum(axis=1).tolist(), data.warnings) == ([325, 299, 324, 353], ())
@@ -96,6 +103,18 @@ def test_pgn(write):
     assert (data.players, data.outcome.tolist()) == (('A "B"', "C, D", "E"), [1, 0])
     assert str(data.dates[0]).startswith("2024-03-15")
     assert read(write("t.pgn", games + game("E", "F", "0-1", "1990.??.??"))).dates is None
+
+
+def test_pgn_beside_other_files(write, tmp_path):
+    paths = (
+        write("a.pgn", game("x", "y", "1-0")),
+        write("b.pgn", game("x", "y", "1-0", "2024.??.??")),
+    )
+    with pytest.raises(InputError, match="no date column"):
+        read(paths)
+    assert len(read(paths, ignore="Date")) == 2
+    write("games.csv", "winner,loser\nx,y\n")
+    assert len(read(tmp_path)) == 1
 
 
 def test_the_public_pgn_file(shared):

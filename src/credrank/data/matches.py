@@ -121,6 +121,7 @@ class Matches(Card):
         covariates: Sequence[str] | None = None,
         players: Iterable[object] | None = None,
         ignore: Sequence[str] | None = None,
+        keep: Sequence[str] | None = None,
         drop_missing: bool = False,
     ) -> "Matches":
         """Build a log from a frame that has one match in each row.
@@ -158,6 +159,8 @@ class Matches(Card):
             of first appearance.
         ignore : list of str, optional
             Columns not to recognise.
+        keep : list of str, optional
+            Names that look like a total or a placeholder, but are none.
         drop_missing : bool, default False
             Drop and count the rows that lack a needed value, which are otherwise an error.
 
@@ -195,6 +198,8 @@ class Matches(Card):
             wins_b=wins_b,
             tied=tied,
             seated=keys % 2 == 1,
+            notes=self.warnings,
+            warnings=self.warnings,
         )
 
     def describe(self) -> str:

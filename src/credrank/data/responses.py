@@ -135,10 +135,12 @@ class Responses(Card):
         trial: str | None = None,
         out_of: str | int | None = None,
         max_score: float | None = None,
+        score_range: tuple[float, float] | None = None,
         missing: str | None = None,
         cluster: str | Sequence[str] | None = None,
         players: Iterable[object] | None = None,
         ignore: Sequence[str] | None = None,
+        keep: Sequence[str] | None = None,
         drop_missing: bool = False,
     ) -> "Responses":
         """Build responses from a long frame, which has one score in each row.
@@ -161,6 +163,8 @@ class Responses(Card):
             The number of trials, or its column. `score` then counts successes.
         max_score : float, optional
             The full mark, such as 100 for percentages.
+        score_range : pair of float, optional
+            The worst and the best possible score, for any other scale.
         missing : {"skip", "wrong"}, default "skip"
             Whether an absent answer is left out or counts as wrong.
         cluster : str or list of str, optional
@@ -169,6 +173,8 @@ class Responses(Card):
             Every player, in the order to keep; by default in order of first appearance.
         ignore : list of str, optional
             Columns not to recognise.
+        keep : list of str, optional
+            Names that look like a total or a placeholder, but are none.
         drop_missing : bool, default False
             Drop and count the rows that lack a name, which are otherwise an error.
 
@@ -215,7 +221,10 @@ class Responses(Card):
             wins += repeats * (right @ wrong.T)
             both_right += repeats * (right @ right.T)
             both_wrong += repeats * (wrong @ wrong.T)
-        return from_dense(self.players, wins, both_right + both_wrong, both_wrong)
+        table = from_dense(self.players, wins, both_right + both_wrong, both_wrong)
+        return (
+            replace(table, notes=self.warnings, warnings=self.warnings) if self.warnings else table
+        )
 
     def describe(self) -> str:
         """Say in a few words how much data there is."""

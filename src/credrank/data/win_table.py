@@ -149,6 +149,7 @@ class WinTable(Card):
         cluster: str | Sequence[str] | None = None,
         players: Iterable[object] | None = None,
         ignore: Sequence[str] | None = None,
+        keep: Sequence[str] | None = None,
         drop_missing: bool = False,
     ) -> "WinTable":
         """Build a table from a frame that has the counts of one pair in each row.
@@ -175,6 +176,8 @@ class WinTable(Card):
             Every player, in the order to keep; by default in order of first appearance.
         ignore : list of str, optional
             Columns not to recognise.
+        keep : list of str, optional
+            Names that look like a total or a placeholder, but are none.
         drop_missing : bool, default False
             Drop and count the rows that lack a value, which are otherwise an error.
 

@@ -37,8 +37,8 @@ def _in_folder(folder: Path) -> list[Path]:
     users = set(map(format_of, own)) - {".json", *map(format_of, logs)}
     if logs and (not users or any(map(is_host_log, logs))):
         return logs
-    if own:
-        return own
+    if own:  # beside a table, games in PGN are most likely its source
+        return [path for path in own if format_of(path) != ".pgn"] or own
     if len({path.parent for path in tables}) < len(tables):
         raise InputError(
             f"The folders in {str(folder)!r} hold several tables, "

@@ -46,13 +46,11 @@ def lazy_frames(source: Any, options: Options) -> "list[LazyFrame[Any]]":
 def read_lazy(frames: "list[LazyFrame[Any]]", options: Options) -> Data:
     """Read each frame, and merge them by name."""
     names = [f"Frame {place}" for place in range(1, len(frames) + 1)]
-    as_trials = options.get("trial") == "file" and len(frames) > 1
-    roles = {name: value for name, value in options.items() if name != "trial" or not as_trials}
     parts = [
-        _rows(frame, roles, name if frames[1:] else None)
+        _rows(frame, options, name if frames[1:] else None)
         for frame, name in zip(frames, names, strict=True)
     ]
-    return build(merge_rows(parts, names, as_trials=as_trials), options)
+    return build(merge_rows(parts, names), options)
 
 
 def refuse_row_labels(source: Any, options: Options) -> None:

@@ -1,7 +1,6 @@
 """Joining the rows of several inputs, by name."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from credrank.readers.tables.counts import as_counts
 _IMPLIED = {"neutral": False, "out_of": 1.0}
 
 
-def merge_rows(parts: Sequence[Rows], names: Sequence[str], *, as_trials: bool = False) -> Rows:
+def merge_rows(parts: Sequence[Rows], names: Sequence[str]) -> Rows:
     """Put the inputs end to end. They must be of one kind, and have the same roles."""
     if len(parts) == 1:
         return parts[0]
@@ -31,11 +30,6 @@ def merge_rows(parts: Sequence[Rows], names: Sequence[str], *, as_trials: bool =
                 f"{names[0]} holds {parts[0].kind} and {name} holds {part.kind}; they cannot be "
                 "ranked together."
             )
-    if as_trials:
-        parts = [
-            replace(part, values={k: v for k, v in part.values.items() if k != "trial"})
-            for part in parts
-        ]
     values = {}
     for role in dict.fromkeys(role for part in parts for role in part.values):
         lacking = [name for part, name in zip(parts, names, strict=True) if role not in part.values]
@@ -52,7 +46,7 @@ def merge_rows(parts: Sequence[Rows], names: Sequence[str], *, as_trials: bool =
         ]
         categorical = isinstance(columns[0], pd.Categorical)
         values[role] = stack(columns) if categorical else np.concatenate(columns)
-    if parts[0].kind == RESPONSES and not as_trials:
+    if parts[0].kind == RESPONSES and not parts[0].is_trial:
         notes += _overlap(values, parts, names)
     # A sentence that holds for only some inputs says which; counts are never merged.
     for part, name in zip(parts, names, strict=True):
@@ -77,9 +71,8 @@ def _overlap(values: dict[str, Any], parts: Sequence[Rows], names: Sequence[str]
     doubt = (
         f"{names[first[row]]} and {names[origin[row]]} both score {values['player'][row]!r} on "
         f"question {values['question'][row]!r}. If the files are repeated trials, give "
-        f"{flag('trial', 'file')}. If they hold different questions or different variants, put "
-        f"'file' before your column in {flag('question')} or {flag('player')}, as in "
-        f"{flag('question', ['file', *parts[0].columns.get('question', ['ID'])])}."
+        f"{flag('trial', 'file')}; if they hold different questions, {flag('question', 'file')}; "
+        f"if different variants, {flag('player', 'file')}. Any column that you name follows 'file'."
     )
     # Two lists that differ and merely number their questions are two benchmarks.
     if "trial" in values or (one != other and all(map(str.isdecimal, one | other))):

@@ -121,7 +121,7 @@ class Rows:
     kind: str
     values: dict[str, Any]
     notes: list[str] = field(default_factory=list)
-    columns: Mapping[str, list[str]] = field(default_factory=dict)  # of each role, for advice
+    is_trial: bool = False  # whether the user said that the input is one of several trials
     gaps_explained: bool = False  # whether the notes give the cause of absent scores
 
     def __len__(self) -> int:

@@ -153,8 +153,6 @@ def _from_tables(found: list[Path | pd.DataFrame], options: Options, root: objec
     what = paths[0].name if paths else "a frame"
     refuse_others(options.keys() & formats.FORMAT_OPTIONS, usable, what)
     roles = {name: value for name, value in options.items() if name not in formats.FORMAT_OPTIONS}
-    # Files that are trials need no column to say so.
-    as_trials = roles.get("trial") == "file" and len(found) > 1 and roles.pop("trial")
     named = dict(zip(paths, player_names(paths, root), strict=True))
     parts, names, distinct = [], [], len({path.name for path in paths}) == len(paths)
     for place, each in enumerate(found, 1):
@@ -168,4 +166,4 @@ def _from_tables(found: list[Path | pd.DataFrame], options: Options, root: objec
             name = named[path] if path else f"Frame {place}" if found[1:] else None
             parts.append(table_rows(replace(content, name=name), roles))
         names.append(path.name if path and distinct else str(name))
-    return build(merge_rows(parts, names, as_trials=bool(as_trials)), options)
+    return build(merge_rows(parts, names), options)

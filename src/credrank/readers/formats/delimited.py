@@ -18,6 +18,7 @@ from credrank.errors import InputError
 from credrank.readers.formats.header import SEARCHED_ROWS, find_header, is_header
 from credrank.readers.formats.table import Table, column_names, stack
 from credrank.readers.formats.text import open_text
+from credrank.readers.roles import is_usual
 
 _CHUNK_CHARACTERS = 16_000_000
 # pandas saves memory on long tables, but spends a tenth of a millisecond on each column.
@@ -86,13 +87,13 @@ def load(path: Path, options: Options) -> Table:
                 breaks = sum(block.count("\n") for block in iter(partial(stream.read, 2**20), ""))
             if breaks >= sum(map(len, chunks)) + 1:
                 with body() as stream:
-                    _refuse_swallowed_rows(stream, separator, place)
+                    _refuse_swallowed_rows(stream, separator, place, width)
         return [pd.Series(stack([chunk[at].array for chunk in chunks])[1:]) for at in positions]
 
     @cache
     def grid() -> NDArray[np.object_]:
         with body() as stream:
-            _refuse_swallowed_rows(stream, separator, place)
+            _refuse_swallowed_rows(stream, separator, place, width)
         with body() as stream:
             rows = list(
                 filter(None, csv.reader(stream, delimiter=separator, skipinitialspace=True))
@@ -114,13 +115,16 @@ def _comment_lines(lines: list[str], options: Options) -> int:
     count = len(list(takewhile(lambda line: re.match(r"#(?![,;\t|])|\s*$", line), lines)))
     if count in (0, len(lines)):
         return 0
-    last, following = ((len(_cells(line)), ", " in line) for line in lines[count - 1 : count + 1])
-    return count - (last == following and not is_header(_cells(lines[count]), options))
+    last, following = map(_cells, lines[count - 1 : count + 1])
+    named = sum(map(is_usual, last)) >= 2 or ", " not in lines[count - 1]
+    return count - (named and len(last) == len(following) and not is_header(following, options))
 
 
-def _refuse_swallowed_rows(stream: IO[str], separator: str, skipped: int) -> None:
-    """Refuse a cell of several lines that ends at a quote which was meant to open another."""
-    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True)
+def _refuse_swallowed_rows(stream: IO[str], separator: str, skipped: int, width: int) -> None:
+    """Refuse a cell that holds what look like rows, and ends at a quote meant to open another."""
+    last = ""
+    lines = (last := line for line in stream)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     while True:
         start = reader.line_num + 1
         try:
@@ -131,7 +135,7 @@ def _refuse_swallowed_rows(stream: IO[str], separator: str, skipped: int) -> Non
                 raise InputError(f"A quote on line {start + skipped:,} is never closed.") from None
             if "expected after" not in str(error):
                 return
-            if reader.line_num > start:
+            if reader.line_num > start and last.count(separator) >= width - 1:
                 raise InputError(
                     f"A quote on line {start + skipped:,} joins every line up to a quote on line "
                     f"{reader.line_num + skipped:,} into one cell. Close or remove both."

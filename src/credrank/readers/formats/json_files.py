@@ -1,6 +1,7 @@
 """JSON and JSON Lines files."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -87,9 +88,9 @@ def _document_table(document: dict[str, Any], options: Options) -> Table:
     try:
         if {"columns", "data"} <= document.keys() <= {"columns", "data", "index"}:
             return frame_table(pd.DataFrame(**document, dtype=object))
-        if len(lists) == 1 and lists[0] and isinstance(lists[0][0], dict):
+        if len(lists) == 1 and _holds_records(lists[0]):
             return records_table(lists[0], lambda: lists[0])
-        if values and len(lists) == len(values) and not _ways_in(document):
+        if values and len(lists) == len(values) and not all(map(_holds_records, lists)):
             return frame_table(pd.DataFrame(document, dtype=object))
         if values and all(isinstance(value, dict) for value in values):
             return _mapping_table(document, options)
@@ -105,13 +106,22 @@ def _mapping_table(document: dict[str, dict[str, Any]], options: Options) -> Tab
     """Read {player: {question: score or record}}, {question: record}, or columns as pandas does."""
     inner = dict.fromkeys(key for each in document.values() for key in each)
     named = set(named_columns(options))
-    # A win matrix has the same keys at both levels.
-    if (
-        any(is_usual(key) or key in named or key in inner for key in document)
-        or "index" in named
-        or "layout" in options
-    ):
-        return frame_table(pd.DataFrame(document, dtype=object))
+    numbered = all(map(str.isdecimal, inner))
+    columns = any(
+        key in named
+        or (is_usual(key) and (numbered or isinstance(next(iter(each.values()), 0), str)))
+        for key, each in document.items()
+    )
+    matrix = not document.keys().isdisjoint(inner)
+    if "outer" not in named and (columns or matrix or "index" in named or "layout" in options):
+        doubt = (
+            "Each outer key is a column of the table, as pandas writes it, and each inner key a "
+            "row. In a win matrix, the inner key thus beats the outer."
+        )
+        table = frame_table(pd.DataFrame(document, dtype=object))
+        return replace(
+            table, notes=(Caution(doubt),) if matrix and not columns and not named else ()
+        )
     if any(is_usual_for("score", key) or key in named for key in inner):
         records = [{"id": question, **record} for question, record in document.items()]
         return records_table(records, lambda: records)
@@ -122,14 +132,26 @@ def _mapping_table(document: dict[str, dict[str, Any]], options: Options) -> Tab
             "inner": question,
         }
         for player, answers in document.items()
-        for question, answer in answers.items()
+        for question, answer in (answers or dict.fromkeys(islice(inner, 1))).items()
         for each in (answer if isinstance(answer, list) else [answer])
     ]
     swap = f"{flag('player', 'inner')} and {flag('question', 'outer')}"
     note = f"Took the outer keys as players and the inner as questions. To swap them give {swap}."
-    notes = () if "player" in options else ((Caution if len(document) > len(inner) else str)(note),)
+    # Questions are usually the more numerous, and the more alike in their names.
+    doubtful = len(document) > len(inner) or (
+        _stems(document) == 1 and _stems(inner) > len(inner) / 2 > 1
+    )
+    notes = () if "player" in options else (Caution(note) if doubtful else note,)
     table = records_table(records, lambda: records)
     return replace(table, notes=notes, roles={"player": "outer", "question": "inner"})
+
+
+def _holds_records(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+
+
+def _stems(names: Iterable[str]) -> int:
+    return len({re.sub(r"\d+", "", name) for name in names})
 
 
 def _ways_in(document: Any) -> str:
@@ -139,11 +161,7 @@ def _ways_in(document: Any) -> str:
         if isinstance(document, dict) and document
         else {}
     )
-    keys = [
-        key
-        for key, value in flat.items()
-        if isinstance(value, list) and value and isinstance(value[0], dict)
-    ]
+    keys = [key for key, value in flat.items() if _holds_records(value)]
     return (
         f" It has records at {listed(keys)}: choose, as in {flag('key', keys[0])}." if keys else ""
     )

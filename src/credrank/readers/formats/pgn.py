@@ -27,9 +27,8 @@ def load(path: Path, options: Options) -> Table:
     if "Date" in table.columns and "date" not in options:
         dates = table.load(["Date"])["Date"]
         if any("?" in text for text in dates.texts) or dates.blank().any():
-            columns = ["PartialDate" if name == "Date" else name for name in table.columns]
             note = "Some games have no whole date, so all keep the order of the file."
-            return replace(table, columns=columns, notes=(note,))
+            return replace(table, roles={"ignore": "Date"}, notes=(note,))
     return table
 
 

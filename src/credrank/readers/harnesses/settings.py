@@ -17,10 +17,12 @@ _CREDENTIAL = re.compile(
     r"|auth|authorization|authentication)$"
 )
 _PERHAPS_SECRET = re.compile(r"(^|_)(key|token|headers?|env|auth_\w+)$")
-_OF_ONE_RUN = re.compile(r"(^|_)((run|request|job|trace)_id|timestamp|(log|output)_(dir|path))$")
+_OF_ONE_RUN = re.compile(r"(^|_)((run|request|job|trace)_id|timestamp|log_(dir|path))$")
+# This one is matched against the whole name: a solver's timeout, or a cache's bits, can matter.
 _HOW_IT_RAN = re.compile(
-    r"(^|_)(timeout|retries|connections|concurrent|concurrency|batch|batch_size|device|device_map"
-    r"|cache|cache_dir|cache_prompt|seed|parallel_size|parallelize|memory_utilization"
+    r"^(use_)?cache$|^\w*timeout$|(^|[_.])(retries|connections|concurrent|concurrency|batch(\..*)?"
+    r"|batch_size|device|device_map(\..*)?|cache_dir|cache_prompt|seed|parallel_size"
+    r"|parallelize|memory_utilization"
     r"|memory_per_gpu|offload_folder|trust_remote_code|verify_certificate)$"
 )
 _LOGIN = re.compile(r"(?<=://)[^/\s]*@")
@@ -58,7 +60,9 @@ def is_secret(key: str) -> bool:
 
 def telling(settings: Mapping[str, Any]) -> dict[str, str]:
     """Keep the settings that could change a model's answers."""
-    return {key: str(value) for key, value in settings.items() if not _names(_HOW_IT_RAN, key)}
+    return {
+        key: str(value) for key, value in settings.items() if not _HOW_IT_RAN.search(_snake(key))
+    }
 
 
 def identity(run: Run) -> dict[str, str]:
@@ -125,8 +129,11 @@ def _flat(settings: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, 
 
 @lru_cache(maxsize=4096)
 def _names(pattern: re.Pattern[str], key: str) -> bool:
-    snake = re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", key).lower()
-    return any(map(pattern.search, snake.split(".")))
+    return any(map(pattern.search, _snake(key).split(".")))
+
+
+def _snake(key: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", key).lower()
 
 
 def _mask(value: Any) -> str:

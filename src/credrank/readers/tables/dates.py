@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from credrank._options import flag
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
+from credrank.readers.rows import Caution
 
 _NUMBERED = (
     r"^(?P<before>\D*?|\d+:[\d:]+\D+)(?P<one>\d{1,2})(?P<mark>[/. -]) ?(?P<two>\d{1,2})"
@@ -84,11 +85,17 @@ def _from_text(
 ) -> NDArray[np.datetime64]:
     parts = texts.str.extract(_NUMBERED).dropna()
     if len(parts):
-        order = order or _order(parts, texts, column)
+        order = order or _order(parts, texts, column, notes)
         notes.append(f"Read the dates in {column.name!r} {_ORDERS[order]} first.")
         time = parts["before"].where(parts["before"].str.contains(":"), "")
         texts = texts.copy()
         texts[parts.index] = (_as_iso(parts, order) + parts["after"] + " " + time).str.strip()
+    if order is None and texts.str.fullmatch(r"\d\d-[A-Za-z]{3}-\d\d").all():
+        layouts = "%d-%b-%y", "%y-%b-%d"
+        usual, turned = (np.ptp(_in_utc(texts, format=layout)) for layout in layouts)
+        if turned < usual:
+            ways = " or ".join(flag("date_format", layout) for layout in layouts)
+            column.fail(0, f"and either number could be the year. Say which: {ways}.")
     texts = texts.where([bool(_WHOLE_DATE.match(text)) for text in texts])
     dates = _in_utc(texts, format="ISO8601")
     spelled = np.isnat(dates) & ~texts.str.match(_NO_SUCH_MONTH, na=True).to_numpy(bool)
@@ -96,7 +103,7 @@ def _from_text(
     return dates
 
 
-def _order(parts: pd.DataFrame, texts: pd.Series, column: Column) -> str:
+def _order(parts: pd.DataFrame, texts: pd.Series, column: Column, notes: list[str]) -> str:
     """Find the one order of day, month and year that the whole column allows."""
     first, second = parts["one"].astype(int), parts["two"].astype(int)
     if (first > 12).any() and (second > 12).any():
@@ -119,6 +126,14 @@ def _order(parts: pd.DataFrame, texts: pd.Series, column: Column) -> str:
             return "ymd"
         if scatter > np.timedelta64(0) or (scatter == np.timedelta64(0) and mark == "-"):
             orders.append("ymd")
+        elif (
+            np.abs(scatter) <= np.timedelta64(3, "D")
+            and (first != parts["three"].astype(int)).any()
+        ):
+            other = flag("date_format", mark.join(["%y", "%m", "%d"]))
+            notes.append(
+                Caution(f"If the dates in {column.name!r} begin with the year, give {other}.")
+            )
     if len(orders) > 1:
         codes = {"d": "%d", "m": "%m", "y": "%y" if short else "%Y"}
         ways = [flag("date_format", mark.join(codes[part] for part in each)) for each in orders]

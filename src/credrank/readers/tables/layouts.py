@@ -1,13 +1,14 @@
 """Recognising the layout of a table."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from credrank._display import listed
-from credrank._options import Options, flag
+from credrank._options import Options, flag, given, refuse_others
 from credrank.errors import InputError
 from credrank.readers.formats.table import Table
-from credrank.readers.roles import ANY_LAYOUT, Roles
-from credrank.readers.rows import Rows
+from credrank.readers.roles import ANY_LAYOUT, Roles, named_columns
+from credrank.readers.rows import RESPONSES, Rows
 from credrank.readers.tables.counts import COUNT_OPTIONS, count_rows, has_counts, has_wins
 from credrank.readers.tables.derived import nested_names, with_derived
 from credrank.readers.tables.long import RESPONSE_OPTIONS, long_rows
@@ -27,6 +28,28 @@ _READERS: dict[str, Callable[[Table, Options], Rows]] = {
 
 def table_rows(table: Table, options: Options) -> Rows:
     """Read a table in the layout that is stated, or in the only one that fits."""
+    # 'file' among the names sets one file's players, questions or trials apart from another's.
+    by_file = {
+        role: [name for name in names if name != "file"]
+        for role in ("player", "question", "trial")
+        if table.name is not None and "file" not in table.columns
+        if "file" in (names := named_columns({role: options.get(role)}))
+    }
+    rows = _rows(
+        table, given(**{**options, **{role: names or None for role, names in by_file.items()}})
+    )
+    if by_file and rows.kind != RESPONSES:
+        refuse_others(by_file, (), rows.kind)
+    for role in by_file.keys() - {"trial"}:
+        names = rows.values[role].categories
+        joined = [name if name == table.name else f"{table.name}/{name}" for name in names]
+        rows.values[role] = rows.values[role].rename_categories(joined)
+    if "trial" in by_file:
+        rows.values.pop("trial", None)
+    return replace(rows, is_trial="trial" in by_file)
+
+
+def _rows(table: Table, options: Options) -> Rows:
     if is_py_irt(table):
         return py_irt_rows(table, options)
     table = with_derived(table, options)

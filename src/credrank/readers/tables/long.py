@@ -46,7 +46,7 @@ def long_rows(table: Table, options: Options) -> Rows:
     roles.find("out_of")
     roles.find("trial")
     roles.find("cluster")
-    notes = [*table.notes, roles.sentence("a long response table"), *unused_weights(roles)]
+    notes = [*table.notes, roles.sentence("a long response table"), *unused_weights(roles.free)]
     values, columns = read_labels(table, roles, [score, *roles.chosen.get("out_of", [])], notes)
     if "player" not in values:
         values["player"] = one_name(str(table.name), len(values["question"]))
@@ -56,7 +56,7 @@ def long_rows(table: Table, options: Options) -> Rows:
         out_of = _read_out_of(columns[roles.chosen["out_of"][0]], columns[score], options)
     values |= score_values(columns[score], options, notes, out_of)
     notes += pooled_variants(roles, values)
-    return Rows(RESPONSES, values, notes, roles.chosen)
+    return Rows(RESPONSES, values, notes)
 
 
 def read_labels(

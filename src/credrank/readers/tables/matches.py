@@ -152,7 +152,7 @@ def read_sides(
 ) -> tuple[Rows, dict[str, Column]]:
     """Load the chosen columns, keep the complete rows and read who played."""
     roles.find("cluster")
-    notes = [*table.notes, roles.sentence(layout), *unused_weights(roles)]
+    notes = [*table.notes, roles.sentence(layout), *unused_weights(roles.free)]
     refuse_ids(table, roles.chosen[first] + roles.chosen[second], MAX_PLAYERS)
     needed = [name for names in roles.chosen.values() for name in names]
     columns, spare = load_with_spare(table, roles, needed)

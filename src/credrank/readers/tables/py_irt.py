@@ -7,8 +7,9 @@ import pandas as pd
 from credrank._options import Options, flag, refuse_others
 from credrank.errors import InputError
 from credrank.readers.formats.table import Table, frame_table
+from credrank.readers.roles import is_usual_for
 from credrank.readers.rows import Rows
-from credrank.readers.tables.long import long_rows
+from credrank.readers.tables.long import LONG_OPTIONS, long_rows
 
 
 def is_py_irt(table: Table) -> bool:
@@ -19,9 +20,7 @@ def is_py_irt(table: Table) -> bool:
 def py_irt_rows(table: Table, options: Options) -> Rows:
     """Read responses that are scores, lists of trials or ``{"successes": 3, "trials": 5}``."""
     refuse_others(
-        options,
-        {"players", "max_score", "score_range", "missing", "cluster", "keep"},
-        "the py-irt layout",
+        options, LONG_OPTIONS - {"question", "score", "trial", "out_of"}, "the py-irt layout"
     )
     subjects, responses = table.load(["subject_id", "responses"]).values()
     subjects.refuse(subjects.blank(), "but a name is needed.")
@@ -48,8 +47,11 @@ def py_irt_rows(table: Table, options: Options) -> Rows:
     else:
         del frame["trials"]
     places = pd.Index(frame.pop("row"), dtype=int)
+    for name in table.columns:  # such as a setting that tells two records of one subject apart
+        if name not in columns and not any(is_usual_for(r, name) for r in ("trial", "out_of")):
+            frame[name] = table.load([name])[name].labels()[places]
     flat = replace(frame_table(frame), places=places)
     note = "Read as py-irt responses: a record for each subject_id."
     own = {name: value for name, value in options.items() if name != "cluster"}
-    read = long_rows(flat, own | roles)
+    read = long_rows(flat, roles | own)
     return replace(read, notes=[note, *read.notes[1:]])

@@ -1,9 +1,11 @@
 """A column of scores, brought to [0, 1] with 1 the best."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._options import Options, flag
@@ -18,11 +20,11 @@ SCORE_WORDS = {
     "unresolved": 0.0,
 }
 _LOWER_IS_BETTER = re.compile(
-    r"(?<![a-z])(position|pos|place|rank|errors?|err|loss|latency|time|duration|seconds|cost|wer|"
+    r"(?<![a-z])(position|pos|place|rank(ing)?|errors?|err|loss|latency|time|duration|seconds|cost|wer|"
     r"cer|perplexity|ppl|r?mse|mae|failed|failures?|wrong|incorrect)(rate)?(?![a-z])",
     re.IGNORECASE,
 )
-_SCALES = ("out_of", "max_score", "score_range")
+SCALES = ("out_of", "max_score", "score_range")
 
 
 def score_values(
@@ -42,20 +44,27 @@ def score_values(
                 f"If it starts at 1, give {_range_flag(1, top)}; if not, {_range_flag(0, top)}."
             )
             notes.append(Caution(f"The scale of {column.name!r} was taken to start at 0. {advice}"))
+    elif out_of is not None and _LOWER_IS_BETTER.search(column.name):
+        notes.append(
+            Caution(
+                f"Column {column.name!r} was taken to count successes. If it counts failures, "
+                f"subtract it from the trials."
+            )
+        )
     counts = {} if out_of is None else {"out_of": np.broadcast_to(out_of, scores.shape)}
     return {"score": scores, **counts}
 
 
 def read_scores(
-    column: Column, options: Options, out_of: Any = None
+    column: Column, options: Options, out_of: Any = None, peers: Sequence[Column] = ()
 ) -> tuple[NDArray[np.float64], Any]:
-    """Return scores in [0, 1] or, with the number of trials, successes."""
+    """Return scores in [0, 1] or, with the number of trials, successes. `peers` share the scale."""
     if out_of is None and "out_of" in options:
         if isinstance(options["out_of"], str):
             raise InputError(f"In a wide table {flag('out_of')} must be one number, not a column.")
         out_of = float(check_count("out_of", options["out_of"]))
     stated = [
-        name for name in _SCALES if name in options or (name == "out_of" and out_of is not None)
+        name for name in SCALES if name in options or (name == "out_of" and out_of is not None)
     ]
     if len(stated) > 1:
         raise InputError(f"Give {flag(stated[0])} or {flag(stated[1])}, not both.")
@@ -73,7 +82,7 @@ def read_scores(
     words = {word: low + value * (high - low) for word, value in SCORE_WORDS.items()}
     scores = column.numbers("a number, true/false or pass/fail", words=words, percent_of=high)
     if (outside := (scores < low) | (scores > high)).any():
-        advice = "" if stated else _advice(column.name, np.nanmin(scores), np.nanmax(scores))
+        advice = "" if stated else _advice(column.name, scores, peers)
         column.refuse(outside, f"but scores must lie in [{low:g}, {high:g}].{advice}")
     return (scores if (worst, best) == (0, 1) else (scores - worst) / (best - worst) + 0.0), None
 
@@ -90,18 +99,26 @@ def _scale(options: Options) -> tuple[float, float]:
     return worst, best
 
 
-def _advice(name: str, least: float, most: float) -> str:
+def _advice(name: str, scores: NDArray[np.float64], peers: Sequence[Column]) -> str:
     """Suggest only the readings that the column's name and values leave open."""
-    state = " State the worst and the best possible score"
-    if _LOWER_IS_BETTER.search(name):
-        return f"{state}: if lower is better, as in {_range_flag(most, least)}."
-    counts = f"; for counts of successes give {flag('out_of')}."
+    others = (pd.to_numeric(each.cells.astype(object), errors="coerce") for each in peers)
+    seen = np.concatenate([scores, *others]).astype(np.float64)
+    least, most = np.floor(np.nanmin(seen)), np.ceil(np.nanmax(seen))
+    full = next((mark for mark in (10, 100) if most <= mark), int(min(most, 1e300)))
+    state = " State the worst and the best possible score, which need not be among these: "
+    if found := _LOWER_IS_BETTER.search(name):
+        ends = (most, 1) if found[1].lower().startswith(("pos", "place", "rank")) else (full, 0)
+        return f"{state}where lower is better, as in {_range_flag(*ends)}."
+    counts = f" For counts of successes give {flag('out_of')}."
     if least < 0 or (least >= 1 and most <= 10):
-        return f"{state}, as in {_range_flag(min(np.floor(least), 1), np.ceil(most))}{counts}"
-    full = next((mark for mark in (10, 100) if most <= mark), int(np.ceil(most)))
+        return (
+            f"{state}where higher is better, as in {_range_flag(min(least, 1), most)}; where lower "
+            f"is, as for places, as in {_range_flag(most, min(least, 1))}.{counts}"
+        )
     return (
         f" For percentages or marks from 0, where higher is better, state the full mark, as in "
-        f"{flag('max_score', full)}; for any other scale give {flag('score_range')}{counts}"
+        f"{flag('max_score', full)}. Where lower is better, give the worst and the best possible "
+        f"score, as in {_range_flag(full, 0)}.{counts}"
     )
 
 

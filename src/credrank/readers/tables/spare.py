@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from credrank._display import counted, listed
 from credrank._options import flag
@@ -15,16 +17,21 @@ from credrank.readers.roles import Roles, is_usual_for, plain
 from credrank.readers.rows import METADATA, Caution
 
 _GLANCE, _SAMPLE, _LONG_TEXT = 100, 10_000, 200
-_WEIGHT = re.compile(r"(sample|row|vote|case|match|game|item|question)?(weights?|wt|importance)")
+_WEIGHT = re.compile(
+    r"(sampl(e|ing)|row|vote|case|match|game|item|question|survey)?(weights?|wt|importance)"
+)
 _LIKELY_CLUSTER = re.compile(
     "(question|prompt|task|judge|worker|user)(id)?|exampleid|itemid|annotator|rater"
 )
+_COUNTER = re.compile(
+    r"(sample|iter(ation)?|rollout|gen(eration)?|completion|response|draw|try|k|run|trial|attempt)?"
+    r"(id|idx|index|no|num|number)?|column\d+|unnamed\d+"
+)
 # What a trial gives, and not what it was given.
-_HARMLESS = re.compile(
-    "(n|num|total|input|output|prompt|completion|reasoning|model|raw|extracted|api)?"
-    "(tokens?|calls|steps|turns|cost|latency|duration|elapsed|runtime|time|seconds|length|answer|"
-    "prediction|pred|response|output|completion|solution|error|status|finishreason|stopreason)"
-    "(s|ms|sec|usd|count|used)?|index|column\\d+|unnamed\\d+"
+_RESULT = re.compile(
+    "^(?!.*(max|limit|budget|format)).*(token|calls|steps|turns|cost|latency|duration|elapsed|time|"
+    "seconds|length|answer|pred|choice|verdict|response|output|completion|solution|error|status|"
+    "exit|finishreason|stopreason)"
 )
 # Rows that differ in such a column are surely not repeats of one another.
 _SETTING = re.compile(
@@ -61,9 +68,9 @@ def as_metadata(columns: Mapping[str, Column], kept: pd.Index) -> dict[str, pd.C
     return {name: each if len(each) == len(kept) else each[kept] for name, each in labels.items()}
 
 
-def unused_weights(roles: Roles) -> Iterator[str]:
+def unused_weights(names: Sequence[str]) -> Iterator[str]:
     """Warn of a column that says how much each row should count."""
-    for name in roles.free:
+    for name in names:
         if _WEIGHT.fullmatch(plain(name)):
             yield Caution(
                 f"Column {name!r} is not used: every row counts the same. If that is right, give "
@@ -92,7 +99,7 @@ def pooled_variants(roles: Roles, values: Mapping[str, pd.Categorical]) -> Itera
         name: values[METADATA + name]
         for name in roles.free
         if METADATA + name in values
-        and not _HARMLESS.fullmatch(plain(name))
+        and (name in roles.runners_up("question") or not _COUNTER.fullmatch(plain(name)))
         and not any(is_usual_for(role, name) for role in ("trial", "date", "score"))
     }
     if not suspects:
@@ -106,19 +113,30 @@ def pooled_variants(roles: Roles, values: Mapping[str, pd.Categorical]) -> Itera
         last[cells] = setting.codes
         if not (differs := last[cells] != setting.codes).any():
             continue
+        if _RESULT.search(plain(name)) and not _is_crossed(setting.codes, cells, differs):
+            continue
         row, players = int(differs.argmax()), roles.chosen.get("player", [])
         doubt = (
             f"{player[row]!r} has several rows for question {question[row]!r} that differ in "
             f"column {name!r} ({listed(setting.categories, 3)}), so they may not be repeated "
             f"trials. Choose {flag('question', [name, *roles.chosen['question']])}, "
             f"{flag('player', [*(players or ['file']), name])} or, if they are, "
-            f"{flag('ignore', [*roles.named('ignore'), name])}."
+            f"{flag('trial', name)} or {flag('ignore', [*roles.named('ignore'), name])}."
         )
         known = _SETTING.fullmatch(plain(name)) or name in roles.runners_up("question")
         if known and "trial" not in values:
             raise InputError(doubt)
         if 2 * len(setting.categories) <= len(setting):
             yield Caution(f"Different variants may be pooled: {doubt}")
+
+
+def _is_crossed(levels: NDArray[Any], cells: NDArray[Any], differs: NDArray[np.bool_]) -> bool:
+    """Tell a design, in which many cells have the same levels equally often, from chance."""
+    varied = np.isin(cells, cells[differs])
+    counts = pd.DataFrame({"cell": cells[varied], "level": levels[varied]}).value_counts()
+    patterns = counts.reset_index()[["level", "count"]].value_counts()
+    total = counts.index.levshape[0]
+    return total >= 5 and patterns[patterns >= 0.9 * total].sum() >= 0.9 * len(counts)
 
 
 def _repeats(column: Column) -> bool:

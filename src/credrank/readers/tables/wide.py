@@ -14,19 +14,21 @@ from credrank._options import Options, flag, refuse_others
 from credrank.data.labels import as_names
 from credrank.data.limits import check_tensor
 from credrank.errors import InputError
-from credrank.readers.formats.cells import MISSING_WORDS, NO_RESULT, Column
+from credrank.readers.formats.cells import MISSING_WORDS, Column
 from credrank.readers.formats.table import Table, stack
 from credrank.readers.names import vouched_for
 from credrank.readers.roles import Roles
 from credrank.readers.rows import METADATA, RESPONSES, Caution, Rows
 from credrank.readers.tables.long import LONG_OPTIONS, read_labels
 from credrank.readers.tables.margins import data_rows
-from credrank.readers.tables.scores import SCORE_WORDS, read_scores
+from credrank.readers.tables.scores import SCALES, SCORE_WORDS, read_scores
+from credrank.readers.tables.spare import unused_weights
 
 _NAMELESS = re.compile(r"column\d+|Unnamed: \d+|index")
 _NUMBER, _WORDY = re.compile(r"[\d.]+"), re.compile(r"[^\W\d]{2}|^[^\W\d]\d|^[\[{(]")
 _FACT = re.compile(
-    r"^(is|has|n|num)[ _.-]|[ _.-](id|flag|length|count|level)$|^(difficulty|hard|easy|weight|"
+    r"^(is|has|n|num)[ _.-]|[ "
+    r"_.-](id|flag|length|count|level|weight)$|^(difficulty|hard|easy|weight|"
     r"level|length|size|params|parameters|year|cost|price|tokens|temperature|split|valid|verified|"
     r"label|answer|gold|target|category|proprietary|open.?(source|weights?))$",
     re.IGNORECASE,
@@ -51,11 +53,15 @@ def wide_rows(table: Table, options: Options) -> Rows:
     notes = [*table.notes, roles.sentence(f"a wide response table, a column for each {across}")]
     labels, columns = read_labels(table, roles, as_names(roles.free, None, across), notes)
     headers = [name for name in roles.free if not _is_filler(columns[name])]
-    others = [name for name in headers if _holds_no_scores(columns[name], options)]
+    kept = vouched_for(options)
+    others = [
+        name for name in headers if name not in kept and _holds_no_scores(columns[name], options)
+    ]
     # Where rows repeat, a column of text may well name the players of a long table.
     if others and len(headers) - len(others) > 1 and not labels[down].duplicated().any():
         notes.append(f"Left out the columns that hold no scores: {listed(others)}.")
         headers = [name for name in headers if name not in others]
+        notes += unused_weights(others)
         labels |= {METADATA + name: columns[name].labels() for name in others}
     sizes = {down: len(labels[down].categories), across: len(headers)}
     # One player is refused later, since other files may bring more.
@@ -72,7 +78,7 @@ def wide_rows(table: Table, options: Options) -> Rows:
             f"columns with {flag('ignore')}; for a long table give {flag(across)} and "
             f"{flag('score')}. {roles.listing()}"
         ) from None
-    if facts := _likely_facts(headers, scores, vouched_for(options), across):
+    if facts := _likely_facts(headers, scores, kept, across):
         notes.append(
             Caution(
                 f"Took {listed(facts)} for {across}s, but they look like facts about each {down}. "
@@ -91,7 +97,7 @@ def wide_rows(table: Table, options: Options) -> Rows:
     values["score"] = scores.ravel()
     if out_of is not None:
         values["out_of"] = np.full(scores.size, out_of)
-    return Rows(RESPONSES, values, notes, roles.chosen)
+    return Rows(RESPONSES, values, notes)
 
 
 def _scores(columns: list[Column], options: Options) -> tuple[NDArray[np.float64], Any]:
@@ -101,17 +107,21 @@ def _scores(columns: list[Column], options: Options) -> tuple[NDArray[np.float64
             cells = pd.Series(stack([column.cells.array for column in columns]))
             scores, out_of = read_scores(Column("", cells), options)
             return scores.reshape(len(columns), -1).T, out_of
-    each, trials = zip(*(read_scores(column, options) for column in columns), strict=True)
+    each, trials = zip(
+        *(read_scores(column, options, peers=columns) for column in columns), strict=True
+    )
     return np.column_stack(each), trials[0]
 
 
 def _holds_no_scores(column: Column, options: Options) -> bool:
     """Tell a column of words or lists, or a fact such as a level from 1 to 5."""
-    if _FACT.search(column.name):
-        return not _is_readable(column, options)
+    if _FACT.search(column.name) and not _is_readable(column, options):
+        numbers = pd.to_numeric(column.as_words().cells.astype(object), errors="coerce").dropna()
+        if len(numbers) and not options.keys() & SCALES:
+            return bool((~numbers.between(0, 1)).mean() > 0.5)
     if column.is_numeric or _NUMBER.fullmatch(str(column.cells.array[0])):
         return False
-    texts = set(map(str.casefold, column.as_words().texts)) - MISSING_WORDS - NO_RESULT
+    texts = set(map(str.casefold, column.as_words().texts)) - MISSING_WORDS
     return bool(texts) and all(text not in SCORE_WORDS and _WORDY.search(text) for text in texts)
 
 
@@ -123,9 +133,10 @@ def _likely_facts(
     fractional = scores % 1 > 0
     if 3 * fractional.any(axis=0).sum() <= len(headers):
         odd |= fractional.mean(axis=0) > 0.5
-    unnumbered = np.array([not re.search(r"\d", name) for name in headers])
-    if across == "question" and 3 * unnumbered.sum() <= len(headers):
-        odd |= unnumbered
+    stems = pd.Series([re.sub(r"\d+", "0", name) for name in headers])
+    unlike = (stems != stems.mode()[0]).to_numpy()
+    if across == "question" and 3 * unlike.sum() <= len(headers):
+        odd |= unlike & ~stems.str.contains("0").to_numpy()
     return [name for name in compress(headers, odd) if name not in kept]
 
 
