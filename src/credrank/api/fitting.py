@@ -134,6 +134,7 @@ def read_inputs(
     if not isinstance(source, Data):
         columns = {
             "cluster": spec.cluster if isinstance(spec.cluster, str) else None,
+            "category": spec.category if isinstance(spec.category, str) else None,
             "covariates": match_columns(spec),
         }
         read_keywords = {**{role: name for role, name in columns.items() if name}, **read_keywords}
@@ -143,6 +144,9 @@ def read_inputs(
     if has_clusters(data):
         column = read_keywords.get("cluster")
         spec = replace(spec, cluster=column if isinstance(column, str) else True)
+    if data.categories is not None:
+        column = read_keywords.get("category")
+        spec = replace(spec, category=column if isinstance(column, str) else True)
     return data, spec, features
 
 

@@ -1,6 +1,7 @@
 """The three kinds of data: validated, labelled and immutable."""
 
 import numpy as np
+import pandas as pd
 
 from credrank.data.matches import Matches
 from credrank.data.responses import Responses
@@ -13,6 +14,7 @@ __all__ = [
     "Matches",
     "Responses",
     "WinTable",
+    "category_sizes",
     "count_ties",
     "from_responses",
     "has_partial_credit",
@@ -22,6 +24,15 @@ __all__ = [
 def from_responses(data: Data) -> bool:
     """Tell whether the games come from comparing answers to the same questions."""
     return isinstance(data, Responses) or getattr(data, "tied_wrong", None) is not None
+
+
+def category_sizes(data: Data) -> pd.Series:
+    """Count the questions or the games in each category."""
+    if data.categories is None:
+        return pd.Series(dtype=float)
+    each = data.wins_a + data.tied + data.wins_b if isinstance(data, WinTable) else None
+    names = data.categories.categories
+    return pd.Series(np.bincount(data.categories.codes, each, len(names)), names.astype(str))
 
 
 def count_ties(data: Data) -> float:

@@ -16,6 +16,8 @@ MAX_FITTED_GAMES = 10**13
 MAX_COMPARED_GAMES = 10**9
 MAX_KEPT_VALUES = 2 * 10**9  # 16 GB of draws
 MAX_NEXT_MATCHES = 10_000
+# Each category has a dense block of players by players, and each cell its own draws.
+MAX_CATEGORY_CELLS, MAX_CATEGORY_PAIRS = 20_000, 10_000_000
 
 USUAL_CAUSE = "The usual cause is an id column mistaken for the player column."
 
@@ -47,3 +49,13 @@ def check_cells(shape: tuple[int, ...]) -> None:
     """Refuse a huge array by its shape, before it is loaded or copied."""
     if prod(shape) > MAX_CELLS:
         check_tensor(shape[0], prod(shape[1:2]), prod(shape[2:]))
+
+
+def check_categories(players: int, categories: int) -> None:
+    """Refuse more players and categories than a fit can hold."""
+    if players * categories > MAX_CATEGORY_CELLS or players**2 * categories > MAX_CATEGORY_PAIRS:
+        raise InputError(
+            f"{players:,} players in {categories:,} categories are too many: players x categories "
+            f"may be {MAX_CATEGORY_CELLS:,}, and that times players {MAX_CATEGORY_PAIRS:,}. Join "
+            "categories, or keep fewer players with data.select."
+        )

@@ -1,15 +1,20 @@
 """The normal approximation that comes before sampling: the mode, the scales and the correction."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from credrank.data.limits import BLOCK_CELLS
 from credrank.inference import correction
 from credrank.inference.clusters import Clusters, clusters_of
 from credrank.inference.mode import find_mode, precision_at, typical_variances
+from credrank.inference.pooling import Parts, Pooling, pool, slot_term
+from credrank.inference.whitening import Whitening, whiten, whiten_arrow
 from credrank.model.design import Design, make_design
 from credrank.model.games import Floats
+from credrank.model.layout import Layout
 from credrank.model.likelihood import Likelihood
 from credrank.model.terms.base import VARIANCE_RATE, VARIANCE_SHAPE
 
@@ -19,31 +24,76 @@ class Approximation:
     """The constants of the model. A saved fit keeps them, so its model never drifts."""
 
     mode: Floats
-    variances: dict[str, float]  # of each term's prior: the fixed value, or a typical one
+    variances: dict[str, Any]  # of each term's prior: the fixed value, or a typical one
     likelihood_weight: float = 1.0
     bound: str = ""  # what held that weight, as in `correction.Weighting`
     reshaping: Floats | None = None
     widening: float = 1.0
+    pooling: Pooling | None = None  # with categories; `reshaping` is then of the shared parameters
 
     def precision(self, likelihood: Likelihood) -> sparse.csr_array:
         """Return the curvature of the log posterior that is sampled, at its mode."""
-        return precision_at(likelihood, self.mode, self.likelihood_weight, self.variances)
+        if self.pooling is None:
+            return precision_at(likelihood, self.mode, self.likelihood_weight, self.variances)
+        games = self.row_weights(likelihood) * likelihood.games
+        prior = likelihood.layout.prior_precision(self.variances)
+        return sparse.csr_array(likelihood.information(self.mode, games) + prior)
 
-    def reshaped(self, parameters: Floats) -> Floats:
-        """Correct the shape of sampled vectors, which lie along the last axis."""
+    @property
+    def weights(self) -> float | Floats:
+        """The likelihood's weight, or that of each category."""
+        return self.likelihood_weight if self.pooling is None else self.pooling.weights
+
+    def row_weights(self, likelihood: Likelihood) -> float | Floats:
+        """Return the weight of each row."""
+        if self.pooling is None:
+            return self.likelihood_weight
+        return self.pooling.weights[likelihood.a // likelihood.layout.strength.size]
+
+    def variance_rates(self, layout: Layout) -> dict[str, float]:
+        """Return the rate of the prior on each learned variance."""
+        own = {} if self.pooling is None else {slot_term(layout).name: self.pooling.variance_rate}
+        return {term.name: VARIANCE_RATE for term in layout.learned} | own
+
+    def log_variances(self, layout: Layout) -> Floats:
+        """Return the typical log of every learned variance, in the layout's order."""
+        return np.log(np.hstack([[], *(self.variances[term.name] for term in layout.learned)]))
+
+    def whitening(self, design: Design) -> Whitening:
+        """Return coordinates in which the posterior is close to a standard normal."""
+        layout = design.layout
+        if self.pooling is None:
+            return whiten(self.precision(design.likelihood), layout.prior_precision(self.variances))
+        parts = Parts(design, self.variances)
+        variances, start = self.variances[parts.term.name], layout.places[parts.term.name].start
+        arrow = parts.precision(parts.information(self.mode, self.pooling.weights), variances)
+        return whiten_arrow(arrow, parts.prior, variances, start)
+
+    def reshaped(self, layout: Layout, parameters: Floats, *, undo: bool = False) -> Floats:
+        """Correct the shape of sampled vectors, which lie along the last axis, or undo that."""
         if self.reshaping is None:
             return parameters
-        return self.mode + (parameters - self.mode) @ self.reshaping.T
-
-    def unreshaped(self, parameters: Floats) -> Floats:
-        """Undo `reshaped`."""
-        if self.reshaping is None:
-            return parameters
-        return self.mode + (parameters - self.mode) @ np.linalg.inv(self.reshaping).T
+        if self.pooling is None:
+            matrix = np.linalg.inv(self.reshaping) if undo else self.reshaping
+            return self.mode + (parameters - self.mode) @ matrix.T
+        term, move = slot_term(layout), self.pooling.unreshaped if undo else self.pooling.reshaped
+        shared, own = layout.shared_places, layout.places[term.name]
+        vectors = parameters.reshape(-1, layout.size) - self.mode
+        for chunk in np.array_split(vectors, 1 + vectors.size // BLOCK_CELLS):
+            deviations = chunk[:, own].reshape(-1, *term.shape).swapaxes(0, 1)
+            chunk[:, shared], deviations = move(chunk[:, shared], deviations, self.reshaping)
+            chunk[:, own] = deviations.swapaxes(0, 1).reshape(len(chunk), -1)
+        vectors += self.mode
+        return vectors.reshape(parameters.shape)
 
 
 def approximate(design: Design) -> Approximation:
     """Find the mode, the weight and the scales together, then the reshaping about the mode."""
+    if design.flat is not None:
+        flat = approximate(design.flat)
+        mode, own, pooling, hub = pool(design, flat.mode, flat.likelihood_weight, flat.variances)
+        variances = flat.variances | {slot_term(design.layout).name: own}
+        return replace(flat, mode=mode, variances=variances, reshaping=hub, pooling=pooling)
     likelihood, clusters = design.likelihood, clusters_of(design)
     plain, weighting = settle(likelihood, clusters)
     if clusters is None or weighting is None:

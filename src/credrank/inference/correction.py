@@ -81,9 +81,13 @@ def reshaping(
     likelihood = clusters.likelihood
     information = weighting.weight * likelihood.information(mode).toarray()
     prior = likelihood.layout.prior_precision(variances).toarray()
-    change = weighting.spread - information + _prior_pull(mode, prior, information)
+    change = weighting.spread - information + prior_pull(mode, prior, information)
+    return stretching(information + prior, change)
 
-    values, vectors = np.linalg.eigh(information + prior)
+
+def stretching(precision: Floats, change: Floats) -> Floats:
+    """Return the map from the precision's inverse to the sandwich with so much more filling."""
+    values, vectors = np.linalg.eigh(precision)
     root, inverse_root = ((vectors * values**power) @ vectors.T for power in (0.5, -0.5))
     values, vectors = np.linalg.eigh(inverse_root @ change @ inverse_root)
     # No direction may vanish in rounding: a fit's model needs the map's inverse.
@@ -126,7 +130,7 @@ def _pooling(clusters: Clusters) -> Floats:
     return PRIOR_CLUSTERS / (PRIOR_CLUSTERS + evidence)
 
 
-def _prior_pull(mode: Floats, prior: Floats, information: Floats) -> Floats:
+def prior_pull(mode: Floats, prior: Floats, information: Floats) -> Floats:
     """Allow for the prior's pull on a player far out in its tail.
 
     The sandwich takes the square of that pull to be its average, the prior's precision. Where

@@ -16,17 +16,18 @@ def inference_data(run: Run) -> Any:
     Without those, PyMC's predictive sampling would fall back on the prior.
     """
     design, layout = run.design, run.design.layout
-    sampled = run.approximation.unreshaped(as_vectors(layout, run.posterior))
+    sampled = run.approximation.reshaped(layout, as_vectors(layout, run.posterior), undo=True)
     dims = {free_name(term, layout, design.corrected): term.dims for term in layout.terms}
     raw = {name: own for name, own in dims.items() if name not in run.posterior}
     variances = {term.variance_name: run.posterior[term.scale_name] ** 2 for term in layout.learned}
     free = labelled(layout, free_values(design, sampled), raw)
     rows = Observations.of(design)
-    constants = {
+    constants: dict[str, Any] = {
         t.fixed_scale_name: t.scale for t in layout.terms if t.fixed_scale_name and t.scale
     }
     if design.corrected:
-        constants["likelihood_weight"] = run.approximation.likelihood_weight
+        along = layout.slot_term.scale_dims if layout.slot_term else ()
+        constants["likelihood_weight"] = along, np.copy(run.approximation.weights)
     return _container(
         posterior=run.posterior.copy(deep=True).assign(free.data_vars).assign(variances),
         sample_stats=run.sample_stats.copy(deep=True),

@@ -1,6 +1,7 @@
 """The posterior's mode, by Fisher scoring."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +14,7 @@ from credrank.model.terms.base import VARIANCE_RATE, VARIANCE_SHAPE
 # Past this many parameters, dense factorisations cost more than they save.
 DENSE_SIZE = 1000
 
-Variances = Mapping[str, float]  # the square of each term's scale
+Variances = Mapping[str, Any]  # the square of each term's scale, or of each of its scales
 
 
 def precision_at(
@@ -37,14 +38,21 @@ def find_mode(likelihood: Likelihood, start: Floats, weight: float, variances: V
         step = solve(weight * likelihood.information(point) + prior, slope)
         if slope @ step < 1e-4:  # within a hundredth of a standard deviation
             return point + step
-        for _ in range(30):
-            if (tried := height(point + step)) >= reached:
-                break
-            step = step / 2
-        else:  # rounding hides any further gain
+        if (moved := ascend(height, point, step, reached)) is None:
             break
-        point, reached = point + step, tried
+        point, reached = moved
     return point
+
+
+def ascend(
+    height: Callable[[Floats], float], point: Floats, step: Floats, reached: float
+) -> tuple[Floats, float] | None:
+    """Halve a step until it gains, and return the new point and its height, or None."""
+    for _ in range(30):
+        if (tried := height(point + step)) >= reached:
+            return point + step, tried
+        step = step / 2
+    return None
 
 
 def typical_variances(

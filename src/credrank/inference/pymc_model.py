@@ -1,5 +1,6 @@
 """A fit's PyMC model: the graph, with the correction and with transforms that help a sampler."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from credrank.model.backend import Transform, pt
 from credrank.model.design import Design
 from credrank.model.games import Floats
 from credrank.model.graph import Correction, build_graph, is_correlated
+from credrank.model.layout import Layout
 from credrank.model.terms import Term
 from credrank.model.variables import free_name, free_values
 
@@ -25,13 +27,32 @@ def pymc_model(design: Design, approximation: Approximation) -> Any:
     for term in layout.terms:
         block = (layout.places[term.name],) * 2
         mean = modes[free_name(term, layout, design.corrected)] - own_modes[term.name]
-        whitening = whiten(precision[block], prior[block])
+        own = precision[block]
+        if term is layout.slot_term:  # its directions would run across the variable's two axes
+            own = sparse.csr_array(sparse.diags_array(own.diagonal()))
+        whitening = whiten(own, prior[block])
         transforms[term.name] = Whitened(term, whitening, own_modes[term.name], mean, prior[block])
+    rates = approximation.variance_rates(layout)
     if not design.corrected:
-        return build_graph(design, transforms)
-    reshaping = np.eye(layout.size) if approximation.reshaping is None else approximation.reshaping
-    correction = Correction(approximation.likelihood_weight, approximation.mode, reshaping)
-    return build_graph(design, transforms, correction)
+        return build_graph(design, transforms, rates)
+    reshape = partial(_reshape, approximation, layout)
+    correction = Correction(approximation.weights, approximation.mode, reshape)
+    return build_graph(design, transforms, rates, correction)
+
+
+def _reshape(approximation: Approximation, layout: Layout, offset: Any) -> Any:
+    """Apply the reshaping to a symbolic departure from the mode."""
+    matrix, term = approximation.reshaping, layout.slot_term
+    if matrix is None:
+        return offset
+    if approximation.pooling is None or term is None:
+        return pt.constant(matrix.copy()) @ offset
+    place = layout.places[term.name]
+    own = offset[place].reshape(term.shape)[:, None]
+    shared, own = approximation.pooling.reshaped(
+        offset[layout.shared_places][None], own, matrix, pt
+    )
+    return pt.concatenate([shared[0, : place.start], own.ravel(), shared[0, place.start :]])
 
 
 class Whitened(Transform):

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import lobpcg
 
+from credrank.inference.arrow import Arrow
 from credrank.inference.mode import DENSE_SIZE
 from credrank.model.games import Floats
 
@@ -26,25 +27,72 @@ class Whitening:
     `prior_shares` is the share of each parameter's precision that comes from its prior. Its
     coordinate grows with a learned scale to that power. A player with few games is thus
     non-centred and one with many is centred, so neither makes a funnel.
+
+    With categories, the map gains ``outer @ (inner @ z)`` for the two matrices of `sparse_part`.
     """
 
     widths: Floats
     directions: Floats
     stretches: Floats
     prior_shares: Floats
+    sparse_part: tuple[sparse.csr_array, sparse.csr_array] | None = None
 
 
 def whiten(precision: sparse.csr_array, prior: sparse.csr_array) -> Whitening:
     """Find the map for a posterior's precision, which includes the prior's."""
     widths = 1 / np.sqrt(precision.diagonal())
     scaled = sparse.diags_array(widths) @ precision @ sparse.diags_array(widths)
-    if len(widths) <= DENSE_SIZE:
+    if precision.nnz == len(widths):
+        values, vectors = np.ones(0), np.ones((len(widths), 0))
+    elif len(widths) <= DENSE_SIZE:
         values, vectors = np.linalg.eigh(scaled.toarray())
     else:
         values, vectors = _slowest_directions(scaled, widths)
     kept = (values < NEAR_ENOUGH[0]) | (values > NEAR_ENOUGH[1])
     directions = np.ascontiguousarray(vectors[:, kept].T)
     return Whitening(widths, directions, values[kept] ** -0.5 - 1, widths**2 * prior.diagonal())
+
+
+def whiten_arrow(arrow: Arrow, prior: Floats, variances: Floats, start: int) -> Whitening:
+    """Find the map for shared parameters with deviations, which lie from `start` on among them.
+
+    The shared parameters get their exact marginal. Given them, each category is taken to be one in
+    which every pair meets, so that its block is a diagonal less one rank.
+    """
+    (count, players, shared), size = arrow.edges.shape, arrow.edges[..., 0].size
+    own = arrow.edges[:, range(players), range(players)]
+    present = np.maximum((own > 0).sum(axis=1, keepdims=True), 2)
+    own = own * present / (present - 1)
+    widths = (own + 1 / variances[:, None]) ** -0.5
+    from_games = own * widths**2
+    total = np.maximum(from_games.sum(axis=1, keepdims=True), 1e-300)
+    level = own * widths / np.maximum(np.linalg.norm(own * widths, axis=1, keepdims=True), 1e-300)
+    stretch = np.sqrt(variances[:, None] * own.sum(axis=1, keepdims=True) / total) - 1
+
+    def per_category(columns: Floats) -> sparse.csr_array:
+        return sparse.csr_array(sparse.block_diag(list(columns[..., None])))
+
+    values, vectors = np.linalg.eigh(arrow.marginal)
+    root = (vectors / np.sqrt(values)) @ vectors.T
+    # The inner values: the shared parameters, and each category's mean strength and its level.
+    inner = sparse.block_array(
+        [
+            [sparse.csr_array(np.vstack([root, from_games / total @ root[:players]])), None],
+            [None, per_category(level).T],
+        ]
+    )
+    strengths = sparse.vstack([sparse.diags_array(each) for each in from_games])
+    others = sparse.csr_array(arrow.coupling[..., players:].reshape(size, -1))
+    follow = [-strengths, -others, per_category(from_games), per_category(widths * level * stretch)]
+    outer = sparse.vstack([sparse.eye_array(shared, shared + 2 * count), sparse.hstack(follow)])
+    order = np.insert(np.arange(shared), start, shared + np.arange(size))
+    return Whitening(
+        np.r_[np.zeros(shared), widths.ravel()][order],
+        np.zeros((0, shared + size)),
+        np.zeros(0),
+        np.r_[prior.diagonal() / arrow.marginal.diagonal(), 1 - from_games.ravel()][order],
+        (sparse.csr_array(inner)[:, order], sparse.csr_array(outer)[order]),
+    )
 
 
 def _slowest_directions(scaled: sparse.csr_array, widths: Floats) -> tuple[Floats, Floats]:

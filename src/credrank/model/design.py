@@ -1,14 +1,16 @@
 """From data and a spec to the terms, the family and the rows of the likelihood."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from credrank._display import listed
 from credrank.data import Data, Matches, Responses
+from credrank.errors import InputError
 from credrank.model.families import FAMILIES, Family
 from credrank.model.games import Floats, Games, add_up, group_rows, results_of
 from credrank.model.layout import Layout
@@ -28,6 +30,15 @@ class Design:
     likelihood: Likelihood
     # For corrected matches or counts, each outcome's counts as (clusters, rows).
     cluster_counts: list[sparse.csr_array] | None = None
+    # With categories: the model of all games without them, and the same for each one's games.
+    # The likelihood's rows are then the parts' rows in turn. A category may have no data.
+    flat: "Design | None" = None
+    parts: Mapping[int, "Design"] = field(default_factory=dict)
+
+    @property
+    def overall(self) -> "Design":
+        """The design with one strength per player."""
+        return self.flat or self
 
     @property
     def layout(self) -> Layout:
@@ -59,22 +70,61 @@ def make_design(data: Data, spec: Spec, features: pd.DataFrame | None = None) ->
     """Aggregate the data as a resolved spec asks."""
     table = feature_table(features, data.players, spec.features)
     spec = replace(spec, features=tuple(table.columns))
-    family, corrected, columns = (
-        FAMILIES[spec.ties](),
-        is_corrected(spec, data),
-        match_columns(spec),
-    )
+    family = FAMILIES[spec.ties]()
     terms, own = (
         [kind(data, spec, table) for kind in kinds] for kinds in (wanted_terms(spec), family.terms)
     )
     check_terms(terms, own)
     layout = Layout(terms, own)
+    if data.categories is None or layout.slot_term is None:
+        return _aggregate(data, spec, table, layout, family)
+    _refuse_spanning_clusters(data, spec)
+    shared = Layout([term for term in terms if term is not layout.slot_term], own)
+    whole, plain = replace(data, categories=None), replace(spec, category=None)
+    parts = {}
+    for number, rows in pd.Series(0, data.categories.codes).groupby(level=0).indices.items():
+        if not isinstance(whole, Responses) or whole.trials[:, rows].any():
+            parts[int(number)] = _aggregate(whole._take(rows), plain, table, shared, family)
+    flat = _aggregate(whole, plain, table, shared, family)
+    return Design(data, spec, table, _side_by_side(parts, layout, family), None, flat, parts)
+
+
+def _aggregate(
+    data: Data, spec: Spec, features: pd.DataFrame, layout: Layout, family: Family
+) -> Design:
+    corrected, columns = is_corrected(spec, data), match_columns(spec)
     if isinstance(data, Responses) and corrected:
-        return Design(data, spec, table, _crossed_trials(data, layout, family))
+        return Design(data, spec, features, _crossed_trials(data, layout, family))
     rows = data if isinstance(data, Matches) and (corrected or columns) else data.win_table()
     clusters = rows.clusters if corrected else None
     games, counts = Games.of(rows, columns), family.count(*results_of(rows))
-    return Design(data, spec, table, *_merge(layout, family, games, counts, clusters))
+    return Design(data, spec, features, *_merge(layout, family, games, counts, clusters))
+
+
+def _side_by_side(parts: Mapping[int, Design], layout: Layout, family: Family) -> Likelihood:
+    """Join the categories' rows, each between its own slots."""
+    players, rows = layout.strength.size, [part.likelihood for part in parts.values()]
+    offsets = np.repeat(list(parts), [len(each.a) for each in rows]) * players
+    a, b = (np.concatenate([getattr(each, side) for each in rows]) + offsets for side in "ab")
+    effects = sparse.vstack([each.effects for each in rows], format="csr")
+    widened = effects @ sparse.eye_array(layout.size, format="csr")[layout.shared_places]
+    return Likelihood(layout, family, a, b, np.hstack([each.counts for each in rows]), widened)
+
+
+def _refuse_spanning_clusters(data: Data, spec: Spec) -> None:
+    if data.clusters is None or data.categories is None or not is_corrected(spec, data):
+        return
+    codes, home = data.categories.codes, np.empty(data.clusters.max() + 1, np.intp)
+    home[data.clusters] = codes
+    if (strays := home[data.clusters] != codes).any():
+        row = int(strays.argmax())
+        names = data.categories[row], data.categories.categories[home[data.clusters[row]]]
+        raise InputError(
+            f"One cluster has results in the categories {listed(names)}. Each category is "
+            f"corrected "
+            "by itself, which would make comparisons across them too sure or too unsure. To take "
+            "a cluster's categories as independent, add the category's column to cluster=."
+        )
 
 
 def independent_units(data: Data) -> tuple[int, str]:

@@ -22,9 +22,15 @@ def decisive_chances(design: Design, posterior: xr.Dataset, games: Games) -> Flo
     distinct, places = games.distinct()
     effects = layout.effect_map(distinct)[:, layout.game_places]
     chances = np.empty(len(distinct))
+    if (term := layout.slot_term) and distinct.category is not None:
+        deviations = posterior[term.name].values.reshape(-1, *term.shape)
+        average = term.shares @ deviations
     for start in range(0, len(distinct), _GAMES_AT_ONCE):
         part = slice(start, start + _GAMES_AT_ONCE)
         lead = strengths[distinct.a[part]] - strengths[distinct.b[part]]
+        if term and distinct.category is not None:
+            for side, sign in ((distinct.a[part], 1), (distinct.b[part], -1)):
+                lead += sign * (deviations[:, distinct.category[part], side] - average[:, side]).T
         lead += effects[part] @ coefficients
         log_odds = design.family.decisive_log_odds(lead, own, np)
         chances[part] = expit(log_odds).mean(axis=1)

@@ -20,14 +20,27 @@ class Games:
     b: NDArray[np.integer]
     seated: NDArray[np.bool_]  # whether a is at home or first
     covariates: Mapping[str, Floats] = field(default_factory=dict)
+    category: NDArray[np.integer] | None = None
 
     @classmethod
     def of(cls, rows: Matches | WinTable, columns: Iterable[str] = ()) -> "Games":
         """Take the rows of a win table, or the matches of a log with some of its columns."""
+        category = None if rows.categories is None else rows.categories.codes
         if isinstance(rows, WinTable):
-            return cls(rows.a, rows.b, rows.seated)
+            return cls(rows.a, rows.b, rows.seated, category=category)
         seated = np.ones(len(rows), bool) if rows.neutral is None else ~rows.neutral
-        return cls(rows.a, rows.b, seated, {name: rows.covariates[name] for name in columns})
+        return cls(
+            rows.a, rows.b, seated, {name: rows.covariates[name] for name in columns}, category
+        )
+
+    @classmethod
+    def by_category(cls, parts: Mapping[int, "Games"]) -> "Games":
+        """Join the games of some categories, which have no covariates."""
+        a, b, seated = (
+            np.concatenate([getattr(each, name) for each in parts.values()])
+            for name in ("a", "b", "seated")
+        )
+        return cls(a, b, seated, category=np.repeat(list(parts), list(map(len, parts.values()))))
 
     def __len__(self) -> int:
         return len(self.a)
@@ -35,11 +48,13 @@ class Games:
     def take(self, rows: NDArray[np.intp]) -> "Games":
         """Keep the games at these positions."""
         covariates = {name: values[rows] for name, values in self.covariates.items()}
-        return Games(self.a[rows], self.b[rows], self.seated[rows], covariates)
+        category = None if self.category is None else self.category[rows]
+        return Games(self.a[rows], self.b[rows], self.seated[rows], covariates, category)
 
     def distinct(self) -> tuple["Games", NDArray[np.intp]]:
         """Return the games that differ, and the place of each game among them."""
-        places, examples = group_rows([self.a, self.b, self.seated, *self.covariates.values()])
+        columns = [self.a, self.b, self.seated, *self.covariates.values(), self.category]
+        places, examples = group_rows(each for each in columns if each is not None)
         return self.take(examples), places
 
 

@@ -1,6 +1,6 @@
 """The PyMC model, which defines the posterior. Its graph is the same for data of every size."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,27 +12,31 @@ from credrank.model.distribution import observe_wins
 from credrank.model.games import Floats
 from credrank.model.layout import Layout
 from credrank.model.observations import Observations
-from credrank.model.terms.base import VARIANCE_RATE, VARIANCE_SHAPE, Term, as_columns
+from credrank.model.terms.base import VARIANCE_RATE, Term, as_columns
 from credrank.model.variables import free_name
 
 
 class Correction(NamedTuple):
     """The likelihood's weight, and the linear map about the mode that reshapes the draws."""
 
-    weight: float
+    weight: float | Floats  # with categories, one for each
     mode: Floats
-    reshaping: Floats
+    reshape: Callable[[Any], Any]  # of a symbolic vector less the mode
 
 
 def build_graph(
-    design: Design, transforms: Mapping[str, Any], correction: Correction | None = None
+    design: Design,
+    transforms: Mapping[str, Any],
+    rates: Mapping[str, float],
+    correction: Correction | None = None,
 ) -> Any:
-    """Return a new model, which shares no data with the design."""
+    """Return a new model, which shares no data with the design. `rates` are the variances' priors'."""
     layout = design.layout
 
     def normal(term: Term, mean: Any = 0) -> Any:
         name = free_name(term, layout, design.corrected)
-        return add_prior(term, name, mean, default_transform=transforms[term.name])
+        rate = rates.get(term.name, VARIANCE_RATE)
+        return add_prior(term, name, mean, rate, default_transform=transforms[term.name])
 
     with pm.Model(coords=layout.coords, model=None) as model:
         values = {term.name: normal(term) for term in layout.effects}
@@ -41,25 +45,35 @@ def build_graph(
         blocks = [strength - predicted, *(values[term.name].ravel() for term in layout.effects)]
         parameters = pm.Deterministic("parameters", pt.concatenate(blocks) * layout.units)
         if correction is None:
-            add_games(design, _centred(design, strength), values, None)
+            add_games(design, _centred(design, strength, values), values, None)
         else:
-            add_games(design, strength, values, pm.Data("likelihood_weight", correction.weight))
-            mode, reshaping = correction.mode.copy(), pt.constant(correction.reshaping.copy())
-            corrected = (mode + reshaping @ (parameters - mode)) / layout.units
+            dims = layout.slot_term.scale_dims if layout.slot_term else None
+            add_games(
+                design,
+                strength,
+                values,
+                pm.Data("likelihood_weight", np.copy(correction.weight), dims=dims),
+            )
+            mode = correction.mode.copy()
+            corrected = (mode + correction.reshape(parameters - mode)) / layout.units
             for term in layout.effects:
                 value = corrected[layout.places[term.name]].reshape(term.shape)
                 values[term.name] = pm.Deterministic(term.name, value, dims=term.dims or None)
             own = corrected[layout.places[layout.strength.name]]
-            _centred(design, own + _predicted_strength(layout, values))
+            _centred(design, own + _predicted_strength(layout, values), values)
     return model
 
 
-def add_prior(term: Term, name: str, mean: Any = 0, **options: Any) -> Any:
+def add_prior(
+    term: Term, name: str, mean: Any = 0, rate: float = VARIANCE_RATE, **options: Any
+) -> Any:
     """Add a term's Normal variable to the current model, and its scale if that is learned."""
     scale: Any = term.scale
     if scale is None:
-        variance = pm.InverseGamma(term.variance_name, VARIANCE_SHAPE, VARIANCE_RATE)
-        scale = pm.Deterministic(term.scale_name, pt.sqrt(variance))
+        dims = term.scale_dims or None
+        variance = pm.InverseGamma(term.variance_name, term.variance_shape, rate, dims=dims)
+        scale = pm.Deterministic(term.scale_name, pt.sqrt(variance), dims=dims)
+        scale = scale[:, None] if dims else scale
     elif term.fixed_scale_name:
         scale = pm.Data(term.fixed_scale_name, scale)
     options["dims"] = term.dims or None
@@ -88,6 +102,10 @@ def add_games(design: Design, strength: Any, values: Mapping[str, Any], weight: 
         for name, variable in rows.constant_data().items()
     }
     lead = strength[data["player_a"]] - strength[data["player_b"]]
+    if slots := design.layout.slot_term:
+        deviation, category = values[slots.name], data["game_category"]
+        lead = lead + deviation[category, data["player_a"]] - deviation[category, data["player_b"]]
+        weight = None if weight is None else weight[category]
     for term in design.layout.game_terms:
         product = data[term.input_name] * values[term.name]
         lead = lead + (product.sum(axis=-1) if term.dim else product)
@@ -99,10 +117,13 @@ def add_games(design: Design, strength: Any, values: Mapping[str, Any], weight: 
     return observe_wins(design.family, data["games"], lead, own, wins, weight)
 
 
-def _centred(design: Design, strength: Any) -> Any:
-    active = design.likelihood.active
-    level = pm.Deterministic("level", (strength * (active / active.sum())).sum())
-    return pm.Deterministic("strength", strength - level, dims="player")
+def _centred(design: Design, strength: Any, values: Mapping[str, Any]) -> Any:
+    """Report the overall strengths, and return the strengths without the slots' own values."""
+    active, term = design.overall.likelihood.active, design.layout.slot_term
+    overall = strength + term.shares @ values[term.name] if term else strength
+    level = pm.Deterministic("level", (overall * (active / active.sum())).sum())
+    centred = pm.Deterministic("strength", overall - level, dims="player")
+    return strength if term else centred
 
 
 def _predicted_strength(layout: Layout, values: Mapping[str, Any]) -> Any:

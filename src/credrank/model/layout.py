@@ -2,20 +2,23 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from credrank.model.games import Floats, Games
-from credrank.model.terms.base import GameTerm, PlayerTerm, Term, as_columns
+from credrank.model.terms.base import GameTerm, PlayerTerm, SlotTerm, Term, as_columns
 
 
 class Layout:
     """The terms in order: the strengths first, the family's own parameters last.
 
     The vector holds each value times its units. Its map to a game's lead goes through slots, the
-    distinct sides, which are the players: ``slot[a] - slot[b] + effects``.
+    distinct sides, which are the players or the players in each category:
+    ``slot[a] - slot[b] + effects``.
     """
 
     def __init__(self, terms: Iterable[Term], family_terms: Iterable[Term]) -> None:
@@ -32,12 +35,14 @@ class Layout:
         self.family_places = slice(self.size - sum(term.size for term in own), self.size)
         self.player_terms = [term for term in self.terms if isinstance(term, PlayerTerm)]
         self.game_terms = [term for term in self.terms if isinstance(term, GameTerm)]
+        self.slot_term = next((t for t in self.terms if isinstance(t, SlotTerm)), None)
+        self.slots = (self.slot_term or self.strength).size
         self.learned = [term for term in self.terms if term.scale is None]
 
     @property
     def coords(self) -> dict[str, list[str]]:
         """The labels of each dimension."""
-        return {term.dim: list(term.labels) for term in self.terms if term.dim}
+        return {dim: labels for term in self.terms for dim, labels in term.coords.items()}
 
     @cached_property
     def units(self) -> Floats:
@@ -47,8 +52,23 @@ class Layout:
     @cached_property
     def slot_map(self) -> sparse.csr_array:
         """The matrix that takes the vector to the slots' uncentred strengths."""
+        if self.slot_term is None:
+            return self.player_map
+        own = {self.slot_term.name: sparse.eye_array(self.slots, format="csr")}
+        shared = self.player_map[np.arange(self.slots) % self.strength.size]
+        return sparse.csr_array(shared + self._side_by_side(own, self.slots))
+
+    @cached_property
+    def player_map(self) -> sparse.csr_array:
+        """The matrix that takes the vector to what all of a player's slots share."""
         blocks = {t.name: as_columns(t.matrix(), t, self.strength.size) for t in self.player_terms}
         return self._side_by_side(blocks, self.strength.size)
+
+    @cached_property
+    def shared_places(self) -> NDArray[np.intp]:
+        """The places of all that is not the slot term's."""
+        own = self.places[self.slot_term.name] if self.slot_term else slice(0)
+        return np.delete(np.arange(self.size), own)
 
     def effect_map(self, games: Games) -> sparse.csr_array:
         """Return the matrix that takes the vector to each game's effects, from a's side."""
@@ -61,15 +81,29 @@ class Layout:
         return [n for term in self.game_terms for n in range(self.size)[self.places[term.name]]]
 
     def strengths(self, parameters: Floats) -> Floats:
-        """Return the uncentred strengths; parameters lie along the last axis."""
+        """Add up the player terms; parameters lie along the last axis."""
         if len(self.player_terms) == 1:
             return parameters[..., self.places[self.strength.name]]
         flat = parameters.reshape(-1, self.size)
-        return (flat @ self.slot_map.T).reshape(*parameters.shape[:-1], -1)
+        return (flat @ self.player_map.T).reshape(*parameters.shape[:-1], -1)
 
-    def prior_precision(self, variances: Mapping[str, float]) -> sparse.csr_array:
+    def overall(self, parameters: Floats) -> Floats:
+        """Return each player's uncentred strength, averaged over its slots."""
+        if (term := self.slot_term) is None:
+            return self.strengths(parameters)
+        own = parameters[..., self.places[term.name]].reshape(*parameters.shape[:-1], *term.shape)
+        return self.strengths(parameters) + term.shares @ own
+
+    def scale_blocks(self, term: Term) -> list[tuple[int, int]]:
+        """Return where the values under each of a term's learned scales start and stop."""
+        place, count = self.places[term.name], term.shape[0] if term.scale_dims else 1
+        return list(pairwise(range(place.start, place.stop + 1, term.size // count)))
+
+    def prior_precision(self, variances: Mapping[str, Any]) -> sparse.csr_array:
         """Return the vector's prior precision, given the square of each term's scale."""
-        variance = np.concatenate([np.full(term.size, variances[term.name]) for term in self.terms])
+        variance = np.concatenate(
+            [np.repeat(each := variances[t.name], t.size // np.size(each)) for t in self.terms]
+        )
         return sparse.csr_array(sparse.diags_array(1 / variance) @ self.unit_precision)
 
     @cached_property

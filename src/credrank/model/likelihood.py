@@ -26,8 +26,8 @@ class Likelihood:
 
     @property
     def players(self) -> int:
-        """The number of players."""
-        return self.layout.strength.size
+        """The number of slots, which are the players unless there are categories."""
+        return self.layout.slots
 
     @cached_property
     def games(self) -> Floats:

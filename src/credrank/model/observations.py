@@ -32,7 +32,11 @@ class Observations:
     def of(cls, design: Design) -> "Observations":
         """Keep a short log of independent games match by match, and count anything else."""
         data, dim = design.data, "pairing"
-        if isinstance(data, Responses) and design.corrected:
+        if isinstance(data, Responses) and design.parts:
+            parts = {number: cls.of(part) for number, part in design.parts.items()}
+            games = Games.by_category({number: part.games for number, part in parts.items()})
+            counts = np.hstack([part.counts for part in parts.values()])
+        elif isinstance(data, Responses) and design.corrected:
             pairs = design.likelihood
             games, counts = Games(pairs.a, pairs.b, np.zeros(len(pairs.a), bool)), pairs.counts
         else:
@@ -66,6 +70,8 @@ class Observations:
             "player_b": (self.dim, self.games.b.astype(np.int32)),
             "games": (self.dim, self._numbers(self.counts.sum(axis=0))),
         }
+        if self.games.category is not None:
+            variables["game_category"] = self.dim, self.games.category.astype(np.int32)
         coords: dict[str, Any] = {self.dim: self.labels}
         for term in self.design.layout.game_terms:
             matrix = as_columns(term.matrix(self.games), term, len(self.games)).toarray()

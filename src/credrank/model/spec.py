@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from credrank._display import listed
-from credrank.data import Data, Matches, Responses, count_ties, from_responses
+from credrank.data import Data, Matches, Responses, category_sizes, count_ties, from_responses
 from credrank.data.labels import as_names, set_fields
 from credrank.errors import InputError, check_choice, check_count, check_number
 from credrank.model.families import FAMILIES
@@ -33,6 +33,7 @@ class Spec:
     terms: tuple[str, ...] = ()  # registered terms that have no keyword of their own
     # The column to read clusters from, or True where the data must bring its own.
     cluster: str | bool | None = None
+    category: str | bool | None = None  # likewise
     draws: int | None = None  # settled by the size of the field
     tune: int = 400
     chains: int = 4
@@ -43,8 +44,9 @@ class Spec:
         check_choice("ties", self.ties, ("auto", *FAMILIES))
         if self.order_effect not in (True, False):
             raise InputError(f"order_effect must be True or False, not {self.order_effect!r}.")
-        if not (self.cluster is None or self.cluster is True or isinstance(self.cluster, str)):
-            raise InputError(f"A spec's cluster must be one column's name, not {self.cluster!r}.")
+        for name, value in (("cluster", self.cluster), ("category", self.category)):
+            if not (value is None or value is True or isinstance(value, str)):
+                raise InputError(f"A spec's {name} must be one column's name, not {value!r}.")
         set_fields(
             self,
             order_effect=bool(self.order_effect),
@@ -103,7 +105,10 @@ def resolve(spec: Spec, data: Data) -> Spec:
     """Settle the draws and ``ties="auto"``, and refuse settings that the data cannot support."""
     if spec.draws is None:
         # Among many players, the largest R-hat of 1,000 draws passes 1.01 by chance alone.
-        spec = replace(spec, draws=1000 if len(data.players) <= 300 else 1500)
+        many = len(data.players) > 300 or len(data.players) * len(category_sizes(data)) > 1000
+        spec = replace(spec, draws=1500 if many else 1000)
+    if data.categories is not None and spec.category is None:
+        spec = replace(spec, category=True)
     if spec.cluster is not None and not has_clusters(data):
         by = "is for clustered data" if spec.cluster is True else f"clusters by {spec.cluster!r}"
         raise InputError(f"The spec {by}; read the data with cluster=.")

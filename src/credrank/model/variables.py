@@ -1,6 +1,7 @@
 """Between draws of the parameter vector and the named variables of the PyMC model."""
 
 from collections.abc import Mapping
+from typing import cast
 
 import numpy as np
 import xarray as xr
@@ -8,7 +9,7 @@ import xarray as xr
 from credrank.model.design import Design
 from credrank.model.games import Floats
 from credrank.model.layout import Layout
-from credrank.model.terms import GameTerm, Term
+from credrank.model.terms import GameTerm, SlotTerm, Term
 
 DRAWS = ("chain", "draw")
 
@@ -21,14 +22,14 @@ def free_name(term: Term, layout: Layout, corrected: bool) -> str:
 def reported_dims(layout: Layout) -> dict[str, tuple[str, ...]]:
     """Return the variables that a fit reports and saves, in order, with their dimensions."""
     effects = sorted(layout.effects, key=lambda term: not isinstance(term, GameTerm))
-    scales: dict[str, tuple[str, ...]] = {term.scale_name: () for term in layout.learned}
+    scales = {term.scale_name: term.scale_dims for term in layout.learned}
     return {"strength": ("player",), "level": (), **scales} | {t.name: t.dims for t in effects}
 
 
 def reported_values(design: Design, parameters: Floats) -> dict[str, Floats]:
     """Name the parts of corrected vectors, and centre the strengths."""
-    raw = design.layout.strengths(parameters)
-    level = raw.mean(axis=-1, where=design.likelihood.active)
+    raw = design.layout.overall(parameters)
+    level = raw.mean(axis=-1, where=design.overall.likelihood.active)
     return design.layout.split(parameters) | {"strength": raw - level[..., None], "level": level}
 
 
@@ -48,8 +49,19 @@ def as_vectors(layout: Layout, posterior: xr.Dataset) -> Floats:
         values = posterior[term.name].values.reshape(*shape, term.size)
         parameters[..., layout.places[term.name]] = values * term.units
     total = posterior["strength"].values + posterior["level"].values[..., None]
-    parameters[..., own] = total - layout.strengths(parameters)
+    parameters[..., own] = total - layout.overall(parameters)
     return parameters
+
+
+def strengths_at(design: Design, posterior: xr.Dataset, shares: Floats) -> xr.Dataset:
+    """Return the centred `strength` and its `level`, with the categories weighed so."""
+    term = cast(SlotTerm, design.layout.slot_term)
+    shift = (shares - term.shares) @ posterior[term.name].values
+    level = shift.mean(axis=-1, where=design.overall.likelihood.active)
+    moved = posterior[["strength", "level"]]
+    return moved.assign(
+        strength=moved["strength"] + (shift - level[..., None]), level=moved["level"] + level
+    )
 
 
 def labelled(

@@ -27,8 +27,8 @@ class Compiled(Engine):
         with quiet_imports():
             from nutpie.compile_pymc import CompiledPyMCModel
 
-        layout, variances = self.design.layout, self.approximation.variances
-        centre = np.r_[np.zeros(layout.size), np.log([variances[t.name] for t in layout.learned])]
+        layout = self.design.layout
+        centre = np.r_[np.zeros(layout.size), self.approximation.log_variances(layout)]
 
         def start(seed: int) -> Floats:
             return centre + np.random.default_rng(seed).uniform(-1, 1, len(centre))
@@ -38,7 +38,7 @@ class Compiled(Engine):
         known.update(
             compiled_logp_func=density.density_callback,
             compiled_expand_func=density.draw_callback,
-            user_data=density.pack(self.design.likelihood, self.approximation),
+            user_data=density.pack(self.design, self.approximation),
             initial_point_func=start,
             _n_dim=len(centre),
             n_expanded=len(centre),
@@ -52,8 +52,8 @@ class Compiled(Engine):
         """Correct the sampled vectors, and name their parts and the scales that follow them."""
         layout = self.design.layout
         vectors, log_variances = np.split(posterior["draw_values"].values, [layout.size], axis=-1)
-        scales = {
-            term.scale_name: np.exp(log_variances[..., place] / 2)
-            for place, term in enumerate(layout.learned)
-        }
-        return reported_values(self.design, self.approximation.reshaped(vectors)) | scales
+        scales = {}
+        for term in layout.learned:
+            own, log_variances = np.split(log_variances, [len(layout.scale_blocks(term))], axis=-1)
+            scales[term.scale_name] = np.exp((own if term.scale_dims else own[..., 0]) / 2)
+        return reported_values(self.design, self.approximation.reshaped(layout, vectors)) | scales

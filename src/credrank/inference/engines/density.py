@@ -18,11 +18,8 @@ from scipy import sparse
 
 from credrank._compiled import callback, kernel
 from credrank.inference.approximation import Approximation
-from credrank.inference.whitening import whiten
-from credrank.model.design import distinct_rows
+from credrank.model.design import Design, distinct_rows
 from credrank.model.games import Floats
-from credrank.model.likelihood import Likelihood
-from credrank.model.terms.base import VARIANCE_RATE, VARIANCE_SHAPE
 
 Words = NDArray[np.uint64]
 
@@ -31,7 +28,7 @@ _SIMD = {"reassoc", "contract", "arcp"}
 _DOUBLES = types.CPointer(types.double)
 FAMILY_SIGNATURE = types.double(types.int64, _DOUBLES, _DOUBLES, _DOUBLES, _DOUBLES)
 # A sparse matrix takes three places: its values, their columns, and each row's first entry.
-_MAP, _PRIOR = 0, 3
+_MAP, _PRIOR, _INNER, _OUTER = 0, 3, 6, 9
 (
     _VARIANCE_PRIOR,
     _TYPICAL_LOG_VARIANCES,
@@ -49,14 +46,14 @@ _MAP, _PRIOR = 0, 3
     _CONTEXT,
     _UNBROKEN,
     _END,
-) = range(6, 22)
+) = range(12, 28)
 
 
-def pack(rows: Likelihood, approximation: Approximation) -> Words:
+def pack(design: Design, approximation: Approximation) -> Words:
     """Lay the model out as the compiled functions read it."""
-    layout, variances = rows.layout, approximation.variances
-    whitening = whiten(approximation.precision(rows), layout.prior_precision(variances))
-    counts = approximation.likelihood_weight * rows.counts
+    rows, layout, variances = design.likelihood, design.layout, approximation.variances
+    whitening, rates = approximation.whitening(design), approximation.variance_rates(layout)
+    counts = approximation.row_weights(rows) * rows.counts
     # A context is one value of all the game effects. Like a slot, it takes one exponential.
     context, examples = distinct_rows(rows.effects)
     if not rows.effects.nnz:
@@ -65,11 +62,12 @@ def pack(rows: Likelihood, approximation: Approximation) -> Words:
     # Rows without effects that run through the next slots in turn need no look-ups.
     in_turn = rows.b - rows.a == np.arange(len(rows.a)) - first_row[rows.a] + 1
     in_turn &= not rows.effects.nnz
-    learned = [layout.places[term.name] for term in layout.learned]
+    learned = [(term, block) for term in layout.learned for block in layout.scale_blocks(term)]
+    nothing = sparse.csr_array((0, 0))
     parts = {
-        _VARIANCE_PRIOR: np.array([VARIANCE_SHAPE, VARIANCE_RATE]),
-        _TYPICAL_LOG_VARIANCES: np.log([variances[term.name] for term in layout.learned]),
-        _LEARNED: np.array([(place.start, place.stop) for place in learned], int),
+        _VARIANCE_PRIOR: np.array([(t.variance_shape, rates[t.name]) for t, _ in learned], float),
+        _TYPICAL_LOG_VARIANCES: approximation.log_variances(layout),
+        _LEARNED: np.array([block for _, block in learned], int),
         _MODE: approximation.mode,
         _WIDTHS: whitening.widths,
         _DIRECTIONS: whitening.directions,
@@ -86,6 +84,7 @@ def pack(rows: Likelihood, approximation: Approximation) -> Words:
     for place, matrix in (
         (_MAP, sparse.vstack([layout.slot_map, rows.effects[examples]], format="csr")),
         (_PRIOR, layout.prior_precision(variances)),
+        *zip((_INNER, _OUTER), whitening.sparse_part or (nothing, nothing), strict=True),
     ):
         parts |= dict(enumerate((matrix.data, matrix.indices, matrix.indptr), place))
     arrays = [
@@ -192,7 +191,10 @@ def _unwhiten(words: Words, point: Floats, out: Floats, growth: Floats) -> float
             growth[index] = np.exp(shares[index] * log_ratio)
             log_jacobian += shares[index] * log_ratio
     for index in range(len(mode)):
-        out[index] = growth[index] * (mode[index] + widths[index] * out[index])
+        out[index] = mode[index] + widths[index] * out[index]
+    _add(out, 1.0, _multiply(words, _OUTER, _multiply(words, _INNER, point)))
+    for index in range(len(mode)):
+        out[index] *= growth[index]
     return log_jacobian
 
 
@@ -251,7 +253,7 @@ def log_density(words: Words, point: Floats, gradient: Floats) -> float:
     """Return the log density at a whitened point, and write its gradient."""
     widths, shares = _floats(words, _WIDTHS), _floats(words, _SHARES)
     typical, learned = _floats(words, _TYPICAL_LOG_VARIANCES), _positions(words, _LEARNED)
-    shape, rate = _floats(words, _VARIANCE_PRIOR)
+    variance_priors = _floats(words, _VARIANCE_PRIOR)
     size = len(widths)
     values, growth = np.empty(len(point)), np.empty(size)
     density = _unwhiten(words, point, values, growth)
@@ -261,6 +263,7 @@ def log_density(words: Words, point: Floats, gradient: Floats) -> float:
     pull = _multiply(words, _PRIOR, parameters)  # at the typical scales
     for term in range(len(typical)):
         start, stop, log_variance = learned[2 * term], learned[2 * term + 1], point[size + term]
+        shape, rate = variance_priors[2 * term], variance_priors[2 * term + 1]
         power, precision = shape + (stop - start) / 2, np.exp(-log_variance)
         ratio, slope = np.exp(typical[term] - log_variance), rate * precision - power
         for index in range(start, stop):
@@ -270,8 +273,13 @@ def log_density(words: Words, point: Floats, gradient: Floats) -> float:
         density -= power * log_variance + rate * precision
         gradient[size + term] = slope
     for index in range(size):
-        gradient[index] = (gradient[index] - pull[index]) * growth[index] * widths[index]
+        gradient[index] = (gradient[index] - pull[index]) * growth[index]
+    inner = np.zeros(len(_positions(words, _INNER + 2)) - 1)
+    _add_transposed(words, _OUTER, gradient[: len(_positions(words, _OUTER + 2)) - 1], inner)
+    for index in range(size):
+        gradient[index] *= widths[index]
     _stretch(words, gradient[:size])
+    _add_transposed(words, _INNER, inner, gradient)
     return density - _dot(pull, parameters) / 2
 
 

@@ -1,5 +1,6 @@
 """What every term provides. docs/extending.md has the recipe for a new one."""
 
+import math
 from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
 import numpy as np
@@ -47,6 +48,8 @@ class Term:
     scale: float | None = EFFECT_SD
     units: float | Floats = 1.0
     fixed_scale_name: ClassVar[str | None] = None  # makes a fixed scale data that users can set
+    variance_shape: ClassVar[float] = VARIANCE_SHAPE
+    scale_dims: ClassVar[tuple[str, ...]] = ()  # the leading dimension, if each row has a scale
 
     def __init__(self, data: Data, spec: "Spec", features: pd.DataFrame) -> None:
         """Set `labels` and `units`, and refuse data that cannot support the term."""
@@ -72,9 +75,14 @@ class Term:
         return () if self.dim is None else (self.dim,)
 
     @property
+    def coords(self) -> dict[str, list[str]]:
+        """The labels of each dimension."""
+        return {} if self.dim is None else {self.dim: list(self.labels)}
+
+    @property
     def size(self) -> int:
         """The number of parameters."""
-        return 1 if self.dim is None else len(self.labels)
+        return math.prod(self.shape)
 
     @property
     def scale_name(self) -> str:
@@ -117,6 +125,34 @@ class PlayerTerm(Term):
     def matrix(self) -> Matrix:
         """Return what each value is multiplied by for each player: (players, size)."""
         raise NotImplementedError
+
+
+class SlotTerm(Term):
+    """A term that splits each player into a slot for each of its labels, with a value for each.
+
+    Attributes
+    ----------
+    shares : ndarray
+        How much each label counts in a player's overall strength.
+    """
+
+    players: tuple[str, ...]
+    shares: Floats
+
+    @property
+    def coords(self) -> dict[str, list[str]]:
+        """The term's own labels, and the players."""
+        return super().coords | {"player": list(self.players)}
+
+    @property
+    def dims(self) -> tuple[str, ...]:
+        """The term's own dimension, and then the players."""
+        return tuple(self.coords)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of the variable."""
+        return len(self.labels), len(self.players)
 
 
 class GameTerm(Term):
