@@ -1,12 +1,14 @@
 """The normal approximation that comes before sampling: the mode, the scales and the correction."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from credrank.inference import correction
 from credrank.inference.clusters import Clusters, clusters_of
+from credrank.inference.lean import Lean
 from credrank.inference.mode import find_mode, precision_at, typical_variances
 from credrank.model.design import Design, make_design
 from credrank.model.games import Floats
@@ -24,22 +26,25 @@ class Approximation:
     bound: str = ""  # what held that weight, as in `correction.Weighting`
     reshaping: Floats | None = None
     widening: float = 1.0
+    lean: Lean | None = None  # follows the reshaping
 
     def precision(self, likelihood: Likelihood) -> sparse.csr_array:
         """Return the curvature of the log posterior that is sampled, at its mode."""
         return precision_at(likelihood, self.mode, self.likelihood_weight, self.variances)
 
-    def reshaped(self, parameters: Floats) -> Floats:
-        """Correct the shape of sampled vectors, which lie along the last axis."""
+    def reshaped(self, parameters: Any) -> Any:
+        """Correct the shape of vectors along the last axis of an array or a PyTensor variable."""
         if self.reshaping is None:
             return parameters
-        return self.mode + (parameters - self.mode) @ self.reshaping.T
+        offsets = (parameters - self.mode) @ self.reshaping.T
+        return (self.lean.apply(offsets) if self.lean else offsets) + self.mode
 
     def unreshaped(self, parameters: Floats) -> Floats:
         """Undo `reshaped`."""
         if self.reshaping is None:
             return parameters
-        return self.mode + (parameters - self.mode) @ np.linalg.inv(self.reshaping).T
+        offsets = self.lean.undo(parameters - self.mode) if self.lean else parameters - self.mode
+        return self.mode + offsets @ np.linalg.inv(self.reshaping).T
 
 
 def approximate(design: Design) -> Approximation:
@@ -55,7 +60,10 @@ def approximate(design: Design) -> Approximation:
     naive = make_design(design.data, spec, design.features).likelihood
     independent = np.linalg.inv(precision_at(naive, mode, 1.0, variances).toarray())
     widening = correction.widening(likelihood, covariance, independent)
-    return replace(plain, reshaping=reshaping, widening=widening)
+    information = plain.likelihood_weight * likelihood.information(mode).toarray()
+    prior = likelihood.layout.prior_precision(variances).toarray()
+    lean = correction.lean(mode, information, prior, reshaping)
+    return replace(plain, reshaping=reshaping, widening=widening, lean=lean)
 
 
 def settle(

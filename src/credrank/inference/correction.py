@@ -10,6 +10,7 @@ from scipy import sparse
 from scipy.special import ndtri, stdtrit
 
 from credrank.inference.clusters import Clusters
+from credrank.inference.lean import Lean
 from credrank.inference.mode import Variances
 from credrank.model.games import Floats
 from credrank.model.likelihood import Likelihood
@@ -81,7 +82,7 @@ def reshaping(
     likelihood = clusters.likelihood
     information = weighting.weight * likelihood.information(mode).toarray()
     prior = likelihood.layout.prior_precision(variances).toarray()
-    change = weighting.spread - information + _prior_pull(mode, prior, information)
+    change = weighting.spread - information
 
     values, vectors = np.linalg.eigh(information + prior)
     root, inverse_root = ((vectors * values**power) @ vectors.T for power in (0.5, -0.5))
@@ -89,6 +90,24 @@ def reshaping(
     # No direction may vanish in rounding: a fit's model needs the map's inverse.
     stretch = (vectors * np.sqrt(np.maximum(1 + values, 1e-12))) @ vectors.T
     return inverse_root @ stretch @ root
+
+
+def lean(mode: Floats, information: Floats, prior: Floats, reshaping: Floats) -> Lean:
+    """Widen a posterior that the prior has pulled in, on the side that it was pulled from.
+
+    The pull is a bias of known sign. Widened on both sides, the interval of a far outlier would
+    reach further back toward the field with each game that it won.
+    """
+    seen = information @ _inverse_root(information)
+    flat = np.linalg.qr(seen, mode="complete")[0][:, seen.shape[1] :].copy()
+    projector = np.eye(len(mode)) - flat @ flat.T
+    covariance = np.linalg.inv(information + prior)
+    shaped, response = projector @ reshaping, projector @ covariance @ projector
+    variances = np.sum((shaped @ covariance) * shaped, axis=1)
+    variances = np.where(variances > 1e-24, variances, 1)  # a parameter without data
+    added = np.sum(response**2 * _prior_pull(mode, prior, information, flat), axis=1)
+    gains = np.sign(projector @ mode) * (np.sqrt(1 + added / variances) - 1) / 2
+    return Lean(gains, np.sqrt(variances), flat)
 
 
 def effective_clusters(clusters: Clusters) -> float:
@@ -126,19 +145,17 @@ def _pooling(clusters: Clusters) -> Floats:
     return PRIOR_CLUSTERS / (PRIOR_CLUSTERS + evidence)
 
 
-def _prior_pull(mode: Floats, prior: Floats, information: Floats) -> Floats:
+def _prior_pull(mode: Floats, prior: Floats, information: Floats, flat: Floats) -> Floats:
     """Allow for the prior's pull on a player far out in its tail.
 
-    The sandwich takes the square of that pull to be its average, the prior's precision. Where
-    it is larger, it is used, in the directions that have data. The mode has been pulled in
-    already, so the pull is taken one Newton step nearer to what the games alone say.
+    The sandwich takes the square of that pull to be its average, the prior's precision; this is
+    the excess. The mode has been pulled in already, so the pull is taken one Newton step nearer
+    to what the games alone say.
     """
-    basis, _ = np.linalg.qr(information @ _inverse_root(information))
-    step = basis @ np.linalg.solve(basis.T @ information @ basis, basis.T @ (prior @ mode))
+    pull = prior @ mode
+    step = np.linalg.solve(information + flat @ flat.T, pull - flat @ (flat.T @ pull))
     reach = prior.diagonal() ** -0.5  # where games are few, the step is mostly noise
-    excess = np.maximum((prior @ (mode + step.clip(-reach, reach))) ** 2 - prior.diagonal(), 0)
-    projector = basis @ basis.T
-    return (projector * excess) @ projector
+    return np.maximum((prior @ (mode + step.clip(-reach, reach))) ** 2 - prior.diagonal(), 0)
 
 
 def _cap(clusters: Clusters) -> float:

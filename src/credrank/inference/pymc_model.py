@@ -1,5 +1,6 @@
 """A fit's PyMC model: the graph, with the correction and with transforms that help a sampler."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -29,8 +30,8 @@ def pymc_model(design: Design, approximation: Approximation) -> Any:
         transforms[term.name] = Whitened(term, whitening, own_modes[term.name], mean, prior[block])
     if not design.corrected:
         return build_graph(design, transforms)
-    reshaping = np.eye(layout.size) if approximation.reshaping is None else approximation.reshaping
-    correction = Correction(approximation.likelihood_weight, approximation.mode, reshaping)
+    # The graph's constants are the user's to change, so they must not be the fit's own arrays.
+    correction = Correction(approximation.likelihood_weight, deepcopy(approximation).reshaped)
     return build_graph(design, transforms, correction)
 
 

@@ -1,6 +1,6 @@
 """The PyMC model, which defines the posterior. Its graph is the same for data of every size."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +9,6 @@ from scipy import sparse
 from credrank.model.backend import pm, pt
 from credrank.model.design import Design
 from credrank.model.distribution import observe_wins
-from credrank.model.games import Floats
 from credrank.model.layout import Layout
 from credrank.model.observations import Observations
 from credrank.model.terms.base import VARIANCE_RATE, VARIANCE_SHAPE, Term, as_columns
@@ -17,11 +16,10 @@ from credrank.model.variables import free_name
 
 
 class Correction(NamedTuple):
-    """The likelihood's weight, and the linear map about the mode that reshapes the draws."""
+    """The likelihood's weight, and the map that reshapes the draws."""
 
     weight: float
-    mode: Floats
-    reshaping: Floats
+    reshape: Callable[[Any], Any]
 
 
 def build_graph(
@@ -44,8 +42,7 @@ def build_graph(
             add_games(design, _centred(design, strength), values, None)
         else:
             add_games(design, strength, values, pm.Data("likelihood_weight", correction.weight))
-            mode, reshaping = correction.mode.copy(), pt.constant(correction.reshaping.copy())
-            corrected = (mode + reshaping @ (parameters - mode)) / layout.units
+            corrected = correction.reshape(parameters) / layout.units
             for term in layout.effects:
                 value = corrected[layout.places[term.name]].reshape(term.shape)
                 values[term.name] = pm.Deterministic(term.name, value, dims=term.dims or None)

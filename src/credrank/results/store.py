@@ -17,6 +17,7 @@ from credrank._signals import signals_held
 from credrank.data import Matches, Responses, WinTable
 from credrank.errors import InputError
 from credrank.inference.approximation import Approximation
+from credrank.inference.lean import Lean
 from credrank.inference.run import Run
 from credrank.model.design import make_design
 from credrank.model.layout import Layout
@@ -149,6 +150,8 @@ def _from_contents(contents: Contents, name: str) -> Run:
 def _by_name(approximation: Approximation, layout: Layout) -> dict[str, Any]:
     content = _fields(approximation)
     variances = content.pop("variances")
+    if lean := content.pop("lean"):
+        content |= {f"lean_{name}": values for name, values in _fields(lean).items()}
     terms = [{"name": t.name, "size": t.size, "variance": variances[t.name]} for t in layout.terms]
     return content | {"terms": terms}
 
@@ -164,6 +167,8 @@ def _in_layout(content: dict[str, Any], layout: Layout, name: str) -> Approximat
     content["mode"] = content["mode"][order]
     if content["reshaping"] is not None:
         content["reshaping"] = content["reshaping"][np.ix_(order, order)]
+    if "lean_gains" in content:
+        content["lean"] = Lean(*(content.pop(f"lean_{each.name}")[order] for each in fields(Lean)))
     return Approximation(variances={term["name"]: term["variance"] for term in terms}, **content)
 
 
