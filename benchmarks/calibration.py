@@ -26,23 +26,28 @@ def differences(values, pairs):
     return values[..., pairs[:, 0]] - values[..., pairs[:, 1]]
 
 
+def ranks_hold(ranking, truth):
+    """Whether the simultaneous intervals hold every true rank, and the whole range of a tie."""
+    ranks = ranking.rank_intervals().loc[list(ranking.players)]
+    gaps = truth[:, None] - truth
+    first, last = 1 + (gaps < -1e-9).sum(axis=1), len(truth) - (gaps > 1e-9).sum(axis=1)
+    return ((ranks.simultaneous_low <= first) & (last <= ranks.simultaneous_high)).all()
+
+
 def judge(fit, world, rng):
     """Score one fit against the truth."""
     truth = world.truth
     draws = fit.idata.posterior["strength"].values.reshape(-1, len(truth))
     pairs = rng.permutation(np.transpose(np.triu_indices(len(truth), 1)))[:PAIRS]
-    ranks = fit.rank_intervals().loc[list(fit.players)]
-    gaps = truth[:, None] - truth
-    first, last = 1 + (gaps < -1e-9).sum(axis=1), len(truth) - (gaps > 1e-9).sum(axis=1)
     stats = fit.idata.sample_stats
     held, widths = holds(draws, truth)
     scores = {
         "players": held,
         "widths": widths,
         "pairs": holds(differences(draws, pairs), differences(truth, pairs))[0].mean(),
-        "ranks": ((ranks.simultaneous_low <= first) & (last <= ranks.simultaneous_high)).all(),
+        "ranks": ranks_hold(fit, truth),
         # A second tier opens exactly when some player is clearly below another.
-        "split": (ranks.simultaneous_low > 1).any(),
+        "split": fit.clearly_above().any(axis=None),
         "divergences": int(stats["diverging"].sum()),
         "resampled": stats.attrs["target_accept"] > 0.8,
     }
@@ -93,7 +98,6 @@ def main():
                 "Strengths": percent(held.mean(axis=1)),
                 "Worst player": percent(held[:, held.mean(axis=0).argmin()]),
                 "Differences": percent(default.pairs),
-                "All ranks": percent(default.ranks),
                 "Independent: strengths": percent(plain_held.mean(axis=1)),
                 "Independent: differences": percent(plain.pairs),
             }
@@ -107,8 +111,7 @@ def main():
             )
         if not world.truth.any():
             remarks.append(
-                f"{name}: more than one tier in {percent(default.split)}% of repeats, "
-                f"and in {percent(plain.split)}% with independent games."
+                f"{name}: with independent games, more than one tier in {percent(plain.split)}%."
             )
     every = pd.concat(runs)
     remarks.append(

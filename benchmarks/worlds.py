@@ -86,6 +86,13 @@ def all_equal(players=20, questions=100, trials=4):
     return World(np.zeros(players), draw)
 
 
+def level_leaders(leaders, players, questions, ability):
+    """Some models are equal at the top, and the rest trail them by 0.5 to 4 in log-odds."""
+    rng = np.random.default_rng(0)
+    abilities = ability - np.r_[np.zeros(leaders), np.linspace(0.5, 4, players - leaders)]
+    return from_chances(expit(abilities[:, None] - rng.normal(0, 1.5, POOL)), questions, 1)
+
+
 def rare_disagreement(first_wins, trials=1):
     """Two models that differ on 30 questions in 1,000, of which the first gets so many."""
     chances = np.ones((2, 1000))
@@ -205,4 +212,11 @@ RESAMPLED = {
     "SWE-bench Verified, 134 x 30 x 1": partial(resampled, "swebench-verified.jsonl", 30),
     "Terminal-Bench, 83 x 88 x 5": partial(resampled, "terminal-bench.jsonl", 88),
     "HumanEval+, 49 x 164 x 1": partial(resampled, "humaneval-plus.jsonl", 164),
+}
+# Where the best is hardest to keep in a set, and a false difference is easiest to find.
+TIED = {
+    "All equal, 2 x 100 x 4": partial(all_equal, 2),
+    "All equal, 5 x 30 x 1": partial(all_equal, 5, 30, 1),
+    "3 equal leaders, 20 x 200 x 1": partial(level_leaders, 3, 20, 200, 1),
+    "4 equal leaders at 96%, 10 x 50 x 1": partial(level_leaders, 4, 10, 50, 4.2),
 }

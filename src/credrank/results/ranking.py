@@ -25,10 +25,11 @@ from credrank.inference.run import fingerprint, repeatable, versions
 from credrank.model.design import Design, games_played, independent_units
 from credrank.model.games import Floats
 from credrank.results import direct, imported
-from credrank.uncertainty import planning, ranks
-from credrank.uncertainty.intervals import convergence, describe
+from credrank.uncertainty import best, planning, ranks
+from credrank.uncertainty.intervals import convergence, describe, excludes_zero
 from credrank.uncertainty.pairing import informative_pairs
 from credrank.uncertainty.simultaneous import PairTest, simultaneous_intervals, tiers
+from credrank.uncertainty.tails import near_half
 
 if TYPE_CHECKING:
     from credrank.results.fit import Fit
@@ -210,7 +211,7 @@ class Ranking(Card):
         DataFrame
             Players by players, in the order of `players`.
         """
-        return pd.DataFrame(self._clearly_above(prob), self._index, self.players, copy=False)
+        return pd.DataFrame(self._clearly_above(prob), self._index, self.players, copy=True)
 
     def rank_probabilities(self) -> pd.DataFrame:
         """Return the chance that each player holds each rank.
@@ -265,20 +266,25 @@ class Ranking(Card):
         return pd.DataFrame(np.transpose(bounds), self._index, names).iloc[self._order]
 
     def best_set(self, *, prob: float = 0.95) -> list[str]:
-        """Return the smallest set that holds the best player.
+        """Return the players who could be best.
+
+        The set has one member exactly when there is a `winner`. It is usually larger than the
+        players whose P(best) adds up to `prob`, which lose the best too often when leaders are
+        close.
 
         Parameters
         ----------
         prob : float
-            The least probability that it does.
+            How often the set should hold the best player, even if others are just as good.
 
         Returns
         -------
         list of str
             The likeliest first.
         """
-        p_best = self.prob_top(1)
-        return list(p_best.index[ranks.best_set(p_best.values, check_probability("prob", prob))])
+        kept = self._index[best.contenders(self._pair_test, check_probability("prob", prob))]
+        likeliest = self.prob_top(1).sort_values(ascending=False, kind="stable").index
+        return list(likeliest[likeliest.isin(kept)])
 
     def winner(self, *, prob: float = 0.95) -> str | None:
         """Name the player who is clearly above every other, if there is one.
@@ -387,18 +393,21 @@ class Ranking(Card):
         """
         first, second = self._pair(a, b)
         difference = self._strengths[:, first] - self._strengths[:, second]
-        mean, sd = float(difference.mean()), float(difference.std())
+        mean, sd = near_half(difference)
         levels = check_probability("prob", prob), check_probability("chance", chance)
         # Only the part of the precision that comes from the data grows with it.
         from_data = self._share_from_data(first, second, sd)
-        if self._groups[first] != self._groups[second] or from_data <= 0 or sd == 0:
+        linked = self._groups[first] == self._groups[second]
+        if linked and excludes_zero(difference[:, None], levels[0]).item():
+            return 0
+        if not linked or from_data <= 0 or sd == 0:
             raise InputError(
                 f"The data says next to nothing about {str(a)!r} against {str(b)!r}, so more of "
                 "the same cannot be sized. Let them play each other or common opponents, from "
                 "both sides."
             )
         growth = planning.precision_needed(mean, sd, *levels)
-        return math.ceil(self.diagnostics()["units"] * (growth - 1) / from_data)
+        return max(math.ceil(self.diagnostics()["units"] * (growth - 1) / from_data), 1)
 
     def next_matches(self, n: int = 10) -> pd.DataFrame:
         """Pick the games that would do most to settle the ranking, spread over the field.
@@ -529,12 +538,11 @@ class Ranking(Card):
 
     @cached_property
     def _pair_test(self) -> PairTest:
-        return PairTest.from_draws(self._strengths)
+        return PairTest(self._strengths, self._groups)
 
     def _clearly_above(self, prob: float) -> NDArray[np.bool_]:
         """Apply the test of all pairs; the prior alone never makes a difference clear."""
-        linked = self._groups[:, None] == self._groups
-        return self._pair_test.clearly_above(check_probability("prob", prob)) & linked
+        return self._pair_test.clearly_above(check_probability("prob", prob))
 
     def _pair(self, a: object, b: object) -> tuple[int, int]:
         first, second = find_player(self.players, a), find_player(self.players, b)

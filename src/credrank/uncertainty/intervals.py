@@ -18,6 +18,12 @@ def describe(draws: Floats, prob: float) -> dict[str, Floats]:
     }
 
 
+def excludes_zero(draws: Floats, prob: float) -> NDArray[np.bool_]:
+    """Mark the columns whose HDI lies to one side of zero."""
+    bounds = describe(draws, prob)
+    return (bounds["hdi_low"] > 0) | (bounds["hdi_high"] < 0)
+
+
 def convergence(chains: Floats) -> dict[str, Floats]:
     """Return rank-normalised R-hat and bulk ESS for an array of (chain, draw, variable)."""
     by_variable = np.ascontiguousarray(np.moveaxis(chains, -1, 0))

@@ -26,9 +26,3 @@ def marginal_intervals(ranks: NDArray[np.int32], prob: float) -> NDArray[np.int3
     ordered = np.sort(ranks, axis=0)
     outside = int((1 - prob) / 2 * len(ranks) + 1e-9)
     return ordered[[outside, -1 - outside]]
-
-
-def best_set(p_best: NDArray[np.float64], prob: float) -> NDArray[np.intp]:
-    """Return the fewest players among whom the best is found with probability `prob`."""
-    order = np.argsort(-p_best, kind="stable")
-    return order[: np.searchsorted(np.cumsum(p_best[order]), prob - 1e-12) + 1]

@@ -1,45 +1,107 @@
 """One test of all pairs at once, and the rank intervals and tiers that follow from it."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
+from scipy.fft import dct
+from scipy.special import ndtr, ndtri
 
 from credrank._compiled import kernel
+from credrank.uncertainty.intervals import Floats, excludes_zero
+from credrank.uncertainty.tails import tail_scores
+
+Players = NDArray[np.intp]
 
 # Players a step: their draws stay in cache, and Ctrl-C is heard between steps.
-_BLOCK = 32
+BLOCK = 32
+# These many draws fix a 95% bar to about 0.03 standard deviations.
+_BAR_DRAWS = 2000
+# A difference with less skewness than this is taken for normal.
+_SKEWED = 0.2
+# A score this far past a pair's own bar needs no check against that pair's draws.
+_SAFE = 2.5
 
 
-@dataclass(frozen=True, eq=False)
 class PairTest:
-    """Each pair's standardised difference, and how large chance makes the largest."""
+    """Scores each lead by its probability of being real, and finds how high chance scores.
 
-    scores: NDArray[np.float32]  # mean / sd of row minus column
-    largest: NDArray[np.float32]  # for each draw, the largest |difference - mean| / sd
+    A score is on the normal scale: mean / sd, or `tail_scores` where the lead is skewed. Players
+    of different `groups` are never told apart.
+    """
 
-    @classmethod
-    def from_draws(cls, draws: NDArray[np.float64]) -> "PairTest":
-        """Go through all pairs without holding the draws of more than one difference."""
-        means = draws.mean(axis=0)
-        errors = np.ascontiguousarray((draws - means).T)
-        variances = np.einsum("ij,ij->i", errors, errors) / len(draws)
-        single = errors.astype(np.float32)
-        scores = np.zeros((len(means),) * 2, dtype=np.float32)
-        largest = np.zeros(len(draws), dtype=np.float32)
-        for start in range(0, len(means), _BLOCK):
-            block = slice(start, start + _BLOCK)
-            covariance = errors[block] @ errors[start:].T / len(draws)
-            spread = variances[block, None] + variances[start:] - 2 * covariance
-            inverse_sd = np.where(spread > 1e-24, spread, np.inf) ** -0.5
-            scores[block, start:] = (means[block, None] - means[start:]) * inverse_sd
-            scores[start:, block] = -scores[block, start:].T
-            _raise_largest(single[start:], inverse_sd.astype(np.float32), largest)
-        return cls(scores, largest)
+    def __init__(self, draws: Floats, groups: NDArray[np.int64] | None = None) -> None:
+        self._draws = np.ascontiguousarray(draws.T)
+        self._groups = np.zeros(len(self._draws), np.int64) if groups is None else groups
+        self._means = draws.mean(axis=0)
+        errors = self._draws - self._means[:, None]
+        self.inverse_sd, self._skews = _moments(errors)
+        self.normal_errors = _made_normal(errors)
+        # For each of those draws, the largest |difference - mean| / sd.
+        self.largest = np.zeros(self.normal_errors.shape[1], dtype=np.float32)
+        for start in range(0, len(errors), BLOCK):
+            factors = np.ascontiguousarray(self.inverse_sd[start : start + BLOCK, start:])
+            _raise_largest(self.normal_errors[start:], factors, self.largest)
+        self._last: tuple[float, NDArray[np.bool_]] | None = None
 
     def clearly_above(self, prob: float) -> NDArray[np.bool_]:
         """Mark where the row is above the column; all marks are right with probability `prob`."""
-        return self.scores > np.quantile(self.largest, prob)
+        last = self._last
+        if last is None or last[0] != prob:
+            field = np.arange(len(self._means))
+            bars = np.full(len(field), self.bar(prob))
+            blocks = np.split(field, range(BLOCK, len(field), BLOCK))
+            above = np.vstack([self.exceeds(rows, field, bars, prob) for rows in blocks])
+            above.flags.writeable = False
+            last = self._last = prob, above
+        return last[1]
+
+    def bar(self, prob: float) -> float:
+        """Return the score that a lead must pass to be clear."""
+        players = len(self._means)
+        return float(critical_value(self.largest, prob, players * (players - 1)))
+
+    def scores(self, rows: Players, columns: Players) -> Floats:
+        """Return mean / sd of each row's lead over each column, or 0 across groups."""
+        leads = (self._means[rows, None] - self._means[columns]) * self.inverse_sd[rows][:, columns]
+        return leads * (self._groups[rows, None] == self._groups[columns])
+
+    def exceeds(
+        self, rows: Players, columns: Players, bars: Floats, prob: float
+    ) -> NDArray[np.bool_]:
+        """Mark the leads that pass their column's bar, and whose own HDI lies above zero."""
+        scores, skews = self.scores(rows, columns), self._skews[rows][:, columns]
+        marks = scores > bars
+        # The lowest bar is that of one comparison, which is the question that the HDI answers.
+        single = ndtri((1 + prob) / 2)
+        alone = bars <= single
+        # Only leads in doubt are read draw by draw. Skewness s moves the bar for mean / sd to
+        # about log(1 + s bar / 3) / (s / 3); this allows for twice the skewness.
+        skewed, bend = np.abs(skews) > _SKEWED, np.maximum(np.abs(skews), _SKEWED) * 2 / 3
+        lifted = (skews > 0) & ~marks & (scores * bend > np.log1p(bend * bars))
+        doubt = skewed & (lifted | (skews < 0) & marks)
+        doubt |= (scores < single + _SAFE) & (marks | alone & (scores > 0))
+        pairs = np.argwhere(doubt)
+        for start in range(0, len(pairs), BLOCK):
+            row, column = pairs[start : start + BLOCK].T
+            leads, bar = self._draws[rows[row]] - self._draws[columns[column]], bars[column]
+            passed, bent = marks[row, column], skewed[row, column]
+            passed[bent] = tail_scores(leads[bent].astype(np.float32)) > bar[bent]
+            # Heavy tails can put more draws below zero than a lead at the bar would have.
+            wrong, allowed = np.count_nonzero(leads <= 0, axis=1), leads.shape[1] * ndtr(-bar)
+            passed = passed & (wrong <= allowed + 4 * np.sqrt(allowed) + 2) | alone[column]
+            if (touching := passed & (wrong > 0)).any():
+                passed[touching] = excludes_zero(leads[touching].T, prob)
+            marks[row, column] = passed
+        return marks
+
+
+def critical_value(largest: NDArray[np.float32], prob: float, comparisons: int) -> Floats:
+    """Return the quantile of the largest of some one-sided scores, along the last axis.
+
+    It is at most Bonferroni's, and never below the bar of a single pair's own interval.
+    """
+    single, most = ndtri((1 + prob) / 2), -ndtri((1 - prob) / max(comparisons, 1))
+    found = np.minimum(np.quantile(largest, prob, axis=-1).astype(np.float64), most)
+    return np.where((comparisons > 2) & (found > single), found, single)
 
 
 def simultaneous_intervals(above: NDArray[np.bool_]) -> NDArray[np.int64]:
@@ -60,6 +122,36 @@ def tiers(above: NDArray[np.bool_], order: NDArray[np.intp]) -> NDArray[np.int64
         numbers[player] = tier
         outclassed |= above[player]
     return numbers
+
+
+def _moments(errors: Floats) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Return 1 / sd and the skewness of row minus column, without forming any difference."""
+    players, draws = errors.shape
+    variances = np.einsum("ij,ij->i", errors, errors) / draws
+    unit = np.sqrt(variances.max()) or 1.0
+    single = (errors / unit).astype(np.float32)
+    skews = (single * single) @ single.T  # the sums of a^2 b, until they are replaced
+    cubes, inverse_sd = skews.diagonal().copy(), np.empty_like(skews)
+    for start in range(0, players, 8 * BLOCK):
+        block, rest = slice(start, start + 8 * BLOCK), slice(start, None)
+        covariance = errors[block] @ errors[rest].T / draws
+        spread = variances[block, None] + variances[rest] - 2 * covariance
+        factor = np.where(spread > 1e-24, spread, np.inf) ** -0.5
+        third = cubes[block, None] - cubes[rest] + 3 * (skews[rest, block].T - skews[block, rest])
+        skew = third / draws * (unit * factor) ** 3
+        inverse_sd[block, rest], inverse_sd[rest, block] = factor, factor.T
+        skews[block, rest], skews[rest, block] = skew, -skew.T
+    return inverse_sd, skews
+
+
+def _made_normal(errors: Floats) -> NDArray[np.float32]:
+    """Rotate the draws, so that each is a sum of all: normal, with the same covariance.
+
+    One player's long tail would otherwise raise the bar for everybody.
+    """
+    signs = np.random.default_rng(0).choice(np.float32([-1, 1]), errors.shape[1])
+    mixed = dct(errors.astype(np.float32) * signs, norm="ortho", overwrite_x=True)
+    return np.ascontiguousarray(mixed[:, :_BAR_DRAWS])
 
 
 @kernel(fastmath=True)
