@@ -82,6 +82,10 @@ def test_the_reshaping_leaves_the_level_and_idle_players_alone():
     reshaping = fit._run.approximation.reshaping
     np.testing.assert_allclose(reshaping @ untouched, untouched, atol=1e-9)
     assert not np.allclose(reshaping, np.eye(7), atol=0.01)
+    lean = fit._run.approximation.lean
+    np.testing.assert_allclose(
+        lean.apply(untouched.T) - lean.apply(np.zeros(7)), untouched.T, atol=1e-9
+    )
 
 
 def test_a_model_that_solves_nothing_is_not_pinned_down():

@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 
 import credrank as cr
 from credrank.reporting import page, picker
@@ -185,3 +186,20 @@ def test_the_methods_paragraph_names_what_was_used_and_nothing_else(kind, settin
     paragraph = methods(cr.fit(data, draws=50, tune=60, chains=2, seed=3, **settings), None, 0.95)
     assert {name for name, phrase in PHRASES.items() if phrase in paragraph} == {*expected.split()}
     assert re.search("2 chains .* seed 3.* 50 draws from each after 60 tuning steps", paragraph)
+
+
+def test_the_verdict_gives_one_set_of_who_could_be_best(report_of):
+    noise = np.random.default_rng(0).normal(size=(4, 500, 12))
+    means = -np.sqrt(2) * np.array([0, 0.5, 1, 2.8, 2.8, 2.8, 2.8, 2.8, 8, 8, 8, 8])
+    ranking = cr.Ranking.from_idata(
+        xr.DataTree.from_dict(
+            {"posterior": xr.Dataset({"strength": (("chain", "draw", "player"), noise + means)})}
+        )
+    )
+    assert (ranking.summary()["tier"] == 1).sum() == 8
+    assert ranking.best_set() == ["0", "1", "2"]
+    verdict = text(section(report_of(ranking, updaters=False), "verdict"))
+    assert "3 players could be best" in verdict
+    assert "these 3: 0, 1, 2." in verdict
+    assert "8 players" not in verdict
+    assert "3 could be best: '0', '1', '2'." in repr(ranking)

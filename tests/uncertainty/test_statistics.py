@@ -19,16 +19,23 @@ def test_the_blocked_test_of_all_pairs_equals_a_plain_loop(players, seed):
     rng = np.random.default_rng(seed)
     draws = rng.normal(size=(50, players)) @ rng.normal(size=(players, players))
     draws += rng.normal(size=players)
-    test, pairs = PairTest.from_draws(draws), np.array(list(combinations(range(players), 2)))
+    test, pairs = PairTest(draws), np.array(list(combinations(range(players), 2)))
     differences = draws[:, pairs[:, 0]] - draws[:, pairs[:, 1]]
     scores = differences.mean(axis=0) / differences.std(axis=0)
-    np.testing.assert_allclose(test.scores[*pairs.T], scores, rtol=1e-5)
-    np.testing.assert_allclose(test.scores, -test.scores.T, rtol=1e-5)
-    np.testing.assert_allclose(test.largest, np.abs(stats.zscore(differences)).max(1), atol=1e-4)
+    found = test.scores(np.arange(players), np.arange(players))
+    np.testing.assert_allclose(found[*pairs.T], scores, rtol=1e-5)
+    np.testing.assert_allclose(found, -found.T, rtol=1e-5)
+    np.testing.assert_allclose(test._skews[*pairs.T], stats.skew(differences), atol=1e-3)
+    np.testing.assert_allclose(test._skews, -test._skews.T, atol=1e-3)
+    errors = (test.normal_errors[pairs[:, 0]] - test.normal_errors[pairs[:, 1]]).T
+    np.testing.assert_allclose(np.sqrt(np.mean(errors**2, axis=0)), differences.std(0), rtol=1e-4)
+    np.testing.assert_allclose(test.largest, np.abs(errors / differences.std(0)).max(1), atol=1e-4)
 
 
-def test_independent_players_give_tukeys_threshold():
-    largest = PairTest.from_draws(np.random.default_rng(0).normal(size=(40_000, 10))).largest
+@pytest.mark.parametrize("shape", ["standard_normal", "standard_exponential"])
+def test_independent_players_give_tukeys_threshold_whatever_their_tails(shape):
+    draw = getattr(np.random.default_rng(0), shape)
+    largest = np.concatenate([PairTest(draw((4000, 10))).largest for _ in range(20)])
     tukey = stats.studentized_range.ppf(0.95, 10, np.inf) / np.sqrt(2)
     assert np.mean(largest < tukey) == pytest.approx(0.95, abs=4 * np.sqrt(0.95 * 0.05 / 40_000))
 
@@ -48,10 +55,6 @@ def test_rank_statements_follow_their_definitions(players, prob, seed):
     low, high = ranks.marginal_intervals(ranked, prob)
     assert (((low <= ranked) & (ranked <= high)).mean(axis=0) >= prob - 1e-9).all()
     assert ((ranked <= low).mean(axis=0) > (1 - prob) / 2).all()
-    p_best = ranks.rank_probabilities(ranked)[:, 0]
-    chosen = ranks.best_set(p_best, prob)
-    assert p_best[chosen].sum() >= prob - 1e-9
-    assert np.sort(p_best)[::-1][: len(chosen) - 1].sum() < prob
 
 
 def test_the_interval_is_the_densest_and_not_the_central_one():

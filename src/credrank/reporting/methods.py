@@ -22,8 +22,9 @@ def methods(ranking: Ranking, compared: Comparison | None, prob: float) -> str:
         f"Strengths are in log-odds, centred on {centre}, and are given with "
         f"{level(prob)} highest-density intervals and marginal and simultaneous rank intervals. "
         "Tiers, simultaneous rank intervals and any winner come from one test of all pairs, "
-        f"against the {level(prob)} posterior quantile of the largest standardised error among "
-        "their differences."
+        f"against the {level(prob)} quantile of the largest standardised error among normal "
+        "differences with the posterior's covariance; a skewed difference was judged by its tail "
+        "nearer zero. The players who could be best come from step-down comparisons with the best."
     )
     if compared:
         *others, last = (ratings.label for ratings in compared.ratings.values())

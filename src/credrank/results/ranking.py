@@ -573,8 +573,8 @@ def verdict(ranking: Ranking, prob: float) -> list[str]:
     else:
         contenders = ranking.best_set(prob=prob)
         finding = (
-            f"No player is clearly above all others. With probability {level(prob)} or more, the "
-            f"best is {'one of ' * (len(contenders) > 1)}{listed(contenders, 3)}."
+            f"No player is clearly above all others. At the {level(prob)} level, "
+            f"{len(contenders):,} could be best: {listed(contenders, 3)}."
         )
     return [finding, *warning_lines(ranking)]
 

@@ -4,8 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from credrank._compiled import kernel
-from credrank.uncertainty.intervals import Floats
 from credrank.uncertainty.simultaneous import BLOCK, PairTest, critical_value
+
+# A round that keeps more than this share of its field lowers the bar by next to nothing.
+_WORTH_REPEATING = 0.95
 
 
 def contenders(test: PairTest, prob: float) -> NDArray[np.intp]:
@@ -16,8 +18,9 @@ def contenders(test: PairTest, prob: float) -> NDArray[np.intp]:
     """
     above = test.clearly_above(prob)
     kept = np.flatnonzero(~above.any(axis=0))
-    while len(fewer := unrefuted(test, kept, prob)) < len(kept):
-        kept = fewer
+    before = np.inf
+    while len(kept) <= _WORTH_REPEATING * before:
+        before, kept = len(kept), unrefuted(test, kept, prob)
     if len(kept) == 1:  # only the test of all pairs names a winner, so keep the nearest rival
         close = np.setdiff1d(np.flatnonzero(~above[kept[0]]), kept)
         if len(close):
@@ -31,15 +34,16 @@ def unrefuted(test: PairTest, field: NDArray[np.intp], prob: float) -> NDArray[n
     A player is dropped wrongly only through its own comparisons, so the bar allows for those,
     and not for all pairs.
     """
-    beaten = np.zeros(len(field), dtype=bool)
-    errors = test.normal_errors[field]
-    for start in range(0, len(field), BLOCK):
-        block = slice(start, start + BLOCK)
+    errors, bars = test.normal_errors[field], np.empty(len(field))
+    blocks = [slice(start, start + BLOCK) for start in range(0, len(field), BLOCK)]
+    for block in blocks:
         largest = np.zeros_like(errors[block])
         _raise_deficits(errors[block], errors, test.inverse_sd[field[block]][:, field], largest)
-        bars: Floats = critical_value(largest, prob, len(field) - 1)
-        beaten[block] = test.exceeds(field, field[block], bars, prob).any(axis=0)
-    return field[~beaten]
+        bars[block] = critical_value(largest, prob, len(field) - 1)
+    kept = np.ones(len(field), dtype=bool)
+    for block in blocks:
+        kept[kept] = ~test.exceeds(field[block], field[kept], bars[kept], prob).any(axis=0)
+    return field[kept]
 
 
 @kernel(fastmath=True)

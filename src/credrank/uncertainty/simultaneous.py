@@ -7,9 +7,7 @@ from scipy.special import ndtr, ndtri
 
 from credrank._compiled import kernel
 from credrank.uncertainty.intervals import Floats, excludes_zero
-from credrank.uncertainty.tails import tail_scores
-
-Players = NDArray[np.intp]
+from credrank.uncertainty.tails import Players, read_tails
 
 # Players a step: their draws stay in cache, and Ctrl-C is heard between steps.
 BLOCK = 32
@@ -24,17 +22,17 @@ _SAFE = 2.5
 class PairTest:
     """Scores each lead by its probability of being real, and finds how high chance scores.
 
-    A score is on the normal scale: mean / sd, or `tail_scores` where the lead is skewed. Players
-    of different `groups` are never told apart.
+    A score is on the normal scale: mean / sd, or that of `read_tails` where the lead is skewed.
+    Players of different `groups` are never told apart.
     """
 
     def __init__(self, draws: Floats, groups: NDArray[np.int64] | None = None) -> None:
-        self._draws = np.ascontiguousarray(draws.T)
-        self._groups = np.zeros(len(self._draws), np.int64) if groups is None else groups
-        self._means = draws.mean(axis=0)
-        errors = self._draws - self._means[:, None]
+        self._draws, self._means = draws, draws.mean(axis=0)
+        self._groups = np.zeros(draws.shape[1], np.int64) if groups is None else groups
+        errors = np.ascontiguousarray((draws - self._means).T)
+        self._errors = errors.astype(np.float32)
         self.inverse_sd, self._skews = _moments(errors)
-        self.normal_errors = _made_normal(errors)
+        self.normal_errors = _made_normal(self._errors)
         # For each of those draws, the largest |difference - mean| / sd.
         self.largest = np.zeros(self.normal_errors.shape[1], dtype=np.float32)
         for start in range(0, len(errors), BLOCK):
@@ -73,24 +71,27 @@ class PairTest:
         # The lowest bar is that of one comparison, which is the question that the HDI answers.
         single = ndtri((1 + prob) / 2)
         alone = bars <= single
-        # Only leads in doubt are read draw by draw. Skewness s moves the bar for mean / sd to
+        # Only leads in doubt are read from their draws. Skewness s moves the bar for mean / sd to
         # about log(1 + s bar / 3) / (s / 3); this allows for twice the skewness.
-        skewed, bend = np.abs(skews) > _SKEWED, np.maximum(np.abs(skews), _SKEWED) * 2 / 3
-        lifted = (skews > 0) & ~marks & (scores * bend > np.log1p(bend * bars))
-        doubt = skewed & (lifted | (skews < 0) & marks)
+        skewed, bend = np.abs(skews) > _SKEWED, skews.clip(_SKEWED) * 2 / 3
+        doubt = skewed & np.where(
+            skews < 0, marks, ~marks & (scores * bend > np.log1p(bend * bars))
+        )
         doubt |= (scores < single + _SAFE) & (marks | alone & (scores > 0))
-        pairs = np.argwhere(doubt)
-        for start in range(0, len(pairs), BLOCK):
-            row, column = pairs[start : start + BLOCK].T
-            leads, bar = self._draws[rows[row]] - self._draws[columns[column]], bars[column]
-            passed, bent = marks[row, column], skewed[row, column]
-            passed[bent] = tail_scores(leads[bent].astype(np.float32)) > bar[bent]
-            # Heavy tails can put more draws below zero than a lead at the bar would have.
-            wrong, allowed = np.count_nonzero(leads <= 0, axis=1), leads.shape[1] * ndtr(-bar)
-            passed = passed & (wrong <= allowed + 4 * np.sqrt(allowed) + 2) | alone[column]
-            if (touching := passed & (wrong > 0)).any():
-                passed[touching] = excludes_zero(leads[touching].T, prob)
-            marks[row, column] = passed
+        column, row = np.nonzero(doubt.T)  # by column, so that its draws stay in cache
+        first, second, bar = rows[row], columns[column], bars[column]
+        means = self._means[first] - self._means[second]
+        tails, wrong = read_tails(self._errors, first, second, means, means / scores[row, column])
+        passed = np.where(skewed[row, column], tails > bar, marks[row, column])
+        # Heavy tails can put more draws below zero than a lead at the bar would have.
+        allowed = len(self._draws) * ndtr(-bar)
+        passed = passed & (wrong <= allowed + 4 * np.sqrt(allowed) + 2) | alone[column]
+        touching = np.flatnonzero(passed & (wrong > 0))
+        for start in range(0, len(touching), BLOCK):
+            some = touching[start : start + BLOCK]
+            leads = self._draws[:, first[some]] - self._draws[:, second[some]]
+            passed[some] = excludes_zero(leads, prob)
+        marks[row, column] = passed
         return marks
 
 
@@ -144,13 +145,13 @@ def _moments(errors: Floats) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     return inverse_sd, skews
 
 
-def _made_normal(errors: Floats) -> NDArray[np.float32]:
+def _made_normal(errors: NDArray[np.float32]) -> NDArray[np.float32]:
     """Rotate the draws, so that each is a sum of all: normal, with the same covariance.
 
     One player's long tail would otherwise raise the bar for everybody.
     """
-    signs = np.random.default_rng(0).choice(np.float32([-1, 1]), errors.shape[1])
-    mixed = dct(errors.astype(np.float32) * signs, norm="ortho", overwrite_x=True)
+    signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), errors.shape[1])
+    mixed = dct(errors * signs, norm="ortho", overwrite_x=True)
     return np.ascontiguousarray(mixed[:, :_BAR_DRAWS])
 
 
