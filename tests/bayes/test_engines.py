@@ -44,7 +44,7 @@ def log(clustered):
 
 def assert_compiled_density_is_the_graphs(fit):
     design, layout = fit._run.design, fit._run.design.layout
-    words, graph = density.pack(design.likelihood, fit._run.approximation), density_of(fit.model)
+    words, graph = density.pack(design, fit._run.approximation), density_of(fit.model)
 
     def named(point):
         out = np.empty_like(point)

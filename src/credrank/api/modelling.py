@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from credrank._keywords import check_keywords
 from credrank.api.fitting import read_inputs
+from credrank.errors import InputError
 from credrank.readers.options import KEYWORDS
 
 if TYPE_CHECKING:
@@ -95,6 +96,11 @@ def observe(
     effects = {"order_effect": order_effect, "covariates": covariates}
     with repeatable():
         design = resolved_design(*read_inputs(data, None, {**model, **effects}, None, {}))
+        if design.parts:
+            raise InputError(
+                "observe takes one strength per player, and the data has categories. Read it "
+                "without category=, or start from build_model, which has them."
+            )
         weight = None
         if clusters := clusters_of(design):
             weight = settle(design.likelihood, clusters)[0].likelihood_weight

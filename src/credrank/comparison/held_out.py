@@ -132,6 +132,8 @@ def _notes(design: Design, by: str, folds: int, games: Floats, group_name: str) 
     ]
     if terms := extra_terms(design):
         notes.append(f"The posterior and the tuned updaters allow for {terms}; the others do not.")
+    if design.parts:
+        notes.append("The posterior knows each game's category; the updaters do not.")
     if design.family.counts_ties:
         halves = "the posterior and " if design.spec.ties == "half" else ""
         notes.append(

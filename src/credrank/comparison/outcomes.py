@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from credrank.data import Data, Responses
+from credrank.data import Data, Responses, WinTable
+from credrank.data.win_table import from_dense
 from credrank.model.design import Design
 from credrank.model.games import Games, add_up, results_of
 
@@ -19,8 +20,16 @@ class Outcomes:
     def __init__(self, part: Data, design: Design) -> None:
         self._part = part
         if isinstance(part, Responses):
-            table = part.win_table()
-            self.games, self.wins, self.losses = Games.of(table), table.wins_a, table.wins_b
+            codes = (
+                np.zeros(len(part.questions), int)
+                if part.categories is None
+                else part.categories.codes
+            )
+            self._groups = {int(at): np.flatnonzero(codes == at) for at in np.unique(codes)}
+            tables = {at: _table(part, rows) for at, rows in self._groups.items()}
+            self.games = Games.by_category({at: Games.of(each) for at, each in tables.items()})
+            self.wins = np.concatenate([each.wins_a for each in tables.values()])
+            self.losses = np.concatenate([each.wins_b for each in tables.values()])
         else:
             self.games, self._rows = Games.of(part, design.columns).distinct()
             won, _, lost = results_of(part)
@@ -34,9 +43,19 @@ class Outcomes:
         if not isinstance(part, Responses):
             won, _, lost = results_of(part)
             return won * if_won[self._rows] + lost * if_lost[self._rows]
-        values = np.zeros((len(part.players),) * 2)
-        values[self.a, self.b], values[self.b, self.a] = if_won, if_lost
         sums = np.zeros(len(part.questions))
         for repeats, right, wrong in part._layers():
-            sums += repeats * (right * (values @ wrong)).sum(axis=0)
+            for at, questions in self._groups.items():
+                values, own = np.zeros((len(part.players),) * 2), self.games.category == at
+                a, b = self.a[own], self.b[own]
+                values[a, b], values[b, a] = if_won[own], if_lost[own]
+                sums[questions] += repeats * (
+                    right[:, questions] * (values @ wrong[:, questions])
+                ).sum(axis=0)
         return sums
+
+
+def _table(data: Responses, questions: NDArray[np.intp]) -> WinTable:
+    if data.trials[:, questions].any():
+        return data._take(questions).win_table()
+    return from_dense(data.players, *np.zeros((2, len(data.players), len(data.players))))

@@ -1,5 +1,7 @@
 """The three kinds of data: validated, labelled and immutable."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -18,6 +20,7 @@ __all__ = [
     "count_ties",
     "from_responses",
     "has_partial_credit",
+    "without_categories",
 ]
 
 
@@ -33,6 +36,11 @@ def category_sizes(data: Data) -> pd.Series:
     each = data.wins_a + data.tied + data.wins_b if isinstance(data, WinTable) else None
     names = data.categories.categories
     return pd.Series(np.bincount(data.categories.codes, each, len(names)), names.astype(str))
+
+
+def without_categories(data: Data) -> Data:
+    """Return the same results as one whole."""
+    return data if data.categories is None else replace(data, categories=None)
 
 
 def count_ties(data: Data) -> float:

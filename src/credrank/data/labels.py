@@ -51,12 +51,17 @@ def spelling(name: object, known: Container[str]) -> str:
 
 def find_player(players: Sequence[str], name: object) -> int:
     """Return a player's position, or suggest the names that are close."""
+    return find_label(players, name, "player", "players")
+
+
+def find_label(labels: Sequence[str], name: object, kind: str, plural: str) -> int:
+    """Do the same for any kind of name."""
     try:
-        return players.index(spelling(name, players))
+        return labels.index(spelling(name, labels))
     except ValueError:
-        close = get_close_matches(str(name), players)
-        hint = f"Did you mean {listed(close)}?" if close else f"The players: {listed(players)}."
-        raise InputError(f"There is no player {str(name)!r}. {hint}") from None
+        close = get_close_matches(str(name), labels)
+        hint = f"Did you mean {listed(close)}?" if close else f"The {plural}: {listed(labels)}."
+        raise InputError(f"There is no {kind} {str(name)!r}. {hint}") from None
 
 
 def positions_of(players: Sequence[str], among: Sequence[str], owner: str) -> NDArray[np.intp]:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from credrank.data.limits import BLOCK_CELLS
 from credrank.inference import correction
 from credrank.inference.clusters import Clusters, clusters_of
+from credrank.inference.lean import Lean
 from credrank.inference.mode import find_mode, precision_at, typical_variances
-from credrank.inference.pooling import Parts, Pooling, pool, slot_term
+from credrank.inference.pooling import Parts, Pooling, join, pool, slot_term, split
 from credrank.inference.whitening import Whitening, whiten, whiten_arrow
 from credrank.model.design import Design, make_design
 from credrank.model.games import Floats
@@ -30,6 +30,7 @@ class Approximation:
     reshaping: Floats | None = None
     widening: float = 1.0
     pooling: Pooling | None = None  # with categories; `reshaping` is then of the shared parameters
+    lean: Lean | None = None  # follows the reshaping
 
     def precision(self, likelihood: Likelihood) -> sparse.csr_array:
         """Return the curvature of the log posterior that is sampled, at its mode."""
@@ -69,31 +70,39 @@ class Approximation:
         arrow = parts.precision(parts.information(self.mode, self.pooling.weights), variances)
         return whiten_arrow(arrow, parts.prior, variances, start)
 
-    def reshaped(self, layout: Layout, parameters: Floats, *, undo: bool = False) -> Floats:
-        """Correct the shape of sampled vectors, which lie along the last axis, or undo that."""
-        if self.reshaping is None:
+    def reshaped(self, layout: Layout, parameters: Any, xp: Any = np) -> Any:
+        """Correct the shape of vectors along the last axis of an array or a PyTensor variable."""
+        if (matrix := self.reshaping) is None:
             return parameters
+        offsets, lean = parameters - self.mode, self.lean.apply if self.lean else lambda each: each
         if self.pooling is None:
-            matrix = np.linalg.inv(self.reshaping) if undo else self.reshaping
-            return self.mode + (parameters - self.mode) @ matrix.T
-        term, move = slot_term(layout), self.pooling.unreshaped if undo else self.pooling.reshaped
-        shared, own = layout.shared_places, layout.places[term.name]
-        vectors = parameters.reshape(-1, layout.size) - self.mode
-        for chunk in np.array_split(vectors, 1 + vectors.size // BLOCK_CELLS):
-            deviations = chunk[:, own].reshape(-1, *term.shape).swapaxes(0, 1)
-            chunk[:, shared], deviations = move(chunk[:, shared], deviations, self.reshaping)
-            chunk[:, own] = deviations.swapaxes(0, 1).reshape(len(chunk), -1)
-        vectors += self.mode
-        return vectors.reshape(parameters.shape)
+            return lean(offsets @ matrix.T) + self.mode
+        shared, own = self.pooling.reshaped(*split(layout, offsets), matrix, xp)
+        return join(layout, lean(shared), own, xp).reshape(parameters.shape) + self.mode
+
+    def unreshaped(self, layout: Layout, parameters: Floats) -> Floats:
+        """Undo `reshaped`."""
+        if (matrix := self.reshaping) is None:
+            return parameters
+        offsets, unlean = parameters - self.mode, self.lean.undo if self.lean else np.asarray
+        if self.pooling is None:
+            return self.mode + unlean(offsets) @ np.linalg.inv(matrix).T
+        shared, own = split(layout, offsets)
+        undone = self.pooling.unreshaped(unlean(shared), own, matrix)
+        return self.mode + join(layout, *undone).reshape(parameters.shape)
 
 
 def approximate(design: Design) -> Approximation:
     """Find the mode, the weight and the scales together, then the reshaping about the mode."""
     if design.flat is not None:
         flat = approximate(design.flat)
-        mode, own, pooling, hub = pool(design, flat.mode, flat.likelihood_weight, flat.variances)
+        mode, own, pooling, hub, lean = pool(
+            design, flat.mode, flat.likelihood_weight, flat.variances
+        )
         variances = flat.variances | {slot_term(design.layout).name: own}
-        return replace(flat, mode=mode, variances=variances, reshaping=hub, pooling=pooling)
+        return replace(
+            flat, mode=mode, variances=variances, reshaping=hub, pooling=pooling, lean=lean
+        )
     likelihood, clusters = design.likelihood, clusters_of(design)
     plain, weighting = settle(likelihood, clusters)
     if clusters is None or weighting is None:
@@ -105,7 +114,10 @@ def approximate(design: Design) -> Approximation:
     naive = make_design(design.data, spec, design.features).likelihood
     independent = np.linalg.inv(precision_at(naive, mode, 1.0, variances).toarray())
     widening = correction.widening(likelihood, covariance, independent)
-    return replace(plain, reshaping=reshaping, widening=widening)
+    information = plain.likelihood_weight * likelihood.information(mode).toarray()
+    prior = likelihood.layout.prior_precision(variances).toarray()
+    lean = correction.lean(mode, information, prior, reshaping)
+    return replace(plain, reshaping=reshaping, widening=widening, lean=lean)
 
 
 def settle(

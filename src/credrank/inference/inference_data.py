@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from credrank._quiet import quiet_imports
@@ -16,7 +17,7 @@ def inference_data(run: Run) -> Any:
     Without those, PyMC's predictive sampling would fall back on the prior.
     """
     design, layout = run.design, run.design.layout
-    sampled = run.approximation.reshaped(layout, as_vectors(layout, run.posterior), undo=True)
+    sampled = run.approximation.unreshaped(layout, as_vectors(layout, run.posterior))
     dims = {free_name(term, layout, design.corrected): term.dims for term in layout.terms}
     raw = {name: own for name, own in dims.items() if name not in run.posterior}
     variances = {term.variance_name: run.posterior[term.scale_name] ** 2 for term in layout.learned}

@@ -11,6 +11,7 @@ import numpy as np
 from credrank.inference import correction
 from credrank.inference.arrow import Arrow
 from credrank.inference.clusters import Clusters, clusters_of
+from credrank.inference.lean import Lean
 from credrank.inference.mode import Variances, ascend
 from credrank.model.design import Design, independent_units
 from credrank.model.games import Floats
@@ -60,13 +61,13 @@ class Parts:
         self.prior = design.overall.layout.prior_precision(variances).toarray()
 
     def split(self, vector: Floats) -> tuple[Floats, Floats]:
-        """Return the shared parameters and the deviations."""
-        own = vector[self.layout.places[self.term.name]].reshape(self.term.shape)
-        return vector[self.layout.shared_places], own
+        """Return one vector's shared parameters and deviations."""
+        shared, own = split(self.layout, vector)
+        return shared[0], own[:, 0]
 
     def join(self, shared: Floats, own: Floats) -> Floats:
         """Undo `split`."""
-        return np.insert(shared, self.layout.places[self.term.name].start, own.ravel())
+        return join(self.layout, shared[None], own[:, None])[0]
 
     def points(self, vector: Floats) -> Floats:
         """Return the parameters of each category's own likelihood."""
@@ -114,12 +115,26 @@ def slot_term(layout: Layout) -> SlotTerm:
     return layout.slot_term
 
 
+def split(layout: Layout, vectors: Any) -> tuple[Any, Any]:
+    """Part vectors into (draws, shared) and (categories, draws, players)."""
+    term, rows = slot_term(layout), vectors.reshape((-1, layout.size))
+    own = rows[:, layout.places[term.name]].reshape((-1, *term.shape))
+    return rows[:, layout.shared_places], own.swapaxes(0, 1)
+
+
+def join(layout: Layout, shared: Any, own: Any, xp: Any = np) -> Any:
+    """Undo `split`, to (draws, parameters)."""
+    term = slot_term(layout)
+    start, deviations = layout.places[term.name].start, own.swapaxes(0, 1).reshape((-1, term.size))
+    return xp.concatenate([shared[:, :start], deviations, shared[:, start:]], axis=1)
+
+
 def pool(
     design: Design, start: Floats, weight: float, shared_variances: Variances
-) -> tuple[Floats, Floats, Pooling, Floats | None]:
+) -> tuple[Floats, Floats, Pooling, Floats | None, Lean | None]:
     """From the fit without categories, find the mode, the variances and the correction.
 
-    The last result is the reshaping of the shared parameters.
+    The last two results are the reshaping and the lean of the shared parameters.
     """
     parts = Parts(design, shared_variances)
     clusters = _own_clusters(design)
@@ -144,7 +159,7 @@ def pool(
             break
     variances, pooling = common * relative, Pooling(weights, float(shape * common))
     if not design.corrected:
-        return mode, variances, pooling, None
+        return mode, variances, pooling, None, None
     return mode, variances, *_reshaping(parts, mode, variances, pooling, shapes)
 
 
@@ -178,19 +193,13 @@ def _reshaping(
     variances: Floats,
     pooling: Pooling,
     shapes: dict[int, tuple[float, Floats]],
-) -> tuple[Pooling, Floats]:
+) -> tuple[Pooling, Floats, Lean]:
     """Find the map from the weighted posterior's shape to the sandwich's, block by block."""
     information = parts.information(mode, pooling.weights)
-    spread, (shared, own), players = information.copy(), parts.split(mode), parts.players
+    spread = information.copy()
     for at, (trust, observed) in shapes.items():
         spread[at] += trust * (observed - information[at])
     plain, wanted = (parts.precision(each, variances) for each in (information, spread))
-    pulls = [
-        correction.prior_pull(deviations, np.eye(players) / variance, each[:players, :players])
-        for deviations, variance, each in zip(own, variances, information, strict=True)
-    ]
-    pull = correction.prior_pull(shared, parts.prior, plain.marginal - parts.prior)
-    wanted = replace(wanted, hub=wanted.hub + pull, blocks=wanted.blocks + PULL * np.array(pulls))
     stretch = np.array(
         [correction.stretching(a, b - a) for a, b in zip(plain.blocks, wanted.blocks, strict=True)]
     )
@@ -198,11 +207,9 @@ def _reshaping(
         np.linalg.inv(plain.marginal) @ _turned(wanted.coupling - plain.coupling) @ plain.blocks
     )
     hub = correction.stretching(plain.marginal, wanted.marginal - plain.marginal)
-    return replace(pooling, coupling=plain.coupling, stretch=stretch, feedback=feedback), hub
+    lean = correction.lean(parts.split(mode)[0], plain.marginal - parts.prior, parts.prior, hub)
+    return replace(pooling, coupling=plain.coupling, stretch=stretch, feedback=feedback), hub, lean
 
 
 def _turned(matrices: Any) -> Floats:
     return np.ascontiguousarray(np.swapaxes(matrices, 1, 2))
-
-
-PULL = 1.0

@@ -7,17 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
+from scipy.special import chdtrc
 
 from credrank._display import Card, counted
 from credrank.inference.approximation import Approximation
 from credrank.inference.clusters import clusters_of
 from credrank.inference.mode import find_mode
-from credrank.model.design import Design
+from credrank.inference.pooling import Parts, split
+from credrank.model.design import Design, independent_units
 from credrank.model.games import Floats
 
 FLAG_BELOW = 0.05
 # In games squared. A lone upset in a lopsided pair has a huge z, and would drown real signals.
 MIN_VARIANCE = 1
+_PAIR_COLUMNS = ["a", "b", "games", "wins", "expected", "z", "p_value"]
 _CYCLE_COLUMNS = ["a", "b", "c", "weakest_z", "intransitive"]
 
 
@@ -36,7 +39,7 @@ class PredictiveCheck(Card):
     cycles : DataFrame
         Triples around the flagged pairs in which `a` does better than expected against `b`,
         `b` against `c`, and `c` against `a`. `intransitive` marks those in which each also
-        won most of those games.
+        won most of those games. With categories, both tables also have a `category`.
     """
 
     p_value: float
@@ -106,6 +109,40 @@ def check(
     ).sort_values("z", ascending=False, ignore_index=True)
     p_value = float(tail(total, z @ z)) if usable.any() else np.nan
     return PredictiveCheck(p_value, pairs, _cycles(pairs))
+
+
+def check_categories(
+    design: Design, approximation: Approximation, draws: Floats, seed: int
+) -> PredictiveCheck:
+    """Check each category by itself, and combine the checks, which share no games."""
+    parts, checks = Parts(design, approximation.variances), {}
+    modes = parts.points(approximation.mode)
+    shared, own = split(design.layout, draws)
+    for at, part in design.parts.items():
+        if independent_units(part.data)[0] > 1 and len(part.likelihood.a):
+            points = shared + np.pad(own[at], ((0, 0), (0, shared.shape[1] - parts.players)))
+            found = check(
+                part, Approximation(modes[at], approximation.variances), points, seed + at
+            )
+            if not np.isnan(found.p_value):
+                checks[parts.term.labels[at]] = found
+    if not checks:
+        return PredictiveCheck(
+            np.nan,
+            pd.DataFrame(columns=["category", *_PAIR_COLUMNS]),
+            pd.DataFrame(columns=_CYCLE_COLUMNS),
+        )
+    pairs = pd.concat([each.pairs.assign(category=name) for name, each in checks.items()])
+    pairs["p_value"] = 1 - (1 - pairs["p_value"]) ** len(checks)
+    pairs = pairs.sort_values("z", ascending=False, ignore_index=True)
+    cycles = pd.concat(
+        [_cycles(own).assign(category=name) for name, own in pairs.groupby("category")]
+    )
+    # Fisher's method.
+    p_value = chdtrc(2 * len(checks), -2 * np.log([each.p_value for each in checks.values()]).sum())
+    return PredictiveCheck(
+        float(p_value), pairs, cycles.sort_values("weakest_z", ascending=False, ignore_index=True)
+    )
 
 
 class _Residuals:

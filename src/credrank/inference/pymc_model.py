@@ -1,6 +1,6 @@
 """A fit's PyMC model: the graph, with the correction and with transforms that help a sampler."""
 
-from functools import partial
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,6 @@ from credrank.model.backend import Transform, pt
 from credrank.model.design import Design
 from credrank.model.games import Floats
 from credrank.model.graph import Correction, build_graph, is_correlated
-from credrank.model.layout import Layout
 from credrank.model.terms import Term
 from credrank.model.variables import free_name, free_values
 
@@ -35,24 +34,10 @@ def pymc_model(design: Design, approximation: Approximation) -> Any:
     rates = approximation.variance_rates(layout)
     if not design.corrected:
         return build_graph(design, transforms, rates)
-    reshape = partial(_reshape, approximation, layout)
-    correction = Correction(approximation.weights, approximation.mode, reshape)
+    # The graph's constants are the user's to change, so they must not be the fit's own arrays.
+    copy = deepcopy(approximation)
+    correction = Correction(copy.weights, lambda vector: copy.reshaped(layout, vector, pt))
     return build_graph(design, transforms, rates, correction)
-
-
-def _reshape(approximation: Approximation, layout: Layout, offset: Any) -> Any:
-    """Apply the reshaping to a symbolic departure from the mode."""
-    matrix, term = approximation.reshaping, layout.slot_term
-    if matrix is None:
-        return offset
-    if approximation.pooling is None or term is None:
-        return pt.constant(matrix.copy()) @ offset
-    place = layout.places[term.name]
-    own = offset[place].reshape(term.shape)[:, None]
-    shared, own = approximation.pooling.reshaped(
-        offset[layout.shared_places][None], own, matrix, pt
-    )
-    return pt.concatenate([shared[0, : place.start], own.ravel(), shared[0, place.start :]])
 
 
 class Whitened(Transform):

@@ -105,6 +105,11 @@ def fingerprint(data: Data) -> str:
     digest = hashlib.sha256(type(data).__name__.encode())
     content = {field.name: getattr(data, field.name) for field in fields(data)}
     content |= {f"covariate {name}": each for name, each in content.pop("covariates", {}).items()}
+    if (categories := content.pop("categories")) is not None:
+        content |= {
+            "categories": categories.codes.astype(np.int32),
+            "names": list(categories.categories),
+        }
     for name, value in content.items():
         if isinstance(value, np.ndarray):
             digest.update(f"{name}{value.shape}".encode())

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from credrank._display import listed
-from credrank.data import Data, Matches, Responses
+from credrank.data import Data, Matches, Responses, without_categories
 from credrank.errors import InputError
 from credrank.model.families import FAMILIES, Family
 from credrank.model.games import Floats, Games, add_up, group_rows, results_of
@@ -80,7 +80,7 @@ def make_design(data: Data, spec: Spec, features: pd.DataFrame | None = None) ->
         return _aggregate(data, spec, table, layout, family)
     _refuse_spanning_clusters(data, spec)
     shared = Layout([term for term in terms if term is not layout.slot_term], own)
-    whole, plain = replace(data, categories=None), replace(spec, category=None)
+    whole, plain = without_categories(data), replace(spec, category=None)
     parts = {}
     for number, rows in pd.Series(0, data.categories.codes).groupby(level=0).indices.items():
         if not isinstance(whole, Responses) or whole.trials[:, rows].any():

@@ -17,11 +17,10 @@ from credrank.model.variables import free_name
 
 
 class Correction(NamedTuple):
-    """The likelihood's weight, and the linear map about the mode that reshapes the draws."""
+    """The likelihood's weight, and the map that reshapes the draws."""
 
     weight: float | Floats  # with categories, one for each
-    mode: Floats
-    reshape: Callable[[Any], Any]  # of a symbolic vector less the mode
+    reshape: Callable[[Any], Any]
 
 
 def build_graph(
@@ -30,7 +29,7 @@ def build_graph(
     rates: Mapping[str, float],
     correction: Correction | None = None,
 ) -> Any:
-    """Return a new model, which shares no data with the design. `rates` are the variances' priors'."""
+    """Return a new model, which shares no data with the design. `rates` set variances' priors."""
     layout = design.layout
 
     def normal(term: Term, mean: Any = 0) -> Any:
@@ -54,8 +53,7 @@ def build_graph(
                 values,
                 pm.Data("likelihood_weight", np.copy(correction.weight), dims=dims),
             )
-            mode = correction.mode.copy()
-            corrected = (mode + correction.reshape(parameters - mode)) / layout.units
+            corrected = correction.reshape(parameters) / layout.units
             for term in layout.effects:
                 value = corrected[layout.places[term.name]].reshape(term.shape)
                 values[term.name] = pm.Deterministic(term.name, value, dims=term.dims or None)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from credrank._display import listed
+from credrank._options import flag
 from credrank.data import Data
 from credrank.errors import InputError, check_count, check_number, check_probability
 from credrank.inference import diagnostics, predictive
@@ -20,6 +21,7 @@ from credrank.model.games import Games
 from credrank.model.spec import Spec
 from credrank.model.variables import as_vectors
 from credrank.results import store
+from credrank.results.categories import BY_SIZE, Categories
 from credrank.results.imported import Origin
 from credrank.results.ranking import Ranking
 from credrank.uncertainty.intervals import convergence, describe
@@ -40,6 +42,8 @@ class Fit(Ranking):
         )
         super().__init__(run.posterior, origin, run.seed)
         self._run = run
+        self._categories = Categories(self, run) if run.design.parts else None
+        self._selection = [BY_SIZE] if self._categories else []
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The model cannot be pickled, and a user may have changed it or `idata`.
@@ -90,7 +94,8 @@ class Fit(Ranking):
             f"Allowing for that made the intervals {found.widening:.1f} times as wide "
             f"(likelihood weight {found.likelihood_weight:.3g}{held})."
         )
-        return tuple(diagnostics.notes(self._run.design, effect))
+        about = [BY_SIZE, self._categories.sentence] if self._categories else []
+        return (*diagnostics.notes(self._run.design, effect), *about)
 
     @property
     def provenance(self) -> dict[str, Any]:
@@ -113,12 +118,13 @@ class Fit(Ranking):
         -------
         DataFrame
             mean, sd, hdi_low, hdi_high, r_hat and ess_bulk for those that the model has of
-            scale, order_effect, log_tie_odds, covariate_effect[NAME] and feature_effect[NAME].
+            scale, category_scale[NAME], order_effect, log_tie_odds, covariate_effect[NAME] and
+            feature_effect[NAME].
             A coefficient is in log-odds per unit of its column.
         """
         prob = check_probability("prob", prob)
         posterior, chains = self._run.posterior, {}
-        for name, variable in posterior.drop_vars(["strength", "level"]).items():
+        for name, variable in posterior.drop_dims("player").drop_vars("level").items():
             if variable.ndim == 2:
                 chains[name] = variable.values
             else:
@@ -131,6 +137,44 @@ class Fit(Ranking):
         values = np.stack(list(chains.values()), axis=-1)
         statistics = describe(values.reshape(-1, len(chains)), prob) | convergence(values)
         return pd.DataFrame(statistics, index)
+
+    def at(self, *, category: object = None, weights: Any = None) -> Ranking:
+        """Return the ranking in one category, or with the categories weighed as you choose.
+
+        Parameters
+        ----------
+        category : str, optional
+            One of the data's categories.
+        weights : {"equal", "size"} or mapping, optional
+            How much each category counts. Those that a mapping lacks count for nothing.
+
+        Returns
+        -------
+        Ranking
+            Its accuracy follows the same weights. Nothing is fitted again.
+        """
+        categories = self._with_categories()
+        if (category is None) == (weights is None):
+            raise InputError("Give at either category= or weights=.")
+        return categories.one(category) if weights is None else categories.weighed(weights)
+
+    def by_category(self, *, prob: float = 0.95) -> pd.DataFrame:
+        """Return the leaderboard of every category.
+
+        Parameters
+        ----------
+        prob : float
+            As in `summary`, and the probability that every mark in `stands_out` is right.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `category` and `player`, with the columns of `summary`. `deviation` is
+            the strength less the player's overall one; `stands_out` is "better" or "worse" where
+            that is clear, allowing for the number of cells; and `predicted` marks a player with no
+            results in the category.
+        """
+        return self._with_categories().table(check_probability("prob", prob))
 
     def win_probability(
         self,
@@ -183,9 +227,12 @@ class Fit(Ranking):
             median interval over independent games; and the number of `units` in the data with
             the name of the `unit` (question, cluster or game).
         """
-        figures, effects = super().diagnostics(), self.effects()
-        figures["r_hat"] = np.r_[figures["r_hat"], effects["r_hat"]].max()
-        figures["ess_bulk"] = np.r_[figures["ess_bulk"], effects["ess_bulk"]].min()
+        figures, effects = super().diagnostics(), self._effects
+        others = [effects, *([self._categories.convergence] if self._categories else [])]
+        figures["r_hat"] = np.hstack([figures["r_hat"], *(each["r_hat"] for each in others)]).max()
+        figures["ess_bulk"] = np.hstack(
+            [figures["ess_bulk"], *(each["ess_bulk"] for each in others)]
+        ).min()
         figures["widening"] = self._run.approximation.widening
         return figures
 
@@ -206,7 +253,8 @@ class Fit(Ranking):
         design = self._run.design
         draws = as_vectors(design.layout, self._posterior).reshape(-1, design.layout.size)
         step = max(len(draws) // count, 1)
-        return predictive.check(design, self._run.approximation, draws[::step][:count], self.seed)
+        check = predictive.check_categories if design.parts else predictive.check
+        return check(design, self._run.approximation, draws[::step][:count], self.seed)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the draws, the data, the spec and the seed to one netCDF file.
@@ -217,6 +265,20 @@ class Fit(Ranking):
             Where to write. Only a saved fit is replaced, and a failure leaves it whole.
         """
         store.save(self._run, path)
+
+    @cached_property
+    def _effects(self) -> pd.DataFrame:
+        return self.effects()
+
+    @cached_property
+    def _answers(self) -> pd.DataFrame | None:
+        own = self._categories
+        return own.answers(own.shares) if own else super()._answers
+
+    def _with_categories(self) -> Categories:
+        if self._categories is None:
+            raise InputError(f"The fit has no categories. Read the data with {flag('category')}.")
+        return self._categories
 
     def _share_from_data(self, first: int, second: int, sd: float) -> float:
         strength = self._run.design.layout.strength

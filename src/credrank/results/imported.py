@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from credrank._display import listed
-from credrank.data import Data, from_responses
+from credrank.data import Data, from_responses, without_categories
 from credrank.data.labels import as_names, positions_of
 from credrank.data.limits import check_players
 from credrank.errors import InputError
@@ -49,7 +49,7 @@ def import_draws(idata: Any, var: str, data: Data | None) -> tuple[xr.Dataset, O
     stats = _group(idata, "sample_stats")
     origin = Origin(divergences=int(stats["diverging"].sum()) if "diverging" in stats else None)
     if data is not None:
-        origin = _with_games(origin, idata, data)
+        origin = _with_games(origin, idata, without_categories(data))
     played = origin.design.likelihood.active if origin.design else True
     level = chains.mean(axis=-1, where=played)
     variables = {
@@ -80,9 +80,9 @@ def data_warnings(origin: Origin, identified: Identification) -> list[str]:
     """Point out what in the data limits the ranking, and data that the model may not have seen."""
     if origin.design is None:
         return []
-    found = list(diagnostics.data_warnings(origin.design, identified))
+    found = list(diagnostics.data_warnings(origin.design.overall, identified))
     if origin.observed:
-        return [*found, *diagnostics.dependence_warnings(origin.design, origin.bound)]
+        return [*found, *diagnostics.dependence_warnings(origin.design.overall, origin.bound)]
     return [
         "The draws hold no record of credrank.observe on this data. Check that the model saw "
         "these games, and that it allows for any that share a question or a cluster.",

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, overload
 from warnings import warn
@@ -25,10 +25,11 @@ from credrank.inference.run import fingerprint, repeatable, versions
 from credrank.model.design import Design, games_played, independent_units
 from credrank.model.games import Floats
 from credrank.results import direct, imported
-from credrank.uncertainty import planning, ranks
-from credrank.uncertainty.intervals import convergence, describe
+from credrank.uncertainty import best, planning, ranks
+from credrank.uncertainty.intervals import convergence, describe, excludes_zero
 from credrank.uncertainty.pairing import informative_pairs
 from credrank.uncertainty.simultaneous import PairTest, simultaneous_intervals, tiers
+from credrank.uncertainty.tails import near_half
 
 if TYPE_CHECKING:
     from credrank.results.fit import Fit
@@ -42,6 +43,7 @@ class Ranking(Card):
 
     _title = "Ranking"
     _remedies = diagnostics.OWN_MODEL_REMEDIES
+    _selection: Sequence[str] = ()  # which categories and players the strengths are of
 
     def __init__(self, posterior: xr.Dataset, origin: imported.Origin, seed: int = 0) -> None:
         self._posterior, self._origin, self._seed = posterior, origin, seed
@@ -210,7 +212,7 @@ class Ranking(Card):
         DataFrame
             Players by players, in the order of `players`.
         """
-        return pd.DataFrame(self._clearly_above(prob), self._index, self.players, copy=False)
+        return pd.DataFrame(self._clearly_above(prob), self._index, self.players, copy=True)
 
     def rank_probabilities(self) -> pd.DataFrame:
         """Return the chance that each player holds each rank.
@@ -265,20 +267,25 @@ class Ranking(Card):
         return pd.DataFrame(np.transpose(bounds), self._index, names).iloc[self._order]
 
     def best_set(self, *, prob: float = 0.95) -> list[str]:
-        """Return the smallest set that holds the best player.
+        """Return the players who could be best.
+
+        The set has one member exactly when there is a `winner`. It is usually larger than the
+        players whose P(best) adds up to `prob`, which lose the best too often when leaders are
+        close.
 
         Parameters
         ----------
         prob : float
-            The least probability that it does.
+            How often the set should hold the best player, even if others are just as good.
 
         Returns
         -------
         list of str
             The likeliest first.
         """
-        p_best = self.prob_top(1)
-        return list(p_best.index[ranks.best_set(p_best.values, check_probability("prob", prob))])
+        kept = self._index[best.contenders(self._pair_test, check_probability("prob", prob))]
+        likeliest = self.prob_top(1).sort_values(ascending=False, kind="stable").index
+        return list(likeliest[likeliest.isin(kept)])
 
     def winner(self, *, prob: float = 0.95) -> str | None:
         """Name the player who is clearly above every other, if there is one.
@@ -361,6 +368,7 @@ class Ranking(Card):
         result["clear"] = bool(above[first, second] or above[second, first])
         result["prior_only"] = bool(self._groups[first] != self._groups[second])
         if self.data is not None:
+            first, second = (self.data.players.index(self.players[at]) for at in (first, second))
             result |= direct.direct_record(self.data, first, second, self.prob_better(a, b))
             if result["disagrees"]:
                 said = direct.disagreement(self.data, first, second, result)
@@ -387,18 +395,21 @@ class Ranking(Card):
         """
         first, second = self._pair(a, b)
         difference = self._strengths[:, first] - self._strengths[:, second]
-        mean, sd = float(difference.mean()), float(difference.std())
+        mean, sd = near_half(difference)
         levels = check_probability("prob", prob), check_probability("chance", chance)
         # Only the part of the precision that comes from the data grows with it.
         from_data = self._share_from_data(first, second, sd)
-        if self._groups[first] != self._groups[second] or from_data <= 0 or sd == 0:
+        linked = self._groups[first] == self._groups[second]
+        if linked and excludes_zero(difference[:, None], levels[0]).item():
+            return 0
+        if not linked or from_data <= 0 or sd == 0:
             raise InputError(
                 f"The data says next to nothing about {str(a)!r} against {str(b)!r}, so more of "
                 "the same cannot be sized. Let them play each other or common opponents, from "
                 "both sides."
             )
         growth = planning.precision_needed(mean, sd, *levels)
-        return math.ceil(self.diagnostics()["units"] * (growth - 1) / from_data)
+        return max(math.ceil(self.diagnostics()["units"] * (growth - 1) / from_data), 1)
 
     def next_matches(self, n: int = 10) -> pd.DataFrame:
         """Pick the games that would do most to settle the ranking, spread over the field.
@@ -434,6 +445,34 @@ class Ranking(Card):
         rows = [(self.players[a], self.players[b], gain) for a, b, gain in picks]
         return pd.DataFrame(rows, columns=["a", "b", "gain"])
 
+    def among(
+        self,
+        players: Iterable[object] | None = None,
+        *,
+        min_games: int | None = None,
+        active_since: object = None,
+    ) -> "Ranking":
+        """Restate ranks, tiers and P(best) among some players, with no refit.
+
+        Strengths stay as they are, measured from the mean of the whole field.
+
+        Parameters
+        ----------
+        players : iterable of str, optional
+            Those to keep.
+        min_games : int, optional
+            Keep only those with this many games.
+        active_since : date or str, optional
+            For dated matches, keep only those who played on or after it.
+
+        Returns
+        -------
+        Ranking
+        """
+        from credrank.results.views import among
+
+        return among(self, players, min_games, active_since)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Refuse: only a `Fit` can be saved, since only its model can be built again."""
         raise InputError(
@@ -468,7 +507,13 @@ class Ranking(Card):
     def _scope(self) -> str:
         """What a table or a figure must say wherever it goes."""
         warning = " Warning: the sampler failed its convergence checks; do not rely on this."
-        return imported.scope(self._origin) + warning * bool(convergence_failures(self))
+        return " ".join([*self._selection, self._applies_to]) + warning * bool(
+            convergence_failures(self)
+        )
+
+    @property
+    def _applies_to(self) -> str:
+        return imported.scope(self._origin)
 
     @cached_property
     def _convergence(self) -> dict[str, Floats]:
@@ -491,6 +536,10 @@ class Ranking(Card):
         return (
             data.accuracy.to_frame().join(data._answered) if isinstance(data, Responses) else None
         )
+
+    @property
+    def _subject(self) -> str:
+        return counted(len(self.players), "player") if self.data is None else self.data.describe()
 
     def _headlines(self) -> Sequence[str]:
         return verdict(self, 0.95)
@@ -520,7 +569,7 @@ class Ranking(Card):
     @cached_property
     def _identified(self) -> Identification:
         if self._origin.design:
-            return identify(self._origin.design.likelihood)
+            return identify(self._origin.design.overall.likelihood)
         return Identification(np.ones(len(self.players), np.int64), False, np.zeros(0, bool))
 
     @property
@@ -529,12 +578,11 @@ class Ranking(Card):
 
     @cached_property
     def _pair_test(self) -> PairTest:
-        return PairTest.from_draws(self._strengths)
+        return PairTest(self._strengths, self._groups)
 
     def _clearly_above(self, prob: float) -> NDArray[np.bool_]:
         """Apply the test of all pairs; the prior alone never makes a difference clear."""
-        linked = self._groups[:, None] == self._groups
-        return self._pair_test.clearly_above(check_probability("prob", prob)) & linked
+        return self._pair_test.clearly_above(check_probability("prob", prob))
 
     def _pair(self, a: object, b: object) -> tuple[int, int]:
         first, second = find_player(self.players, a), find_player(self.players, b)
@@ -552,10 +600,14 @@ def design_of(ranking: Ranking) -> Design | None:
     return ranking._origin.design
 
 
+def root_of(ranking: Ranking) -> Ranking:
+    """Return the fit or the imported draws that `at` and `among` were called on."""
+    return root_of(parent) if (parent := getattr(ranking, "_parent", None)) else ranking
+
+
 def subject(ranking: Ranking) -> str:
     """Say in a few words what was ranked."""
-    data = ranking.data
-    return counted(len(ranking.players), "player") if data is None else data.describe()
+    return ranking._subject
 
 
 def verdict(ranking: Ranking, prob: float) -> list[str]:
@@ -565,8 +617,8 @@ def verdict(ranking: Ranking, prob: float) -> list[str]:
     else:
         contenders = ranking.best_set(prob=prob)
         finding = (
-            f"No player is clearly above all others. With probability {level(prob)} or more, the "
-            f"best is {'one of ' * (len(contenders) > 1)}{listed(contenders, 3)}."
+            f"No player is clearly above all others. At the {level(prob)} level, "
+            f"{len(contenders):,} could be best: {listed(contenders, 3)}."
         )
     return [finding, *warning_lines(ranking)]
 

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, cast
@@ -10,6 +10,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import NDArray
 
 from credrank._display import listed
 from credrank._files import Kind, write_whole
@@ -17,14 +18,18 @@ from credrank._signals import signals_held
 from credrank.data import Matches, Responses, WinTable
 from credrank.errors import InputError
 from credrank.inference.approximation import Approximation
+from credrank.inference.lean import Lean
+from credrank.inference.pooling import Pooling
 from credrank.inference.run import Run
 from credrank.model.design import make_design
 from credrank.model.layout import Layout
 from credrank.model.spec import Spec
+from credrank.model.terms import Term
 from credrank.results.migrations import MIGRATIONS, Contents
 
 FORMAT_VERSION = 3
 _DRAWS = "posterior", "sample_stats"
+_NESTED = "lean", "pooling"
 _KINDS = {kind.__name__: kind for kind in (Responses, Matches, WinTable)}
 
 
@@ -49,6 +54,8 @@ def save(run: Run, path: str | os.PathLike[str]) -> None:
     del data[
         "metadata"
     ]  # a saved fit is passed on, and should not carry columns that it never used
+    if (categories := data["categories"]) is not None:
+        data |= {"categories": categories.codes, "category_names": list(categories.categories)}
     if isinstance(design.data, Matches):
         # In the order of `columns`; users' names are not always valid in netCDF.
         data["covariates"] = np.array([data["covariates"][n] for n in design.columns])
@@ -132,6 +139,10 @@ def _from_contents(contents: Contents, name: str) -> Run:
     if "covariates" in given:
         names = about["columns"]
         given["covariates"] = dict(zip(names, given["covariates"], strict=True))
+    if names := given.pop("category_names", None):
+        given["categories"] = pd.Categorical.from_codes(
+            given["categories"], pd.Index(names, object)
+        )
     data = _KINDS[about["kind"]](**given)
     table = pd.DataFrame(features["table"], index=list(data.players), columns=features["names"])
     design = make_design(data, spec, table)
@@ -149,7 +160,13 @@ def _from_contents(contents: Contents, name: str) -> Run:
 def _by_name(approximation: Approximation, layout: Layout) -> dict[str, Any]:
     content = _fields(approximation)
     variances = content.pop("variances")
-    terms = [{"name": t.name, "size": t.size, "variance": variances[t.name]} for t in layout.terms]
+    for group in _NESTED:
+        if part := content.pop(group):
+            content |= {f"{group}_{name}": values for name, values in _fields(part).items()}
+    terms = [
+        {"name": term.name, "size": term.size, "variance": np.array(variances[term.name]).tolist()}
+        for term in layout.terms
+    ]
     return content | {"terms": terms}
 
 
@@ -159,12 +176,25 @@ def _in_layout(content: dict[str, Any], layout: Layout, name: str) -> Approximat
     sizes = {term["name"]: term["size"] for term in terms}
     if sizes != {term.name: term.size for term in layout.terms}:
         raise InputError(f"The terms of {name}, {listed(sizes, 99)}, are defined otherwise now.")
-    owners = np.repeat(list(sizes), list(sizes.values()))
-    order = np.concatenate([np.flatnonzero(owners == term.name) for term in layout.terms])
-    content["mode"] = content["mode"][order]
+
+    def places(wanted: Sequence[Term]) -> NDArray[np.intp]:
+        owners = np.repeat(list(sizes), list(sizes.values()))
+        owners = owners[np.isin(owners, [term.name for term in wanted])]
+        return np.concatenate([np.flatnonzero(owners == term.name) for term in wanted])
+
+    content["mode"] = content["mode"][places(layout.terms)]
+    order = places([term for term in layout.terms if term is not layout.slot_term])
     if content["reshaping"] is not None:
         content["reshaping"] = content["reshaping"][np.ix_(order, order)]
-    return Approximation(variances={term["name"]: term["variance"] for term in terms}, **content)
+    if "lean_gains" in content:
+        content["lean"] = Lean(*(content.pop(f"lean_{each.name}")[order] for each in fields(Lean)))
+    if "pooling_weights" in content:
+        own = {each.name: content.pop(f"pooling_{each.name}") for each in fields(Pooling)}
+        if own["coupling"] is not None:
+            own |= {"coupling": own["coupling"][..., order], "feedback": own["feedback"][:, order]}
+        content["pooling"] = Pooling(**own)
+    variances = {term["name"]: np.array(term["variance"])[()] for term in terms}
+    return Approximation(variances=variances, **content)
 
 
 def _fields(instance: Any) -> dict[str, Any]:

@@ -18,6 +18,12 @@ def describe(draws: Floats, prob: float) -> dict[str, Floats]:
     }
 
 
+def excludes_zero(draws: Floats, prob: float) -> NDArray[np.bool_]:
+    """Mark the columns whose HDI lies to one side of zero."""
+    bounds = describe(draws, prob)
+    return (bounds["hdi_low"] > 0) | (bounds["hdi_high"] < 0)
+
+
 def convergence(chains: Floats) -> dict[str, Floats]:
     """Return rank-normalised R-hat and bulk ESS for an array of (chain, draw, variable)."""
     by_variable = np.ascontiguousarray(np.moveaxis(chains, -1, 0))
@@ -30,3 +36,15 @@ def convergence(chains: Floats) -> dict[str, Floats]:
             "r_hat": array_stats.rhat(halves),
             "ess_bulk": array_stats.ess(by_variable, method="bulk"),
         }
+
+
+def roughly_worst(chains: Floats, count: int) -> Floats:
+    """Keep the variables whose half-chains differ most in mean or in spread, as R-hat measures."""
+    half = chains.shape[1] // 2
+    halves = chains[:, : 2 * half].reshape(-1, half, chains.shape[-1])
+    folded = np.abs(halves - halves.mean(axis=(0, 1)))
+    ratios = [
+        each.mean(axis=1).var(axis=0) / (each.var(axis=(0, 1)) + 1e-300)
+        for each in (halves, folded)
+    ]
+    return chains[..., np.argsort(np.maximum(*ratios))[-count:]]

@@ -56,4 +56,6 @@ class Compiled(Engine):
         for term in layout.learned:
             own, log_variances = np.split(log_variances, [len(layout.scale_blocks(term))], axis=-1)
             scales[term.scale_name] = np.exp((own if term.scale_dims else own[..., 0]) / 2)
-        return reported_values(self.design, self.approximation.reshaped(layout, vectors)) | scales
+        # A chain at a time, since the work takes several copies.
+        vectors = np.stack([self.approximation.reshaped(layout, chain) for chain in vectors])
+        return reported_values(self.design, vectors) | scales

@@ -1,0 +1,204 @@
+"""What a fit says of its categories."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from credrank._display import counted, listed
+from credrank.data import Responses
+from credrank.data.labels import find_label
+from credrank.errors import InputError, check_choice, check_number
+from credrank.inference.diagnostics import FEW_CLUSTERS
+from credrank.inference.missing import uneven_gaps
+from credrank.inference.pooling import slot_term
+from credrank.inference.run import Run
+from credrank.model.design import independent_units
+from credrank.model.games import Floats
+from credrank.model.variables import strengths_at
+from credrank.results.ranking import Ranking
+from credrank.results.views import View
+from credrank.uncertainty.intervals import convergence, roughly_worst
+
+BY_SIZE = "Categories are weighed by their size."
+
+
+class Categories:
+    """The categories of one fit."""
+
+    def __init__(self, fit: Ranking, run: Run) -> None:
+        self.fit, self.run, self.design = fit, run, run.design
+        self.term = slot_term(run.design.layout)
+        self.names, self.shares = self.term.labels, self.term.shares
+
+    def one(self, name: object) -> Ranking:
+        """Return the ranking in one category."""
+        at = find_label(self.names, name, "category", "categories")
+        shares, part, name = np.eye(len(self.names))[at], self.design.parts.get(at), self.names[at]
+        weight = np.broadcast_to(self.run.approximation.weights, len(shares))[at]
+        cautions = []
+        if len(absent := self.players[~self.present[at]]):
+            cautions.append(
+                f"No results in {name!r} for {listed(absent)}: the other categories predict them."
+            )
+        if part and isinstance(part.data, Responses):
+            cautions += uneven_gaps(part.data)
+        if part and (units := independent_units(part.data))[0] < FEW_CLUSTERS:
+            cautions.append(f"{name!r} has only {counted(*units)}, so it leans on the others.")
+        return View(
+            self.fit,
+            strengths_at(self.design, self.run.posterior, shares),
+            replace(self.fit._origin, design=part, likelihood_weight=float(weight)),
+            [f"Strengths are those in the category {name!r}, informed by the others."],
+            subject=f"{name}: {part.data.describe() if part else 'no data'}",
+            answers=self.answers(shares),
+            cautions=cautions,
+        )
+
+    def weighed(self, weights: Any) -> Ranking:
+        """Return the ranking of a suite whose categories count as the user chooses."""
+        shares, how = self._shares(weights)
+        unseen = shares @ ~self.present
+        cautions = [
+            f"{listed(self.players[unseen > 0])} have no results in some of these categories, "
+            f"which hold up to {unseen.max():.0%} of the weight. Their strengths there are "
+            "predicted, and their accuracy leaves those out."
+        ]
+        return View(
+            self.fit,
+            strengths_at(self.design, self.run.posterior, shares),
+            replace(self.fit._origin, design=self.design.overall),
+            [how],
+            subject=self.fit._subject,
+            answers=self.answers(shares),
+            cautions=cautions if unseen.any() else (),
+        )
+
+    def table(self, prob: float) -> pd.DataFrame:
+        """Return every category's summary, with each player's departure from its overall level."""
+        means, scores, largest = [], [], np.zeros(len(self.fit._strengths))
+        for at in range(len(self.names)):
+            draws = self.departures(at)
+            mean, sd = draws.mean(axis=0), np.maximum(draws.std(axis=0), 1e-12)
+            largest = np.maximum(largest, (np.abs(draws - mean) / sd).max(axis=1))
+            means.append(mean)
+            scores.append(mean / sd)
+        bar, tables = np.quantile(largest, prob), {}
+        for name, mean, score, present in zip(self.names, means, scores, self.present, strict=True):
+            marks = np.select([score > bar, score < -bar], ["better", "worse"], "")
+            own = {"deviation": mean, "stands_out": marks, "predicted": ~present}
+            summary = self.one(name).summary(prob)
+            summary.attrs = {}
+            tables[name] = summary.join(pd.DataFrame(own, self.players))
+        table = pd.concat(tables, names=["category", "player"]).reset_index()
+        scope = f"Each category is informed by the others. {self.fit._applies_to}"
+        table.attrs = self.fit.summary(prob).attrs | {"scope": scope, "questions": {}}
+        return table
+
+    def departures(self, at: int) -> Floats:
+        """Return draws of the centred strengths in a category, less the overall ones."""
+        draws = self.deviations[:, at] - self.average
+        return draws - draws.mean(
+            axis=1, keepdims=True, where=self.design.overall.likelihood.active
+        )
+
+    def answers(self, shares: Floats) -> pd.DataFrame | None:
+        """Weigh each player's accuracies, over the categories that it answered."""
+        if not isinstance(self.design.data, Responses):
+            return None
+        total, weight, questions = np.zeros((3, len(self.players)))
+        for at, part in self.design.parts.items():
+            if shares[at] and isinstance(part.data, Responses):
+                total += shares[at] * part.data.accuracy.fillna(0).to_numpy()
+                weight += shares[at] * self.present[at]
+                questions += part.data._answered.to_numpy()
+        columns = {
+            "accuracy": total / np.where(weight, weight, np.nan),
+            "questions": questions.astype(int),
+        }
+        return pd.DataFrame(columns, self.players)
+
+    @cached_property
+    def sentence(self) -> str:
+        """Say how much the categories differ."""
+        active = self.design.overall.likelihood.active
+        spreads = [
+            np.sqrt(np.mean(self.departures(at)[:, active] ** 2)) for at in range(len(self.names))
+        ]
+        field = np.sqrt(np.mean(self.fit._strengths[:, active] ** 2))
+        most = int(np.argmax(spreads))
+        return (
+            f"In a category, a player typically departs from its overall level by "
+            f"{np.sqrt(np.mean(np.square(spreads))):.2f} log-odds, where players differ from the "
+            f"field's mean by {field:.2f}. They depart most in {self.names[most]!r} "
+            f"({spreads[most]:.2f})."
+        )
+
+    @cached_property
+    def convergence(self) -> dict[str, Floats]:
+        """R-hat and ESS of the cells that a quick check finds to mix worst."""
+        shape = *self.run.posterior["level"].shape, -1
+        cells = (
+            roughly_worst((self.departures(at) + self.fit._strengths).reshape(shape), 2)
+            for at in range(len(self.names))
+        )
+        return convergence(np.concatenate(list(cells), axis=-1))
+
+    @cached_property
+    def present(self) -> Any:
+        """Whether each player has any result in each category: (categories, players)."""
+        present = np.zeros(self.term.shape, bool)
+        for at, part in self.design.parts.items():
+            if isinstance(part.data, Responses):
+                present[at] = part.data.trials.any(axis=1)
+            else:
+                present[at, np.r_[part.likelihood.a, part.likelihood.b]] = True
+        return present
+
+    @cached_property
+    def deviations(self) -> Floats:
+        """The term's draws: (draws, categories, players)."""
+        return self.run.posterior[self.term.name].values.reshape(-1, *self.term.shape)
+
+    @cached_property
+    def average(self) -> Floats:
+        """Their mean over categories, by size."""
+        return self.shares @ self.deviations
+
+    @property
+    def players(self) -> pd.Index:
+        """The names."""
+        return self.fit._index
+
+    def _shares(self, weights: Any) -> tuple[Floats, str]:
+        if not isinstance(weights, Mapping | pd.Series):
+            if not isinstance(weights, str):
+                raise InputError(
+                    "weights must be 'equal', 'size' or a mapping of categories to numbers."
+                )
+            check_choice("weights", weights, ("equal", "size"))
+            equal = np.full(len(self.names), 1 / len(self.names))
+            return (
+                (equal, "Every category counts the same.")
+                if weights == "equal"
+                else (self.shares, BY_SIZE)
+            )
+        shares = np.zeros(len(self.names))
+        for name, weight in weights.items():
+            at = find_label(self.names, name, "category", "categories")
+            shares[at] += check_number(f"The weight of {self.names[at]!r}", weight, at_least=0)
+        if not shares.any():
+            raise InputError("At least one category needs a weight above zero.")
+        shares = shares / shares.max()
+        shares /= shares.sum()
+        order = [at for at in np.argsort(-shares, kind="stable") if shares[at]]
+        named = ", ".join(f"{self.names[at]!r} {shares[at]:.0%}" for at in order[:8])
+        more = f", and {len(order) - 8:,} more" * (len(order) > 8)
+        left = f" The other {counted(len(shares) - len(order), 'category is', 'categories are')} left out."
+        return (
+            shares,
+            f"Categories are weighed as chosen: {named}{more}.{left * (len(order) < len(shares))}",
+        )
