@@ -10,9 +10,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from credrank._display import listed
+from credrank._display import counted, listed
+from credrank.data.limits import check_category_count
 from credrank.errors import InputError
 
+# The options that group questions or matches, and the field that each fills.
+GROUPINGS = {"cluster": "clusters", "category": "categories"}
 _Value = TypeVar("_Value")
 _INVISIBLE = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u200b": "", "\ufeff": ""})
 
@@ -88,25 +91,62 @@ def cluster_codes(labels: ArrayLike | None, count: int, unit: str) -> NDArray[np
     """Give each cluster a number from 0, in order of first appearance."""
     if labels is None:
         return None
-    if np.shape(labels) != (count,):
-        raise InputError(f"cluster needs one label for each {unit}: {count:,} in all.")
+    _check_length(labels, count, unit, "cluster")
     codes, _ = pd.factorize(pd.Series(labels))
-    if (codes < 0).any():
-        raise InputError(f"The cluster of {unit} {np.argmax(codes < 0) + 1:,} is missing.")
+    _check_present(codes, unit, "cluster")
     return frozen(codes, np.int32)
+
+
+def category_labels(labels: Any, count: int, unit: str) -> pd.Categorical | None:
+    """Name each category by text. A Categorical keeps its order, and its unused labels."""
+    if labels is None:
+        return None
+    _check_length(labels, count, unit, "category")
+    if isinstance(labels, pd.Categorical):
+        codes, values = labels.codes, labels.categories
+    else:
+        codes, values = pd.factorize(pd.Series(labels))
+    check_category_count(len(values))
+    # A null has the code -1, and so takes the last of these.
+    merged, names = pd.factorize(np.array([*(as_text(v) or None for v in values), None], object))
+    codes = merged.astype(np.int16)[codes]
+    _check_present(codes, unit, "category")
+    index = pd.Index(as_names(names, None, "category"), dtype=object)
+    return _read_only(pd.Categorical.from_codes(codes, index))
+
+
+def _check_length(labels: Any, count: int, unit: str, what: str) -> None:
+    if np.shape(labels) != (count,):
+        raise InputError(f"{what} needs one label for each {unit}: {count:,} in all.")
+
+
+def _check_present(codes: NDArray[np.integer], unit: str, what: str) -> None:
+    if (codes < 0).any():
+        raise InputError(f"The {what} of {unit} {np.argmax(codes < 0) + 1:,} is missing.")
+
+
+def _read_only(labels: pd.Categorical) -> pd.Categorical:
+    return pd.Categorical.from_codes(frozen(labels.codes), dtype=labels.dtype)
+
+
+def count_groups(data: Any) -> list[str]:
+    """Count the clusters and the categories, for a description."""
+    parts = [] if data.clusters is None else [counted(data.clusters.max(initial=-1) + 1, "cluster")]
+    if data.categories is not None:
+        parts.append(counted(len(data.categories.categories), "category", "categories"))
+    return parts
 
 
 def label_rows(data: Any, count: int, unit: str) -> None:
     """Check and store what every kind of data says of its questions, matches or rows."""
     metadata = {}
     for name, labels in data.metadata.items():
-        if np.shape(labels) != (count,):
-            raise InputError(f"{name!r} needs one label for each {unit}: {count:,} in all.")
-        coded = pd.Categorical(labels)
-        metadata[str(name)] = pd.Categorical.from_codes(frozen(coded.codes), dtype=coded.dtype)
+        _check_length(labels, count, unit, repr(name))
+        metadata[str(name)] = _read_only(pd.Categorical(labels))
     set_fields(
         data,
         clusters=cluster_codes(data.clusters, count, unit),
+        categories=category_labels(data.categories, count, unit),
         metadata=ReadOnly(metadata),
         notes=tuple(map(str, data.notes)),
         warnings=tuple(map(str, data.warnings)),

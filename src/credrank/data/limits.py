@@ -8,6 +8,7 @@ MAX_PLAYERS = 10_000
 # Responses set every model against every other, and the dependence correction is dense.
 MAX_DENSE_PLAYERS = 3_000
 MAX_CELLS = 100_000_000
+MAX_CATEGORIES = 1_000
 # Work on responses takes about so many cells at a time, so that its copies stay small.
 BLOCK_CELLS = 2**21
 # Past this, the games swamp the prior in floating point, and the level cannot be solved for.
@@ -29,6 +30,15 @@ def check_players(count: int, limit: int = MAX_PLAYERS) -> None:
         raise InputError(f"The data has {found}; a ranking needs at least two players.")
     if count > limit:
         raise InputError(f"The data has {count:,} players; the limit is {limit:,}. {USUAL_CAUSE}")
+
+
+def check_category_count(count: int, subject: str = "The data has") -> None:
+    """Refuse more categories than the limit."""
+    if count > MAX_CATEGORIES:
+        raise InputError(
+            f"{subject} {count:,} categories; the limit is {MAX_CATEGORIES:,}. The usual cause is "
+            "an id column, with a category for each question or match. Name a coarser one."
+        )
 
 
 def check_tensor(players: int, questions: int, trials: int = 1) -> None:

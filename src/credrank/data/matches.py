@@ -13,17 +13,19 @@ from credrank.data.labels import (
     ReadOnly,
     as_names,
     as_sides,
+    count_groups,
     frozen,
     label_rows,
     set_fields,
 )
 from credrank.data.limits import check_players
+from credrank.data.selection import Selectable
 from credrank.data.win_table import WinTable
 from credrank.errors import InputError
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Matches(Card):
+class Matches(Card, Selectable):
     """Head-to-head matches, one a row, in the order given.
 
     Build one with `from_frame` or `credrank.read`.
@@ -49,7 +51,7 @@ class Matches(Card):
     categories : Categorical or None
         The category of each match.
     metadata : mapping of str to Categorical
-        Further labels of each match, by which `cluster=` can group them later.
+        Further labels of each match, which `cluster=` and `category=` can name later.
     notes : tuple of str
         What the reader chose or left out.
     warnings : tuple of str
@@ -120,6 +122,7 @@ class Matches(Card):
         date: str | None = None,
         date_format: str | None = None,
         cluster: str | Sequence[str] | None = None,
+        category: str | Sequence[str] | None = None,
         neutral: str | None = None,
         covariates: Sequence[str] | None = None,
         players: Iterable[object] | None = None,
@@ -153,6 +156,8 @@ class Matches(Card):
             The column of dates, and its `strptime` format where the spelling is ambiguous.
         cluster : str or list of str, optional
             A column, such as the prompt, that groups matches which are not independent.
+        category : str or list of str, optional
+            The column of each match's category, such as a subject or a language.
         neutral : str, optional
             A true/false column that marks matches with no home side.
         covariates : list of str, optional
@@ -210,9 +215,7 @@ class Matches(Card):
         matches = counted(len(self), "match", "matches")
         ties = counted(int((self.outcome == 0).sum()), "tie")
         text = f"{counted(len(self.players), 'player')}, {matches} ({ties})"
-        if self.clusters is not None:
-            text += f", {counted(self.clusters.max() + 1, 'cluster')}"
-        return text
+        return ", ".join([text, *count_groups(self)])
 
     def _take(self, rows: NDArray[np.intp]) -> "Matches":
         """Keep the matches at these positions, and every player."""

@@ -8,14 +8,25 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from credrank._display import Card, counted
-from credrank.data.labels import as_names, as_numbers, cluster_codes, label_rows, sealed, set_fields
+from credrank.data.categories import usable_categories
+from credrank.data.labels import (
+    as_names,
+    as_numbers,
+    category_labels,
+    cluster_codes,
+    count_groups,
+    label_rows,
+    sealed,
+    set_fields,
+)
 from credrank.data.limits import BLOCK_CELLS, check_tensor
+from credrank.data.selection import Selectable
 from credrank.data.win_table import WinTable, from_dense
 from credrank.errors import InputError
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Responses(Card):
+class Responses(Card, Selectable):
     """Scores in [0, 1] of players on questions, over one or more trials.
 
     Build one with `from_array`, `from_frame` or `credrank.read`.
@@ -33,7 +44,7 @@ class Responses(Card):
     categories : Categorical or None
         The category of each question.
     metadata : mapping of str to Categorical
-        Further labels of each question, by which `cluster=` can group them later.
+        Further labels of each question, which `cluster=` and `category=` can name later.
     notes : tuple of str
         What the reader chose or left out.
     warnings : tuple of str
@@ -76,6 +87,7 @@ class Responses(Card):
         questions: Iterable[object] | None = None,
         out_of: ArrayLike | None = None,
         cluster: ArrayLike | None = None,
+        category: ArrayLike | None = None,
     ) -> "Responses":
         """Build responses from a tensor.
 
@@ -90,6 +102,8 @@ class Responses(Card):
             The number of trials behind each count of successes.
         cluster : array_like, optional
             A label for each question. Questions that share one are not taken as independent.
+        category : array_like, optional
+            The category of each question, such as its subject.
 
         Returns
         -------
@@ -118,6 +132,8 @@ class Responses(Card):
         else:
             tensor = None
             successes, trials = _counts(values, out_of, labels)
+        if (categories := category_labels(category, values.shape[1], "question")) is not None:
+            categories = usable_categories(categories, len(categories), "question")
         return cls(
             players=labels[0],
             questions=labels[1],
@@ -125,6 +141,7 @@ class Responses(Card):
             trials=trials,
             scores=tensor,
             clusters=cluster_codes(cluster, values.shape[1], "question"),
+            categories=categories,
         )
 
     @classmethod
@@ -141,6 +158,7 @@ class Responses(Card):
         score_range: tuple[float, float] | None = None,
         missing: str | None = None,
         cluster: str | Sequence[str] | None = None,
+        category: str | Sequence[str] | None = None,
         players: Iterable[object] | None = None,
         ignore: Sequence[str] | None = None,
         keep: Sequence[str] | None = None,
@@ -172,6 +190,8 @@ class Responses(Card):
             Whether an absent answer is left out or counts as wrong.
         cluster : str or list of str, optional
             A column that groups questions which are not independent.
+        category : str or list of str, optional
+            The column of each question's category, such as a subject or a language.
         players : iterable, optional
             Every player, in the order to keep; by default in order of first appearance.
         ignore : list of str, optional
@@ -235,9 +255,7 @@ class Responses(Card):
         fewest = self.trials.min(where=self.trials > 0, initial=most)
         trials = counted(most, "trial") if fewest == most else f"{fewest:,} to {most:,} trials"
         sizes = counted(len(self.players), "player"), counted(len(self.questions), "question")
-        parts = [" x ".join([*sizes, trials])]
-        if self.clusters is not None:
-            parts.append(counted(self.clusters.max() + 1, "cluster"))
+        parts = [" x ".join([*sizes, trials]), *count_groups(self)]
         if missing := int((self.trials == 0).sum()):
             parts.append(counted(missing, "missing cell"))
         return ", ".join(parts)

@@ -7,20 +7,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from pandas.api.types import union_categoricals
 
 from credrank._display import Card, counted, listed
 from credrank.data.labels import (
+    GROUPINGS,
     as_names,
     as_numbers,
     as_sides,
     as_text,
     cluster_codes,
+    count_groups,
     frozen,
     label_rows,
     sealed,
     set_fields,
 )
 from credrank.data.limits import check_players
+from credrank.data.selection import Selectable
 from credrank.errors import InputError
 
 REVERSED_NOTE = "Read as a win matrix: the column beats the row, since the rows are the losers."
@@ -29,12 +33,12 @@ CLUSTER_NAMES = "cluster name"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class WinTable(Card):
+class WinTable(Card, Selectable):
     """Wins and ties between pairs of players, with no order in time.
 
     Build one with `from_matrix`, `credrank.read` or the `win_table` method of other data.
     Only pairs that met are stored, and a pair may stand in several rows. Tables add:
-    ``table + table`` aligns the names of the players, and those of the clusters.
+    ``table + table`` aligns the names of the players, the clusters and the categories.
 
     Attributes
     ----------
@@ -53,7 +57,7 @@ class WinTable(Card):
     categories : Categorical or None
         The category of each row.
     metadata : mapping of str to Categorical
-        Further labels of each row, by which `cluster=` can group them later.
+        Further labels of each row, which `cluster=` and `category=` can name later.
     notes : tuple of str
         What the reader chose or left out.
     warnings : tuple of str
@@ -150,6 +154,7 @@ class WinTable(Card):
         mirrored: str | None = None,
         neutral: str | None = None,
         cluster: str | Sequence[str] | None = None,
+        category: str | Sequence[str] | None = None,
         players: Iterable[object] | None = None,
         ignore: Sequence[str] | None = None,
         keep: Sequence[str] | None = None,
@@ -175,6 +180,8 @@ class WinTable(Card):
             A true/false column that marks rows with no home side.
         cluster : str or list of str, optional
             A column, such as the prompt, that groups rows whose games are not independent.
+        category : str or list of str, optional
+            The column of each row's category, such as a subject or a language.
         players : iterable, optional
             Every player, in the order to keep; by default in order of first appearance.
         ignore : list of str, optional
@@ -224,9 +231,7 @@ class WinTable(Card):
         ties = self.tied.sum()
         games = counted(self.wins_a.sum() + self.wins_b.sum() + ties, "game")
         text = f"{counted(len(self.players), 'player')}, {games} ({counted(ties, 'tie')})"
-        if self.clusters is not None:
-            text += f", {counted(self.clusters.max(initial=-1) + 1, 'cluster')}"
-        return text
+        return ", ".join([text, *count_groups(self)])
 
     def __add__(self, other: "WinTable") -> "WinTable":
         if not isinstance(other, WinTable):
@@ -248,7 +253,15 @@ class WinTable(Card):
             for name, labels in self.metadata.items()
             if name in other.metadata
         }
-        if self.clusters is not None or other.clusters is not None:
+        for option, name in GROUPINGS.items():
+            if (getattr(self, name) is None) != (getattr(other, name) is None):
+                raise InputError(
+                    f"A win table with {name} cannot be added to one without. Read both with the "
+                    f"same {option}=, or both without it."
+                )
+        if self.categories is not None and other.categories is not None:
+            joined["categories"] = union_categoricals([self.categories, other.categories])
+        if self.clusters is not None:
             self._check_cluster_names()
             other._check_cluster_names()
             joined["clusters"] = metadata[CLUSTER_NAMES].codes
@@ -268,13 +281,8 @@ class WinTable(Card):
 
     def _check_cluster_names(self) -> None:
         """Refuse to be added to clustered counts, unless it is known which clusters are shared."""
-        if self.clusters is None:
-            raise InputError(
-                "A win table with clusters cannot be added to one without. Read both with the "
-                "same cluster=, or both without it."
-            )
         named = cluster_codes(self.metadata.get(CLUSTER_NAMES), len(self.a), "row")
-        if named is None or not np.array_equal(named, self.clusters):
+        if named is None or (named != self.clusters).any():
             raise InputError(
                 "A win table's clusters have only numbers, so they cannot be aligned with "
                 "another's. Read the counts again from their files or frames, as in "
@@ -283,9 +291,10 @@ class WinTable(Card):
 
     def _take(self, rows: NDArray[np.intp]) -> "WinTable":
         """Keep the rows at these positions, and every player."""
+        counts = "wins_a", "wins_b", "tied", "tied_wrong"
         columns = {
             name: getattr(self, name)[rows]
-            for name in ("a", "b", "wins_a", "wins_b", "tied", "seated", "tied_wrong", "clusters")
+            for name in ("a", "b", *counts, "seated", *GROUPINGS.values())
             if getattr(self, name) is not None
         }
         metadata = {name: labels[rows] for name, labels in self.metadata.items()}

@@ -9,7 +9,7 @@ import pandas as pd
 from credrank._display import counted, listed
 from credrank._options import Options, flag, refuse_others
 from credrank.data import Responses, WinTable
-from credrank.data.labels import as_numbers
+from credrank.data.labels import GROUPINGS, as_numbers
 from credrank.data.limits import check_cells, check_players
 from credrank.errors import InputError, check_choice, check_number
 from credrank.readers.build import checked_notes
@@ -17,7 +17,7 @@ from credrank.readers.options import MISSING
 from credrank.readers.roles import Roles
 from credrank.readers.tables.matrix import MATRIX_NOTE
 
-_OPTIONS = {"players", "keep", "out_of", "max_score", "missing", "cluster"}
+_OPTIONS = {"players", "keep", "out_of", "max_score", "missing", *GROUPINGS}
 
 
 def array_data(array: Any, options: Options) -> Responses | WinTable:
@@ -57,15 +57,16 @@ def xarray_data(array: Any, options: Options) -> Responses | WinTable:
     players, questions = (array.get_index(name) for name in dims[:2])
     if "players" in options and dims[0] in array.coords:
         raise InputError(f"{flag('players')} cannot apply: the array names its players itself.")
-    if isinstance(cluster := options.get("cluster"), str):
-        check_choice("cluster", cluster, list(array.coords))
-        options = {**options, "cluster": array[cluster].values}
+    for option in GROUPINGS:
+        if isinstance(coordinate := options.get(option), str):
+            check_choice(option, coordinate, list(array.coords))
+            options = {**options, option: array[coordinate].values}
     note = roles.sentence("an array of scores")
     return _responses(array.data, {"players": players, **options}, questions, note)
 
 
 def _responses(array: Any, options: Options, questions: pd.Index | None, note: str) -> Responses:
-    for name in ("out_of", "cluster"):
+    for name in ("out_of", *GROUPINGS):
         if isinstance(options.get(name), str):
             raise InputError(f"{flag(name)} cannot name a column, since an array has none.")
     if "max_score" in options:
@@ -91,6 +92,7 @@ def _responses(array: Any, options: Options, questions: pd.Index | None, note: s
             questions=questions,
             out_of=options.get("out_of"),
             cluster=options.get("cluster"),
+            category=options.get("category"),
         )
     except InputError as error:
         if "[0, 1]" not in str(error) or "max_score" in options:

@@ -63,6 +63,7 @@ def _pair_fields(rows: Rows, options: Options) -> dict[str, Any]:
         "a": a,
         "b": b,
         "clusters": values["cluster"].codes if "cluster" in values else None,
+        "categories": values.get("category"),
         "metadata": rows.named(METADATA),
         "notes": rows.notes,
     }

@@ -14,11 +14,13 @@ import pandas as pd
 
 from credrank._display import counted, listed
 from credrank._options import Options, flag
+from credrank.data.labels import GROUPINGS
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column, Groups
 from credrank.readers.formats.table import Table, column_names
 from credrank.readers.roles import Roles
 from credrank.readers.rows import MATCHES, Rows
+from credrank.readers.suggestions import likely_categories, suggest_category
 from credrank.readers.tables.counts import as_counts, has_counts, has_wins
 from credrank.readers.tables.layouts import has_results, table_rows
 from credrank.readers.tables.long import RESPONSE_OPTIONS
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 
 OF_SINGLE_MATCHES = {"covariates", "date", "date_format"}
 MAX_GROUPS = 20_000_000
+_GLANCE = 10_000
 
 
 def collect(frame: "LazyFrame[Any]") -> pd.DataFrame:
@@ -42,13 +45,13 @@ def holds_games(columns: list[str], options: Options) -> bool:
     """Tell from the names alone whether the rows are matches, or counts of them."""
     if "layout" in options:
         return options["layout"] in ("matches", "counts")
-    # A cluster says nothing of the layout, and may be a nested key, which is no column.
-    others = {name: value for name, value in options.items() if name != "cluster"}
+    # A grouping says nothing of the layout, and may be a nested key, which is no column.
+    others = {name: value for name, value in options.items() if name not in GROUPINGS}
     return not options.keys() & RESPONSE_OPTIONS and has_results(Roles(columns, others))
 
 
 def counted_rows(frame: "LazyFrame[Any]", options: Options) -> Rows:
-    """Read matches, or counts of them, as the counts of each pair and cluster."""
+    """Read matches, or counts of them, as the counts of each pair, cluster and category."""
     if asked := [flag(name) for name in options if name in OF_SINGLE_MATCHES]:
         raise InputError(
             f"A lazy frame is counted by its engine, and counts have no {' or '.join(asked)}. "
@@ -58,7 +61,11 @@ def counted_rows(frame: "LazyFrame[Any]", options: Options) -> Rows:
     query = _Query(frame, options)
     dates = [name for name in query.roles.runners_up("date") if name not in query.keys]
     columns = [name for name in query.roles.columns if name not in dates]
-    rows = table_rows(_GroupedTable(columns, lambda *_: [], grouped=True, query=query), options)
+    table = _GroupedTable(columns, lambda *_: [], grouped=True, query=query)
+    rows = table_rows(table, options)
+    if "category" not in options:
+        heads = table.load(likely_categories(query.roles.free), _GLANCE)
+        rows.notes += suggest_category({name: head.labels() for name, head in heads.items()})
     if rows.kind == MATCHES:
         rows = as_counts(rows, rows.values["times"])
     rows.notes.append(
@@ -92,10 +99,10 @@ class _Query:
                 self.keys |= {name: nw.col(self.native[name]) for name in plain}
 
     def _label_columns(self) -> list[str]:
-        """Name each column that could say who played, who won, where, or in which cluster."""
+        """Name each column that could say who played, who won, where, or in which group."""
         roles = self.roles
         names = [name for pair in roles.pair_candidates("a", "b") for name in pair]
-        for role in ("winner", "loser", "tied", "neutral", "cluster"):
+        for role in ("winner", "loser", "tied", "neutral", *GROUPINGS):
             names += roles.candidates(role)
         return list(dict.fromkeys(names + spare_results(roles, bool(roles.candidates("loser")))))
 
@@ -145,7 +152,7 @@ class _Query:
             raise InputError(
                 f"The columns {listed(self.keys, 10)} have more than {MAX_GROUPS:,} combinations, "
                 "too many to bring back. Check that none of them is an id of each row, and "
-                "choose larger clusters or none."
+                "choose larger clusters or categories, or none."
             )
         found = found.iloc[np.lexsort([_places(found[key]) for key in reversed(by)])]
         cells = {name: found[key] for name, key in zip(self.keys, by, strict=False)}

@@ -1,14 +1,16 @@
 """What the data classes' own constructors need in order to read a pandas frame."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import pandas as pd
 
-from credrank._options import given
-from credrank.data import Matches, Responses, WinTable
+from credrank._options import Options
+from credrank.data import Data, Matches, Responses, WinTable
 from credrank.readers.build import data_fields
-from credrank.readers.formats.table import column_names, frame_table
+from credrank.readers.formats.table import Table, column_names, frame_table
+from credrank.readers.rows import Rows
+from credrank.readers.source import read_with
 from credrank.readers.tables.axes import label_axis, refuse_question_rows, rows_lose
 from credrank.readers.tables.counts import count_rows
 from credrank.readers.tables.derived import with_derived
@@ -20,22 +22,39 @@ _Names = Iterable[object] | None
 
 def responses_from_frame(cls: type[Responses], frame: pd.DataFrame, **keywords: Any) -> Responses:
     """Read a long frame."""
-    options = given(**keywords)
-    table = with_derived(frame_table(frame), options)
-    return cls(**data_fields(long_rows(table, options), options))
+    return _read(
+        cls,
+        frame,
+        keywords,
+        lambda table, options: long_rows(with_derived(table, options), options),
+    )
 
 
 def matches_from_frame(cls: type[Matches], frame: pd.DataFrame, **keywords: Any) -> Matches:
     """Read a match from each row, and keep every spare numeric column as a covariate."""
-    options, table = given(**keywords), frame_table(frame)
-    numeric = column_names(name for name, dtype in frame.dtypes.items() if dtype.kind in "biuf")
-    return cls(**data_fields(match_rows(table, options, keep_numeric=numeric), options))
+
+    def reader(table: Table, options: Options) -> Rows:
+        numeric = column_names(name for name, dtype in frame.dtypes.items() if dtype.kind in "biuf")
+        return match_rows(table, options, keep_numeric=numeric)
+
+    return _read(cls, frame, keywords, reader)
 
 
 def counts_from_frame(cls: type[WinTable], frame: pd.DataFrame, **keywords: Any) -> WinTable:
     """Read the counts of a pair from each row."""
-    options = given(**keywords)
-    return cls(**data_fields(count_rows(frame_table(frame), options), options))
+    return _read(cls, frame, keywords, count_rows)
+
+
+def _read(
+    cls: type[Data],
+    frame: pd.DataFrame,
+    keywords: Options,
+    reader: Callable[[Table, Options], Rows],
+) -> Any:
+    table = frame_table(frame)
+    return read_with(
+        lambda options: cls(**data_fields(reader(table, options), options)), keywords, frame
+    )
 
 
 def score_labels(frame: pd.DataFrame, players: _Names, questions: _Names) -> tuple[_Names, _Names]:

@@ -1,6 +1,7 @@
 """Labels that group the questions or matches of data that is already built."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -8,12 +9,14 @@ import numpy as np
 import pandas as pd
 
 from credrank._display import listed
-from credrank._options import flag
-from credrank.data import Data, Responses
-from credrank.data.labels import as_text
+from credrank._options import Options, flag
+from credrank.data import Data, Responses, WinTable
+from credrank.data.categories import usable_categories
+from credrank.data.labels import GROUPINGS, as_text, set_fields
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
 from credrank.readers.rows import joint_names
+from credrank.readers.suggestions import category_note, suggest_category
 
 
 def names_columns(grouping: object) -> bool:
@@ -40,9 +43,35 @@ def with_metadata(data: Data, columns: Mapping[str, pd.Series]) -> Data:
     return replace(data, metadata={**data.metadata, **added})
 
 
-def with_clusters(data: Data, cluster: Any) -> Data:
-    """Group the questions or matches as `cluster=` says."""
-    return replace(data, clusters=labels_of(data, cluster, "cluster").codes)
+def with_groupings(data: Data, asked: Options, passed: Container[str]) -> Data:
+    """Apply `cluster=` and `category=`, but for those that a reader was passed and has applied."""
+    fields: dict[str, Any] = {
+        GROUPINGS[option]: labels_of(data, grouping, option)
+        for option, grouping in asked.items()
+        if option not in passed or getattr(data, GROUPINGS[option]) is None
+    }
+    if "category" in asked:
+        labels = fields.get("categories", data.categories)
+        fields["categories"] = usable_categories(labels, *_size(data))
+        followed = set(map(category_note, data.metadata))
+        fields["notes"] = [note for note in data.notes if note not in followed]
+    return replace(data, **fields) if fields else data
+
+
+def with_suggestion(data: Data, cluster: Any) -> Data:
+    """Note a label that could be the category, unless it is the cluster."""
+    taken = cluster if names_columns(cluster) else ()
+    spare = {name: each for name, each in data.metadata.items() if not is_among(taken, [name])}
+    if data.categories is None and (notes := suggest_category(spare)):
+        data = copy(data)  # `replace` would copy every array of a long log
+        set_fields(data, notes=tuple(dict.fromkeys([*data.notes, *notes])))
+    return data
+
+
+def _size(data: Data) -> tuple[float, str]:
+    if isinstance(data, WinTable):
+        return (data.wins_a + data.wins_b + data.tied).sum(), "game"
+    return (len(data.questions), "question") if isinstance(data, Responses) else (len(data), "game")
 
 
 def labels_of(data: Data, grouping: Any, option: str) -> pd.Categorical:

@@ -52,11 +52,13 @@ def lazy_rows(frames: "list[LazyFrame[Any]]", options: Options) -> Rows:
     return merge_rows(parts, names)
 
 
-def refuse_row_labels(source: Any, options: Options) -> None:
+def refuse_row_labels(source: Any, options: Options, option: str) -> None:
     """Refuse labels from outside for matches that will be counted, and so lose their places."""
     for frame in lazy_frames(source, options):
         if holds_games(column_names(frame.collect_schema()), options):
-            raise InputError("To cluster the matches of a lazy frame, name a column of it.")
+            raise InputError(
+                f"For the matches of a lazy frame, {option}= must name a column of it."
+            )
 
 
 def _rows(frame: "LazyFrame[Any]", options: Options, name: str | None) -> Rows:

@@ -63,8 +63,8 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
         ),
         "category": (
             Value("str, list of str, mapping, function or array_like", _JOINED.parsed),
-            "The subject or kind of each question or match, given as for cluster. A fit then has "
-            "a strength for each player in each category.",
+            "The subject or kind of each question or match, given as for cluster. A fit or a diff "
+            "then has a result in each category.",
         ),
         "ignore": (_GATHERED, "Columns to leave out, and to give no warning about."),
         "keep": (_GATHERED, "Names that look like a total, a placeholder or a fact, but are none."),
@@ -101,7 +101,7 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
         ),
         "metadata": (
             Value("path or DataFrame", {"metavar": "FILE"}),
-            "A table of questions, then their labels, such as a passage to cluster by.",
+            "A table of questions, then their labels, such as a passage or a category.",
         ),
         "missing": (
             _one_of(*MISSING),

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from credrank._display import listed
 from credrank._options import Options, flag
+from credrank.data.labels import GROUPINGS
 from credrank.errors import InputError
 
 # Names are compared by `plain`. A later group counts only where no earlier one is present.
@@ -61,8 +62,8 @@ _USUAL_PAIRS = {
         "player1wins/player2wins",
     ),
 }
-ANY_LAYOUT = frozenset({"players", "ignore", "keep", "drop_missing", "cluster"})
-_LIST_OPTIONS = frozenset({"player", "question", "cluster", "covariates", "ignore"})
+ANY_LAYOUT = frozenset({"players", "ignore", "keep", "drop_missing", *GROUPINGS})
+_LIST_OPTIONS = frozenset({"player", "question", *GROUPINGS, "covariates", "ignore"})
 _COLUMN_OPTIONS = _LIST_OPTIONS | set(_USUAL) | {role for pair in _USUAL_PAIRS for role in pair}
 _KNOWN = frozenset(
     name
@@ -116,6 +117,11 @@ class Roles:
         """The columns that have no role so far and are not ignored."""
         return [name for name in self.columns if name not in self._taken]
 
+    @property
+    def grouping(self) -> list[str]:
+        """The columns that the options name for the clusters and the categories."""
+        return [name for role in GROUPINGS for name in self.named(role)]
+
     def named(self, role: str) -> list[str]:
         """Return the columns that the options name for a role."""
         return self._named.get(role, [])
@@ -124,11 +130,11 @@ class Roles:
         """Return the columns that could play a role."""
         if role in self.options:
             return self.named(role)
-        # A cluster or a covariate may be the date, the neutral flag or the question as well.
+        # A grouping or a covariate may be the date, the neutral flag or the question as well.
         doubling = role in ("date", "neutral", "question")
         for pool in (
             self.free,
-            self.named("cluster") + self.named("covariates") if doubling else [],
+            self.grouping + self.named("covariates") if doubling else [],
         ):
             for group in _USUAL.get(role, ()):
                 if found := [name for name in pool if plain(name) in group.split()]:
@@ -147,7 +153,7 @@ class Roles:
             if first not in self.options or second not in self.options:
                 raise InputError(f"Give {flag(first)} and {flag(second)} together.")
             return [(self._named[first][0], self._named[second][0])]
-        free = [(plain(name), name) for name in self.free + self.named("cluster")]
+        free = [(plain(name), name) for name in self.free + self.grouping]
         for group in _USUAL_PAIRS[first, second]:
             found = [
                 (one, other)
@@ -170,6 +176,11 @@ class Roles:
                 f"Choose one, as in {flag(role, found[0])}{joined}."
             )
         return self.take(role, found)
+
+    def find_groupings(self) -> None:
+        """Settle the columns of the clusters and the categories, which only options give."""
+        for role in GROUPINGS:
+            self.find(role)
 
     def require(self, role: str) -> list[str]:
         """Settle the columns of a role that must be played."""

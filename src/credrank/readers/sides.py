@@ -14,7 +14,7 @@ from credrank._display import listed
 from credrank._files import note_input
 from credrank._options import Options, flag, given, refuse_others
 from credrank.data import Data, Responses
-from credrank.data.labels import find_player
+from credrank.data.labels import GROUPINGS, find_player
 from credrank.errors import InputError
 from credrank.readers.files import find_files
 from credrank.readers.formats.table import frame_table
@@ -54,7 +54,7 @@ def _parsed(source: Any, options: Options) -> Rows | Data:
     if isinstance(source, Data):
         refuse_others(
             options,
-            {"missing", "cluster"} if isinstance(source, Responses) else (),
+            {"missing", *GROUPINGS} if isinstance(source, Responses) else (),
             "data that is already built",
         )
         return _as_rows(source) if isinstance(source, Responses) else source
@@ -142,7 +142,8 @@ def _is_scores(source: Any) -> bool:
 
 def _alike(parts: list[Rows]) -> list[Rows]:
     """Let one side's labels serve both, and drop trial ids, which a diff does not pair."""
-    keys = {key for part in parts for key in part.values if key.startswith(METADATA)}
+    keys = {key for part in parts for key in part.values}
+    keys = {key for key in keys if key.startswith(METADATA) or key in GROUPINGS}
     trials = all("trial" in part.values for part in parts)
     return [
         replace(
@@ -199,8 +200,9 @@ def _as_rows(data: Responses) -> Rows:
         scores = {"score": data.scores[player, question, trial]}
     order = np.argsort(question, kind="stable")
     labels = {METADATA + name: each for name, each in data.metadata.items()}
-    if data.clusters is not None:
-        labels["cluster"] = pd.Categorical(data.clusters)
+    for option, name in GROUPINGS.items():
+        if getattr(data, name) is not None:
+            labels[option] = pd.Categorical(getattr(data, name))
     values = {
         "player": pd.Categorical.from_codes(player, pd.Index(data.players, dtype=object)),
         "question": pd.Categorical.from_codes(question, pd.Index(data.questions, dtype=object)),

@@ -14,6 +14,7 @@ import pandas as pd
 from credrank._files import note_input
 from credrank._options import Options, given, refuse_others
 from credrank.data import Data, Matches, Responses, WinTable
+from credrank.data.labels import GROUPINGS
 from credrank.errors import InputError, check_choice
 from credrank.readers import files, formats
 from credrank.readers.arrays import array_data, xarray_data
@@ -22,10 +23,10 @@ from credrank.readers.formats.table import Table, frame_table
 from credrank.readers.formats.text import reading
 from credrank.readers.grouping import (
     is_among,
-    labels_of,
     names_columns,
-    with_clusters,
+    with_groupings,
     with_metadata,
+    with_suggestion,
 )
 from credrank.readers.harnesses import are_logs, log_rows
 from credrank.readers.lazy import lazy_frames, lazy_rows, refuse_row_labels
@@ -52,8 +53,9 @@ def read(source: Any, **keywords: Any) -> Responses | Matches | WinTable:
         A CSV, TSV, JSON, JSON Lines or PGN file (also gzipped); a Parquet, Excel, .npy or .npz
         file; the logs of an evaluation harness; or a folder of any of these. Several files or
         frames are merged by name. An array has the shape (players, questions[, trials]). Data
-        that is already built is returned as it is, or with the clusters asked for. The matches in
-        a lazy DuckDB, Polars, Ibis or Spark frame are counted by its engine, and give a win table.
+        that is already built is returned as it is, or with the clusters or categories asked for.
+        The matches in a lazy DuckDB, Polars, Ibis or Spark frame are counted by its engine, and
+        give a win table.
     {options}
 
     Returns
@@ -74,28 +76,26 @@ def read(source: Any, **keywords: Any) -> Responses | Matches | WinTable:
 
 
 def read_with(parser: Callable[[Options], Rows | Data], keywords: Options, source: object) -> Data:
-    """Check the options, build what the parser makes of them, and add metadata and clusters."""
+    """Check the options, build what the parser makes of them, and add metadata and groupings."""
     options = given(**keywords)
     check_choice("layout", options.get("layout"), (*LAYOUTS, None))
     if isinstance(players := options.get("players"), Iterable) and not isinstance(players, str):
         options["players"] = list(players)
     metadata = read_metadata(options.pop("metadata")) if "metadata" in options else {}
-    category = options.pop("category", None)
-    cluster = options.get("cluster")
-    # A reader applies only the clusters that its own columns give.
-    if isinstance(source, Data) or not names_columns(cluster) or is_among(cluster, metadata):
-        options.pop("cluster", None)
-    if cluster is not None and not names_columns(cluster):
-        refuse_row_labels(source, options)
+    asked = {option: options[option] for option in GROUPINGS if option in options}
+    # A reader applies only the groupings that its own columns give.
+    for option, grouping in asked.items():
+        if isinstance(source, Data) or not names_columns(grouping) or is_among(grouping, metadata):
+            del options[option]
+    for option, grouping in asked.items():
+        if not names_columns(grouping):
+            refuse_row_labels(source, options, option)
     parsed = parser(options)
     data = build(parsed, options) if isinstance(parsed, Rows) else parsed
     if metadata:
         data = with_metadata(data, metadata)
-    if cluster is not None and ("cluster" not in options or data.clusters is None):
-        data = with_clusters(data, cluster)
-    if category is not None:
-        data = replace(data, categories=labels_of(data, category, "category"))
-    return data
+    data = with_groupings(data, asked, options)
+    return data if isinstance(source, Data) else with_suggestion(data, asked.get("cluster"))
 
 
 def parse(source: Any, options: Options) -> Rows | Data:

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from credrank._display import counted, listed
 from credrank._options import Options, flag
 from credrank.data import Responses
+from credrank.data.labels import GROUPINGS
 from credrank.data.limits import check_tensor
 from credrank.errors import InputError, check_choice
+from credrank.readers.grouping import is_among
 from credrank.readers.options import MISSING
 from credrank.readers.rows import METADATA, Caution, Rows, number_names
 
@@ -70,10 +72,7 @@ def response_fields(rows: Rows, options: Options) -> dict[str, Any]:
         "successes": successes,
         "trials": trials.astype(np.int64, copy=False),
         "scores": scores,
-        "clusters": _clusters(values["cluster"], question, questions)
-        if "cluster" in values
-        else None,
-        "metadata": _per_question(rows.named(METADATA), question, len(questions)),
+        **_question_labels(rows, options, question, questions),
         "notes": notes,
     }
 
@@ -160,29 +159,38 @@ def _turns(cell: NDArray[np.integer]) -> NDArray[np.int32]:
     return turns
 
 
+def _question_labels(
+    rows: Rows, options: Options, question: NDArray[np.integer], questions: tuple[str, ...]
+) -> dict[str, Any]:
+    """Return the clusters, the categories, and the metadata that has one label per question."""
+    fields: dict[str, Any] = {"metadata": {}}
+    for option, name in GROUPINGS.items():
+        if option in rows.values:
+            fields[name], clash = _per_question(rows.values[option], question, questions, name)
+            if clash:
+                raise InputError(
+                    f"{clash} If question ids start again in each {option}, name both columns in "
+                    f"{flag('question')}."
+                )
+    for key, labels in rows.named(METADATA).items():
+        asked = [name for each, name in GROUPINGS.items() if is_among(options.get(each, ()), [key])]
+        kept, clash = _per_question(labels, question, questions, next(iter(asked), ""))
+        if not clash:
+            fields["metadata"][key] = kept
+        elif asked:
+            raise InputError(f"{clash} Give each question one {key!r} with {flag('metadata')}.")
+    return fields
+
+
 def _per_question(
-    columns: dict[str, pd.Categorical], question: NDArray[np.integer], count: int
-) -> dict[str, pd.Categorical]:
-    """Keep the columns that have one label for each question; a row may leave it out."""
-    kept = {}
-    for name, labels in columns.items():
-        codes, given = np.full(count, -1, labels.codes.dtype), labels.codes >= 0
-        codes[question[given]] = labels.codes[given]
-        if ((codes[question] == labels.codes) | ~given).all():
-            kept[name] = pd.Categorical.from_codes(codes, dtype=labels.dtype)
-    return kept
-
-
-def _clusters(
-    cluster: pd.Categorical, question: NDArray[np.integer], questions: tuple[str, ...]
-) -> NDArray[np.int32]:
-    codes = np.empty(len(questions), dtype=np.int32)
-    codes[question] = cluster.codes
-    if (differs := codes[question] != cluster.codes).any():
-        row = int(differs.argmax())
-        raise InputError(
-            f"Question {questions[question[row]]!r} is in two clusters, {cluster[row]!r} and "
-            f"{cluster.categories[codes[question[row]]]!r}. If question ids start again in each "
-            f"cluster, name both columns in {flag('question')}."
-        )
-    return codes
+    labels: pd.Categorical, question: NDArray[np.integer], questions: tuple[str, ...], what: str
+) -> tuple[pd.Categorical, str]:
+    """Give each question its rows' label, which a row may leave out, and say if they disagree."""
+    codes, given = np.full(len(questions), -1, labels.codes.dtype), labels.codes >= 0
+    codes[question[given]] = labels.codes[given]
+    kept = pd.Categorical.from_codes(codes, dtype=labels.dtype)
+    if not (differs := (codes[question] != labels.codes) & given).any():
+        return kept, ""
+    row = int(differs.argmax())
+    both = f"{labels[row]!r} and {kept[question[row]]!r}"
+    return kept, f"Question {questions[question[row]]!r} is in two {what}, {both}."

@@ -8,6 +8,7 @@ from typing import Any
 
 from credrank._display import listed
 from credrank._options import Options, refuse_others
+from credrank.data.labels import GROUPINGS
 from credrank.errors import InputError
 from credrank.readers.formats.text import reading
 from credrank.readers.harnesses.responses import run_rows
@@ -28,7 +29,17 @@ HARNESSES: list[Harness] = [
 ]
 # These two run other tools, whose own reports may then lie among their logs.
 _HOSTS = HARNESSES[:2]
-_OPTIONS = {"task", "metric", "run", "player", "players", "keep", "max_score", "missing", "cluster"}
+_OPTIONS = {
+    "task",
+    "metric",
+    "run",
+    "player",
+    "players",
+    "keep",
+    "max_score",
+    "missing",
+    *GROUPINGS,
+}
 _HEAD_BYTES = 2048
 
 

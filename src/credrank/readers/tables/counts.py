@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from credrank._display import listed
 from credrank._options import Options, flag, refuse_others
+from credrank.data.labels import GROUPINGS
 from credrank.errors import InputError, check_choice
 from credrank.readers.formats.table import Table
 from credrank.readers.roles import Roles
@@ -65,7 +66,7 @@ def count_rows(table: Table, options: Options) -> Rows:
     result = find_result(table, roles, {"count", "mirrored"}, COUNTS)
     count = roles.require("count")[0]
     rows, columns = read_results(table, roles, result, COUNTS)
-    telling = rows.values.keys() & {"a", "b", "outcome", "neutral", "cluster"}
+    telling = rows.values.keys() & {"a", "b", "outcome", "neutral", *GROUPINGS}
     results = pd.DataFrame({role: rows.values[role] for role in telling})
     repeats = columns[count].tally(np.ones(len(rows), bool)) > len(results.drop_duplicates())
     if "count" not in options and repeats:
@@ -80,7 +81,7 @@ def as_counts(matches: Rows, times: NDArray[np.float64] | float) -> Rows:
     """Turn matches that were each played some times into counts."""
     values: dict[str, Any] = {
         role: matches.values[role]
-        for role in ("a", "b", "neutral", "cluster")
+        for role in ("a", "b", "neutral", *GROUPINGS)
         if role in matches.values
     }
     values |= {METADATA + name: labels for name, labels in matches.named(METADATA).items()}
@@ -105,9 +106,9 @@ def _settle_mirrors(rows: Rows, mirrored: str | None) -> Rows:
     values = rows.values
     names, (a, b) = number_names([values["a"], values["b"]])
     counts = values["wins_a"], values["wins_b"], values["tied"]
-    cluster = [values["cluster"].codes] if "cluster" in values else []
-    forward = np.array([a, b, *counts, *cluster])[:, a < b]
-    back = np.array([b, a, counts[1], counts[0], counts[2], *cluster])[:, a > b]
+    groups = [values[role].codes for role in GROUPINGS if role in values]
+    forward = np.array([a, b, *counts, *groups])[:, a < b]
+    back = np.array([b, a, counts[1], counts[0], counts[2], *groups])[:, a > b]
     if forward.shape != back.shape or not np.array_equal(
         forward[:, np.lexsort(forward)], back[:, np.lexsort(back)]
     ):

@@ -45,7 +45,7 @@ def long_rows(table: Table, options: Options) -> Rows:
     score = roles.require("score")[0]
     roles.find("out_of")
     roles.find("trial")
-    roles.find("cluster")
+    roles.find_groupings()
     notes = [*table.notes, roles.sentence("a long response table"), *unused_weights(roles.free)]
     values, columns = read_labels(table, roles, [score, *roles.chosen.get("out_of", [])], notes)
     if "player" not in values:

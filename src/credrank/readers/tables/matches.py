@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from credrank._options import Options, flag, refuse_others
+from credrank.data.labels import GROUPINGS
 from credrank.data.limits import MAX_PLAYERS
 from credrank.errors import InputError
 from credrank.readers.formats.cells import NO_RESULT, TRUTH_WORDS, Column
@@ -151,7 +152,7 @@ def read_sides(
     table: Table, roles: Roles, first: str, second: str, layout: str
 ) -> tuple[Rows, dict[str, Column]]:
     """Load the chosen columns, keep the complete rows and read who played."""
-    roles.find("cluster")
+    roles.find_groupings()
     notes = [*table.notes, roles.sentence(layout), *unused_weights(roles.free)]
     refuse_ids(table, roles.chosen[first] + roles.chosen[second], MAX_PLAYERS)
     needed = [name for names in roles.chosen.values() for name in names]
@@ -162,7 +163,7 @@ def read_sides(
     gaps = {}
     for role, names in roles.chosen.items():
         for name in names:
-            if role in (first, second, "cluster"):
+            if role in (first, second, *GROUPINGS):
                 gaps[name] = columns[name].blank()
             elif role == "winner":
                 gaps[name] = no_winner(columns[name], a, b)
@@ -182,6 +183,7 @@ def read_sides(
         raise InputError(f"{a.place(row)}: {values['a'][row]!r} plays against itself.")
     if "neutral" in roles.chosen:
         values["neutral"] = columns[roles.chosen["neutral"][0]].truths()
-    if "cluster" in roles.chosen:
-        values["cluster"] = joint_names([columns[name] for name in roles.chosen["cluster"]])
+    for role in GROUPINGS:
+        if role in roles.chosen:
+            values[role] = joint_names([columns[name] for name in roles.chosen[role]])
     return Rows(MATCHES, values | as_metadata(spare, a.cells.index), notes), columns

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from credrank._options import Options, flag, refuse_others
+from credrank.data.labels import GROUPINGS
 from credrank.errors import InputError
 from credrank.readers.formats.table import Table, frame_table
 from credrank.readers.roles import is_usual_for
@@ -52,6 +53,6 @@ def py_irt_rows(table: Table, options: Options) -> Rows:
             frame[name] = table.load([name])[name].labels()[places]
     flat = replace(frame_table(frame), places=places)
     note = "Read as py-irt responses: a record for each subject_id."
-    own = {name: value for name, value in options.items() if name != "cluster"}
+    own = {name: value for name, value in options.items() if name not in GROUPINGS}
     read = long_rows(flat, roles | own)
     return replace(read, notes=[note, *read.notes[1:]])

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from credrank._display import counted, listed
 from credrank._options import flag
+from credrank.data.categories import hardly_repeat
+from credrank.data.limits import check_category_count
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
 from credrank.readers.formats.table import Table
@@ -44,6 +46,7 @@ def load_with_spare(
     table: Table, roles: Roles, needed: Sequence[str]
 ) -> tuple[dict[str, Column], dict[str, Column]]:
     """Load the needed columns and, in the same pass, the others that could group the rows."""
+    _refuse_many_categories(table, roles)
     wanted = set(needed)
     spare = [name for name in roles.free if name not in wanted and not table.grouped]
     # Replies, ids and times would fill the memory, so the first rows sort them out.
@@ -58,8 +61,27 @@ def load_with_spare(
         if len(column.cells) < _SAMPLE or _repeats(column.as_words())
     ]
     columns = table.load([*needed, *spare])
-    labels = {name: columns[name] for name in [*roles.named("cluster"), *spare]}
+    labels = {name: columns[name] for name in [*roles.grouping, *spare]}
     return {name: columns[name] for name in needed}, labels
+
+
+def _refuse_many_categories(table: Table, roles: Roles) -> None:
+    """Refuse a column of ids by its first rows, and read on only while it looks like one."""
+    names, rows = roles.named("category"), _SAMPLE
+    questions = roles.chosen.get("question", [])
+    while names and not table.grouped:
+        head = pd.DataFrame(
+            {
+                name: each.labels().codes
+                for name, each in table.load(names + questions, rows).items()
+            }
+        )
+        count = len(head[names].drop_duplicates())
+        check_category_count(count, f"In the first {len(head):,} rows, {listed(names)} gives")
+        size = len(head[questions].drop_duplicates() if questions else head)
+        if len(head) < rows or not hardly_repeat(count, size):
+            return
+        rows *= 10
 
 
 def as_metadata(columns: Mapping[str, Column], kept: pd.Index) -> dict[str, pd.Categorical]:

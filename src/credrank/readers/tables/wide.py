@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from credrank._display import counted, listed
 from credrank._options import Options, flag, refuse_others
-from credrank.data.labels import as_names
+from credrank.data.labels import GROUPINGS, as_names
 from credrank.data.limits import check_tensor
 from credrank.errors import InputError
 from credrank.readers.formats.cells import MISSING_WORDS, Column
@@ -40,7 +40,7 @@ def wide_rows(table: Table, options: Options) -> Rows:
     roles = Roles(table.columns, options)
     by_player = "question" not in options and bool(roles.candidates("player"))
     down, across = ("player", "question") if by_player else ("question", "player")
-    allowed = LONG_OPTIONS - {"score", across} - ({"cluster"} if by_player else set())
+    allowed = LONG_OPTIONS - {"score", across} - (set(GROUPINGS) if by_player else set())
     refuse_others(options, allowed, f"a wide table with a row for each {down}")
     if not roles.find(down):
         label = _likely_labels(table, options)
@@ -49,7 +49,7 @@ def wide_rows(table: Table, options: Options) -> Rows:
             f"{flag('player', label)}. {roles.listing()}"
         )
     roles.find("trial")
-    roles.find("cluster")
+    roles.find_groupings()
     notes = [*table.notes, roles.sentence(f"a wide response table, a column for each {across}")]
     labels, columns = read_labels(table, roles, as_names(roles.free, None, across), notes)
     headers = [name for name in roles.free if not _is_filler(columns[name])]
