@@ -12,6 +12,8 @@ from scipy.special import stdtrit
 
 import credrank as cr
 from benchmarks.common import data_file, markdown, timed
+from credrank.data.head_to_head import HeadToHead
+from credrank.decisions.breakdown import Breakdown
 from credrank.uncertainty.anytime import rules_out
 from credrank.uncertainty.paired import paired_estimate
 
@@ -99,6 +101,54 @@ def coverage_table(samples):
     return pd.DataFrame(rows, columns=["World, questions", "diff", "Paired t", "Width against t"])
 
 
+def category_pairs(data, samples, rng):
+    """Random pairs of models: for each category, their scores on the questions that both have."""
+    scores, codes = data.mean_scores, data.categories.codes
+    for _ in range(samples):
+        pair = scores[rng.choice(len(scores), 2, replace=False)]
+        both = ~np.isnan(pair).any(axis=0)
+        yield [pair[:, both & (codes == code)] for code in np.unique(codes[both])]
+
+
+def joint_coverage(wholes, questions, rng):
+    """Whether all intervals hold: by_category's, each one's own, and Bonferroni's paired t."""
+    truths = np.array([np.mean(whole[0] - whole[1]) for whole in wholes])
+    drawn = np.array([whole[:, rng.integers(whole.shape[1], size=questions)] for whole in wholes])
+    ones, rows = np.ones(questions), np.arange(questions)
+    parts = {str(place): HeadToHead(*each, ones, rows, None) for place, each in enumerate(drawn)}
+    joint = Breakdown(parts, 0.95, False).table(0.01)[["low", "high"]].to_numpy().T
+    alone = np.array([paired_estimate(*each, ones).interval(0.95) for each in drawn]).T
+    leads = drawn[:, 0] - drawn[:, 1]
+    errors = leads.std(axis=1, ddof=1) / questions**0.5
+    reach = stdtrit(questions - 1, 1 - 0.025 / len(wholes)) * errors + 1e-12
+    plain = leads.mean(axis=1) - reach, leads.mean(axis=1) + reach
+    held = [((low <= truths) & (truths <= high)).all() for low, high in (joint, alone, plain)]
+    return *held, np.ptp(joint, axis=0).mean() / np.ptp(alone, axis=0).mean()
+
+
+def holds_at_every_look(wholes, rng, most=500, every=10):
+    prob = 1 - 0.05 / len(wholes)
+    for whole in wholes:
+        chances = (whole[0] - whole[1] == LEADS[:, None]).mean(axis=1)
+        counts = rng.multinomial(every, chances, most // every).cumsum(axis=0)
+        if any(rules_out(chances @ each, each, counts, prob).any() for each in (LEADS, -LEADS)):
+            return False
+    return True
+
+
+def category_table(samples):
+    data = cr.read(data_file("mmlu-pro.csv"), category="category", ignore=["src"])
+    rows, rng = [], np.random.default_rng(0)
+    for size in (20, 100, 500):
+        found = [joint_coverage(each, size, rng) for each in category_pairs(data, samples, rng)]
+        *shares, width = np.mean(found, axis=0)
+        rows.append((size, *(f"{share:.1%}" for share in shares), f"{width:.2f}"))
+    held = np.mean([holds_at_every_look(each, rng) for each in category_pairs(data, samples, rng)])
+    rows.append(("anytime, every 10 up to 500", f"{held:.1%}", "", "", ""))
+    columns = ["Questions per category", "by_category", "Each alone", "Bonferroni paired t"]
+    return pd.DataFrame(rows, columns=[*columns, "Width against each alone"])
+
+
 def looks(gap, differing, most, runs, rng, every=10):
     """The counts of fixed, level and regressed questions at each look: (runs, looks, 3)."""
     chances = [(differing + gap) / 2, 1 - differing, (differing - gap) / 2]
@@ -163,6 +213,7 @@ def speed():
 def main():
     studies = {
         "coverage": lambda: coverage_table(4000),
+        "categories": lambda: category_table(2000),
         "looking": lambda: false_verdicts(2000),
         "stopping": lambda: questions_needed(500),
         "speed": speed,

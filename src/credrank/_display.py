@@ -71,13 +71,14 @@ def text_card(
     table: "pd.DataFrame | None",
     notes: Sequence[str] = (),
     headlines: Sequence[str] = (),
+    rows: int = PREVIEW_ROWS,
 ) -> str:
     """Lay out a title, the head of a table and some sentences as plain text."""
     lines = [printable(title), *map(printable, headlines)]
     if table is not None:
-        head = table.head(PREVIEW_ROWS).rename(index=printable, columns=printable)
+        head = table.head(rows).rename(index=printable, columns=printable)
         lines.append(head.to_string(float_format="{:.2f}".format, index_names=False))
-    return "\n".join([*lines, *map(printable, [*_rows_left(table), *notes])])
+    return "\n".join([*lines, *map(printable, [*_rows_left(table, rows), *notes])])
 
 
 def html_card(
@@ -85,14 +86,17 @@ def html_card(
     table: "pd.DataFrame | None",
     notes: Sequence[str] = (),
     headlines: Sequence[str] = (),
+    rows: int = PREVIEW_ROWS,
 ) -> str:
     """Lay out the same for Jupyter, with MathJax kept off names that hold dollar signs."""
     parts = [f"<p><strong>{escape(title)}</strong></p>"]
     parts += [f"<p>{escape(line)}</p>" for line in headlines]
     if table is not None:
-        head = table.head(PREVIEW_ROWS)
+        head = table.head(rows)
         parts.append(head.to_html(float_format="{:.2f}".format, index_names=False, border=0))
-    parts += [f"<p><small>{escape(note)}</small></p>" for note in [*_rows_left(table), *notes]]
+    parts += [
+        f"<p><small>{escape(note)}</small></p>" for note in [*_rows_left(table, rows), *notes]
+    ]
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
@@ -113,6 +117,6 @@ class Card:
         return html_card(*self._card(), self._headlines())
 
 
-def _rows_left(table: "pd.DataFrame | None") -> list[str]:
-    left = 0 if table is None else len(table) - PREVIEW_ROWS
+def _rows_left(table: "pd.DataFrame | None", rows: int) -> list[str]:
+    left = 0 if table is None else len(table) - rows
     return [f"... and {counted(left, 'more row')}"] if left > 0 else []

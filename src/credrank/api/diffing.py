@@ -44,7 +44,7 @@ def diff(
         Give an interval and a verdict that stay valid however often you look, so that you may
         stop at the first verdict. Questions must come in a random order.
     **read_keywords
-        Passed to `credrank.read`, such as ``cluster=`` or ``missing="wrong"``.
+        Passed to `credrank.read`, such as ``cluster=``, ``category=`` or ``missing="wrong"``.
 
     Returns
     -------

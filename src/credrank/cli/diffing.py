@@ -4,8 +4,10 @@ import sys
 from argparse import Namespace
 
 from credrank import api
+from credrank._display import printable
 from credrank.cli.screen import paragraphs, show, tell, write_figure
-from credrank.decisions.difference import changes, figures
+from credrank.data.limits import MAX_CATEGORIES
+from credrank.decisions.wording import category_figures, changes, figures, gains_and_losses
 from credrank.readers.options import from_arguments
 from credrank.reporting.diff_text import as_json, as_markdown
 
@@ -25,8 +27,14 @@ def run(options: Namespace) -> int:
         shown = figures(diff)
         lines = [f"{name:<26}{value:>14}" for name, value in shown.items()]
         warnings = [f"Warning: {warning}" for warning in diff.warnings]
-        blocks = [diff.describe(), *warnings], [*changes(diff), *diff.notes]
-        show("\n\n".join([paragraphs(blocks[0]), "\n".join(lines), paragraphs(blocks[1])]))
+        parts = [
+            paragraphs([diff.describe(), *gains_and_losses(diff), *warnings]),
+            "\n".join(lines),
+        ]
+        if diff.data.categories is not None:
+            table, _ = category_figures(diff, MAX_CATEGORIES)
+            parts.append(table.rename(index=printable).to_string(index_names=False))
+        show("\n\n".join([*parts, paragraphs([*changes(diff), *diff.notes])]))
     else:
         tell("warning", diff.warnings)
         sys.stdout.buffer.write(

@@ -1,23 +1,24 @@
 """A candidate set against a baseline, in score units."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from credrank._display import Card, chance, counted, level, listed, points
+from credrank._display import Card, counted, html_card, listed, text_card
 from credrank._options import flag
 from credrank.data import Data, Matches, Responses, WinTable, from_responses
-from credrank.data.head_to_head import HeadToHead, head_to_head
+from credrank.data.head_to_head import head_to_head
+from credrank.decisions.breakdown import Breakdown, split
+from credrank.decisions.judging import COLUMNS, FEW_UNITS, interval, tally, units, verdict, weighted
 from credrank.decisions.order import sorted_by
+from credrank.decisions.wording import category_figures, changes, figures, gains_and_losses
 from credrank.errors import InputError
-from credrank.uncertainty.anytime import confidence_sequence
 from credrank.uncertainty.paired import POWER, paired_estimate
 
-_FEW_UNITS = 30
+_CARD_ROWS = 30
 
 
 class Diff(Card):
@@ -42,11 +43,7 @@ class Diff(Card):
         self._noun = "question" if isinstance(data, Responses) else "game"
         self._pair = pair = head_to_head(data, sides[1], sides[0])
         self._check()
-        if anytime and pair.clusters is not None:
-            # A bet needs a bound on what one cluster can weigh.
-            sizes = np.bincount(pair.clusters, pair.times)
-            pair = replace(pair, times=pair.times * sizes.mean() / sizes[pair.clusters])
-        self._weighted = pair
+        self._weighted = pair = weighted(pair, anytime)
         self._estimate = paired_estimate(pair.first, pair.second, pair.times, pair.clusters)
         self._low, self._high = interval(pair, prob, anytime)
 
@@ -66,22 +63,36 @@ class Diff(Card):
             `fixed`, that `regressed` and that are shared (`questions`). For games, the scores are
             shares of the wins, a tie being half, and the counts are wins, losses and games.
         """
-        pair, (wins, _, losses) = self._weighted, self._pair.record
-        candidate, baseline = (
-            float(np.average(side, weights=pair.times)) for side in (pair.first, pair.second)
-        )
-        figures = {
-            "baseline": baseline,
-            "candidate": candidate,
-            "difference": candidate - baseline,
-            "low": self._low,
-            "high": self._high,
-            "p_better": self._estimate.p_positive,
-            "fixed": round(wins),
-            "regressed": round(losses),
-            "questions": round(self._pair.times.sum()),
-        }
-        return pd.Series(figures, dtype=object, name=f"{self.candidate} - {self.baseline}")
+        row = tally(self._pair, self._weighted)
+        row |= {"low": self._low, "high": self._high, "p_better": self._estimate.p_positive}
+        return pd.Series(row, COLUMNS, dtype=object, name=f"{self.candidate} - {self.baseline}")
+
+    def by_category(self) -> pd.DataFrame:
+        """Return the figures and the verdict of each category, for data read with ``category=``.
+
+        Returns
+        -------
+        DataFrame
+            The columns of `summary` and `verdict`, indexed by category. The intervals all hold
+            together with chance `prob`, so the verdicts allow for the number of categories;
+            `p_better` does not. A category with no shared question or only one cluster is
+            "undecided", with NaN for what cannot be known.
+        """
+        return self._categories.copy()
+
+    @cached_property
+    def _categories(self) -> pd.DataFrame:
+        return self._breakdown.table(self.margin)
+
+    @cached_property
+    def _breakdown(self) -> Breakdown:
+        data = self.data
+        if data.categories is None:
+            raise InputError(f"The data has no categories. Give diff {flag('category')}.")
+        rows = self._pair.rows
+        if isinstance(data, Responses):
+            rows = np.flatnonzero(data.trials[self._sides].any(axis=0))
+        return Breakdown(split(self._pair, data.categories, rows), self.prob, self.anytime)
 
     @property
     def fixed(self) -> pd.DataFrame:
@@ -154,14 +165,22 @@ class Diff(Card):
         return self.describe(), pd.DataFrame({"": figures(self)}), [*changes(self), *self.notes]
 
     def _headlines(self) -> Sequence[str]:
-        return [f"Warning: {warning}" for warning in self.warnings]
+        return [*gains_and_losses(self), *(f"Warning: {warning}" for warning in self.warnings)]
+
+    def __repr__(self) -> str:
+        return "\n\n".join([super().__repr__(), *self._category_card(text_card)])
+
+    def _repr_html_(self) -> str:
+        return "".join([super()._repr_html_(), *self._category_card(html_card)])
+
+    def _category_card(self, layout: Callable[..., str]) -> list[str]:
+        if self.data.categories is None:
+            return []
+        return [layout("By category", *category_figures(self, _CARD_ROWS), rows=_CARD_ROWS)]
 
     @property
     def _units(self) -> tuple[int, str]:
-        pair = self._pair
-        if pair.clusters is None:
-            return round(pair.times.sum()), self._noun
-        return int(pair.clusters.max()) + 1, "cluster"
+        return units(self._pair), self._noun if self._pair.clusters is None else "cluster"
 
     def _check(self) -> None:
         data, names = self.data, f"{self.baseline!r} and {self.candidate!r}"
@@ -216,6 +235,8 @@ class Diff(Card):
                 "Without repeated trials of both sides, their luck cannot be told from the choice "
                 "of questions. More questions reduce both."
             )
+        if self.data.categories is not None:
+            yield from self._breakdown.notes(unit)
 
     def _warnings(self) -> Iterator[str]:
         data, pair, (count, unit) = self.data, self._pair, self._units
@@ -226,8 +247,8 @@ class Diff(Card):
                     f"{listed(alone.index, 3)}. If the other side failed there, give "
                     f"{flag('missing', 'wrong')}."
                 )
-        if not self.anytime and min(count, self._estimate.freedom + 1) < _FEW_UNITS:
-            uneven = f", mostly about {self._estimate.freedom + 1:.0f}" * (count >= _FEW_UNITS)
+        if not self.anytime and min(count, self._estimate.freedom + 1) < FEW_UNITS:
+            uneven = f", mostly about {self._estimate.freedom + 1:.0f}" * (count >= FEW_UNITS)
             yield f"Only {counted(count, unit)}{uneven}, so the interval is rough."
         if isinstance(data, Responses) and pair.record[1] == len(pair.rows):
             yield "The two have the same score on every question. Check that they are two runs."
@@ -256,48 +277,6 @@ class Diff(Card):
                 f"{name!r} was first or at home in most of the games, so any advantage of that "
                 "side is part of the difference."
             )
-
-
-def interval(pair: HeadToHead, prob: float, anytime: bool) -> tuple[float, float]:
-    """Return the interval of the first side's lead."""
-    if not anytime:
-        return paired_estimate(pair.first, pair.second, pair.times, pair.clusters).interval(prob)
-    leads, times = pair.first - pair.second, pair.times
-    if pair.clusters is not None:
-        leads = np.bincount(pair.clusters, times * leads) / np.bincount(pair.clusters, times)
-        times = np.ones(len(leads))
-    return confidence_sequence(leads, times, prob)
-
-
-def verdict(low: float, high: float, margin: float) -> str:
-    """Judge an interval."""
-    if -margin <= low and high <= margin:
-        return "equivalent"
-    return "worse" if high < 0 else "better" if low > 0 else "undecided"
-
-
-def figures(diff: Diff) -> dict[str, str]:
-    """Write the summary for people."""
-    row, answers = diff.summary(), isinstance(diff.data, Responses)
-    score, kind = "score" if answers else "win share", " anytime" * diff.anytime
-    counts = ("Fixed", "Regressed", "Questions") if answers else ("Won", "Lost", "Games")
-    return {
-        f"Baseline's {score}": f"{row['baseline']:.1%}",
-        f"Candidate's {score}": f"{row['candidate']:.1%}",
-        "Difference, in points": points(row["difference"]),
-        f"{level(diff.prob)}{kind} interval": f"{points(row['low'])} to {points(row['high'])}",
-        "Chance of being better": chance(row["p_better"]),
-    } | {name: f"{count:,}" for name, count in zip(counts, row.iloc[-3:], strict=True)}
-
-
-def changes(diff: Diff, most: int = 4) -> list[str]:
-    """Name the first few questions that changed."""
-    tables = {"Fixed": diff.fixed, "Regressed": diff.regressed}
-    return [
-        f"{title}: {listed([name[:60] for name in table.index], most)}."
-        for title, table in tables.items()
-        if len(table) and table.index.name == "question"
-    ]
 
 
 def _trial_noise(

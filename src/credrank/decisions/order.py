@@ -19,6 +19,8 @@ def sorted_by(data: Data, pair: HeadToHead) -> str | None:
     units = np.arange(len(pair.rows)) if pair.clusters is None else pair.clusters
     rows = pair.rows[np.unique(units, return_index=True)[1]]
     labels = {repr(name): column.codes[rows] for name, column in data.metadata.items()}
+    if data.categories is not None:
+        labels["category"] = data.categories.codes[rows]
     if isinstance(data, Responses):
         stems = [re.sub(r"\d+", "", data.questions[row]) for row in rows]
         labels["name"] = pd.factorize(np.array(stems, object))[0]

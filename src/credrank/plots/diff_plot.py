@@ -6,14 +6,19 @@ from matplotlib.patches import Patch
 
 from credrank._display import level, points
 from credrank.decisions.difference import Diff
+from credrank.decisions.wording import chief_categories
 from credrank.errors import InputError
 from credrank.plots.lettering import label
 from credrank.plots.rows import Rows
 from credrank.plots.style import BLUE, DOT, MUTED, WASH
 
+_MOST_ROWS = 60
+
 
 def diff(source: Diff, *, caption: bool | str = True, ax: Axes | None = None) -> Axes:
     """Draw the candidate's lead over the baseline, with its interval and the margin.
+
+    With categories, a row for each follows the overall one, up to 60 of them.
 
     Parameters
     ----------
@@ -31,25 +36,35 @@ def diff(source: Diff, *, caption: bool | str = True, ax: Axes | None = None) ->
             f"plots.diff draws what credrank.diff returns, not a {type(source).__name__}."
         )
     table = pd.DataFrame([source.summary()], ["Overall"]).infer_objects()
-    rows = Rows(ax, table, pitch=56 if len(table) == 1 else 14, width=520)
+    table["verdict"], rest = source.verdict, list[str]()
+    if divided := source.data.categories is not None:
+        categories, rest = chief_categories(source, _MOST_ROWS)
+        table = pd.concat([table, categories])
+    rows = Rows(ax, table, pitch=14 if divided else 56, width=580 if divided else 520)
     lead, low, high = (100 * table[name] for name in ("difference", "low", "high"))
     name = f"{level(source.prob)}{' anytime' * source.anytime} interval"
     keys = [
         rows.points(rows.y, lead, "Difference", 6, zorder=3, **DOT),
-        rows.bars(rows.y, low, high, name, BLUE, 3),
+        rows.bars(rows.y[:1], low.iloc[:1], high.iloc[:1], name, BLUE, 3),
     ]
+    if divided:
+        joint = f"Joint {name}s"
+        keys.append(rows.bars(rows.y[1:], low.iloc[1:], high.iloc[1:], joint, BLUE, 1.5))
+        rows.ax.axhline(0.5, color=MUTED, linewidth=0.6)
     margin = 100 * source.margin
     rows.ax.axvline(0, color=MUTED, linewidth=0.8, zorder=1)
     if margin:
         rows.ax.axvspan(-margin, margin, color=WASH, linewidth=0, zorder=0)
     band = [Patch(color=WASH, label=f"Margin, ±{margin:g}")] * bool(margin)
-    reach = 1.1 * max(-low.min(), high.max(), margin)
+    reach = 1.1 * max(-low.min(), high.max(), lead.abs().max(), margin)
     rows.ax.set_xlim(-reach, reach)
-    rows.column("Baseline", [f"{score:.1%}" for score in table["baseline"]])
-    rows.column("Candidate", [f"{score:.1%}" for score in table["candidate"]])
-    rows.column("Difference", list(map(points, table["difference"])))
+    percent = "{:.1%}".format
+    for column, write in {"baseline": percent, "candidate": percent, "difference": points}.items():
+        rows.column(column.title(), ["" if pd.isna(v) else write(v) for v in table[column]])
+    if divided:
+        rows.column("Verdict", list(table["verdict"]))
     rows.grid()
-    notes = [source.notes[0], *["Read the diff's warnings."] * bool(source.warnings)]
+    notes = [source.notes[0], *rest, *["Read the diff's warnings."] * bool(source.warnings)]
     title = source.describe()
     for side in (source.baseline, source.candidate):
         title = title.replace(repr(side), label(side))

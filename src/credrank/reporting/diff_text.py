@@ -2,9 +2,11 @@
 
 import json
 import re
+from typing import Any
 
 from credrank._display import printable
-from credrank.decisions.difference import Diff, figures
+from credrank.decisions.difference import Diff
+from credrank.decisions.wording import category_figures, figures, gains_and_losses
 from credrank.reporting.tables import escape_markdown
 
 JSON_VERSION = 1
@@ -17,10 +19,14 @@ def as_markdown(diff: Diff) -> str:
     shown = figures(diff)
     rows = [list(shown), ["---:"] * len(shown), list(shown.values())]
     parts = [
-        f"**{_prose(diff.describe())}**",
-        "\n".join(f"| {' | '.join(row)} |" for row in rows),
+        " ".join([f"**{_prose(diff.describe())}**", *map(_prose, gains_and_losses(diff))]),
+        _table(rows),
         *(f"> **Warning:** {_prose(warning[:1000])}" for warning in diff.warnings[:10]),
     ]
+    if diff.data.categories is not None:
+        texts, rest = category_figures(diff, _MOST_LISTED)
+        head = [["Category", *texts.columns], [":---", *["---:"] * texts.shape[1]]]
+        parts += [_table(head + [[_prose(name), *row] for name, *row in texts.itertuples()]), *rest]
     tables = {"Regressed": diff.regressed, "Fixed": diff.fixed, "One side only": diff.unpaired}
     for title, table in tables.items():
         if len(table) and table.index.name == "question":
@@ -53,10 +59,22 @@ def as_json(diff: Diff) -> str:
         "regressed_questions": diff.regressed.index.tolist(),
         "only_baseline": unpaired["baseline"].dropna().index.tolist(),
         "only_candidate": unpaired["candidate"].dropna().index.tolist(),
+        "categories": _category_records(diff),
         "warnings": diff.warnings,
         "notes": diff.notes,
     }
     return json.dumps(content, indent=2) + "\n"
+
+
+def _category_records(diff: Diff) -> list[Any]:
+    if diff.data.categories is None:
+        return []
+    table = diff.by_category().reset_index()
+    return table.astype(object).where(table.notna(), None).to_dict("records")
+
+
+def _table(rows: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def _prose(text: str) -> str:

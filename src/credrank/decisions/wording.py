@@ -1,0 +1,82 @@
+"""A diff's figures as text, for every place that shows them."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from credrank._display import chance, counted, level, listed, points
+from credrank.data import Responses
+
+if TYPE_CHECKING:
+    from credrank.decisions.difference import Diff
+
+_LONGEST_NAME = 60
+
+
+def figures(diff: "Diff") -> dict[str, str]:
+    """Write the summary for people."""
+    row, answers = diff.summary(), isinstance(diff.data, Responses)
+    score, kind = "score" if answers else "win share", " anytime" * diff.anytime
+    counts = ("Fixed", "Regressed", "Questions") if answers else ("Won", "Lost", "Games")
+    return {
+        f"Baseline's {score}": f"{row['baseline']:.1%}",
+        f"Candidate's {score}": f"{row['candidate']:.1%}",
+        "Difference, in points": points(row["difference"]),
+        f"{level(diff.prob)}{kind} interval": f"{points(row['low'])} to {points(row['high'])}",
+        "Chance of being better": chance(row["p_better"]),
+    } | {name: f"{count:,}" for name, count in zip(counts, row.iloc[-3:], strict=True)}
+
+
+def changes(diff: "Diff", most: int = 4) -> list[str]:
+    """Name the first few questions that changed."""
+    tables = {"Fixed": diff.fixed, "Regressed": diff.regressed}
+    return [
+        f"{title}: {listed([name[:_LONGEST_NAME] for name in table.index], most)}."
+        for title, table in tables.items()
+        if len(table) and table.index.name == "question"
+    ]
+
+
+def gains_and_losses(diff: "Diff") -> list[str]:
+    """Say in which categories the candidate is worse and better, the most first."""
+    if diff.data.categories is None:
+        return []
+    table = diff.by_category().sort_values("difference", key=abs, ascending=False, kind="stable")
+    verdicts = table["verdict"]
+    found = {word: verdicts.index[verdicts == word] for word in ("worse", "better")}
+    parts = [
+        f"{word} in {listed([name[:_LONGEST_NAME] for name in names], 4)}"
+        for word, names in found.items()
+        if len(names)
+    ]
+    whole = counted(len(verdicts), "category", "categories")
+    said = ", and ".join(parts) or "clearly better or worse in none"
+    return [f"Of {whole}, the candidate is {said}."]
+
+
+def chief_categories(diff: "Diff", most: int) -> tuple[pd.DataFrame, list[str]]:
+    """Return so many categories, the greatest gain first, and a sentence on any that are left."""
+    table = diff.by_category()
+    urgency = table["verdict"].map({"worse": 2, "better": 1}).fillna(0)
+    ranked = table.assign(urgency=urgency).sort_values(["urgency", "questions"], ascending=False)
+    shown = table[table.index.isin(ranked.index[:most])]
+    shown = shown.sort_values("difference", ascending=False, kind="stable")
+    rest = f"Of {len(table):,} categories, {most} are shown: the worse, the better and the largest."
+    return shown, [rest] * (len(table) > most)
+
+
+def category_figures(diff: "Diff", most: int) -> tuple[pd.DataFrame, list[str]]:
+    """Write the chief categories for people."""
+    table, rest = chief_categories(diff, most)
+    counts = "Questions" if isinstance(diff.data, Responses) else "Games"
+    ends = table["low"].map(points) + " to " + table["high"].map(points)
+    columns = {
+        "Baseline": table["baseline"].map("{:.1%}".format, na_action="ignore"),
+        "Candidate": table["candidate"].map("{:.1%}".format, na_action="ignore"),
+        "Difference": table["difference"].map(points, na_action="ignore"),
+        f"Joint {level(diff.prob)} interval": ends.where(table["low"].notna()),
+        counts: table["questions"].map("{:,}".format),
+        "Verdict": table["verdict"],
+    }
+    texts = pd.DataFrame(columns, dtype=object).fillna("none")
+    return texts.rename(index=lambda name: name[:_LONGEST_NAME]), rest
