@@ -164,7 +164,9 @@ def _span(option: str, value: object) -> tuple[np.datetime64, np.datetime64]:
     with suppress(ValueError):
         if _PERIOD.fullmatch(text):
             period = np.datetime64(text)
-            return period, period + 1 - np.timedelta64(1, "us")
+            unit: Any = np.datetime_data(period.dtype)
+            following = period + np.timedelta64(1, unit)
+            return period, following - np.timedelta64(1, "us")
         if _MOMENT.fullmatch(text):
             moment = pd.to_datetime(text, format="ISO8601", utc=True).tz_localize(None)
             return (moment.to_datetime64().astype("datetime64[us]"),) * 2
