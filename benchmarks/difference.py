@@ -14,7 +14,7 @@ import credrank as cr
 from benchmarks.common import data_file, markdown, timed
 from credrank.data.head_to_head import HeadToHead
 from credrank.decisions.breakdown import Breakdown
-from credrank.uncertainty.anytime import rules_out
+from credrank.uncertainty.anytime import rules_out, stake_shares
 from credrank.uncertainty.paired import paired_estimate
 
 BOARDS = {
@@ -83,6 +83,9 @@ def coverage_table(samples):
         for size in (30, 100, 500):
             name = f"Simulated: differ on 3%, {how}, {size}"
             worlds[name] = from_chances(fixed, 0.03 - fixed, size)
+    roles = {"player": "classifier_name", "question": "dataset_name", "score": "accuracy"}
+    ucr = cr.read(data_file("ucr-85.csv"), **roles).mean_scores
+    worlds |= {f"UCR accuracies, {size}": from_board(ucr, size) for size in (30, 100, 500)}
     swebench, mmlu = data["SWE-bench Verified"], data["MMLU-Pro"]
     repositories = np.array([task.split("__")[0] for task in swebench.questions])
     whole = ~np.isnan(mmlu.mean_scores).any(axis=0)
@@ -177,6 +180,20 @@ def false_verdicts(runs):
     return pd.DataFrame(rows, columns=["Equal models differ on", "anytime=True", "Fixed interval"])
 
 
+def uneven_clusters(runs):
+    """How often equal models get a verdict, with simulated clusters of 1 to 200 questions."""
+    rng, misled = np.random.default_rng(0), 0
+    for _ in range(runs):
+        sizes = np.ceil(200 ** rng.random(1000))
+        leads = rng.choice(LEADS, 1000)
+        misled += any(
+            rules_out(0, side * leads[:n], np.ones(n), 0.95, stake_shares(sizes[:n]))
+            for n in range(20, 1001, 20)
+            for side in (1, -1)
+        )
+    return pd.DataFrame({"Uneven clusters, misled": [f"{misled / runs:.1%}"]})
+
+
 def questions_needed(runs, differing=0.2):
     rows = []
     for gap, most in ((0.02, 30_000), (0.05, 6000), (0.1, 2000)):
@@ -215,6 +232,7 @@ def main():
         "coverage": lambda: coverage_table(4000),
         "categories": lambda: category_table(2000),
         "looking": lambda: false_verdicts(2000),
+        "uneven": lambda: uneven_clusters(1000),
         "stopping": lambda: questions_needed(500),
         "speed": speed,
     }

@@ -143,6 +143,32 @@ def test_the_detectable_difference_is_found_four_times_in_five():
     )
 
 
+@pytest.mark.parametrize("counts", [(0, 0, 300), (1, 1, 98)])
+def test_the_detectable_difference_allows_for_the_disagreements_that_it_needs(counts):
+    gap, runs = cr.diff(*answers(*counts)).detectable, 2000
+    fixed = np.random.default_rng(0).binomial(sum(counts), gap, (runs, 1))
+    found = study.clear_of_zero(np.stack([fixed, sum(counts) - fixed, 0 * fixed], -1), False)[0]
+    assert found.mean() >= 0.8 - 4 * (0.16 / runs) ** 0.5
+
+
+def test_fine_grained_scores_get_about_the_paired_t_interval():
+    rng = np.random.default_rng(0)
+    old = rng.uniform(0.3, 0.7, 500)
+    new = old + rng.normal(-0.02, 0.02, 500)
+    result, plain = cr.diff(old, new), stats.ttest_rel(new, old).confidence_interval()
+    assert result.verdict == "worse"
+    assert 1 < np.ptp(result.summary()[["low", "high"]]) / (plain.high - plain.low) < 1.05
+
+
+def test_anytime_keeps_the_figures_of_uneven_clusters():
+    old, new = answers(200, 1000, 800)
+    cluster = np.r_[np.arange(200), 200 + np.arange(1800) % 10]
+    fixed, anytime = (cr.diff(old, new, cluster=cluster, anytime=each) for each in (False, True))
+    ends = ["low", "high"]
+    assert anytime.summary().drop(ends).equals(fixed.summary().drop(ends))
+    assert anytime.summary()["low"] < -0.4 < anytime.summary()["high"]
+
+
 def test_votes_are_compared_by_win_share_as_a_log_or_as_counts():
     winners = ["new"] * 30 + ["old"] * 10 + ["tie"] * 10
     log = pd.DataFrame({"a": ["old", "new"] * 25, "b": ["new", "old"] * 25, "winner": winners})

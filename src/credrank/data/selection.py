@@ -81,7 +81,7 @@ def _select(data: Any, asked: dict[str, list[object]], bounds: dict[str, object]
     for option, value in bounds.items():
         if getattr(data, "dates", None) is None:
             raise InputError(f"{option}= cannot apply to {_kind(data)} without dates.")
-        first, last = _span(option, value)
+        first, last = date_span(option, value)
         kept &= data.dates >= first if option == "since" else data.dates <= last
     named = _marked(data.players, asked.get("players", data.players), "player")
     if named.sum() == 1:
@@ -158,7 +158,7 @@ def _marked(known: Sequence[str], names: Iterable[object], kind: str) -> _Mask:
     return marks
 
 
-def _span(option: str, value: object) -> tuple[np.datetime64, np.datetime64]:
+def date_span(option: str, value: object) -> tuple[np.datetime64, np.datetime64]:
     """Return the first and the last moment of a date. Only ISO dates leave no doubt of the day."""
     text = as_text(value)
     with suppress(ValueError):

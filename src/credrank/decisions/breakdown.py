@@ -16,7 +16,6 @@ from credrank.decisions.judging import (
     tally,
     units,
     verdict,
-    weighted,
 )
 from credrank.uncertainty.paired import paired_estimate
 
@@ -62,13 +61,12 @@ class Breakdown:
     def _row(self, part: HeadToHead) -> dict[str, float]:
         if not len(part.rows):
             return dict.fromkeys(COUNTS, 0)
-        even = weighted(part, self.anytime)
-        row = tally(part, even)
+        row = tally(part)
         if self._has_interval(part):
             prob = 1 - (1 - self.prob) / len(self.judged)
-            row["low"], row["high"] = interval(even, prob, self.anytime)
+            row["low"], row["high"] = interval(part, prob, self.anytime)
         if _has_spread(part):
-            estimate = paired_estimate(even.first, even.second, even.times, even.clusters)
+            estimate = paired_estimate(part.first, part.second, part.times, part.clusters)
             row["p_better"] = estimate.p_positive
         return row
 

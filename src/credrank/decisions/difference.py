@@ -12,11 +12,11 @@ from credrank._options import flag
 from credrank.data import Data, Matches, Responses, WinTable, from_responses
 from credrank.data.head_to_head import head_to_head
 from credrank.decisions.breakdown import Breakdown, split
-from credrank.decisions.judging import COLUMNS, FEW_UNITS, interval, tally, units, verdict, weighted
+from credrank.decisions.judging import COLUMNS, FEW_UNITS, interval, tally, units, verdict
 from credrank.decisions.order import sorted_by
 from credrank.decisions.wording import category_figures, changes, figures, gains_and_losses
 from credrank.errors import InputError
-from credrank.uncertainty.paired import POWER, paired_estimate
+from credrank.uncertainty.paired import POWER, detectable, paired_estimate
 
 _CARD_ROWS = 30
 
@@ -43,7 +43,6 @@ class Diff(Card):
         self._noun = "question" if isinstance(data, Responses) else "game"
         self._pair = pair = head_to_head(data, sides[1], sides[0])
         self._check()
-        self._weighted = pair = weighted(pair, anytime)
         self._estimate = paired_estimate(pair.first, pair.second, pair.times, pair.clusters)
         self._low, self._high = interval(pair, prob, anytime)
 
@@ -63,7 +62,7 @@ class Diff(Card):
             `fixed`, that `regressed` and that are shared (`questions`). For games, the scores are
             shares of the wins, a tie being half, and the counts are wins, losses and games.
         """
-        row = tally(self._pair, self._weighted)
+        row = tally(self._pair)
         row |= {"low": self._low, "high": self._high, "p_better": self._estimate.p_positive}
         return pd.Series(row, COLUMNS, dtype=object, name=f"{self.candidate} - {self.baseline}")
 
@@ -118,23 +117,22 @@ class Diff(Card):
     @property
     def detectable(self) -> float:
         """The smallest true difference that an evaluation like this shows four times in five."""
-        estimate = self._estimate
-        reach = (
-            (self._high - self._low) / 2 if self.anytime else estimate.reach((1 + self.prob) / 2)
-        )
-        return reach + estimate.reach(POWER)
+        pair, estimate = self._pair, self._estimate
+        half = (self._high - self._low) / 2 if self.anytime else estimate.reach((1 + self.prob) / 2)
+        return detectable(pair.first - pair.second, pair.times, estimate, half)
 
     @cached_property
     def trial_share(self) -> float | None:
         """The share of the variance that more trials would remove; None without repeated trials."""
-        data, pair = self.data, self._weighted
+        data, pair = self.data, self._pair
         if not isinstance(data, Responses):
             return None
         noises = [_trial_noise(data, side, pair.rows) for side in self._sides]
         if noises[0] is None or noises[1] is None:
             return None
         variance = pair.times**2 @ (noises[0] + noises[1]) / pair.times.sum() ** 2
-        return min(float(variance) / self._estimate.error**2, 1.0)
+        whole = self._estimate.error**2
+        return min(float(variance), whole - self._estimate.imagined) / whole
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -226,8 +224,9 @@ class Diff(Card):
             )
         if (share := self.trial_share) is not None:
             yield (
-                f"More trials could remove {share:.0%} of the variance, and narrow the interval by "
-                f"up to {1 - (1 - share) ** 0.5:.0%}. The other {1 - round(share, 2):.0%} needs "
+                f"More trials could remove about {share:.0%} of the variance, and narrow the "
+                f"interval by "
+                f"about {1 - (1 - share) ** 0.5:.0%}. The other {1 - round(share, 2):.0%} needs "
                 f"more {unit}s."
             )
         elif isinstance(self.data, Responses):
@@ -259,8 +258,6 @@ class Diff(Card):
                 f"The {unit}s look sorted by {cause}. If they were run in that order, those so far "
                 "do not stand for the rest, and stopping early is not safe. Run them shuffled."
             )
-        if not np.allclose(pair.times, self._weighted.times):
-            yield "The clusters differ in size, and with anytime each counts the same."
 
     def _uneven_seats(self, data: Matches | WinTable) -> Iterator[str]:
         pair = self._pair

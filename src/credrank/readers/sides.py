@@ -136,7 +136,7 @@ def _side_rows(source: Any, label: str, options: Options) -> Rows:
 def _is_scores(source: Any) -> bool:
     """Tell one model's scores: by question, or in the questions' order."""
     if isinstance(source, list | tuple):
-        return all(isinstance(each, Number | np.bool_ | None) for each in source)
+        return all(isinstance(each, Number | np.bool_ | None) or each is pd.NA for each in source)
     return isinstance(source, Mapping) or getattr(source, "ndim", 0) == 1
 
 

@@ -197,8 +197,5 @@ class Categories:
         order = [at for at in np.argsort(-shares, kind="stable") if shares[at]]
         named = ", ".join(f"{self.names[at]!r} {shares[at]:.0%}" for at in order[:8])
         more = f", and {len(order) - 8:,} more" * (len(order) > 8)
-        left = f" The other {counted(len(shares) - len(order), 'category is', 'categories are')} left out."
-        return (
-            shares,
-            f"Categories are weighed as chosen: {named}{more}.{left * (len(order) < len(shares))}",
-        )
+        said = f"Categories are weighed as chosen: {named}{more}."
+        return shares, said + " The others are left out." * (len(order) < len(shares))

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from credrank._display import counted
 from credrank.data import Data, Matches
 from credrank.data.labels import find_player
+from credrank.data.selection import date_span
 from credrank.errors import InputError, check_count
 from credrank.inference.identification import Identification
 from credrank.model.design import independent_units
@@ -154,7 +155,7 @@ def among(
 def _active_since(data: Data | None, since: Any) -> tuple[str, list[str]]:
     if not isinstance(data, Matches) or data.dates is None:
         raise InputError("active_since needs a log of matches with dates.")
-    moment = as_moment(since, "active_since")
+    moment = date_span("active_since", since)[0]
     recent = data.dates >= moment
     sides = np.union1d(data.a[recent], data.b[recent])
     return str(moment.astype("M8[D]")), [data.players[side] for side in sides]

@@ -17,6 +17,8 @@ class Estimate:
     centre: float
     error: float
     freedom: float
+    mean: float  # of the sample
+    imagined: float  # the part of the squared error that is not from the sample
 
     @property
     def p_positive(self) -> float:
@@ -28,9 +30,10 @@ class Estimate:
         return float(stdtrit(self.freedom, chance)) * self.error
 
     def interval(self, prob: float) -> tuple[float, float]:
-        """Return the central interval, within what scores allow."""
+        """Return the central interval, within what scores allow and round the sample's mean."""
         reach = self.reach((1 + prob) / 2)
-        return max(self.centre - reach, -1.0), min(self.centre + reach, 1.0)
+        low, high = min(self.centre - reach, self.mean), max(self.centre + reach, self.mean)
+        return max(low, -1.0), min(high, 1.0)
 
 
 def paired_estimate(
@@ -39,7 +42,9 @@ def paired_estimate(
     """Estimate the mean of first less second, with each entry counted so many times.
 
     One imagined gain and one imagined loss stand for the disagreements that a sample can miss.
-    On right-or-wrong answers that is Bonett and Price's adjustment of the paired interval.
+    On right-or-wrong answers that is Bonett and Price's adjustment of the paired interval. Where
+    scores are fine-grained, they are only as large as the largest difference seen, or as the share
+    of entries that showed none.
     """
     differences, count = first - second, float(times.sum())
     if clusters is None:
@@ -56,8 +61,24 @@ def paired_estimate(
         squares = float(times @ (differences - centre) ** 2)
     else:
         squares = _cluster_squares(differences, times, clusters)
-    squares += 2 * imagined**2 * (1 + centre**2)
-    return Estimate(centre, squares**0.5 / total, freedom)
+    size = max(np.abs(differences).max(), times[np.abs(differences) < 1e-12].sum() / count)
+    added = 2 * imagined**2 * float(size**2 + centre**2)
+    error = (squares + added) ** 0.5 / total
+    return Estimate(centre, error, freedom, centre * total / count, added / total**2)
+
+
+def detectable(differences: Floats, times: Floats, estimate: Estimate, half_width: float) -> float:
+    """Return the smallest true difference that an interval like this shows with `POWER`.
+
+    A difference needs disagreements, and so brings more variance than a level sample has.
+    """
+    mass, square = (np.average(each, weights=times) for each in (abs(differences), differences**2))
+    step = square / mass if mass > 1e-12 else 1.0
+    seen, gap = square - estimate.mean**2, 0.0
+    for _ in range(100):
+        more = max(min(gap, step / 2) * (step - min(gap, step / 2)) - seen, 0) / times.sum()
+        gap = (half_width + estimate.reach(POWER)) * (1 + more / estimate.error**2) ** 0.5
+    return float(gap)
 
 
 def _cluster_squares(values: Floats, times: Floats, clusters: NDArray[np.intp]) -> float:
