@@ -48,9 +48,7 @@ class Arrow:
         rest = (self.inverse_blocks @ own[..., None])[..., 0] - self.coupling @ top
         return top.astype(np.float64), rest
 
-    def block_traces(self) -> Floats:
-        """Return the trace of each block of the inverse."""
-        through_hub = (self.coupling @ np.linalg.inv(self.marginal) * self.coupling).sum(
-            axis=(1, 2)
-        )
-        return np.trace(self.inverse_blocks, axis1=1, axis2=2) + through_hub
+    def block_variances(self) -> Floats:
+        """Return the diagonal of each block of the inverse."""
+        through_hub = (self.coupling @ np.linalg.inv(self.marginal) * self.coupling).sum(axis=2)
+        return self.inverse_blocks.diagonal(axis1=1, axis2=2) + through_hub

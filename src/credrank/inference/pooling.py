@@ -3,7 +3,7 @@
 models/README.md derives it. Each category is weighed as a fit of its own would be.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,13 +16,14 @@ from credrank.inference.mode import Variances, ascend
 from credrank.model.design import Design, independent_units
 from credrank.model.games import Floats
 from credrank.model.layout import Layout
-from credrank.model.terms import SlotTerm
+from credrank.model.terms.base import VARIANCE_SHAPE, SlotTerm
 
-# The deviations' common variance is InverseGamma(shape, rate): a scale near 0.2, held loosely.
-COMMON_SHAPE, COMMON_RATE = 1.0, 0.05
+# The deviations' common variance is InverseGamma(shape, rate): a scale near 0.3, held loosely.
+COMMON_SHAPE, COMMON_RATE = 1.0, 0.1
 # The whole data's dependence counts for this many of a category's own clusters.
 PRIOR_CLUSTERS = 10
 _FEWEST_CLUSTERS = 5
+_OUTLIER = 2.0  # standard deviations
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,18 +36,27 @@ class Pooling:
     coupling: Floats | None = None
     stretch: Floats | None = None
     feedback: Floats | None = None
+    # The deviations' lean, which follows.
+    gains: Floats | None = None
+    sds: Floats | None = None
+
+    @property
+    def lean(self) -> Lean:
+        """That lean, for arrays of (categories, draws, players)."""
+        gains, sds = (np.asarray(each)[:, None] for each in (self.gains, self.sds))
+        return Lean(gains, sds, np.zeros((gains.shape[-1], 0)))
 
     def reshaped(self, shared: Any, own: Any, hub: Floats, xp: Any = np) -> tuple[Any, Any]:
         """Correct departures from the mode: (draws, shared) and (categories, draws, players)."""
         coupling, stretch, feedback = map(_turned, (self.coupling, self.stretch, self.feedback))
         free = xp.matmul(own + xp.matmul(shared, coupling), stretch)
         shared = xp.matmul(shared, hub.T.copy()) + xp.matmul(free, feedback).sum(axis=0)
-        return shared, free - xp.matmul(shared, coupling)
+        return shared, self.lean.apply(free - xp.matmul(shared, coupling))
 
     def unreshaped(self, shared: Floats, own: Floats, hub: Floats) -> tuple[Floats, Floats]:
         """Undo `reshaped`."""
         coupling, stretch, feedback = map(_turned, (self.coupling, self.stretch, self.feedback))
-        free = own + shared @ coupling
+        free = self.lean.undo(own) + shared @ coupling
         shared = (shared - (free @ feedback).sum(axis=0)) @ np.linalg.inv(hub).T
         return shared, free @ np.linalg.inv(stretch) - shared @ coupling
 
@@ -141,23 +151,22 @@ def pool(
     mode = parts.join(start, np.zeros(parts.term.shape))
     weights, shapes = np.full(parts.count, weight), dict[int, tuple[float, Floats]]()
     common, relative = COMMON_RATE / COMMON_SHAPE, np.ones(parts.count)
-    shape = parts.term.variance_shape
     for turn in range(40):
         before, variances = mode, common * relative
         mode, arrow = parts.step(mode, weights, variances)
         # MacKay's updates, which unlike expectation-maximisation stay quick on weak data.
         squares = (parts.split(mode)[1] ** 2).sum(axis=1)
-        measured = parts.players - arrow.block_traces() / variances
+        measured = parts.players - arrow.block_variances().sum(axis=1) / variances
         common = (2 * COMMON_RATE + (squares / relative).sum()) / (
             2 * COMMON_SHAPE + measured.sum()
         )
-        relative = (2 * shape + squares / common) / (2 * shape + measured)
+        relative = (2 * VARIANCE_SHAPE + squares / common) / (2 * VARIANCE_SHAPE + measured)
         if turn in (1, 4):  # weighing is slow, and hardly depends on the last digits of the mode
             weights, shapes = _weigh(clusters, parts.points(mode), weight)
         settled = np.allclose(common * relative, variances, rtol=0.02, atol=0)
         if turn > 4 and settled and np.abs(mode - before).max() < 0.01:
             break
-    variances, pooling = common * relative, Pooling(weights, float(shape * common))
+    variances, pooling = common * relative, Pooling(weights, float(VARIANCE_SHAPE * common))
     if not design.corrected:
         return mode, variances, pooling, None, None
     return mode, variances, *_reshaping(parts, mode, variances, pooling, shapes)
@@ -208,7 +217,26 @@ def _reshaping(
     )
     hub = correction.stretching(plain.marginal, wanted.marginal - plain.marginal)
     lean = correction.lean(parts.split(mode)[0], plain.marginal - parts.prior, parts.prior, hub)
-    return replace(pooling, coupling=plain.coupling, stretch=stretch, feedback=feedback), hub, lean
+    gains, sds = _outliers(parts.split(mode)[1], plain.block_variances(), variances[:, None])
+    return (
+        Pooling(
+            pooling.weights, pooling.variance_rate, plain.coupling, stretch, feedback, gains, sds
+        ),
+        hub,
+        lean,
+    )
+
+
+def _outliers(deviations: Floats, posterior: Floats, prior: Floats) -> tuple[Floats, Floats]:
+    """Widen the outer side of a deviation that is too large for its category's prior.
+
+    Pooling has pulled it in by a known amount, which a specialist's interval must reach past.
+    """
+    from_games = np.maximum(1 - posterior / prior, 1e-9)
+    surprise = deviations**2 / (prior * from_games)
+    pull = deviations * (1 - from_games) / from_games
+    added = (pull / 2) ** 2 * np.maximum(1 - _OUTLIER**2 / np.maximum(surprise, 1e-12), 0)
+    return np.sign(deviations) * (np.sqrt(1 + added / posterior) - 1) / 2, np.sqrt(posterior)
 
 
 def _turned(matrices: Any) -> Floats:

@@ -12,7 +12,7 @@ from credrank.model.distribution import observe_wins
 from credrank.model.games import Floats
 from credrank.model.layout import Layout
 from credrank.model.observations import Observations
-from credrank.model.terms.base import VARIANCE_RATE, Term, as_columns
+from credrank.model.terms.base import VARIANCE_RATE, VARIANCE_SHAPE, Term, as_columns
 from credrank.model.variables import free_name
 
 
@@ -69,7 +69,7 @@ def add_prior(
     scale: Any = term.scale
     if scale is None:
         dims = term.scale_dims or None
-        variance = pm.InverseGamma(term.variance_name, term.variance_shape, rate, dims=dims)
+        variance = pm.InverseGamma(term.variance_name, VARIANCE_SHAPE, rate, dims=dims)
         scale = pm.Deterministic(term.scale_name, pt.sqrt(variance), dims=dims)
         scale = scale[:, None] if dims else scale
     elif term.fixed_scale_name:

@@ -20,6 +20,7 @@ from credrank._compiled import callback, kernel
 from credrank.inference.approximation import Approximation
 from credrank.model.design import Design, distinct_rows
 from credrank.model.games import Floats
+from credrank.model.terms.base import VARIANCE_SHAPE
 
 Words = NDArray[np.uint64]
 
@@ -30,7 +31,7 @@ FAMILY_SIGNATURE = types.double(types.int64, _DOUBLES, _DOUBLES, _DOUBLES, _DOUB
 # A sparse matrix takes three places: its values, their columns, and each row's first entry.
 _MAP, _PRIOR, _INNER, _OUTER = 0, 3, 6, 9
 (
-    _VARIANCE_PRIOR,
+    _VARIANCE_RATES,
     _TYPICAL_LOG_VARIANCES,
     _LEARNED,
     _MODE,
@@ -65,7 +66,7 @@ def pack(design: Design, approximation: Approximation) -> Words:
     learned = [(term, block) for term in layout.learned for block in layout.scale_blocks(term)]
     nothing = sparse.csr_array((0, 0))
     parts = {
-        _VARIANCE_PRIOR: np.array([(t.variance_shape, rates[t.name]) for t, _ in learned], float),
+        _VARIANCE_RATES: np.array([rates[term.name] for term, _ in learned], float),
         _TYPICAL_LOG_VARIANCES: approximation.log_variances(layout),
         _LEARNED: np.array([block for _, block in learned], int),
         _MODE: approximation.mode,
@@ -253,7 +254,7 @@ def log_density(words: Words, point: Floats, gradient: Floats) -> float:
     """Return the log density at a whitened point, and write its gradient."""
     widths, shares = _floats(words, _WIDTHS), _floats(words, _SHARES)
     typical, learned = _floats(words, _TYPICAL_LOG_VARIANCES), _positions(words, _LEARNED)
-    variance_priors = _floats(words, _VARIANCE_PRIOR)
+    rates = _floats(words, _VARIANCE_RATES)
     size = len(widths)
     values, growth = np.empty(len(point)), np.empty(size)
     density = _unwhiten(words, point, values, growth)
@@ -263,8 +264,8 @@ def log_density(words: Words, point: Floats, gradient: Floats) -> float:
     pull = _multiply(words, _PRIOR, parameters)  # at the typical scales
     for term in range(len(typical)):
         start, stop, log_variance = learned[2 * term], learned[2 * term + 1], point[size + term]
-        shape, rate = variance_priors[2 * term], variance_priors[2 * term + 1]
-        power, precision = shape + (stop - start) / 2, np.exp(-log_variance)
+        rate = rates[term]
+        power, precision = VARIANCE_SHAPE + (stop - start) / 2, np.exp(-log_variance)
         ratio, slope = np.exp(typical[term] - log_variance), rate * precision - power
         for index in range(start, stop):
             pull[index] *= ratio

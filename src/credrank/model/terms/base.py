@@ -48,7 +48,6 @@ class Term:
     scale: float | None = EFFECT_SD
     units: float | Floats = 1.0
     fixed_scale_name: ClassVar[str | None] = None  # makes a fixed scale data that users can set
-    variance_shape: ClassVar[float] = VARIANCE_SHAPE
     scale_dims: ClassVar[tuple[str, ...]] = ()  # the leading dimension, if each row has a scale
 
     def __init__(self, data: Data, spec: "Spec", features: pd.DataFrame) -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 from credrank.data import Data, category_sizes
 from credrank.data.limits import check_categories
 from credrank.errors import InputError
-from credrank.model.terms.base import SlotTerm
+from credrank.model.terms.base import VARIANCE_SHAPE, SlotTerm
 
 if TYPE_CHECKING:
     from credrank.model.spec import Spec
@@ -19,7 +19,6 @@ class Categories(SlotTerm):
 
     name, title, dim = "category_effect", "the deviation", "category"
     scale, scale_name, scale_dims = None, "category_scale", ("category",)
-    variance_shape = 4.0
 
     def __init__(self, data: Data, spec: "Spec", features: pd.DataFrame) -> None:
         if data.categories is None:
@@ -46,7 +45,7 @@ class Categories(SlotTerm):
             f"In each of {len(self.labels):,} categories, a player's strength was its overall "
             f"level "
             "plus a Normal deviation with mean 0. Each category's variance had an inverse gamma "
-            f"prior of shape {self.variance_shape:g}, whose rate was estimated from all "
+            f"prior of shape {VARIANCE_SHAPE:g}, whose rate was estimated from all "
             f"categories. "
             "Dependence was corrected for within each category."
         )
