@@ -10,7 +10,7 @@ from scipy.special import expit
 
 import credrank as cr
 from benchmarks.calibration import percent
-from benchmarks.common import data_file, markdown
+from benchmarks.common import data_file, markdown, timed
 from benchmarks.worlds import bradley_terry
 from credrank.uncertainty.intervals import describe
 
@@ -112,11 +112,24 @@ def false_marks(repeats):
     return [(fit.by_category()["stands_out"] != "").any() for fit in fits]
 
 
+def speed():
+    """The fit and summary of the whole file, once the sampler is loaded."""
+    rows = []
+    for category in (None, "category"):
+        data = cr.read(data_file("mmlu-pro.csv"), category=category)
+        fitting, fit = timed(cr.fit, data, progress=False, repeats=4)
+        rows.append((data.describe(), f"{fitting:.2f}", f"{fitting + timed(fit.summary)[0]:.2f}"))
+    return pd.DataFrame(rows, columns=["Data", "Fit, s", "With its summary, s"])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=60)
     parser.add_argument("--only", default="", help="run the worlds whose name holds this text")
+    parser.add_argument("--speed", action="store_true", help="time MMLU-Pro instead")
     arguments = parser.parse_args()
+    if arguments.speed:
+        return print(markdown(speed()))
     coverage, errors, remarks = [], [], []
     for name, make in WORLDS.items():
         if arguments.only not in name:

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -55,6 +56,24 @@ def football(last, folder):
     return path
 
 
+def mmlu_pro(name, folder):
+    shutil.copy(data_file("mmlu-pro.csv"), path := folder / f"{name}.csv")
+    return path
+
+
+def categories(players, count, folder):
+    """About as many questions in each category as MMLU has."""
+    rng = np.random.default_rng(0)
+    labels = np.repeat(np.arange(count), rng.lognormal(5.3, 0.7, count).clip(100, 1500).astype(int))
+    abilities = rng.normal(0, 1, players) + rng.normal(0, 0.3, (count, players))
+    chances = expit(abilities[labels] - rng.normal(0, 1.3, (len(labels), 1)))
+    frame = pd.DataFrame(rng.random(chances.shape) < chances).add_prefix("model-")
+    frame.assign(category=labels, question=frame.index).to_parquet(
+        path := folder / "by-category.parquet"
+    )
+    return path
+
+
 JOBS = {
     "1 million matches, 200 players, Parquet": partial(match_log, 200, 1_000_000),
     "10 million matches, 200 players, Parquet": partial(match_log, 200, 10_000_000),
@@ -62,6 +81,9 @@ JOBS = {
     "200 models x 10,000 questions x 8 trials": partial(tensor, 10_000),
     "100 models x 100,000 questions, boolean": partial(right_or_wrong, 100_000),
     "100 models x 1 million questions, boolean": partial(right_or_wrong, 1_000_000),
+    "MMLU-Pro, 29 x 12,032, without categories": partial(mmlu_pro, "whole"),
+    "MMLU-Pro, with its 14 categories": partial(mmlu_pro, "by-category"),
+    "130 models x 57 categories": partial(categories, 130, 57),
     "500 players, 20,000 matches": partial(match_log, 500, 20_000),
     "5,000 players, 200,000 matches": partial(match_log, 5_000, 200_000),
     "5,000 players on a ladder, 200,000 matches": partial(match_log, 5_000, 200_000, reach=100),
@@ -74,7 +96,8 @@ def measure(path):
     """Run in a process of its own, so that the peak is this job's alone."""
 
     def job():
-        fit = cr.fit(path, progress=False, order_effect="football" in path)
+        category = "category" if "by-category" in path else None
+        fit = cr.fit(path, progress=False, order_effect="football" in path, category=category)
         fit.summary()
         return fit.diagnostics()
 

@@ -26,6 +26,7 @@ pytestmark = pytest.mark.usefixtures("outside")
 KEYWORDS = {
     "strength": {"prior_sd": 0.7},
     "feature_effect": {"features": pd.DataFrame({"x": [1, 3, 2, 8, 9], "y": [0, 1, 0, 0, 1]})},
+    "category_effect": {"category": np.arange(300) % 3},
     "order_effect": {"order_effect": True},
     "covariate_effect": {"covariates": ["length", "rest"]},
 }
@@ -37,7 +38,7 @@ def log(clustered):
     return replace(
         matches,
         neutral=rng.random(300) < 0.2,
-        clusters=rng.integers(12, size=300) if clustered else None,
+        clusters=rng.integers(6, size=300) * 3 + np.arange(300) % 3 if clustered else None,
         covariates={"length": rng.normal(0, 50, 300), "rest": rng.integers(-2, 3, 300)},
     )
 
@@ -49,8 +50,11 @@ def assert_compiled_density_is_the_graphs(fit):
     def named(point):
         out = np.empty_like(point)
         density._unwhiten(words, point, out, np.empty(layout.size))
-        variances = zip(layout.learned, np.exp(out[layout.size :]), strict=True)
-        return free_values(design, out[: layout.size]) | {t.variance_name: v for t, v in variances}
+        variances = iter(np.exp(out[layout.size :]))
+        return free_values(design, out[: layout.size]) | {
+            term.variance_name: np.squeeze([next(variances) for _ in layout.scale_blocks(term)])
+            for term in layout.learned
+        }
 
     def joined(values):
         return np.concatenate([np.ravel(values[name]) for name in sorted(values)])
@@ -63,7 +67,9 @@ def assert_compiled_density_is_the_graphs(fit):
 
     rng, offsets = np.random.default_rng(0), []
     for spread in (0.1, 1, 3):
-        point = rng.normal(0, spread, layout.size + len(layout.learned))
+        point = rng.normal(
+            0, spread, layout.size + len(fit._run.approximation.log_variances(layout))
+        )
         logp, slopes = graph(named(point))
         gradient = np.empty_like(point)
         offsets.append(density.log_density(words, point, gradient) - logp - log_volume(point))

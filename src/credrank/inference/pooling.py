@@ -167,6 +167,7 @@ def pool(
         if turn > 4 and settled and np.abs(mode - before).max() < 0.01:
             break
     variances, pooling = common * relative, Pooling(weights, float(VARIANCE_SHAPE * common))
+    mode = parts.step(mode, weights, variances)[0]
     if not design.corrected:
         return mode, variances, pooling, None, None
     return mode, variances, *_reshaping(parts, mode, variances, pooling, shapes)

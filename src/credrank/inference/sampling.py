@@ -11,6 +11,8 @@ from credrank.model.variables import DRAWS, labelled, reported_dims
 
 # A run that diverges is repeated with smaller steps.
 TARGET_ACCEPT = (0.8, 0.95, 0.99)
+# Many cells make a posterior that is nearly normal, where longer steps are the more efficient.
+MANY_CELLS, BOLD_ACCEPT = 300, 0.65
 # Rows and parameters times iterations past which a fit takes a second or more.
 LONG_WORK = 100_000_000
 _STATS = {
@@ -32,7 +34,8 @@ def sample(engine: Engine, seed: int, progress: bool | None) -> tuple[xr.Dataset
         size = len(engine.design.likelihood.a) + 50 * layout.size
         progress = bars_wanted(None) and size * spec.chains * (spec.tune + draws) > LONG_WORK
     model = engine.compile()
-    for target_accept in TARGET_ACCEPT:
+    bold = layout.slot_term is not None and layout.size > MANY_CELLS
+    for target_accept in (BOLD_ACCEPT, *TARGET_ACCEPT)[1 - bold :]:
         trace = _run(
             model,
             draws=draws,
