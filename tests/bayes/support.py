@@ -81,7 +81,8 @@ def assert_mode_of_its_model(fit):
     _, slopes = density_of(fit.model)(modes | variances)
     for name in modes:
         # The search stops within a hundredth of a standard deviation.
-        assert np.abs(slopes[name] * chains(fit.idata, name).std(axis=(-2, -1))).max() < 0.01
+        sds = chains(fit.idata, name).std(axis=(-2, -1))
+        assert np.abs(slopes[name].ravel() * sds.ravel()).max() < 0.01
 
 
 def jacobian(function, point, step=1e-5):

@@ -112,7 +112,10 @@ def test_the_graph_reports_the_draws_that_the_fit_does(league):
     model, draw = league.model, league.idata.posterior.isel(chain=0, draw=7)
     names = ["strength", "category_effect", "order_effect"]
     evaluate = model.compile_fn(
-        [model[n] for n in names], inputs=model.free_RVs, mode="FAST_COMPILE"
+        [model[n] for n in names],
+        inputs=model.free_RVs,
+        mode="FAST_COMPILE",
+        on_unused_input="ignore",
     )
     free = {each.name: draw[each.name].values for each in model.free_RVs}
     for name, value in zip(names, evaluate(free), strict=True):
