@@ -54,14 +54,15 @@ def joined(phrases: Sequence[str], most: int = 6) -> str:
 
 
 def with_denominators(table: "pd.DataFrame") -> "pd.DataFrame":
-    """Follow a summary's accuracy with the number of questions behind it, to show to people."""
+    """Follow a summary's accuracy or mean rank with the number of questions behind it."""
     answered, columns = table.attrs.get("questions", {}), list(table.columns)
     known = answered and all(name in answered for name in table.index)
-    if not known or "accuracy" not in columns or "questions" in columns:
+    last = "accuracy" if "accuracy" in columns else "mean_rank"
+    if not known or last not in columns or "questions" in columns:
         return table
     shown = table.copy()
     shown.insert(
-        columns.index("accuracy") + 1, "questions", [answered[name] for name in table.index]
+        columns.index(last) + 1, "questions", [answered[name] for name in table.index]
     )
     return shown
 

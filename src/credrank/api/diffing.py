@@ -37,7 +37,8 @@ def diff(
     baseline, candidate : str, optional
         The models to compare, where an input holds several.
     margin : float, default 0.01
-        The largest difference that does not matter, in score units: 0.01 is one point.
+        The largest difference that does not matter, in score units: 0.01 is one point. With
+        ``better=``, and for games, these are shares of the wins.
     prob : float
         The interval's mass.
     anytime : bool, default False

@@ -5,7 +5,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from credrank._keywords import check_keywords
-from credrank._options import given, refuse_others
+from credrank._options import flag, given, refuse_others
 from credrank.api.answers import read_answers
 from credrank.api.fitting import data_behind
 from credrank.data import Responses
@@ -87,5 +87,11 @@ def _read_board(board: Any, options: Mapping[str, Any]) -> Responses:
             "A plan chooses among a benchmark's questions, so the board must hold each model's "
             "score on each question. This one holds games between pairs, which give no score to "
             "estimate. Give a table of model, question and score."
+        )
+    if data.better:
+        raise InputError(
+            "A plan estimates an accuracy, and its interval needs scores with known ends. Read "
+            f"the board with {flag('max_score')} or {flag('score_range')} in place of "
+            f"{flag('better')}."
         )
     return data

@@ -44,14 +44,14 @@ class Outcomes:
             won, _, lost = results_of(part)
             return won * if_won[self._rows] + lost * if_lost[self._rows]
         sums = np.zeros(len(part.questions))
-        for repeats, right, wrong in part._layers():
+        for repeats, block, layer in part._layers():
+            start, stop, _ = block.indices(len(sums))
             for at, questions in self._groups.items():
                 values, own = np.zeros((len(part.players),) * 2), self.games.category == at
                 a, b = self.a[own], self.b[own]
                 values[a, b], values[b, a] = if_won[own], if_lost[own]
-                sums[questions] += repeats * (
-                    right[:, questions] * (values @ wrong[:, questions])
-                ).sum(axis=0)
+                inside = questions[(start <= questions) & (questions < stop)]
+                sums[inside] += repeats * layer.take(inside - start).records(values)[0].sum(axis=0)
         return sums
 
 

@@ -20,6 +20,7 @@ __all__ = [
     "count_ties",
     "from_responses",
     "has_partial_credit",
+    "on_any_scale",
     "without_categories",
 ]
 
@@ -43,6 +44,11 @@ def without_categories(data: Data) -> Data:
     return data if data.categories is None else replace(data, categories=None)
 
 
+def on_any_scale(data: Data | None) -> bool:
+    """Tell whether the data holds scores in their own units, which are not chances."""
+    return isinstance(data, Responses) and data.better is not None
+
+
 def count_ties(data: Data) -> float:
     """Count the tied games; a log of matches needs no win table for that."""
     tied = data.outcome == 0 if isinstance(data, Matches) else data.win_table().tied
@@ -51,7 +57,7 @@ def count_ties(data: Data) -> float:
 
 def has_partial_credit(data: Data) -> bool:
     """Tell whether any response is neither right nor wrong."""
-    if not isinstance(data, Responses):
+    if not isinstance(data, Responses) or data.better:
         return False
     rows = data.successes if data.scores is None else data.scores
     return any((row > np.floor(row)).any() for row in rows)

@@ -16,7 +16,7 @@ Floats = NDArray[np.float64]
 class HeadToHead:
     """Two scores for each shared question or each game, in the data's order."""
 
-    first: Floats  # in a game: 1 for a win, 0.5 for a tie and 0 for a loss
+    first: Floats  # in a game, or on any scale: 1 for a win, 0.5 for a tie and 0 for a loss
     second: Floats
     times: Floats  # how many questions or games each entry stands for
     rows: NDArray[np.intp]  # the position of each entry's question, match or row in the data
@@ -41,7 +41,11 @@ def head_to_head(data: Data, first: int, second: int) -> HeadToHead:
     if isinstance(data, Responses):
         sides = [first, second]
         rows = np.flatnonzero(data.trials[sides].all(axis=0))
-        own, other = data.successes[sides][:, rows] / data.trials[sides][:, rows]
+        if data.better and data.scores is not None:
+            won, lost = data._by_size(data.scores[sides][:, rows]).records()
+            own, other = (1 + won - lost) / 2
+        else:
+            own, other = data.successes[sides][:, rows] / data.trials[sides][:, rows]
         found = HeadToHead(own, other, np.ones(len(rows)), rows, None)
     else:
         found = _games(data, first, second)

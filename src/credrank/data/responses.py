@@ -8,7 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from credrank._display import Card, counted
+from credrank._options import flag
 from credrank.data.categories import usable_categories
+from credrank.data.contests import Contests, HigherBeatsLower, RightBeatsWrong
 from credrank.data.labels import (
     as_names,
     as_numbers,
@@ -22,13 +24,14 @@ from credrank.data.labels import (
 from credrank.data.limits import BLOCK_CELLS, check_tensor
 from credrank.data.selection import Selectable
 from credrank.data.win_table import WinTable, from_dense
-from credrank.errors import InputError
+from credrank.errors import InputError, check_choice, check_number
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Responses(Card, Selectable):
-    """Scores in [0, 1] of players on questions, over one or more trials.
+    """Scores of players on questions, over one or more trials.
 
+    They lie in [0, 1] and are chances of being right or, with `better`, are on any scale.
     Build one with `from_array`, `from_frame` or `credrank.read`.
 
     Attributes
@@ -39,6 +42,10 @@ class Responses(Card, Selectable):
         The sum and the number of each cell's scores. A missing cell has no trials.
     scores : ndarray of shape (players, questions, trials), or None
         Every score, NaN where missing; None where only the counts are known.
+    better : {"higher", "lower"} or None
+        For scores on any scale, which of two wins the question.
+    tolerance : float or None
+        With `better`, the largest difference that is a tie.
     clusters : ndarray or None
         The cluster of each question, numbered from 0.
     categories : Categorical or None
@@ -57,6 +64,8 @@ class Responses(Card, Selectable):
     successes: NDArray[np.float64]
     trials: NDArray[np.int64]
     scores: NDArray[np.float64] | None = None
+    better: str | None = None
+    tolerance: float | None = None
     clusters: NDArray[np.int32] | None = None
     categories: pd.Categorical | None = None
     metadata: Mapping[str, pd.Categorical] = field(default_factory=dict)
@@ -72,6 +81,9 @@ class Responses(Card, Selectable):
             questions=as_names(self.questions, questions, "question"),
         )
         label_rows(self, questions, "question")
+        set_fields(self, tolerance=checked_tolerance(self.better, self.tolerance))
+        if self.better and self.scores is None:
+            raise InputError(f"Give {flag('out_of')} or {flag('better')}, not both.")
         if not self.trials.any():
             raise InputError("Every cell is missing, so there is nothing to rank.")
         for array in (self.successes, self.trials, self.scores):
@@ -86,6 +98,8 @@ class Responses(Card, Selectable):
         players: Iterable[object] | None = None,
         questions: Iterable[object] | None = None,
         out_of: ArrayLike | None = None,
+        better: str | None = None,
+        tolerance: float | None = None,
         cluster: ArrayLike | None = None,
         category: ArrayLike | None = None,
     ) -> "Responses":
@@ -100,6 +114,10 @@ class Responses(Card, Selectable):
             The names; by default a frame's index and columns, or 0, 1, 2 and so on.
         out_of : int or array_like, optional
             The number of trials behind each count of successes.
+        better : {"higher", "lower"}, optional
+            Take scores on any scale, or finishing places: the better score wins the question.
+        tolerance : float, optional
+            With `better`, scores that differ by no more than this are tied.
         cluster : array_like, optional
             A label for each question. Questions that share one are not taken as independent.
         category : array_like, optional
@@ -123,7 +141,10 @@ class Responses(Card, Selectable):
         )
         if out_of is None:
             tensor = np.atleast_3d(values)
-            _refuse((tensor < 0) | (tensor > 1), tensor, labels, "scores must lie in [0, 1]")
+            if checked_tolerance(better, tolerance) is None:
+                _refuse((tensor < 0) | (tensor > 1), tensor, labels, "scores must lie in [0, 1]")
+            else:
+                _refuse(np.isinf(tensor), tensor, labels, "scores must be finite")
             seen = ~np.isnan(tensor)
             trials = seen.sum(axis=2)
             # One full trial is its own sum, and a large one is better held once.
@@ -140,6 +161,8 @@ class Responses(Card, Selectable):
             successes=successes,
             trials=trials,
             scores=tensor,
+            better=better,
+            tolerance=tolerance,
             clusters=cluster_codes(cluster, values.shape[1], "question"),
             categories=categories,
         )
@@ -156,6 +179,8 @@ class Responses(Card, Selectable):
         out_of: str | int | None = None,
         max_score: float | None = None,
         score_range: tuple[float, float] | None = None,
+        better: str | None = None,
+        tolerance: float | None = None,
         missing: str | None = None,
         cluster: str | Sequence[str] | None = None,
         category: str | Sequence[str] | None = None,
@@ -186,6 +211,10 @@ class Responses(Card, Selectable):
             The full mark, such as 100 for percentages.
         score_range : pair of float, optional
             The worst and the best possible score, for any other scale.
+        better : {"higher", "lower"}, optional
+            Take scores on any scale, or finishing places: the better score wins the question.
+        tolerance : float, optional
+            With `better`, scores that differ by no more than this are tied.
         missing : {"skip", "wrong"}, default "skip"
             Whether an absent answer is left out or counts as wrong.
         cluster : str or list of str, optional
@@ -218,9 +247,27 @@ class Responses(Card, Selectable):
     @property
     def accuracy(self) -> pd.Series:
         """Each player's mean score over the questions that it answered."""
+        if self.better:
+            raise InputError("Scores on any scale have no accuracy. See mean_scores.")
+        return self._means.rename("accuracy")
+
+    @property
+    def _means(self) -> pd.Series:
         rows = zip(self.successes, self.trials, strict=True)
         sums = [(successes / np.maximum(trials, 1)).sum() for successes, trials in rows]
-        return (np.array(sums) / self._answered).rename("accuracy")
+        return np.array(sums) / self._answered
+
+    @property
+    def _standing(self) -> pd.DataFrame:
+        """What a table shows of each player's own answers, then the number of questions."""
+        if not self.better:
+            return self.accuracy.to_frame().join(self._answered)
+        # As in the Friedman test, players are ranked by their means, and ties share their ranks.
+        won, lost = self._by_size(self.mean_scores[..., None]).records()
+        present = self.trials > 0
+        ranks = ((present.sum(axis=0) + 1 + lost - won) / 2).sum(axis=1, where=present)
+        columns = {"mean_score": self._means, "mean_rank": ranks / self._answered}
+        return pd.DataFrame(columns).join(self._answered)
 
     @property
     def _answered(self) -> pd.Series:
@@ -234,16 +281,17 @@ class Responses(Card, Selectable):
         A player beats another in a trial of a question where it is right and the other is
         wrong. Both right and both wrong are ties, and a missing cell yields no game. Partial
         credit and counts with no trial order give expected counts, which may be fractions.
+        With `better`, the better score wins the trial, and scores within `tolerance` tie.
 
         Returns
         -------
         WinTable
         """
-        wins, both_right, both_wrong = np.zeros((3, len(self.players), len(self.players)))
-        for repeats, right, wrong in self._layers():
-            wins += repeats * (right @ wrong.T)
-            both_right += repeats * (right @ right.T)
-            both_wrong += repeats * (wrong @ wrong.T)
+        counts = np.zeros((3, len(self.players), len(self.players)))
+        for repeats, _, layer in self._layers():
+            for total, count in zip(counts, (layer.wins(), *layer.ties()), strict=True):
+                total += repeats * count
+        wins, both_right, both_wrong = counts
         table = from_dense(self.players, wins, both_right + both_wrong, both_wrong)
         return (
             replace(table, notes=self.warnings, warnings=self.warnings) if self.warnings else table
@@ -258,6 +306,10 @@ class Responses(Card, Selectable):
         parts = [" x ".join([*sizes, trials]), *count_groups(self)]
         if missing := int((self.trials == 0).sum()):
             parts.append(counted(missing, "missing cell"))
+        if self.better:
+            parts.append(f"{self.better} is better")
+        if self.tolerance:
+            parts.append(f"ties within {self.tolerance:g}")
         return ", ".join(parts)
 
     def _take(self, questions: NDArray[np.intp]) -> "Responses":
@@ -273,30 +325,57 @@ class Responses(Card, Selectable):
             metadata={name: labels[questions] for name, labels in self.metadata.items()},
         )
 
-    def _layers(self) -> Iterator[tuple[int, NDArray[np.float64], NDArray[np.float64]]]:
-        """Yield how often a trial repeats, and how right and how wrong a block of cells is."""
+    def _crossed(self) -> Contests:
+        """Set every trial of a question against every other, as one game for each pair."""
+        if self.better and self.scores is not None:
+            return self._by_size(self.scores)
+        once = self.trials.max() == 1  # then the sums are the means, and need no copy
+        right = self.successes if once else self.successes / np.maximum(self.trials, 1)
+        return RightBeatsWrong(right, (self.trials > 0) - right)
+
+    def _by_size(self, scores: NDArray[np.float64]) -> HigherBeatsLower:
+        """Apply `better` and `tolerance` to some scores in this data's units."""
+        return HigherBeatsLower(-scores if self.better == "lower" else scores, self.tolerance or 0)
+
+    def _layers(self) -> Iterator[tuple[int, slice, Contests]]:
+        """Yield how often a trial repeats, a block of questions, and that trial's games there."""
         step = max(BLOCK_CELLS // len(self.players), 1)
         for start in range(0, len(self.questions), step):
             block = np.s_[:, start : start + step]
             if self.scores is not None:
                 for trial in np.moveaxis(self.scores[block], 2, 0):
-                    yield 1, np.nan_to_num(trial), np.nan_to_num(1 - trial)
+                    if self.better:
+                        yield 1, block[1], self._by_size(trial[..., None])
+                    else:
+                        right, wrong = np.nan_to_num(trial), np.nan_to_num(1 - trial)
+                        yield 1, block[1], RightBeatsWrong(right, wrong)
                 continue
             # Two players meet on a question as often as the one with fewer trials tried it.
             trials, reached = self.trials[block], 0
             means = self.successes[block] / np.maximum(trials, 1)
             for depth in np.unique(trials[trials > 0]):
                 met = trials >= depth
-                yield depth - reached, np.where(met, means, 0), np.where(met, 1 - means, 0)
+                right, wrong = np.where(met, means, 0), np.where(met, 1 - means, 0)
+                yield depth - reached, block[1], RightBeatsWrong(right, wrong)
                 reached = depth
 
     def _card(self) -> tuple[str, pd.DataFrame, Sequence[str]]:
-        table = self.accuracy.to_frame().join(self._answered)
-        best_first = table.sort_values("accuracy", ascending=False, kind="stable")
+        by = "mean_rank" if self.better else "accuracy"
+        best_first = self._standing.sort_values(by, ascending=bool(self.better), kind="stable")
         return f"Responses: {self.describe()}", best_first, self.notes
 
 
 _Labels = tuple[tuple[str, ...], tuple[str, ...]]
+
+
+def checked_tolerance(better: object, tolerance: float | None) -> float | None:
+    """Return the tolerance of scores on any scale, and None for scores that are chances."""
+    check_choice("better", better, ("higher", "lower", None))
+    if better is not None:
+        return float(check_number("tolerance", 0 if tolerance is None else tolerance, at_least=0))
+    if tolerance is not None:
+        raise InputError(f"{flag('tolerance')} applies only with {flag('better')}.")
+    return None
 
 
 def _check_shape(shape: tuple[int, ...]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from credrank._display import Card, counted, html_card, listed, text_card
 from credrank._options import flag
-from credrank.data import Data, Matches, Responses, WinTable, from_responses
+from credrank.data import Data, Matches, Responses, WinTable, from_responses, on_any_scale
 from credrank.data.head_to_head import head_to_head
 from credrank.decisions.breakdown import Breakdown, split
 from credrank.decisions.judging import COLUMNS, FEW_UNITS, interval, tally, units, verdict
@@ -61,6 +62,7 @@ class Diff(Card):
             with its interval, `low` to `high`; `p_better`; and the numbers of questions that were
             `fixed`, that `regressed` and that are shared (`questions`). For games, the scores are
             shares of the wins, a tie being half, and the counts are wins, losses and games.
+            With ``better=`` they are shares of the questions won, likewise.
         """
         row = tally(self._pair)
         row |= {"low": self._low, "high": self._high, "p_better": self._estimate.p_positive}
@@ -125,7 +127,7 @@ class Diff(Card):
     def trial_share(self) -> float | None:
         """The share of the variance that more trials would remove; None without repeated trials."""
         data, pair = self.data, self._pair
-        if not isinstance(data, Responses):
+        if not isinstance(data, Responses) or data.better:
             return None
         noises = [_trial_noise(data, side, pair.rows) for side in self._sides]
         if noises[0] is None or noises[1] is None:
@@ -196,6 +198,11 @@ class Diff(Card):
                 "cluster to cluster."
             )
 
+    @property
+    def _own_units(self) -> NDArray[np.float64]:
+        """The baseline's and the candidate's mean scores on each shared question."""
+        return cast(Responses, self.data).mean_scores[self._sides][:, self._pair.rows]
+
     def _changes(self, sign: int) -> pd.DataFrame:
         data, pair = self.data, self._pair
         if isinstance(data, Responses):
@@ -207,11 +214,23 @@ class Diff(Card):
         if isinstance(data, WinTable):
             table["games"] = pair.times
         changed = table[sign * table["difference"].round(12) > 0]
+        if isinstance(data, Responses) and data.better:
+            own = pd.DataFrame(self._own_units.T, index, list(scores)).loc[changed.index]
+            own["difference"] = own["candidate"] - own["baseline"]
+            rising = (sign < 0) == (data.better == "higher")
+            return own.sort_values("difference", ascending=rising, kind="stable")
         return changed.sort_values("difference", ascending=sign < 0, kind="stable")
 
     def _notes(self) -> Iterator[str]:
         count, unit = self._units
         yield f"The interval applies to new {unit}s like the {count:,} that were compared."
+        if on_any_scale(self.data):
+            baseline, candidate = self._own_units.mean(axis=1)
+            yield (
+                "The better score wins a question, by however much. Points are shares of those "
+                f"wins, a tie being half. In their own units, the mean scores are {baseline:.4g} "
+                f"for the baseline and {candidate:.4g} for the candidate."
+            )
         if self.anytime:
             yield (
                 f"The interval and the verdict hold however often you look, if {unit}s come in a "
@@ -229,7 +248,7 @@ class Diff(Card):
                 f"about {1 - (1 - share) ** 0.5:.0%}. The other {1 - round(share, 2):.0%} needs "
                 f"more {unit}s."
             )
-        elif isinstance(self.data, Responses):
+        elif isinstance(self.data, Responses) and not self.data.better:
             yield (
                 "Without repeated trials of both sides, their luck cannot be told from the choice "
                 "of questions. More questions reduce both."
@@ -250,7 +269,8 @@ class Diff(Card):
             uneven = f", mostly about {self._estimate.freedom + 1:.0f}" * (count >= FEW_UNITS)
             yield f"Only {counted(count, unit)}{uneven}, so the interval is rough."
         if isinstance(data, Responses) and pair.record[1] == len(pair.rows):
-            yield "The two have the same score on every question. Check that they are two runs."
+            level = "are tied" if data.better else "have the same score"
+            yield f"The two {level} on every question. Check that they are two runs."
         if not isinstance(data, Responses):
             yield from self._uneven_seats(data)
         if self.anytime and (cause := sorted_by(data, pair)):

@@ -9,10 +9,11 @@ import numpy as np
 from scipy import sparse
 
 from credrank.data import Responses
+from credrank.data.contests import Contests
 from credrank.data.limits import BLOCK_CELLS, MAX_DENSE_PLAYERS
 from credrank.errors import InputError
 from credrank.inference.tally import Tally
-from credrank.model.design import Design, independent_units, right_and_wrong
+from credrank.model.design import Design, independent_units
 from credrank.model.games import Floats
 from credrank.model.likelihood import Likelihood
 from credrank.model.terms.base import Matrix
@@ -23,8 +24,7 @@ class QuestionClusters:
     """Questions, or groups of them. The games that they induce are never built."""
 
     likelihood: Likelihood
-    right: Floats  # (players, questions): the mean score, 0 where missing
-    wrong: Floats  # its complement, also 0 where missing
+    contests: Contests
     membership: sparse.csr_array  # (clusters, questions)
     max_weight: float
 
@@ -36,21 +36,19 @@ class QuestionClusters:
     def blocks(self) -> Iterator["QuestionClusters"]:
         """Yield a few whole clusters at a time, so that the work on them needs little memory."""
         count = self.membership.shape[0]
-        step = max(count * BLOCK_CELLS // self.right.size, 1)
+        step = max(count * BLOCK_CELLS // self.contests.size, 1)
         if step >= count:
             yield self
             return
         for start in range(0, count, step):
             rows = self.membership[start : start + step]
-            right, wrong = (each.take(rows.indices, axis=1) for each in (self.right, self.wrong))
             membership = sparse.csr_array((rows.data, np.arange(rows.nnz), rows.indptr))
-            yield replace(self, right=right, wrong=wrong, membership=membership)
+            yield replace(self, contests=self.contests.take(rows.indices), membership=membership)
 
     @property
     def records(self) -> tuple[Matrix, Matrix]:
         """The wins and the losses of each player in each cluster."""
-        wins = self.right * (self.wrong.sum(axis=0) - self.wrong)
-        losses = self.wrong * (self.right.sum(axis=0) - self.right)
+        wins, losses = self.contests.records()
         return self.membership @ wins.T, self.membership @ losses.T
 
     def scores(self, parameters: Floats) -> Matrix:
@@ -59,12 +57,12 @@ class QuestionClusters:
         if_won, if_lost = rows.slopes(parameters)[0]
         gain = np.zeros((rows.players, rows.players))  # to the row, from beating the column
         gain[rows.a, rows.b], gain[rows.b, rows.a] = if_won, -if_lost
-        by_question = self.right * (gain @ self.wrong) - self.wrong * (gain.T @ self.right)
+        by_question = np.subtract(*self.contests.records(gain))
         return self.membership @ by_question.T @ rows.layout.slot_map
 
     def recount(self, multipliers: Floats) -> tuple[Floats, Floats]:
         """Return each row's wins and losses, with each cluster counted so many times."""
-        wins = (self.right * (self.membership.T @ multipliers)) @ self.wrong.T
+        wins = self.contests.wins(self.membership.T @ multipliers)
         a, b = self.likelihood.a, self.likelihood.b
         return wins[a, b], wins[b, a]
 
@@ -125,7 +123,7 @@ def clusters_of(design: Design) -> Clusters | None:
     labels = questions if data.clusters is None else data.clusters
     membership = sparse.csr_array((np.ones(len(questions)), (labels, questions)))
     trials = float(data.trials.sum(dtype=np.float64) / np.count_nonzero(data.trials))
-    return QuestionClusters(design.likelihood, *right_and_wrong(data), membership, trials)
+    return QuestionClusters(design.likelihood, data._crossed(), membership, trials)
 
 
 def _check_correctable(design: Design) -> None:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
 from credrank._display import counted, joined, listed
+from credrank._options import flag
 from credrank.data import Data, Matches, Responses, count_ties, from_responses, has_partial_credit
 from credrank.data.labels import case_clashes
 from credrank.inference.clusters import clusters_of
@@ -194,7 +195,9 @@ def dependence_warnings(design: Design, bound: str) -> Iterator[str]:
         yield (
             "Each fractional score was taken as the chance of being right in one trial, and these "
             "scores vary less than such trials would, so the intervals may be far too wide. If a "
-            "score is a mean of several trials, give the trials, or successes with out_of."
+            "score is a mean of several trials, give the trials, or successes with out_of. If it "
+            f"is a grade or a measurement, read the scores with {flag('better', 'higher')}, or "
+            "'lower', and no other scale: the better score then wins the question."
         )
     if bound == "flat":
         yield (

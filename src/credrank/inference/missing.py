@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from credrank._display import listed
 from credrank._options import flag
 from credrank.data import Responses
 
@@ -17,6 +18,9 @@ def uneven_gaps(data: Responses) -> Iterator[str]:
     only a player's shortfall from the fullest record counts. It matters once it would cost half
     the standard error of an accuracy of 50%.
     """
+    if data.better:
+        yield from _uneven_means(data)
+        return
     answered, accuracy = data._answered.to_numpy(), data.accuracy.fillna(0).to_numpy()
     fullest, asked = answered.max(), len(data.questions)
     cost = accuracy * (1 - answered / fullest)
@@ -40,3 +44,17 @@ def uneven_gaps(data: Responses) -> Iterator[str]:
         f"Answers are missing unevenly, and the ranking leaves them out: {'; '.join(named)}. If "
         f"they are failures, such as errors or timeouts, give {flag('missing', 'wrong')}."
     )
+
+
+def _uneven_means(data: Responses) -> Iterator[str]:
+    """Apply the same rule to scores on any scale, as if each player won half of its games."""
+    answered = data._answered[data._answered > 0].sort_values(kind="stable")
+    fullest = answered.max()
+    if len(short := answered[0.5 * (1 - answered / fullest) > 0.25 / fullest**0.5]):
+        yield (
+            f"Scores are missing unevenly, and the ranking leaves them out: "
+            f"{listed(short.index, _MOST_NAMED)} have as few as {short.iloc[0]:,} of the "
+            f"{len(data.questions):,} questions, so their mean scores and mean ranks cover other "
+            f"questions than the rest's. If the gaps are failures, such as timeouts, "
+            f"{flag('missing', 'wrong')} gives them the worst score in the data."
+        )

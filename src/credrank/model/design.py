@@ -146,13 +146,6 @@ def games_played(design: Design) -> NDArray[np.int64]:
     return np.ceil(totals - 1e-6).astype(np.int64)
 
 
-def right_and_wrong(data: Responses) -> tuple[Floats, Floats]:
-    """Return each mean score and its complement, both 0 where the answer is missing."""
-    once = data.trials.max() == 1  # then the sums are the means, and need no copy
-    right = data.successes if once else data.successes / np.maximum(data.trials, 1)
-    return right, (data.trials > 0) - right
-
-
 def distinct_rows(
     matrix: sparse.csr_array, *first: NDArray[np.integer]
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -171,8 +164,7 @@ def distinct_rows(
 
 
 def _crossed_trials(data: Responses, layout: Layout, family: Family) -> Likelihood:
-    right, wrong = right_and_wrong(data)
-    wins = right @ wrong.T
+    wins = data._crossed().wins()
     a, b = np.nonzero(np.triu(wins + wins.T, 1))
     counts = family.count(wins[a, b], np.zeros(len(a)), wins[b, a])
     return Likelihood(layout, family, a, b, counts, sparse.csr_array((len(a), layout.size)))

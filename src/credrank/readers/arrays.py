@@ -16,8 +16,9 @@ from credrank.readers.build import checked_notes
 from credrank.readers.options import MISSING
 from credrank.readers.roles import Roles
 from credrank.readers.tables.matrix import MATRIX_NOTE
+from credrank.readers.tensor import wrong_score
 
-_OPTIONS = {"players", "keep", "out_of", "max_score", "missing", *GROUPINGS}
+_OPTIONS = {"players", "keep", "out_of", "max_score", "better", "tolerance", "missing", *GROUPINGS}
 
 
 def array_data(array: Any, options: Options) -> Responses | WinTable:
@@ -69,9 +70,11 @@ def _responses(array: Any, options: Options, questions: pd.Index | None, note: s
     for name in ("out_of", *GROUPINGS):
         if isinstance(options.get(name), str):
             raise InputError(f"{flag(name)} cannot name a column, since an array has none.")
+    if options.keys() >= {"out_of", "better"}:
+        raise InputError(f"Give {flag('out_of')} or {flag('better')}, not both.")
     if "max_score" in options:
-        if "out_of" in options:
-            raise InputError(f"Give {flag('out_of')} or {flag('max_score')}, not both.")
+        if other := next((name for name in ("out_of", "better") if name in options), None):
+            raise InputError(f"Give {flag(other)} or {flag('max_score')}, not both.")
         check_cells(getattr(array, "shape", ()))
         array = as_numbers(array, "Scores") / check_number(
             "max_score", options["max_score"], above=0
@@ -81,16 +84,17 @@ def _responses(array: Any, options: Options, questions: pd.Index | None, note: s
     if options.get("missing") == "wrong":
         check_cells(getattr(array, "shape", ()))
         array = as_numbers(array, "Scores")
-        notes.append(
-            f"Counted {counted((absent := np.isnan(array)).sum(), 'absent score')} as wrong."
-        )
-        array[absent] = 0
+        absent, (worst, called) = np.isnan(array), wrong_score(array, options.get("better"))
+        notes.append(f"Counted {counted(absent.sum(), 'absent score')} as {called}.")
+        array[absent] = worst if np.isfinite(worst) else np.nan  # refused below, at its own cell
     try:
         data = Responses.from_array(
             array,
             players=options.get("players"),
             questions=questions,
             out_of=options.get("out_of"),
+            better=options.get("better"),
+            tolerance=options.get("tolerance"),
             cluster=options.get("cluster"),
             category=options.get("category"),
         )
@@ -99,7 +103,7 @@ def _responses(array: Any, options: Options, questions: pd.Index | None, note: s
             raise
         raise InputError(
             f"{error} For percentages or marks give {flag('max_score')}, for counts of successes "
-            f"{flag('out_of')}, and for a square matrix of wins {flag('layout', 'matrix')}."
+            f"{flag('out_of')}, for any other scale {flag('better')}, and for a square matrix of wins {flag('layout', 'matrix')}."
         ) from None
     return replace(data, **checked_notes({"players": data.players}, notes, options))
 

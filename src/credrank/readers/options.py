@@ -99,6 +99,15 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
             "The worst and the best possible score, such as 1,5 for stars or 1,0 for an error "
             "rate.",
         ),
+        "better": (
+            _one_of("higher", "lower"),
+            "Take scores on any scale, such as grades, latencies, errors or finishing places: the "
+            "better score wins the question.",
+        ),
+        "tolerance": (
+            Value("float", {"metavar": "X", "type": float}),
+            "With better, scores that differ by no more than this are tied.",
+        ),
         "metadata": (
             Value("path or DataFrame", {"metavar": "FILE"}),
             "A table of questions, then their labels, such as a passage or a category.",

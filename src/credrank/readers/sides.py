@@ -46,15 +46,30 @@ def read_sides(
             return _only(parsed, chosen)
         return parsed
 
-    data = read_with(parser, keywords, sources[0])
+    data = read_with(parser, _with_scale(sources, keywords), sources[0])
     return data, (data.players.index(names[0]), data.players.index(names[1]))
+
+
+def _with_scale(sources: Sequence[Any], keywords: Options) -> Options:
+    """Read everything on the scale of the responses that are already built."""
+    scales = {(each.better, each.tolerance) for each in sources if isinstance(each, Responses)}
+    if not scales:
+        return keywords
+    better, tolerance = scales.pop()
+    own = {"better": better, "tolerance": tolerance}
+    if scales or any(keywords.get(name) not in (None, own[name]) for name in own):
+        raise InputError(
+            f"Data that is already built keeps its scale. Read both sides with the same "
+            f"{flag('better')} and {flag('tolerance')}."
+        )
+    return {**keywords, **own}
 
 
 def _parsed(source: Any, options: Options) -> Rows | Data:
     if isinstance(source, Data):
         refuse_others(
             options,
-            {"missing", *GROUPINGS} if isinstance(source, Responses) else (),
+            {"missing", "better", "tolerance", *GROUPINGS} if isinstance(source, Responses) else (),
             "data that is already built",
         )
         return _as_rows(source) if isinstance(source, Responses) else source

@@ -15,6 +15,7 @@ from credrank._files import note_input
 from credrank._options import Options, given, refuse_others
 from credrank.data import Data, Matches, Responses, WinTable
 from credrank.data.labels import GROUPINGS
+from credrank.data.responses import checked_tolerance
 from credrank.errors import InputError, check_choice
 from credrank.readers import files, formats
 from credrank.readers.arrays import array_data, xarray_data
@@ -79,6 +80,7 @@ def read_with(parser: Callable[[Options], Rows | Data], keywords: Options, sourc
     """Check the options, build what the parser makes of them, and add metadata and groupings."""
     options = given(**keywords)
     check_choice("layout", options.get("layout"), (*LAYOUTS, None))
+    checked_tolerance(options.get("better"), options.get("tolerance"))
     if isinstance(players := options.get("players"), Iterable) and not isinstance(players, str):
         options["players"] = list(players)
     metadata = read_metadata(options.pop("metadata")) if "metadata" in options else {}

@@ -36,9 +36,10 @@ def response_fields(rows: Rows, options: Options) -> dict[str, Any]:
     check_choice("missing", options.get("missing", "skip"), MISSING)
     seen = ~np.isnan(score)
     if as_wrong := options.get("missing") == "wrong":
+        worst, called = wrong_score(score, options.get("better"))
         if not seen.all():
-            notes.append(f"Counted {counted((~seen).sum(), 'absent score')} as wrong.")
-        score, seen = np.nan_to_num(score), np.ones_like(seen)
+            notes.append(f"Counted {counted((~seen).sum(), 'absent score')} as {called}.")
+        score, seen = np.nan_to_num(score, nan=worst), np.ones_like(seen)
     if not seen.all():
         notes.append(f"Took {counted((~seen).sum(), 'absent score')} as missing, not as wrong.")
     slot = _trial_slots(values, cell, notes)
@@ -61,7 +62,7 @@ def response_fields(rows: Rows, options: Options) -> dict[str, Any]:
             f"The questions: {listed(questions, 3)}. Check {flag('question')}."
         )
     if as_wrong:
-        notes += _fill_unanswered(trials, scores)
+        notes += _fill_unanswered(successes, trials, scores, worst, called)
     if not rows.gaps_explained:
         notes += _lost_trials(players, player[~seen][trials.ravel()[cell[~seen]] > 0], player)
     if idle := [players[place] for place in np.flatnonzero(trials.sum(axis=1) == 0)]:
@@ -72,6 +73,8 @@ def response_fields(rows: Rows, options: Options) -> dict[str, Any]:
         "successes": successes,
         "trials": trials.astype(np.int64, copy=False),
         "scores": scores,
+        "better": options.get("better"),
+        "tolerance": options.get("tolerance"),
         **_question_labels(rows, options, question, questions),
         "notes": notes,
     }
@@ -80,17 +83,35 @@ def response_fields(rows: Rows, options: Options) -> dict[str, Any]:
 def missing_as_wrong(data: Responses) -> Responses:
     """Count the questions that a player lacks as wrong, in data that is already built."""
     trials, scores = data.trials.copy(), None if data.scores is None else data.scores.copy()
-    notes = _fill_unanswered(trials, scores)
-    return replace(data, trials=trials, scores=scores, notes=(*data.notes, *notes))
+    sums = data.successes.copy()
+    wrong = wrong_score(sums if scores is None else scores, data.better)
+    notes = *data.notes, *_fill_unanswered(sums, trials, scores, *wrong)
+    return replace(data, successes=sums, trials=trials, scores=scores, notes=notes)
 
 
-def _fill_unanswered(trials: NDArray[Any], scores: NDArray[np.float64] | None) -> list[str]:
+def wrong_score(scores: NDArray[np.float64], better: str | None) -> tuple[float, str]:
+    """Return the score that stands for a failure, and its name. Any scale's is its worst."""
+    if not better:
+        return 0.0, "wrong"
+    if np.isnan(scores).all():
+        raise InputError("Every cell is missing, so there is nothing to rank.")
+    worst = float(np.nanmax(scores) if better == "lower" else np.nanmin(scores))
+    return worst, f"the worst score in the data, {worst:g}"
+
+
+def _fill_unanswered(
+    sums: NDArray[Any],
+    trials: NDArray[Any],
+    scores: NDArray[np.float64] | None,
+    worst: float,
+    called: str,
+) -> list[str]:
     if not (unanswered := trials == 0).any():
         return []
-    trials[unanswered] = 1
+    sums[unanswered], trials[unanswered] = worst, 1
     if scores is not None:
-        scores[unanswered, 0] = 0
-    return [f"Counted {counted(unanswered.sum(), 'unanswered question')} as wrong."]
+        scores[unanswered, 0] = worst
+    return [f"Counted {counted(unanswered.sum(), 'unanswered question')} as {called}."]
 
 
 def _lost_trials(

@@ -106,20 +106,21 @@ class Categories:
         )
 
     def answers(self, shares: Floats) -> pd.DataFrame | None:
-        """Weigh each player's accuracies, over the categories that it answered."""
+        """Weigh each player's accuracies, or means and ranks, over the categories that it answered."""
         if not isinstance(self.design.data, Responses):
             return None
-        total, weight, questions = np.zeros((3, len(self.players)))
+        total: Any = 0
+        weight, questions = np.zeros((2, len(self.players)))
         for at, part in self.design.parts.items():
             if shares[at] and isinstance(part.data, Responses):
-                total += shares[at] * part.data.accuracy.fillna(0).to_numpy()
+                own = part.data._standing.fillna(0)
+                questions += own.pop("questions").to_numpy()
+                total += shares[at] * own.to_numpy()
                 weight += shares[at] * self.present[at]
-                questions += part.data._answered.to_numpy()
-        columns = {
-            "accuracy": total / np.where(weight, weight, np.nan),
-            "questions": questions.astype(int),
-        }
-        return pd.DataFrame(columns, self.players)
+        means = total / np.where(weight, weight, np.nan)[:, None]
+        names = ["mean_score", "mean_rank"] if self.design.data.better else ["accuracy"]
+        columns = dict(zip(names, np.broadcast_to(means, (len(weight), len(names))).T, strict=True))
+        return pd.DataFrame(columns | {"questions": questions.astype(int)}, self.players)
 
     @cached_property
     def sentence(self) -> str:

@@ -153,7 +153,8 @@ class Ranking(Card):
         DataFrame
             Indexed by player, best first: mean, sd, hdi_low, hdi_high (log-odds), rank,
             rank_low, rank_high, p_best, tier, games (where the data is known), r_hat and
-            ess_bulk. Responses add accuracy. Where the games cannot compare some players,
+            ess_bulk. Responses add accuracy or, read with ``better=``, mean_score and
+            mean_rank. Where the games cannot compare some players,
             `group` says which they can. ``attrs`` holds the "warnings" about the data and, by
             player, the number of "questions" behind each accuracy.
         """
@@ -170,7 +171,7 @@ class Ranking(Card):
             **self._convergence,
         )
         if self._answers is not None:
-            table["accuracy"] = self._answers["accuracy"]
+            table = table.join(self._answers.drop(columns="questions"))
         if self._groups.max() > 1:
             table["group"] = self._groups
         table.attrs = {
@@ -531,11 +532,9 @@ class Ranking(Card):
 
     @cached_property
     def _answers(self) -> pd.DataFrame | None:
-        """Each player's accuracy and the number of questions behind it."""
+        """Each player's accuracy, or mean score and rank, and the number of questions."""
         data = self.data
-        return (
-            data.accuracy.to_frame().join(data._answered) if isinstance(data, Responses) else None
-        )
+        return data._standing if isinstance(data, Responses) else None
 
     @property
     def _subject(self) -> str:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from credrank._compiled import kernel
 from credrank.data import Data, Matches, Responses, WinTable, from_responses
+from credrank.data.contests import beaten_below
 
 TIE_POLICIES = ("skip", "draw", "correct_draw_only")
 BATCH_GAMES = 1 << 17
@@ -141,7 +142,9 @@ class _ResponseStream(Stream):
             successes, trials = data.successes.T.copy(), data.trials.T.copy()
         else:
             trial_order = arrange(self._trials)
-        draws = self.tie_handling != "skip", self.tie_handling == "draw"
+        # On any scale no answer is wrong, so "correct_draw_only" keeps every tie.
+        ties = self.tie_handling != "skip"
+        draws = ties, ties if data.better else self.tie_handling == "draw"
         for start, stop in _spans(self.events, size):
             trial, place = np.divmod(np.arange(start, stop), len(questions))
             if data.scores is None:
@@ -149,10 +152,13 @@ class _ResponseStream(Stream):
                 _deal(successes, trials, questions[place], scores)
             else:
                 scores = data.scores[:, questions[place], trial_order[trial]].T
-            scores = np.ascontiguousarray(scores[:, players])
+            bars = scores = np.ascontiguousarray(scores[:, players])
+            if data.better:
+                rule = data._by_size(scores)
+                scores, bars = rule.scores, beaten_below(rule.scores, rule.tolerance)
             room = len(scores) * self.pairs_per_event
             columns = [np.empty(room, kind) for kind in (np.int32, np.int32, np.int8, np.int64)]
-            count = _pair_off(scores, players, start, *draws, *columns)
+            count = _pair_off(scores, bars, players, start, *draws, *columns)
             yield stop, Games._make(column[:count] for column in columns)
 
 
@@ -182,6 +188,7 @@ def _deal(
 @kernel()
 def _pair_off(
     scores: NDArray[np.float64],
+    bars: NDArray[np.float64],
     players: NDArray[np.int32],
     first_event: int,
     draw_right: bool,
@@ -192,6 +199,8 @@ def _pair_off(
     event: NDArray[np.int64],
 ) -> np.uint64:
     """Write the games of each row of scores, and count them. NaN yields no game.
+
+    A player beats the scores below its bar.
 
     Pairs i < j come in order of i + j. Every player then meets its opponents in the same
     sequence as in index order, so ratings are the same to the last bit; but neighbouring
@@ -205,10 +214,12 @@ def _pair_off(
             for low in range(max(0, total - size + 1), (total + 1) // 2):
                 i, j = np.uint64(low), np.uint64(total - low)
                 x, y = scores[row, i], scores[row, j]
+                won, lost = y < bars[row, i], x < bars[row, j]
+                level = (y >= bars[row, i]) & (x >= bars[row, j])
                 # Written whether kept or not: a branch here could not be predicted.
                 a[count], b[count] = players[i], players[j]
-                outcome[count] = np.int8(x > y) - np.int8(x < y)
-                drawn = (x == y) & (draw_wrong | (draw_right & (x > 0)))
-                count += np.uint64((x > y) | (x < y) | drawn)
+                outcome[count] = np.int8(won) - np.int8(lost)
+                drawn = level & (draw_wrong | (draw_right & (x > 0)))
+                count += np.uint64(won | lost | drawn)
         event[before:count] = first_event + row
     return count

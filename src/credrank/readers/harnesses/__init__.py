@@ -88,7 +88,9 @@ def log_rows(
 
 
 def _allowed(harness: Harness) -> set[str]:
-    return _OPTIONS | {harness.grader or "metric"}
+    # Where an absent answer is wrong by default, the harness knows only pass and fail.
+    scale = set() if harness.missing == "wrong" else {"better", "tolerance"}
+    return _OPTIONS | scale | {harness.grader or "metric"}
 
 
 def _by_harness(found: Sequence[object]) -> dict[Harness | None, list[Any]]:

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from credrank._display import counted, listed
-from credrank._options import Options
+from credrank._options import Options, flag
 from credrank.errors import InputError, check_number
 from credrank.readers.harnesses.attempts import Attempt, lost_notes, once_each
 from credrank.readers.harnesses.players import named_by, with_players
 from credrank.readers.harnesses.questions import question_names, separate_tasks
 from credrank.readers.harnesses.runs import ABSENT, INVALID, Harness, Run, as_list, grouped
-from credrank.readers.harnesses.scores import choose_scores, score_of
+from credrank.readers.harnesses.scores import Scale, choose_scores, score_of
 from credrank.readers.harnesses.selection import (
     Choice,
     check_alike,
@@ -28,7 +28,10 @@ from credrank.readers.rows import METADATA, RESPONSES, Rows
 
 def run_rows(found: Iterable[Run], options: Options, harness: Harness) -> Rows:
     """Choose the runs, name their players and questions, and take one score from each sample."""
+    if options.keys() >= {"max_score", "better"}:
+        raise InputError(f"Give {flag('max_score')} or {flag('better')}, not both.")
     top = check_number("max_score", options.get("max_score", harness.full_mark), above=0)
+    scale = Scale(top, options.get("better"))
     runs = sorted(map(cleaned, found), key=lambda run: run.started)
     choice = parse_choice(options.get("run"), runs)
     notes: list[str] = []
@@ -38,9 +41,9 @@ def run_rows(found: Iterable[Run], options: Options, harness: Harness) -> Rows:
     for group in tasks.values():
         names |= question_names(group, choice, notes)
     headline = {"metric": harness.metric} if harness.metric else {}
-    scores = choose_scores(tasks, {**headline, **options}, harness.grader or "scorer", top)
+    scores = choose_scores(tasks, {**headline, **options}, harness.grader or "scorer", scale)
     attempts = [
-        Attempt(run, sample, score_of(run, sample, *scores[run.task], top))
+        Attempt(run, sample, score_of(run, sample, *scores[run.task], scale))
         for run in chosen
         for sample in run.samples
     ]

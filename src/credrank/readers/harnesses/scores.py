@@ -1,7 +1,7 @@
 """The choice of one score among those that each sample has."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from credrank._display import listed
 from credrank._options import Options, flag
@@ -9,8 +9,25 @@ from credrank.errors import InputError
 from credrank.readers.harnesses.runs import Run, Sample, as_list
 
 
+class Scale(NamedTuple):
+    """The full mark or, for scores on any scale, which way is better."""
+
+    top: float
+    better: str | None
+
+    def holds(self, value: Any) -> bool:
+        """Tell whether a value is a score on this scale, or absent."""
+        if not isinstance(value, int | float) or _is_absent(value):
+            return _is_absent(value)
+        return math.isfinite(value) if self.better else 0 <= value <= self.top
+
+    def inverts(self, run: Run, metric: str) -> bool:
+        """Tell whether the log says that lower is better, and the scale does not."""
+        return metric in run.lower_is_better and self.better != "lower"
+
+
 def choose_scores(
-    tasks: dict[str, list[Run]], options: Options, grader: str, top: float
+    tasks: dict[str, list[Run]], options: Options, grader: str, scale: Scale
 ) -> dict[str, tuple[str, str]]:
     """Choose each task's filter or scorer, and then its metric."""
     graders = {
@@ -26,7 +43,7 @@ def choose_scores(
                 for metric, value in sample.scores.get(names[task], {}).items():
                     if _is_absent(value):
                         continue
-                    usable = metric not in run.lower_is_better and _is_score(value, top)
+                    usable = not scale.inverts(run, metric) and scale.holds(value)
                     fits[metric] = fits.get(metric, True) and usable
         # A metric that cannot be ranked is offered only to say why not.
         asked = as_list(options["metric"]) if "metric" in options else []
@@ -58,19 +75,22 @@ def _is_absent(value: Any) -> bool:
     return value is None or (isinstance(value, float) and math.isnan(value))
 
 
-def _is_score(value: Any, top: float) -> bool:
-    return _is_absent(value) or (isinstance(value, int | float) and 0 <= value <= top)
-
-
-def score_of(run: Run, sample: Sample, grader: str, metric: str, top: float) -> float:
-    """Return the sample's share of the full mark, or NaN."""
+def score_of(run: Run, sample: Sample, grader: str, metric: str, scale: Scale) -> float:
+    """Return the sample's share of the full mark or its score on any scale, or NaN."""
     value: Any = sample.scores.get(grader, {}).get(metric)
-    if metric in run.lower_is_better:
-        raise InputError(f"For the metric {metric!r} lower is better, so it is not a score.")
-    if not _is_score(value, top):
+    if scale.inverts(run, metric):
+        raise InputError(
+            f"For the metric {metric!r} lower is better. Give {flag('better', 'lower')}."
+        )
+    if not scale.holds(value):
+        why = (
+            "one finite number. Choose another score."
+            if scale.better
+            else f"one number in [0, {scale.top:g}]. State the full mark with {flag('max_score')}, "
+            f"give {flag('better')} for any other scale, or choose another score."
+        )
         raise InputError(
             f"{run.path.name}: sample {sample.question} has the {metric or 'score'} {value!r:.60}, "
-            f"which is not one number in [0, {top:g}]. State the full mark with "
-            f"{flag('max_score')}, or choose another score."
+            f"which is not {why}"
         )
-    return math.nan if value is None else value / top
+    return math.nan if value is None else value / (1 if scale.better else scale.top)

@@ -29,6 +29,8 @@ RESPONSE_OPTIONS = {
     "out_of",
     "max_score",
     "score_range",
+    "better",
+    "tolerance",
     "missing",
 }
 LONG_OPTIONS = RESPONSE_OPTIONS | ANY_LAYOUT
@@ -43,7 +45,8 @@ def long_rows(table: Table, options: Options) -> Rows:
         roles.require("player")
     roles.require("question")
     score = roles.require("score")[0]
-    roles.find("out_of")
+    if "better" not in options or "out_of" in options:
+        roles.find("out_of")
     roles.find("trial")
     roles.find_groupings()
     notes = [*table.notes, roles.sentence("a long response table"), *unused_weights(roles.free)]

@@ -1,4 +1,4 @@
-"""A column of scores, brought to [0, 1] with 1 the best."""
+"""A column of scores, brought to [0, 1] with 1 the best, or left in its own units."""
 
 import re
 from collections.abc import Sequence
@@ -24,7 +24,8 @@ _LOWER_IS_BETTER = re.compile(
     r"cer|perplexity|ppl|r?mse|mae|failed|failures?|wrong|incorrect)(rate)?(?![a-z])",
     re.IGNORECASE,
 )
-SCALES = ("out_of", "max_score", "score_range")
+SCALES = ("out_of", "max_score", "score_range", "better")
+_LOWER, _HIGHER = flag("better", "lower"), flag("better", "higher")
 
 
 def score_values(
@@ -32,11 +33,12 @@ def score_values(
 ) -> dict[str, Any]:
     """Read a long table's scores, and warn where their scale is probably misunderstood."""
     scores, out_of = read_scores(column, options, out_of)
-    if "score_range" not in options and out_of is None:
+    if not options.keys() & {"score_range", "better"} and out_of is None:
         top = options.get("max_score", 1)
         if _LOWER_IS_BETTER.search(column.name):
             advice = (
-                f"If lower is better, give {_range_flag(top, 0)}; if not, {_range_flag(0, top)}."
+                f"If lower is better, give {_LOWER}{' as the only scale' * (top != 1)}, or for "
+                f"a rate of failure {_range_flag(top, 0)}; if not, {_range_flag(0, top)}."
             )
             notes.append(Caution(f"A higher {column.name!r} was taken as better. {advice}"))
         elif 1 < top <= 5 and not (scores < 1 / top).any():
@@ -58,7 +60,7 @@ def score_values(
 def read_scores(
     column: Column, options: Options, out_of: Any = None, peers: Sequence[Column] = ()
 ) -> tuple[NDArray[np.float64], Any]:
-    """Return scores in [0, 1] or, with the number of trials, successes. `peers` share the scale."""
+    """Return the scores or, with the number of trials, successes. `peers` share the scale."""
     if out_of is None and "out_of" in options:
         if isinstance(options["out_of"], str):
             raise InputError(f"In a wide table {flag('out_of')} must be one number, not a column.")
@@ -77,6 +79,10 @@ def read_scores(
         successes = column.counts()
         column.refuse(successes > out_of, "which is more than the number of trials.")
         return successes, out_of
+    if "better" in options:
+        # No word is a score here: 'fail' as 0 would be the best of all latencies.
+        column.refuse_thousands(",")
+        return column.numbers("a finite number", percent_of=100), None
     worst, best = _scale(options)
     low, high = sorted((worst, best))
     words = {word: low + value * (high - low) for word, value in SCORE_WORDS.items()}
@@ -105,20 +111,25 @@ def _advice(name: str, scores: NDArray[np.float64], peers: Sequence[Column]) -> 
     seen = np.concatenate([scores, *others]).astype(np.float64)
     least, most = np.floor(np.nanmin(seen)), np.ceil(np.nanmax(seen))
     full = next((mark for mark in (10, 100) if most <= mark), int(min(most, 1e300)))
-    state = " State the worst and the best possible score, which need not be among these: "
     if found := _LOWER_IS_BETTER.search(name):
-        ends = (most, 1) if found[1].lower().startswith(("pos", "place", "rank")) else (full, 0)
-        return f"{state}where lower is better, as in {_range_flag(*ends)}."
+        lower = f" Where lower is better, give {_LOWER}: the lower score wins the question."
+        if found[1].lower().startswith(("pos", "place", "rank")) or least < 0 or most > 100:
+            return lower
+        return f"{lower} For a rate of failure, state its ends, as in {_range_flag(full, 0)}."
+    any_scale = (
+        f" For grades, measurements or places, give {_HIGHER} or {_LOWER}: the better score wins "
+        "the question."
+    )
     counts = f" For counts of successes give {flag('out_of')}."
     if least < 0 or (least >= 1 and most <= 10):
         return (
-            f"{state}where higher is better, as in {_range_flag(min(least, 1), most)}; where lower "
-            f"is, as for places, as in {_range_flag(most, min(least, 1))}.{counts}"
+            f"{any_scale} For partial credit, state the worst and the best possible score, which "
+            f"need not be among these, as in {_range_flag(min(least, 1), most)}.{counts}"
         )
     return (
         f" For percentages or marks from 0, where higher is better, state the full mark, as in "
-        f"{flag('max_score', full)}. Where lower is better, give the worst and the best possible "
-        f"score, as in {_range_flag(full, 0)}.{counts}"
+        f"{flag('max_score', full)}; for a rate of failure, {_range_flag(full, 0)}.{any_scale}"
+        f"{counts}"
     )
 
 
