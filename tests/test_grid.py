@@ -29,18 +29,44 @@ EFFECTS = {
     "covariates": "rest",
     "features": pd.DataFrame({"size": [4, 1, 2, 0]}, list(PLAYERS)),
 }
+TOPICS = pd.Categorical(["art", "law", "math"])
 FITS = {
     "responses": (RESPONSES, {}),
     "counts, half ties": (LOG.win_table(), {"ties": "half", "prior_sd": 1}),
     "clusters, every effect": (replace(LOG, clusters=np.arange(400) // 8), EFFECTS),
     "clustered counts": (cr.read(COUNTS, cluster="prompt"), {"order_effect": True}),
+    "categories": (replace(RESPONSES, categories=TOPICS[np.arange(60) % 3]), {}),
+    "categories, clusters, every effect": (
+        replace(LOG, clusters=np.arange(400) // 8, categories=TOPICS[np.arange(400) // 8 % 3]),
+        EFFECTS,
+    ),
     "outside terms": (LOG, {"terms": list(OUTSIDE_TERMS)}),
     "outside family, PyMC": (replace(LOG, clusters=np.arange(400) // 8), {"ties": "rao-kupper"}),
 }
 OWN = {"own model": RESPONSES, "own model, no data": None}
+VIEWS = {
+    "one category": lambda: result("categories").at(category="law"),
+    "weights": lambda: result("categories, clusters, every effect").at(
+        weights={"law": 2, "art": 1}
+    ),
+    "among": lambda: result("clusters, every effect").among(["ash", "birch", "dogwood"]),
+}
 REFUSED = {
+    **{(kind, output): "Save the fit itself" for kind in VIEWS for output in ("save", "command")},
+    **{(kind, "holdout"): "cannot score one category" for kind in ("one category", "weights")},
+    **{
+        ("among", output): "among keeps" for output in ("comparison", "comparison_plots", "holdout")
+    },
+    **{
+        (kind, "category_plots"): "no categories"
+        for kind in [*FITS, *OWN, *VIEWS]
+        if "categories" not in kind
+    },
     ("own model, no data", "diff"): "has no data",
-    **{(kind, "next_matches"): "log of matches" for kind in ("responses", "own model")},
+    **{
+        (kind, "next_matches"): "log of matches"
+        for kind in ("responses", "own model", "categories", "one category")
+    },
     ("own model", "holdout"): "cannot do with your own model",
     ("own model, no data", "holdout"): "need the games",
     ("own model, no data", "comparison"): "need the games",
@@ -52,6 +78,8 @@ REFUSED = {
 
 @cache
 def result(kind):
+    if kind in VIEWS:
+        return VIEWS[kind]()
     if kind in OWN:
         return cr.Ranking.from_idata(result("responses").idata, data=OWN[kind])
     data, options = FITS[kind]
@@ -85,6 +113,10 @@ def plots(ranking, folder):
 
 def comparison_plots(ranking, folder):
     drawn(["comparison", "order_sensitivity", "trajectory"], ranking)
+
+
+def category_plots(ranking, folder):
+    drawn(["categories", "category_forest"], ranking)
 
 
 def report(ranking, folder):
@@ -122,6 +154,7 @@ OUTPUTS = [
     holdout,
     plots,
     comparison_plots,
+    category_plots,
     report,
     save,
     command,
@@ -129,11 +162,11 @@ OUTPUTS = [
 
 
 @pytest.mark.parametrize("output", OUTPUTS)
-@pytest.mark.parametrize("kind", [*FITS, *OWN])
+@pytest.mark.parametrize("kind", [*FITS, *OWN, *VIEWS])
 def test_it_works_or_says_why_not(kind, output, tmp_path):
     with registered():
         if reason := REFUSED.get((kind, output.__name__)):
             with pytest.raises(cr.InputError, match=reason):
                 output(result(kind), tmp_path)
         elif (text := output(result(kind), tmp_path)) is not None:
-            assert all(name in text for name in PLAYERS)
+            assert all(name in text for name in result(kind).players)

@@ -51,6 +51,22 @@ def streaks(first, last):
     return cr.compare(matches((first, last, 10, 10), players=["ash", "birch"]))
 
 
+SUBJECTS = ["$a_b$ <i>law", "math, pure", "art"]
+
+
+@cache
+def subjects():
+    """Simulated: birch excels at the first subject alone, and ash never sat the last."""
+    abilities = {"ash": [1.5] * 3, "birch": [3.5, 0, 0], "cedar": [0] * 3, "dogwood": [-1.5] * 3}
+    codes, rng = np.repeat([0, 1, 2], [300, 400, 100]), np.random.default_rng(0)
+    logits = np.array(list(abilities.values()))[:, codes]
+    scores = (rng.logistic(size=logits.shape) < logits).astype(float)
+    scores[0, codes == 2] = np.nan
+    category = np.array(SUBJECTS)[codes]
+    data = cr.Responses.from_array(scores, players=list(abilities), category=category)
+    return cr.fit(data, chains=2, draws=300, tune=200)
+
+
 @cache
 def swebench(shared):
     return cr.fit(shared / "swebench-verified.jsonl", progress=False)

@@ -15,7 +15,8 @@ from credrank.plots.panel import blank_sheet
 from credrank.plots.style import span
 from tests.plots import support
 
-ROW_PLOTS = [name for name in cr.plots.__all__ if name != "trajectory"]
+PLOTS = [name for name in cr.plots.__all__ if name not in ("categories", "category_forest")]
+ROW_PLOTS = [name for name in PLOTS if name != "trajectory"]
 
 
 def drawn(name, source, **options):
@@ -55,7 +56,7 @@ def assert_all_inside(ax):
         assert all(figure.bbox.padded(1).contains(*corner) for corner in corners), part
 
 
-@pytest.mark.parametrize("name", cr.plots.__all__)
+@pytest.mark.parametrize("name", PLOTS)
 def test_each_plot_returns_its_axes_says_its_scope_and_changes_no_settings(name):
     fit, before = support.ladder(), dict(matplotlib.rcParams.copy())
     ax = Figure().subplots()

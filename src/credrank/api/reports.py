@@ -44,7 +44,8 @@ def report(
         The mass of the intervals, and the level of the test behind the tiers and the winner.
     updaters : bool
         Include the comparison with Elo, TrueSkill and Glicko, if the data is known. Past a
-        billion games it is included only if `source` is a Comparison.
+        billion games it is included only if `source` is a Comparison. It is left out for what
+        `among` returns.
     progress : bool, optional
         As in `credrank.fit`.
     **fit_keywords
@@ -55,21 +56,33 @@ def report(
     Path
         The file that was written.
     """
-    from credrank.comparison.result import Comparison
+    from credrank.comparison.result import Comparison, why_no_games
     from credrank.comparison.workload import games_to_play
     from credrank.reporting.page import render
+    from credrank.results.ranking import design_of, root_of
 
     prob = check_probability("prob", prob)
     target = check_destination(path, REPORT)  # before any wait
     given = source if isinstance(source, Comparison) else None
     fitted = as_ranking(given.fit if given else source, progress, fit_keywords)
     compared, unplayed = given if updaters else None, 0
-    if updaters and given is None and fitted.data is not None:
-        if (games := games_to_play(fitted.data)) > MAX_COMPARED_GAMES:
+    left_out = ""
+    if updaters and given is None and root_of(fitted).data is not None:
+        if (design := design_of(fitted)) is None:
+            left_out = why_no_games(fitted)
+        elif (games := games_to_play(design.data)) > MAX_COMPARED_GAMES:
             unplayed = games
         else:
             compared = Comparison(fitted, progress=progress)
-    page = render(fitted, compared, title=title, prob=prob, progress=progress, unplayed=unplayed)
+    page = render(
+        fitted,
+        compared,
+        title=title,
+        prob=prob,
+        progress=progress,
+        unplayed=unplayed,
+        left_out=left_out,
+    )
     write_whole(path, page.encode(), REPORT)
     return target
 

@@ -105,10 +105,19 @@ def _add_output(command: argparse.ArgumentParser, name: str) -> None:
     if name == "rank":
         add("--reference", default="mean", metavar="PLAYER", help="measure from this player")
         add("--simultaneous", action="store_true", help="rank intervals that all hold at once")
+        add(
+            "--by-category",
+            action="store_true",
+            help="every category's leaderboard; --top is per category, and --plot a heat map",
+        )
+    add("--at", metavar="WHERE", help="the ranking at one point of the fit, such as a category")
+    add(
+        "--weights", metavar="HOW", help="of categories: equal, size (the default) or NAME=W,NAME=W"
+    )
     if name == "compare":
         add("--max-games", type=int, metavar="N", help="refuse more games (default: a billion)")
     add("--prob", type=float, default=0.95, metavar="P", help="the intervals' mass (default: 0.95)")
-    add("--save", metavar="FILE", help="save the fit as netCDF, such as fit.nc")
+    add("--save", metavar="FILE", help="save the whole fit as netCDF, such as fit.nc")
     add("-q", "--quiet", action="store_true", help="no progress bar or notes; warnings still show")
 
 

@@ -17,6 +17,7 @@ from credrank.api.reports import REPORT
 from credrank.cli import terminal
 from credrank.cli.arguments import FIT_FLAGS
 from credrank.cli.screen import show, tell, write_figure
+from credrank.cli.selection import Selection
 from credrank.comparison.workload import check_workload
 from credrank.data import Data
 from credrank.data.limits import MAX_COMPARED_GAMES
@@ -24,27 +25,44 @@ from credrank.errors import InputError, check_count, check_probability
 from credrank.readers.options import from_arguments
 from credrank.reporting.tables import render
 from credrank.results.fit import Fit
+from credrank.results.ranking import Ranking
 from credrank.results.store import SAVED_FIT
 
 
 def rank(options: Namespace) -> None:
     """Print the leaderboard."""
+    if options.by_category:
+        _rank_by_category(options)
+        return
     with _fitted(options) as fit:
         table = fit.summary(options.prob, options.reference, simultaneous=options.simultaneous)
         layout = partial(terminal.ranking, fit, prob=options.prob)
         drawn = {"reference": options.reference, "simultaneous": options.simultaneous}
         with _then(partial(_plot, options, "forest", fit, **drawn)):
-            _show(options, table, layout, fit.notes)
+            _show(options, table.iloc[: options.top], layout, fit.notes)
+
+
+def _rank_by_category(options: Namespace) -> None:
+    with _fitted(options) as fit:
+        assert isinstance(fit, Fit)  # the flag excludes those that select
+        table = fit.by_category(prob=options.prob)
+        shown = table[table["rank"] <= (options.top or len(table))].reset_index(drop=True)
+        layout = partial(terminal.by_category, fit, prob=options.prob)
+        with _then(partial(_plot, options, "categories", fit)):
+            _show(options, shown, layout, fit.notes)
 
 
 def compare(options: Namespace) -> None:
     """Print the posterior beside the updaters."""
     limit = MAX_COMPARED_GAMES if options.max_games is None else options.max_games
-    with _fitted(options, partial(check_workload, max_games=limit)) as fit:
+    # One category may be within the limit where the whole data is not.
+    check = partial(check_workload, max_games=limit) if options.at is None else None
+    with _fitted(options, check) as fit:
         result = api.compare(fit, max_games=limit, progress=_bars(options))
         layout = partial(terminal.comparison, result, prob=options.prob)
         with _then(partial(_plot, options, "comparison", result)):
-            _show(options, result.summary(prob=options.prob), layout, [*result.notes, *fit.notes])
+            table = result.summary(prob=options.prob).iloc[: options.top]
+            _show(options, table, layout, [*result.notes, *fit.notes])
 
 
 def report(options: Namespace) -> None:
@@ -68,13 +86,23 @@ def _then(write: Callable[[], None]) -> Iterator[None]:
 
 
 @contextmanager
-def _fitted(options: Namespace, check: Callable[[Data], None] | None = None) -> Iterator[Fit]:
-    fit = _fit(options, check)
+def _fitted(options: Namespace, check: Callable[[Data], None] | None = None) -> Iterator[Ranking]:
+    """Give the ranking that the flags select, and then save the whole fit."""
+    selection = Selection(options)
+
+    def check_data(data: Data) -> None:
+        selection.check(data)
+        if check:
+            check(data)
+
+    fit = _fit(options, check_data)
     with _then(lambda: fit.save(options.save) if options.save else None):
-        yield fit
+        ranking = selection.of(fit)
+        _caution(options, fit.data, ranking.warnings)
+        yield ranking
 
 
-def _fit(options: Namespace, check: Callable[[Data], None] | None) -> Fit:
+def _fit(options: Namespace, check: Callable[[Data], None]) -> Fit:
     _check_before_waiting(options)
     flags = {name: getattr(options, name) for name in FIT_FLAGS}
     given = from_arguments(options) | {n: v for n, v in flags.items() if v is not None}
@@ -86,17 +114,19 @@ def _fit(options: Namespace, check: Callable[[Data], None] | None) -> Fit:
             named = ", ".join("--" + {"spec": "model"}.get(n, n).replace("_", "-") for n in given)
             raise InputError(f"{named} cannot change a saved fit. Give the data instead.")
         fit = api.load(inputs[0])
-    else:
-        source = inputs[0] if len(inputs) == 1 else inputs
-        fit = read_and_fit(source, check, progress=_bars(options), **given)
-    cautions = fit.warnings
+        check(fit.data)
+        return fit
+    source = inputs[0] if len(inputs) == 1 else inputs
+    return read_and_fit(source, check, progress=_bars(options), **given)
+
+
+def _caution(options: Namespace, data: Data, cautions: list[str]) -> None:
     if not options.quiet:
-        tell("note", [note for note in fit.data.notes if note not in cautions])
+        tell("note", [note for note in data.notes if note not in cautions])
     # A table repeats them beside its verdict, and once is enough on one screen.
     on_screen = sys.stdout.isatty() and sys.stderr.isatty()
     if not (on_screen and getattr(options, "format", None) == "table"):
         tell("warning", cautions)
-    return fit
 
 
 def _bars(options: Namespace) -> bool | None:
@@ -127,17 +157,17 @@ def _plot(options: Namespace, figure: str, source: object, **keywords: object) -
 
 def _show(
     options: Namespace,
-    table: pd.DataFrame,
+    shown: pd.DataFrame,
     for_terminal: Callable[[pd.DataFrame], str],
     notes: Iterable[str],
 ) -> None:
-    shown = table.iloc[: options.top]
     if options.format == "table":
         show(for_terminal(shown))
         return
     if not options.quiet:
         tell("note", notes)
     if options.format == "csv" and sys.stdout.isatty():  # it keeps names that a terminal would obey
-        shown = shown.rename(index=printable)
+        names = {name: shown[name].map(printable) for name in shown.filter(["category", "player"])}
+        shown = shown.assign(**names) if names else shown.rename(index=printable)
     # Files are UTF-8 whatever the terminal's encoding.
     sys.stdout.buffer.write(render(shown, options.format).encode())

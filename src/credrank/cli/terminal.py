@@ -8,31 +8,73 @@ import pandas as pd
 from credrank._display import counted, level, printable, with_denominators
 from credrank.cli.screen import paragraphs
 from credrank.comparison.result import Comparison
+from credrank.data import Responses, category_sizes
+from credrank.reporting.effects import is_category_scale
 from credrank.results.fit import Fit
-from credrank.results.ranking import Ranking, subject, verdict, warning_lines
+from credrank.results.ranking import Ranking, root_of, selection_of, subject, verdict, warning_lines
 
 
-def ranking(fit: Fit, table: pd.DataFrame, prob: float) -> str:
+def ranking(fit: Ranking, table: pd.DataFrame, prob: float) -> str:
     """Lay out the leaderboard, the effects, the verdict and the sampler's health."""
     kind, origin = table.attrs["rank_intervals"], table.attrs["reference"]
+    parts = [_heading(fit), _grid(_leaderboard(table, prob)), *_effects(fit, prob)]
+    legend = f"Strengths are in log-odds from {origin}. Ranks are {kind} {level(prob)} intervals."
+    parts.append(paragraphs([*verdict(fit, prob), legend, *_notes(fit), _health(fit)]))
+    return "\n\n".join(parts)
+
+
+def by_category(fit: Fit, table: pd.DataFrame, prob: float) -> str:
+    """Lay out a leaderboard for each category."""
+    parts, sizes = [_heading(fit)], category_sizes(fit.data)
+    unit = "question" if isinstance(fit.data, Responses) else "game"
+    for name, rows in table.set_index("player").groupby("category", sort=False):
+        marks = rows["stands_out"] + rows["predicted"].map({True: " predicted", False: ""})
+        own = {"deviation": rows["deviation"].map("{:+z.2f}".format), "": marks.str.strip()}
+        grid = _grid(_leaderboard(rows, prob) | own)
+        parts.append(f"{printable(name)}: {counted(sizes[name], unit)}\n{grid}")
+    legend = (
+        f"Strengths are in log-odds from the field's mean. Ranks are marginal {level(prob)} "
+        "intervals. Each category is informed by the others. A deviation is the strength less the "
+        f"player's overall one, marked better or worse if it passes a {level(prob)} test of all at "
+        "once. A player with no results in a category is marked predicted."
+    )
+    notes = paragraphs([*warning_lines(fit), legend, *fit.notes, _health(fit)])
+    return "\n\n".join([*parts, *_effects(fit, prob), notes])
+
+
+def _heading(fit: Ranking) -> str:
+    return "\n".join(filter(None, [printable(subject(fit)), paragraphs(selection_of(fit))]))
+
+
+def _notes(fit: Ranking) -> list[str]:
+    """Leave out what the heading has said."""
+    return [note for note in fit.notes if note not in selection_of(fit)]
+
+
+def _leaderboard(table: pd.DataFrame, prob: float) -> dict[str, Iterable[object]]:
     columns = _posterior_columns(table, prob) | {
         "ranks": [f"{row.rank_low}-{row.rank_high}" for row in table.itertuples()],
         "P(best)": table["p_best"].map("{:.3f}".format),
         "tier": table["tier"],
-        "games": table["games"].map("{:,}".format),
     }
+    if "games" in table:  # a category may have no data
+        columns["games"] = table["games"].fillna(0).map("{:,.0f}".format)
     if "accuracy" in table:
         columns["accuracy"] = table["accuracy"].map("{:.1%}".format).replace("nan%", "-")
-        columns["questions"] = with_denominators(table)["questions"].map("{:,}".format)
+    if "questions" in (shown := with_denominators(table)):
+        columns["questions"] = shown["questions"].map("{:,}".format)
     if "group" in table:
         columns["group"] = table["group"]
-    parts = [fit.data.describe(), _grid(columns)]
+    return columns
+
+
+def _effects(ranking: Ranking, prob: float) -> list[str]:
+    """Lay out the effects, if there are any but the priors' scales."""
+    if not isinstance(fit := root_of(ranking), Fit):
+        return []
     effects = fit.effects(prob=prob).drop(index="scale", errors="ignore")
-    if len(effects):
-        parts.append(_grid({"effect": effects.index} | _estimates(effects, prob, 3)))
-    legend = f"Strengths are in log-odds from {origin}. Ranks are {kind} {level(prob)} intervals."
-    parts.append(paragraphs([*verdict(fit, prob), legend, *fit.notes, _health(fit)]))
-    return "\n\n".join(parts)
+    effects = effects[~is_category_scale(fit, effects.index)]
+    return [_grid({"effect": effects.index} | _estimates(effects, prob, 3))] if len(effects) else []
 
 
 def comparison(result: Comparison, table: pd.DataFrame, prob: float) -> str:
@@ -54,8 +96,8 @@ def comparison(result: Comparison, table: pd.DataFrame, prob: float) -> str:
         "inside HDI": agreement["inside_hdi"].map("{:.0%}".format),
     }
     fit = result.fit
-    notes = paragraphs([*warning_lines(fit), *result.notes, *fit.notes, _health(fit)])
-    return "\n\n".join([subject(fit), _grid(columns), _grid(measures), notes])
+    notes = paragraphs([*warning_lines(fit), *result.notes, *_notes(fit), _health(fit)])
+    return "\n\n".join([_heading(fit), _grid(columns), _grid(measures), notes])
 
 
 def _posterior_columns(table: pd.DataFrame, prob: float) -> dict[str, Iterable[object]]:
@@ -85,7 +127,7 @@ def _grid(columns: Mapping[str, Iterable[object]]) -> str:
         cells = [title, *map(printable, values)]
         widest = max(map(_width, cells))
         gaps = [(cell, " " * (widest - _width(cell))) for cell in cells]
-        is_text = title in ("player", "effect", "method")
+        is_text = title in ("player", "effect", "method", "")
         padded.append([cell + gap if is_text else gap + cell for cell, gap in gaps])
     return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
 

@@ -1,6 +1,7 @@
 """The posterior and the sequential updaters, side by side."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,14 @@ from credrank.data.limits import MAX_COMPARED_GAMES
 from credrank.errors import InputError, check_count
 from credrank.model.design import Design
 from credrank.results.fit import Fit
-from credrank.results.ranking import Ranking, design_of, subject, warning_lines
+from credrank.results.ranking import (
+    Ranking,
+    design_of,
+    root_of,
+    selection_of,
+    subject,
+    warning_lines,
+)
 from credrank.sequential.labelled import rate
 from credrank.sequential.ratings import Ratings
 from credrank.uncertainty.ranks import marginal_intervals, rank_draws
@@ -26,8 +34,8 @@ from credrank.uncertainty.ranks import marginal_intervals, rank_draws
 class Comparison(Card):
     """The posterior beside each updater, as `credrank.compare` gives it.
 
-    All tables are in log-odds, centred on the players that have games. Whatever is random
-    follows the fit's seed.
+    All tables are in log-odds, centred on the players that have games in the whole fit. Whatever
+    is random follows the fit's seed.
 
     Attributes
     ----------
@@ -54,10 +62,16 @@ class Comparison(Card):
         check_workload(data, max_games)
         self._asked, self._progress = ReadOnly(asked_settings(settings)), progress
         used = {name: completed(name, asked, data, family) for name, asked in self._asked.items()}
-        self.ratings = ReadOnly(rate(data, used, seed=fit.seed, progress=progress))
         self.posterior = _as_ratings(fit)
+        rated = rate(data, used, seed=fit.seed, progress=progress)
+        centre = self.posterior._centre
+        self.ratings = ReadOnly(
+            {name: replace(each, _centre=centre) for name, each in rated.items()}
+        )
         own = [note for result in self.ratings.values() for note in result.notes]
-        notes = dict.fromkeys([*like_for_like_notes(used, self._design), *own])
+        notes = dict.fromkeys(
+            [*like_for_like_notes(used, self._design), *category_notes(fit), *own]
+        )
         self.notes = tuple(note for note in notes if note not in data.notes)
         self._shuffled: dict[int, dict[str, NDArray[np.float64]]] = {}
 
@@ -197,10 +211,16 @@ class Comparison(Card):
             `settings`. ``attrs["notes"]`` describes the split in sentences.
         """
         folds = check_count("folds", folds, at_least=2)
-        if not isinstance(self.fit, Fit):
+        if not isinstance(root_of(self.fit), Fit):
             raise InputError(
                 "holdout fits the model again on each part, which credrank cannot do with your own "
                 "model. Use az.loo for independent games, or call holdout on a credrank.fit."
+            )
+        if root_of(self.fit) is not self.fit:
+            raise InputError(
+                "holdout fits the model again on each part and predicts all of its games, so it "
+                "cannot score one category or other weights. Call it on compare(fit), or fit "
+                "data.select(categories=...)."
             )
         return held_out_scores(self._design, self.fit.seed, self._asked, by, folds, self._progress)
 
@@ -219,26 +239,51 @@ class Comparison(Card):
         table = self.summary()
         shown = table.loc[:, ~table.columns.str.endswith("_sd")]
         notes = [f"Kendall tau-b with the posterior: {agreement}.", *self.notes]
-        return f"Comparison: {self._design.data.describe()}", shown, notes
+        return f"Comparison: {subject(self.fit)}", shown, notes
 
     def _headlines(self) -> Sequence[str]:
-        return warning_lines(self.fit)
+        return [*selection_of(self.fit), *warning_lines(self.fit)]
 
 
 def compared_design(ranking: Ranking) -> Design:
     """Return the games that the updaters must play."""
     if (design := design_of(ranking)) is None:
-        raise InputError("The updaters need the games: pass data= to Ranking.from_idata.")
+        raise InputError(why_no_games(ranking))
     return design
 
 
+def why_no_games(ranking: Ranking) -> str:
+    """Say why a ranking without a design cannot be set beside the updaters."""
+    if root_of(ranking).data is None:
+        return "The updaters need the games: pass data= to Ranking.from_idata."
+    if ranking.data is None:
+        return "The updaters need games, and this category has none. Compare the whole fit."
+    return (
+        "The updaters rate a whole field from its games, and among keeps only some players' ranks. "
+        "Compare the ranking that among was called on, or fit data.select(players=...)."
+    )
+
+
+def category_notes(ranking: Ranking) -> list[str]:
+    """Say what the posterior knows of categories that the updaters do not."""
+    whole, design = design_of(root_of(ranking)), compared_design(ranking)
+    if whole is None or not whole.parts:
+        return []
+    if design in whole.parts.values():
+        return ["The updaters played only this category; the posterior also learns from the rest."]
+    return ["The updaters know nothing of the categories or their weights: each game counts once."]
+
+
 def _as_ratings(fit: Ranking) -> Ratings:
-    summary = fit.summary().loc[list(fit.players)]
+    summary, root = fit.summary().loc[list(fit.players)], root_of(fit)
+    # A category's strengths are measured from the whole field, of which some may not play in it.
+    played = summary.loc[summary["games"] > 0, "mean"]
+    centre = float(played.mean()) if root is not fit and len(played) else 0.0
     return Ratings(
         method="posterior",
         label="Posterior",
         players=tuple(fit.players),
-        settings=ReadOnly(vars(fit.spec) if isinstance(fit, Fit) else {}),
+        settings=ReadOnly(vars(root.spec) if isinstance(root, Fit) else {}),
         notes=tuple(fit.warnings),
         seed=fit.seed,
         _rating=summary["mean"].to_numpy(),
@@ -246,4 +291,5 @@ def _as_ratings(fit: Ranking) -> Ratings:
         _games=summary["games"].to_numpy(),
         _log_odds_per_point=1.0,
         _description=subject(fit),
+        _centre=centre,
     )

@@ -1,5 +1,7 @@
 """Figures of a fit or a comparison. Each takes a matplotlib ``ax=`` and returns it."""
 
+from credrank.plots.category_forest_plot import category_forest
+from credrank.plots.category_map_plot import categories
 from credrank.plots.comparison_plot import comparison
 from credrank.plots.density_plot import densities
 from credrank.plots.diff_plot import diff
@@ -11,6 +13,8 @@ from credrank.plots.rank_probability_plot import rank_probabilities
 from credrank.plots.trajectory_plot import trajectory
 
 __all__ = [
+    "categories",
+    "category_forest",
     "comparison",
     "densities",
     "diff",

@@ -14,10 +14,10 @@ from credrank._display import listed, printable
 LONGEST_NAME = 80
 
 
-def label(name: str) -> str:
+def label(name: str, longest: int = LONGEST_NAME) -> str:
     """Return a name to draw; one too long for any figure loses its middle."""
-    text, half = printable(name), LONGEST_NAME // 2
-    return text if len(text) <= LONGEST_NAME else f"{text[:half]}…{text[1 - half :]}"
+    text, half = printable(name), longest // 2
+    return text if len(text) <= longest else f"{text[:half]}…{text[1 - half :]}"
 
 
 def as_typed(texts: Iterable[str]) -> dict[str, Any]:

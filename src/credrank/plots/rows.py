@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from credrank.plots.lettering import as_typed, label, text_width
 from credrank.plots.panel import FONT, Panel
-from credrank.plots.sources import unlinked
+from credrank.plots.sources import predicted, unlinked
 from credrank.plots.style import BAND, INK, MUTED
 
 # A bar runs this far past its end ranks, so that a range of one rank still shows.
@@ -47,12 +47,14 @@ class Rows(Panel):
         name_share = _NAME_LINE / self.pitch * self.stacked
         self.y, self.depth = np.arange(count) + name_share / 2, 1 - name_share
         self.band_width = min(0.78 * self.depth * self.pitch, 19)
-        self._name_rows(names, widths, unlinked(table).to_numpy())
+        self._name_rows(
+            names, widths, np.select([unlinked(table), predicted(table)], ["†", "‡"], "")
+        )
 
-    def _name_rows(self, names: Sequence[str], widths: Sequence[float], apart: np.ndarray) -> None:
+    def _name_rows(self, names: Sequence[str], widths: Sequence[float], signs: np.ndarray) -> None:
         ax = self.ax
         places = self.y - (self.depth / 2 + 4.5 / self.pitch) * self.stacked
-        gap = 5 + 6 * apart.any()
+        gap = 5 + 6 * any(signs)
         ax.set_yticks(places, names, color=INK, fontsize=self.font, **self.lettering)
         ax.yaxis.set_label_coords(0, 0.5)  # or each draw measures every name to place it
         ax.set_ylim(len(names) - 0.5, -0.5)
@@ -62,8 +64,9 @@ class Rows(Panel):
                 text.set(ha="left", fontsize=FONT * min(1, 0.78 * self.width / width))
         else:
             self.left = max(widths) * self.font / FONT + gap
-        for place in places[apart]:
-            self._beside("†", 0, place, (-3, 0))
+        for place, sign in zip(places, signs, strict=True):
+            if sign:
+                self._beside(sign, 0, place, (-3, 0))
         if self.height > 600:  # the scale at the foot is out of sight from the top
             ax.tick_params(axis="x", labeltop=True, top=False)
             self.above += 16
@@ -93,9 +96,9 @@ class Rows(Panel):
         self.ax.plot(x, y, markersize=size * min(1, self.pitch / 12), **style)
         return Line2D([], [], markersize=min(size, 8), **style)
 
-    def shade(self, first: int, last: int) -> None:
+    def shade(self, first: int, last: int, zorder: float = 0) -> None:
         """Put a band behind some rows."""
-        self.ax.axhspan(first - 0.5, last + 0.5, color=BAND, linewidth=0, zorder=0)
+        self.ax.axhspan(first - 0.5, last + 0.5, color=BAND, linewidth=0, zorder=zorder)
 
     def stripes(self) -> None:
         """Shade every other row, to lead the eye from a name to its marks."""

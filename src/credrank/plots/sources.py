@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from credrank.comparison.result import Comparison, compared_design
+from credrank.comparison.result import Comparison, category_notes, compared_design
 from credrank.comparison.settings import same_games_note
 from credrank.data.labels import find_player
 from credrank.errors import InputError, check_count
@@ -14,6 +14,7 @@ from credrank.results.ranking import Ranking
 
 Source = Ranking | Comparison
 MOST_ROWS = 400
+PREDICTED = "‡ This player has no games in the category: its results in the others predict it."
 
 
 def as_ranking(source: Source) -> Ranking:
@@ -56,7 +57,18 @@ def groups(table: pd.DataFrame) -> NDArray[np.int64]:
 
 def unlinked(table: pd.DataFrame) -> pd.Series:
     """Mark the players of a summary that the games cannot compare with the largest group."""
-    return (table.get("games", 1) == 0) | pd.Series(groups(table) > 1, table.index)
+    idle = (np.asarray(table.get("games", 1)) == 0) & ~_elsewhere(table)
+    return pd.Series(idle | (groups(table) > 1), table.index)
+
+
+def predicted(table: pd.DataFrame) -> pd.Series:
+    """Mark the players of a category's summary whom only the other categories place."""
+    absent = _elsewhere(table) | np.asarray(table.get("predicted", False))
+    return ~unlinked(table) & absent
+
+
+def _elsewhere(table: pd.DataFrame) -> NDArray[np.bool_]:
+    return table.index.isin(table.attrs.get("predicted", []))
 
 
 def extent(fit: Ranking, table: pd.DataFrame) -> str:
@@ -72,7 +84,8 @@ def like_for_like(compared: Comparison) -> list[str]:
     ties = "With ties the scales differ in meaning: draws pull the updaters towards the middle."
     design = compared_design(compared.fit)
     used = {name: ratings.settings for name, ratings in compared.ratings.items()}
-    return [same_games_note(used, design), *[ties] * ("tie" in design.family.outcomes)]
+    notes = [same_games_note(used, design), *category_notes(compared.fit)]
+    return notes + [ties] * ("tie" in design.family.outcomes)
 
 
 def scope(table: pd.DataFrame) -> list[str]:
@@ -83,4 +96,6 @@ def scope(table: pd.DataFrame) -> list[str]:
             "† The games cannot compare this player with the main group: that order rests on the "
             "prior alone."
         )
+    if predicted(table).any():
+        notes.append(PREDICTED)
     return notes

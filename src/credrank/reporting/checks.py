@@ -4,11 +4,12 @@ from typing import Any
 
 from credrank.inference.diagnostics import MAX_R_HAT, MIN_ESS
 from credrank.inference.predictive import FLAG_BELOW
+from credrank.reporting.effects import is_category_scale
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking, convergence_failures, design_of
 
 _REPLICATES = 200
-# The predictive check solves a dense system for each replicate.
+# The predictive check solves a dense system for each replicate, and for each category.
 _MOST_PLAYERS_TO_CHECK = 500
 
 
@@ -23,15 +24,33 @@ def checks(ranking: Ranking, prob: float) -> dict[str, Any]:
 
 
 def _model_checks(fit: Fit, prob: float) -> dict[str, Any]:
-    small = len(fit.players) <= _MOST_PLAYERS_TO_CHECK
+    design = design_of(fit)
+    small = len(fit.players) ** 2 * max(len(design.parts), 1) <= _MOST_PLAYERS_TO_CHECK**2
     check = fit.predictive_check(replicates=_REPLICATES) if small else None
     flagged = check.pairs[check.pairs["p_value"] < FLAG_BELOW] if check else None
+    said = check.describe() if check else None
+    if check and design.parts and len(check.pairs):
+        # After allowing for every category, so few replicates could never flag a single pair.
+        misfit = check.p_value < FLAG_BELOW
+        flagged = check.pairs if misfit else None
+        said = (
+            f"One strength per player and category "
+            f"{'does not fully explain' if misfit else 'explains'}"
+            f" the categories' win tables (p {_p_value(check.p_value)}). Each category was checked "
+            "by itself, and the checks were combined."
+        )
     effects = fit.effects(prob=prob)
-    for term in design_of(fit).layout.terms:
+    scales = is_category_scale(fit, effects.index)
+    effects = effects.iloc[scales.argsort(kind="stable")]  # or they would bury the others
+    for term in design.layout.terms:
         effects = effects.rename(index=term.headings())
     return {
         "effects": effects.reset_index().to_dict("records"),
-        "predictive": check.describe() if check else None,
+        "predictive": said,
         "replicates": _REPLICATES,
         "flagged": [] if flagged is None else flagged.head(5).to_dict("records"),
     }
+
+
+def _p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"= {p:.3f}"

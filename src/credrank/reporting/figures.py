@@ -1,5 +1,6 @@
 """The report's figures, as SVG for a wide page and again for a phone."""
 
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,7 @@ from credrank.plots.files import Draw, encode
 from credrank.results.ranking import Ranking
 from credrank.sequential.runner import progress_bar
 
-_WIDE, _NARROW = 720, 300  # points
+WIDE, NARROW = 720, 300  # points
 _WHOLE_FIELD = 25
 # The rows shown of a larger field.
 _FOREST_ROWS, _ROWS, _PHONE_ROWS = 40, 20, 12
@@ -46,14 +47,13 @@ def figures(
         for name, player in zip(("leader", "runner_up"), fit.prob_top().index, strict=False):
             draws[name] = partial(plots.trajectory, compared, player=player, prob=prob)
     drawn = {}
-    style = matplotlib.style.context(["default", {"font.family": "DejaVu Sans"}])
-    with style, progress_bar("Drawing", len(draws), progress) as bar:
+    with page_style(), progress_bar("Drawing", len(draws), progress) as bar:
         for name, draw in draws.items():
             rows = draw.keywords.get("top", 0)
             fewer = {"top": _PHONE_ROWS} if rows and field > _WHOLE_FIELD else {}
             drawn[name] = {
-                "narrow": _svg(partial(draw, **fewer), _NARROW),
-                "wide": _svg(draw, _WIDE) if rows > _FEW_PLAYERS or name == "forest" else None,
+                "narrow": svg(partial(draw, **fewer), NARROW),
+                "wide": svg(draw, WIDE) if rows > _FEW_PLAYERS or name == "forest" else None,
                 "rows": rows,
                 "phone_rows": fewer.get("top", rows),
                 "player": draw.keywords.get("player"),
@@ -62,5 +62,11 @@ def figures(
     return drawn
 
 
-def _svg(draw: Draw, width: float) -> bytes:
+def page_style() -> AbstractContextManager[None]:
+    """Set the user's matplotlib style aside."""
+    return matplotlib.style.context(["default", {"font.family": "DejaVu Sans"}])
+
+
+def svg(draw: Draw, width: float) -> bytes:
+    """Draw a figure for the page, which gives it its caption."""
     return encode(partial(draw, caption=False), "svg", width=width).replace(b"</svg>", _PAGE_FONT)

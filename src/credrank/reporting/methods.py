@@ -3,21 +3,25 @@
 from collections.abc import Iterator
 
 from credrank._display import counted, joined, level
-from credrank.comparison.result import Comparison
+from credrank.comparison.result import Comparison, category_notes
 from credrank.comparison.settings import has_ties
 from credrank.data import Responses, from_responses, has_partial_credit
 from credrank.inference.diagnostics import scope
 from credrank.model.design import Design
 from credrank.results.fit import Fit
-from credrank.results.ranking import Ranking, design_of
+from credrank.results.ranking import Ranking, design_of, root_of, selection_of
 
 _MODEL = "Bayesian Bradley\N{EN DASH}Terry model"
 
 
 def methods(ranking: Ranking, compared: Comparison | None, prob: float) -> str:
     """Return the paragraph as plain text."""
-    sentences = [*_fit(ranking)] if isinstance(ranking, Fit) else [*_own_model(ranking)]
-    centre = "their mean" if ranking.data is None else "the players with games"
+    root = root_of(ranking)
+    sentences = [*_fit(root)] if isinstance(root, Fit) else [*_own_model(root)]
+    sentences += selection_of(ranking)
+    centre = "their mean" if root.data is None else "the players with games"
+    if root is not ranking:
+        centre = "the mean of the whole field"
     sentences.append(
         f"Strengths are in log-odds, centred on {centre}, and are given with "
         f"{level(prob)} highest-density intervals and marginal and simultaneous rank intervals. "
@@ -31,6 +35,7 @@ def methods(ranking: Ranking, compared: Comparison | None, prob: float) -> str:
         sentences.append(
             f"For comparison, {', '.join(others)} and {last} ratings were put on the same scale."
         )
+        sentences += category_notes(ranking)
     return " ".join(sentences)
 
 
@@ -86,9 +91,12 @@ def _dependence(ranking: Ranking, design: Design) -> Iterator[str]:
         column = design.spec.cluster
         by = f"clustered by {column!r}" if isinstance(column, str) else f"over {figures['unit']}s"
         shape = f" and the draws were reshaped to a sandwich covariance {by}"
+        weight = f"{figures['weight']:.3g}"
+        if design.parts:
+            weight = f"a factor for each category ({weight} for the data as a whole)"
         yield (
             f"Since games that share a {figures['unit']} are not independent, the likelihood was "
-            f"weighted by {figures['weight']:.3g}{shape if isinstance(ranking, Fit) else ''}; the "
+            f"weighted by {weight}{shape if isinstance(ranking, Fit) else ''}; the "
             "result is an adjusted composite-likelihood posterior."
         )
     elif figures["unit"] != "game":

@@ -10,9 +10,11 @@ from markupsafe import Markup
 from credrank._display import chance, counted, level, printable
 from credrank.comparison.result import Comparison
 from credrank.data import Responses
+from credrank.plots.sources import PREDICTED
 from credrank.plots.style import span
 from credrank.reporting import tables
 from credrank.reporting.accuracy import reversals
+from credrank.reporting.categories import categories
 from credrank.reporting.checks import checks
 from credrank.reporting.figures import figures
 from credrank.reporting.leaderboard import leaderboard
@@ -20,7 +22,7 @@ from credrank.reporting.methods import methods
 from credrank.reporting.picker import picker
 from credrank.reporting.updaters import affordable_shuffles, updaters
 from credrank.reporting.verdict import verdict
-from credrank.results.ranking import Ranking, design_of, subject
+from credrank.results.ranking import Ranking, design_of, root_of, selection_of, subject
 
 # The leaderboard and the picker stop here, which bounds the size of the file.
 MOST_PLAYERS = 1000
@@ -41,19 +43,28 @@ def render(
     prob: float,
     progress: bool | None,
     unplayed: int = 0,
+    left_out: str = "",
 ) -> str:
     """Return the page. It depends on the fit alone, never on the clock.
 
-    `unplayed` counts the games, where they were too many for the updaters.
+    `unplayed` counts the games, where they were too many for the updaters, and `left_out`
+    gives any other reason for their absence.
     """
     summary = fit.summary(prob)
-    design = design_of(fit)
+    root = root_of(fit)
+    design = design_of(root)
     shown = summary.head(MOST_PLAYERS)
     shuffles = affordable_shuffles(compared) if compared else 0
+    drawn = figures(fit, compared, prob, shuffles, progress)
+    if by_category := categories(fit, summary, prob):
+        drawn["categories"] = by_category["figure"]
     context = {
         "title": "Who is best, and how sure are we?" if title is None else title,
         "fit": fit,
+        "root": root,
         "subject": subject(fit),
+        "root_subject": subject(root),
+        "selection": selection_of(fit),
         "spec": design.spec if design else None,
         "field": len(summary),
         "numbered": all(name.isdigit() for name in fit.players),
@@ -66,8 +77,10 @@ def render(
         "picker": picker(fit, shown, prob),
         "updaters": updaters(compared, prob, shuffles) if compared else None,
         "unplayed": unplayed,
-        "figures": figures(fit, compared, prob, shuffles, progress),
-        "checks": checks(fit, prob),
+        "figures": drawn,
+        "categories": by_category,
+        "left_out": left_out,
+        "checks": checks(root, prob),
         "methods": methods(fit, compared, prob),
         "downloads": [
             {
@@ -98,7 +111,7 @@ def _environment() -> Environment:
         "number": _number,
         "share": lambda value: _number(value, ".0%"),
     }
-    environment.globals["span"] = span
+    environment.globals |= {"span": span, "PREDICTED": PREDICTED}
     return environment
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from credrank.plots.sources import unlinked
+from credrank.plots.sources import predicted, unlinked
 from credrank.results.ranking import Ranking
 
 _MOST_BARS = 8
@@ -25,5 +25,6 @@ def verdict(fit: Ranking, summary: pd.DataFrame, prob: float) -> dict[str, Any]:
         "likeliest": list(likeliest.items()),
         "rest": p_best.iloc[len(likeliest) :].sum(),
         "unlinked": set(summary.index[apart]),
+        "predicted": set(summary.index[predicted(summary)]),
         "chance_unlinked": summary["p_best"][apart].sum(),
     }

@@ -182,6 +182,8 @@ class Ranking(Card):
         }
         if self._answers is not None:
             table.attrs["questions"] = self._answers["questions"].to_dict()
+        if predicted := _predicted(self):
+            table.attrs["predicted"] = predicted
         return table.iloc[self._order]
 
     def draws(self, *, reference: object = "mean") -> pd.DataFrame:
@@ -603,6 +605,20 @@ def design_of(ranking: Ranking) -> Design | None:
 def root_of(ranking: Ranking) -> Ranking:
     """Return the fit or the imported draws that `at` and `among` were called on."""
     return root_of(parent) if (parent := getattr(ranking, "_parent", None)) else ranking
+
+
+def selection_of(ranking: Ranking) -> list[str]:
+    """Say which categories and players the strengths are of, if there was a choice."""
+    return list(ranking._selection)
+
+
+def _predicted(ranking: Ranking) -> list[str]:
+    """Name the players whose games all lie outside the chosen category."""
+    here, anywhere = (
+        pd.Series(each._about_data.get("games", 0), each._index)
+        for each in (ranking, root_of(ranking))
+    )
+    return list(here.index[(here == 0) & (anywhere[here.index] > 0)])
 
 
 def subject(ranking: Ranking) -> str:

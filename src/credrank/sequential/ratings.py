@@ -45,6 +45,7 @@ class Ratings(Card):
     _log_odds_per_point: float
     _description: str
     _path: Mapping[int, NDArray[np.float64]] | None = None
+    _centre: float = 0.0  # the mean log-odds of the players that have games
 
     def summary(self, *, scale: str = "native") -> pd.DataFrame:
         """Tabulate the final ratings.
@@ -97,7 +98,7 @@ class Ratings(Card):
             return ratings
         played = self._games > 0
         level = ratings.mean(axis=-1, keepdims=True, where=played if played.any() else True)
-        return (ratings - level) * self._log_odds_per_point
+        return (ratings - level) * self._log_odds_per_point + self._centre
 
     def _card(self) -> tuple[str, pd.DataFrame, Sequence[str]]:
         table = self.summary().dropna(axis="columns", how="all")
