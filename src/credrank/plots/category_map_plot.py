@@ -101,6 +101,7 @@ def heat_map(
     count = len(sizes)
     rows = Rows(ax, table, pitch=15, width=max(60 + count * (_CELL if count <= 24 else 15), 400))
     _name_columns(rows, sizes)
+    rows.ax.yaxis.set_zorder(3)  # or a cell hides the underscores of a name above it
     width = cell_width(rows, count)
     numbered = width >= _NUMBERED_CELL
     edges, colours = _classes(values, show)

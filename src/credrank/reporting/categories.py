@@ -40,7 +40,7 @@ def categories(fit: Ranking, summary: pd.DataFrame, prob: float) -> dict[str, An
         "count": len(sizes),
         "unit": size_unit(fit),
         "cells": len(cells),
-        "clear": int((cells["stands_out"] != "").sum()),
+        "standing_out": int((cells["stands_out"] != "").sum()),
         "triangles": triangles(prob),
         "figure": figure,
         "columns": {"wide": _WIDE_MAP[1], "narrow": _PHONE_MAP[1]},

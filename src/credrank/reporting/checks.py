@@ -11,6 +11,7 @@ from credrank.results.ranking import Ranking, convergence_failures, design_of
 _REPLICATES = 200
 # The predictive check solves a dense system for each replicate, and for each category.
 _MOST_PLAYERS_TO_CHECK = 500
+_MOST_PAIRS_TO_CHECK = 1_000_000
 
 
 def checks(ranking: Ranking, prob: float) -> dict[str, Any]:
@@ -25,7 +26,8 @@ def checks(ranking: Ranking, prob: float) -> dict[str, Any]:
 
 def _model_checks(fit: Fit, prob: float) -> dict[str, Any]:
     design = design_of(fit)
-    small = len(fit.players) ** 2 * max(len(design.parts), 1) <= _MOST_PLAYERS_TO_CHECK**2
+    field = len(fit.players)
+    small = field <= _MOST_PLAYERS_TO_CHECK and field**2 * len(design.parts) <= _MOST_PAIRS_TO_CHECK
     check = fit.predictive_check(replicates=_REPLICATES) if small else None
     flagged = check.pairs[check.pairs["p_value"] < FLAG_BELOW] if check else None
     said = check.describe() if check else None
