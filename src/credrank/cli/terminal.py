@@ -38,7 +38,7 @@ def by_category(fit: Fit, table: pd.DataFrame, prob: float) -> str:
         f"player's overall one, marked better or worse if it passes a {level(prob)} test of all at "
         "once. A player with no results in a category is marked predicted."
     )
-    notes = paragraphs([*warning_lines(fit), legend, *fit.notes, _health(fit)])
+    notes = paragraphs([*warning_lines(fit), legend, *_notes(fit), _health(fit)])
     return "\n\n".join([*parts, *_effects(fit, prob), notes])
 
 
