@@ -15,7 +15,8 @@ from credrank.plots.panel import blank_sheet
 from credrank.plots.style import span
 from tests.plots import support
 
-PLOTS = [name for name in cr.plots.__all__ if name not in ("categories", "category_forest")]
+# Those that draw any fit.
+PLOTS = sorted({*cr.plots.__all__} - {"categories", "category_forest", "diff"})
 ROW_PLOTS = [name for name in PLOTS if name != "trajectory"]
 
 
