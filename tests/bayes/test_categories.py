@@ -50,6 +50,7 @@ def test_the_specialist_leads_its_category_alone(fit):
 
 def test_the_table_holds_each_categorys_summary(fit):
     table, law = fit.by_category(), fit.at(category="law").summary()
+    assert table.groupby("category")["questions"].max().to_dict() == SIZES
     assert list(table.columns[:2]) == ["category", "player"]
     own = table[table["category"] == "law"].set_index("player")
     pd.testing.assert_frame_equal(own[law.columns], law, check_dtype=False)
@@ -167,6 +168,17 @@ def test_the_predictive_check_goes_by_category(fit):
     check = fit.predictive_check(replicates=100)
     assert check.p_value > 0.01
     assert set(check.pairs["category"]) == set(SIZES)
+
+
+def test_a_cycle_in_one_of_many_categories_stands_out():
+    rows = [
+        (a, b, *((90, 10) if category == 0 else (50, 50)), category)
+        for category in range(30)
+        for a, b in ("xy", "yz", "zx")
+    ]
+    table = pd.DataFrame(rows, columns=["a", "b", "wins_a", "wins_b", "round"])
+    pairs = cr.fit(table, category="round", **QUICK).predictive_check(replicates=50).pairs
+    assert set(pairs[pairs["p_value"] < 0.05]["category"]) == {"0"}
 
 
 def test_among_restates_ranks_and_keeps_strengths(fit):

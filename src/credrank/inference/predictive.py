@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
-from scipy.special import chdtrc
+from scipy.special import chdtrc, ndtr
 
 from credrank._display import Card, counted
 from credrank.inference.approximation import Approximation
@@ -50,11 +50,13 @@ class PredictiveCheck(Card):
         """Give the verdict in a sentence."""
         if np.isnan(self.p_value):
             return "Too few pairs have enough games to check the fit."
+        small = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.3f}"
+        model = "One strength a player" + " and category" * ("category" in self.pairs)
         flagged = int((self.pairs["p_value"] < FLAG_BELOW).sum())
         if self.p_value >= FLAG_BELOW and not flagged:
-            return f"One strength a player explains the win table (p = {self.p_value:.2f})."
+            return f"{model} explains the win table (p = {self.p_value:.2f})."
         return (
-            f"One strength a player does not fully explain the win table (p = {self.p_value:.3f}); "
+            f"{model} does not fully explain the win table ({small}); "
             f"{counted(flagged, 'pair')} of {len(self.pairs):,} stood out."
         )
 
@@ -132,8 +134,15 @@ def check_categories(
             pd.DataFrame(columns=["category", *_PAIR_COLUMNS]),
             pd.DataFrame(columns=_CYCLE_COLUMNS),
         )
-    pairs = pd.concat([each.pairs.assign(category=name) for name, each in checks.items()])
-    pairs["p_value"] = 1 - (1 - pairs["p_value"]) ** len(checks)
+    pairs = pd.concat(
+        [each.pairs.assign(category=name) for name, each in checks.items()], ignore_index=True
+    )
+    # Past the largest replicate only the normal tail can say how far, and so outlast the allowance.
+    tail = 2 * ndtr(-pairs["z"]) * pairs.groupby("category")["z"].transform("size")
+    beyond = pairs["p_value"] <= 1 / (len(draws) + 1) + 1e-12
+    pairs["p_value"] = 1 - (
+        1 - pairs["p_value"].mask(beyond, np.minimum(pairs["p_value"], tail))
+    ) ** len(checks)
     pairs = pairs.sort_values("z", ascending=False, ignore_index=True)
     cycles = pd.concat(
         [_cycles(own).assign(category=name) for name, own in pairs.groupby("category")]

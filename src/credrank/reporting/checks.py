@@ -30,17 +30,6 @@ def _model_checks(fit: Fit, prob: float) -> dict[str, Any]:
     small = field <= _MOST_PLAYERS_TO_CHECK and field**2 * len(design.parts) <= _MOST_PAIRS_TO_CHECK
     check = fit.predictive_check(replicates=_REPLICATES) if small else None
     flagged = check.pairs[check.pairs["p_value"] < FLAG_BELOW] if check else None
-    said = check.describe() if check else None
-    if check and design.parts and len(check.pairs):
-        # After allowing for every category, so few replicates could never flag a single pair.
-        misfit = check.p_value < FLAG_BELOW
-        flagged = check.pairs if misfit else None
-        said = (
-            f"One strength per player and category "
-            f"{'does not fully explain' if misfit else 'explains'}"
-            f" the categories' win tables (p {_p_value(check.p_value)}). Each category was checked "
-            "by itself, and the checks were combined."
-        )
     effects = fit.effects(prob=prob)
     scales = is_category_scale(fit, effects.index)
     effects = effects.iloc[scales.argsort(kind="stable")]  # or they would bury the others
@@ -48,11 +37,7 @@ def _model_checks(fit: Fit, prob: float) -> dict[str, Any]:
         effects = effects.rename(index=term.headings())
     return {
         "effects": effects.reset_index().to_dict("records"),
-        "predictive": said,
+        "predictive": check.describe() if check else None,
         "replicates": _REPLICATES,
         "flagged": [] if flagged is None else flagged.head(5).to_dict("records"),
     }
-
-
-def _p_value(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"= {p:.3f}"

@@ -32,6 +32,7 @@ class Categories:
     def __init__(self, fit: Ranking, run: Run) -> None:
         self.fit, self.run, self.design = fit, run, run.design
         self.term = slot_term(run.design.layout)
+        self._tables: dict[float, pd.DataFrame] = {}
         self.names, self.shares = self.term.labels, self.term.shares
 
     def one(self, name: object) -> Ranking:
@@ -45,7 +46,7 @@ class Categories:
                 f"No results in {name!r} for {listed(absent)}: the other categories predict them."
             )
         if part and isinstance(part.data, Responses):
-            cautions += uneven_gaps(part.data)
+            cautions += [f"In {name!r}: {each}" for each in uneven_gaps(part.data)]
         if part and (units := independent_units(part.data))[0] < FEW_CLUSTERS:
             cautions.append(f"{name!r} has only {counted(*units)}, so it leans on the others.")
         return View(
@@ -79,6 +80,11 @@ class Categories:
 
     def table(self, prob: float) -> pd.DataFrame:
         """Return every category's summary, with each player's departure from its overall level."""
+        if prob not in self._tables:
+            self._tables[prob] = self._table(prob)
+        return self._tables[prob]
+
+    def _table(self, prob: float) -> pd.DataFrame:
         means, scores, largest = [], [], np.zeros(len(self.fit._strengths))
         for at in range(len(self.names)):
             draws = self.departures(at)
@@ -86,16 +92,24 @@ class Categories:
             largest = np.maximum(largest, (np.abs(draws - mean) / sd).max(axis=1))
             means.append(mean)
             scores.append(mean / sd)
-        bar, tables = np.quantile(largest, prob), {}
+        bar, tables, cautions = (
+            np.quantile(largest, prob),
+            {},
+            dict.fromkeys(self.fit._data_warnings),
+        )
         for name, mean, score, present in zip(self.names, means, scores, self.present, strict=True):
             marks = np.select([score > bar, score < -bar], ["better", "worse"], "")
-            own = {"deviation": mean, "stands_out": marks, "predicted": ~present}
+            own: dict[str, Any] = {"deviation": mean, "stands_out": marks, "predicted": ~present}
             summary = self.one(name).summary(prob)
+            cautions |= dict.fromkeys(summary.attrs["warnings"])
+            if answered := summary.attrs.get("questions"):
+                own["questions"] = self.players.map(answered)
             summary.attrs = {}
             tables[name] = summary.join(pd.DataFrame(own, self.players))
         table = pd.concat(tables, names=["category", "player"]).reset_index()
         scope = f"Each category is informed by the others. {self.fit._applies_to}"
-        table.attrs = self.fit.summary(prob).attrs | {"scope": scope, "questions": {}}
+        own = {"scope": scope, "questions": {}, "warnings": list(cautions)}
+        table.attrs = self.fit.summary(prob).attrs | own
         return table
 
     def departures(self, at: int) -> Floats:

@@ -91,7 +91,8 @@ class Fit(Ranking):
         found = self._run.approximation
         held = f", at its {found.bound}" if found.bound in ("cap", "floor") else ""
         effect = (
-            f"Allowing for that made the intervals {found.widening:.1f} times as wide "
+            f"Allowing for that made the {'overall ' * bool(self._categories)}intervals "
+            f"{found.widening:.1f} times as wide "
             f"(likelihood weight {found.likelihood_weight:.3g}{held})."
         )
         about = [BY_SIZE, self._categories.sentence] if self._categories else []
@@ -172,9 +173,9 @@ class Fit(Ranking):
             A row for each `category` and `player`, with the columns of `summary`. `deviation` is
             the strength less the player's overall one; `stands_out` is "better" or "worse" where
             that is clear, allowing for the number of cells; and `predicted` marks a player with no
-            results in the category.
+            results in the category. Responses add the number of `questions` answered.
         """
-        return self._with_categories().table(check_probability("prob", prob))
+        return self._with_categories().table(check_probability("prob", prob)).copy()
 
     def win_probability(
         self,
