@@ -1,4 +1,4 @@
-"""A predictive check of whether one strength a player explains every pair of the win table."""
+"""A predictive check of whether one strength per player explains every pair of the win table."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -51,7 +51,7 @@ class PredictiveCheck(Card):
         if np.isnan(self.p_value):
             return "Too few pairs have enough games to check the fit."
         small = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.3f}"
-        model = "One strength a player" + " and category" * ("category" in self.pairs)
+        model = "One strength per player" + " and category" * ("category" in self.pairs)
         flagged = int((self.pairs["p_value"] < FLAG_BELOW).sum())
         if self.p_value >= FLAG_BELOW and not flagged:
             return f"{model} explains the win table (p = {self.p_value:.2f})."

@@ -238,7 +238,7 @@ class Fit(Ranking):
         return figures
 
     def predictive_check(self, *, replicates: int = 500) -> predictive.PredictiveCheck:
-        """Look for pairs and cycles that one strength a player cannot explain.
+        """Look for pairs and cycles that one strength per player cannot explain.
 
         Parameters
         ----------
