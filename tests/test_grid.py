@@ -30,7 +30,16 @@ EFFECTS = {
     "features": pd.DataFrame({"size": [4, 1, 2, 0]}, list(PLAYERS)),
 }
 TOPICS = pd.Categorical(["art", "law", "math"])
+TIMES = cr.Responses.from_array(
+    np.random.default_rng(0).lognormal(5 - np.c_[list(PLAYERS.values())][..., None], 1, (4, 60, 2)),
+    players=PLAYERS,
+    better="lower",
+    tolerance=5,
+    cluster=np.arange(60) // 2,
+    category=TOPICS[np.arange(60) // 2 % 3],
+)
 FITS = {
+    "any scale, categories, clusters": (TIMES, {}),
     "responses": (RESPONSES, {}),
     "counts, half ties": (LOG.win_table(), {"ties": "half", "prior_sd": 1}),
     "clusters, every effect": (replace(LOG, clusters=np.arange(400) // 8), EFFECTS),
@@ -53,6 +62,12 @@ VIEWS = {
 }
 REFUSED = {
     **{(kind, output): "Save the fit itself" for kind in VIEWS for output in ("save", "command")},
+    ("any scale, categories, clusters", "next_matches"): "log of matches",
+    **{
+        (kind, "critical_difference"): "needs mean ranks"
+        for kind in [*FITS, *OWN, *VIEWS]
+        if "any scale" not in kind
+    },
     **{(kind, "holdout"): "cannot score one category" for kind in ("one category", "weights")},
     **{
         ("among", output): "among keeps" for output in ("comparison", "comparison_plots", "holdout")
@@ -119,6 +134,10 @@ def category_plots(ranking, folder):
     drawn(["categories", "category_forest"], ranking)
 
 
+def critical_difference(ranking, folder):
+    drawn(["critical_difference"], ranking)
+
+
 def report(ranking, folder):
     return cr.report(ranking, folder / "report.html").read_text(encoding="utf-8")
 
@@ -155,6 +174,7 @@ OUTPUTS = [
     plots,
     comparison_plots,
     category_plots,
+    critical_difference,
     report,
     save,
     command,

@@ -1,9 +1,10 @@
 """Text and HTML for people. Users' text stays text in both."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import TYPE_CHECKING, SupportsFloat
+from typing import TYPE_CHECKING, Any, SupportsFloat
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,6 +35,13 @@ def points(difference: float) -> str:
     return f"{100 * difference:+z.1f}"
 
 
+def measure(value: float) -> str:
+    """Write a score in its own units, however large or small they are."""
+    if math.isnan(value):
+        return "-"
+    return f"{value:,.0f}" if 999.95 <= abs(value) < 1e12 else f"{value:z#.4g}"
+
+
 def counted(count: SupportsFloat, noun: str, plural: str | None = None) -> str:
     """Write '1 game' or '1,200 games'."""
     whole = round(float(count))
@@ -61,10 +69,11 @@ def with_denominators(table: "pd.DataFrame") -> "pd.DataFrame":
     if not known or last not in columns or "questions" in columns:
         return table
     shown = table.copy()
-    shown.insert(
-        columns.index(last) + 1, "questions", [answered[name] for name in table.index]
-    )
+    shown.insert(columns.index(last) + 1, "questions", [answered[name] for name in table.index])
     return shown
+
+
+_NUMBERS: dict[str, Any] = {"float_format": "{:.2f}".format, "formatters": {"mean_score": measure}}
 
 
 def text_card(
@@ -78,7 +87,7 @@ def text_card(
     lines = [printable(title), *map(printable, headlines)]
     if table is not None:
         head = table.head(rows).rename(index=printable, columns=printable)
-        lines.append(head.to_string(float_format="{:.2f}".format, index_names=False))
+        lines.append(head.to_string(index_names=False, **_NUMBERS))
     return "\n".join([*lines, *map(printable, [*_rows_left(table, rows), *notes])])
 
 
@@ -94,7 +103,7 @@ def html_card(
     parts += [f"<p>{escape(line)}</p>" for line in headlines]
     if table is not None:
         head = table.head(rows)
-        parts.append(head.to_html(float_format="{:.2f}".format, index_names=False, border=0))
+        parts.append(head.to_html(index_names=False, border=0, **_NUMBERS))
     parts += [
         f"<p><small>{escape(note)}</small></p>" for note in [*_rows_left(table, rows), *notes]
     ]

@@ -16,7 +16,9 @@ from credrank.plots.style import span
 from tests.plots import support
 
 # Those that draw any fit.
-PLOTS = sorted({*cr.plots.__all__} - {"categories", "category_forest", "diff"})
+PLOTS = sorted(
+    {*cr.plots.__all__} - {"categories", "category_forest", "critical_difference", "diff"}
+)
 ROW_PLOTS = [name for name in PLOTS if name != "trajectory"]
 
 

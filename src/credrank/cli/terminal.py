@@ -5,7 +5,7 @@ from unicodedata import combining, east_asian_width
 
 import pandas as pd
 
-from credrank._display import counted, level, printable, with_denominators
+from credrank._display import counted, level, measure, printable, with_denominators
 from credrank.cli.screen import paragraphs
 from credrank.comparison.result import Comparison
 from credrank.data import Responses, category_sizes
@@ -61,6 +61,9 @@ def _leaderboard(table: pd.DataFrame, prob: float) -> dict[str, Iterable[object]
         columns["games"] = table["games"].fillna(0).map("{:,.0f}".format)
     if "accuracy" in table:
         columns["accuracy"] = table["accuracy"].map("{:.1%}".format).replace("nan%", "-")
+    if "mean_rank" in table:
+        columns["mean score"] = table["mean_score"].map(measure)
+        columns["mean rank"] = table["mean_rank"].map("{:.2f}".format).replace("nan", "-")
     if "questions" in (shown := with_denominators(table)):
         columns["questions"] = shown["questions"].map("{:,}".format)
     if "group" in table:

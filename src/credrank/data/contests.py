@@ -69,7 +69,7 @@ class HigherBeatsLower:
 
     def ties(self) -> tuple[Floats, Floats]:
         """Count each pair's ties. In none of them were both wrong."""
-        present, wins = 1.0 - np.isnan(self.scores).all(axis=2), self.wins()
+        present, wins = np.where(np.isnan(self.scores).all(axis=2), 0.0, 1.0), self.wins()
         return (present @ present.T - wins - wins.T).clip(0), np.zeros_like(wins)
 
     def records(self, worth: Floats | None = None) -> tuple[Floats, Floats]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from credrank._display import Card, counted, html_card, listed, text_card
+from credrank._display import Card, counted, html_card, listed, measure, text_card
 from credrank._options import flag
 from credrank.data import Data, Matches, Responses, WinTable, from_responses, on_any_scale
 from credrank.data.head_to_head import head_to_head
@@ -228,8 +228,9 @@ class Diff(Card):
             baseline, candidate = self._own_units.mean(axis=1)
             yield (
                 "The better score wins a question, by however much. Points are shares of those "
-                f"wins, a tie being half. In their own units, the mean scores are {baseline:.4g} "
-                f"for the baseline and {candidate:.4g} for the candidate."
+                f"wins, a tie being half. In their own units, the mean scores are "
+                f"{measure(baseline)} "
+                f"for the baseline and {measure(candidate)} for the candidate."
             )
         if self.anytime:
             yield (

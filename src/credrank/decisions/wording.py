@@ -16,7 +16,10 @@ _LONGEST_NAME = 60
 def figures(diff: "Diff") -> dict[str, str]:
     """Write the summary for people."""
     row, answers = diff.summary(), isinstance(diff.data, Responses)
-    score, kind = "score" if answers and not on_any_scale(diff.data) else "win share", " anytime" * diff.anytime
+    score, kind = (
+        "score" if answers and not on_any_scale(diff.data) else "win share",
+        " anytime" * diff.anytime,
+    )
     counts = ("Fixed", "Regressed", "Questions") if answers else ("Won", "Lost", "Games")
     return {
         f"Baseline's {score}": f"{row['baseline']:.1%}",

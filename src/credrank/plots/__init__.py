@@ -3,6 +3,7 @@
 from credrank.plots.category_forest_plot import category_forest
 from credrank.plots.category_map_plot import categories
 from credrank.plots.comparison_plot import comparison
+from credrank.plots.critical_difference_plot import critical_difference
 from credrank.plots.density_plot import densities
 from credrank.plots.diff_plot import diff
 from credrank.plots.forest_plot import forest
@@ -16,6 +17,7 @@ __all__ = [
     "categories",
     "category_forest",
     "comparison",
+    "critical_difference",
     "densities",
     "diff",
     "forest",

@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from credrank._display import level, points
+from credrank.data import on_any_scale
 from credrank.decisions.difference import Diff
 from credrank.decisions.wording import chief_categories
 from credrank.errors import InputError
@@ -68,5 +69,5 @@ def diff(source: Diff, *, caption: bool | str = True, ax: Axes | None = None) ->
     title = source.describe()
     for side in (source.baseline, source.candidate):
         title = title.replace(repr(side), label(side))
-    axis = "Candidate less baseline, in points"
+    axis = "Candidate less baseline, in points" + " of win share" * on_any_scale(source.data)
     return rows.finish(axis, [*keys, *band], title, notes, caption)

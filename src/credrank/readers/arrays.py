@@ -103,7 +103,8 @@ def _responses(array: Any, options: Options, questions: pd.Index | None, note: s
             raise
         raise InputError(
             f"{error} For percentages or marks give {flag('max_score')}, for counts of successes "
-            f"{flag('out_of')}, for any other scale {flag('better')}, and for a square matrix of wins {flag('layout', 'matrix')}."
+            f"{flag('out_of')}, for any other scale {flag('better')}, and for a square matrix of "
+            f"wins {flag('layout', 'matrix')}."
         ) from None
     return replace(data, **checked_notes({"players": data.players}, notes, options))
 

@@ -8,6 +8,7 @@ import matplotlib.style
 
 from credrank import plots
 from credrank.comparison.result import Comparison
+from credrank.data import on_any_scale
 from credrank.plots.files import Draw, encode
 from credrank.results.ranking import Ranking
 from credrank.sequential.runner import progress_bar
@@ -38,6 +39,8 @@ def figures(
         "rank_probabilities": partial(plots.rank_probabilities, fit, top=top),
         "pairwise": partial(plots.pairwise, fit, top=top, prob=prob),
     }
+    if on_any_scale(fit.data):
+        draws["critical_difference"] = partial(plots.critical_difference, fit, top=top, prob=prob)
     if compared:
         draws["comparison"] = partial(plots.comparison, compared, top=top, prob=prob)
         if shuffles:

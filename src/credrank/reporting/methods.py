@@ -72,7 +72,11 @@ def _data(design: Design) -> str:
 
 
 def _games(design: Design) -> Iterator[str]:
-    if from_responses(design.data):
+    data = design.data
+    if isinstance(data, Responses) and data.better:
+        within = f" within {data.tolerance:g}" if data.tolerance else ""
+        yield f"On each question, the {data.better} score won; ties{within} were left out."
+    elif from_responses(data):
         yield (
             "On each question, a player that was right beat each player that was wrong; pairs "
             "that were both right or both wrong were left out."
@@ -87,7 +91,11 @@ def _dependence(ranking: Ranking, design: Design) -> Iterator[str]:
     figures, data = ranking.diagnostics(), design.data
     if design.corrected:
         if isinstance(data, Responses) and data.trials.max() > 1:
-            yield "Each player's trials of a question were averaged."
+            yield (
+                "Each trial of a question was set against each of the other player's trials."
+                if data.better
+                else "Each player's trials of a question were averaged."
+            )
         column = design.spec.cluster
         by = f"clustered by {column!r}" if isinstance(column, str) else f"over {figures['unit']}s"
         shape = f" and the draws were reshaped to a sandwich covariance {by}"

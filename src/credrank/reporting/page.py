@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from credrank._display import chance, counted, level, printable
+from credrank._display import chance, counted, level, measure, printable
 from credrank.comparison.result import Comparison
 from credrank.data import Responses
 from credrank.plots.sources import PREDICTED
@@ -71,6 +71,7 @@ def render(
         "scope": summary.attrs["scope"],
         "level": level(prob),
         "responses": isinstance(fit.data, Responses),
+        "better": getattr(fit.data, "better", None),
         "verdict": verdict(fit, summary, prob),
         "board": leaderboard(fit, shown, prob),
         "reversals": reversals(fit, summary),
@@ -108,6 +109,7 @@ def _environment() -> Environment:
         "base64": lambda content: Markup(base64.b64encode(content).decode()),
         "chance": chance,
         "counted": counted,
+        "measure": measure,
         "number": _number,
         "share": lambda value: _number(value, ".0%"),
     }

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from credrank._display import counted, listed
-from credrank.data import Responses
+from credrank.data import Responses, on_any_scale
 from credrank.data.labels import find_label
 from credrank.errors import InputError, check_choice, check_number
 from credrank.inference.diagnostics import FEW_CLUSTERS
@@ -66,7 +66,9 @@ class Categories:
         cautions = [
             f"{listed(self.players[unseen > 0])} have no results in some of these categories, "
             f"which hold up to {unseen.max():.0%} of the weight. Their strengths there are "
-            "predicted, and their accuracy leaves those out."
+            f"predicted, and their "
+            f"{'means leave' if on_any_scale(self.design.data) else 'accuracy leaves'} "
+            "those out."
         ]
         return View(
             self.fit,

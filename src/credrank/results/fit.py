@@ -188,6 +188,7 @@ class Fit(Ranking):
         """Return the chance that `a` beats `b` in a new game, given that it is not a tie.
 
         For responses, that is the chance that `a` is right given that exactly one of them is.
+        With ``better=``, it is the chance that `a` has the better score, given no tie.
         With ``ties="half"`` it is instead the expected score of `a`, a tie being half a win.
 
         Parameters
