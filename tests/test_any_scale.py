@@ -1,11 +1,13 @@
 """Scores on any scale, and finishing orders."""
 
+import json
 from dataclasses import replace
 from functools import cache
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pandas as pd
+import pymc as pm
 import pytest
 from scipy.stats import rankdata
 
@@ -14,6 +16,7 @@ from benchmarks.scores import FILES
 from credrank.cli import main
 from credrank.comparison.outcomes import Outcomes
 from credrank.inference.clusters import clusters_of
+from credrank.inference.run import fingerprint
 from credrank.model.design import make_design
 from credrank.plots.panel import blank_sheet
 from credrank.results.ranking import design_of
@@ -118,14 +121,10 @@ def test_a_category_has_its_own_means():
 
 
 def test_the_scale_is_part_of_the_data_and_of_an_own_model():
-    from credrank.inference.run import fingerprint
-
     variants = DATA, replace(DATA, better="higher"), replace(DATA, tolerance=2)
     assert len(set(map(fingerprint, variants))) == 3
-    import pymc as pm
-
     with pm.Model(coords={"player": DATA.players}) as model:
-        cr.observe(pm.Normal("strength", dims="player"), DATA)
+        cr.observe(DATA, pm.Normal("strength", dims="player"))
     [observed] = model.observed_RVs
     wins = crossed_wins().sum(axis=2)[np.triu_indices(4, 1)]
     np.testing.assert_allclose(model.rvs_to_values[observed].eval(), wins)
@@ -200,11 +199,15 @@ def test_the_command_shows_means_and_no_accuracy(tmp_path, capsys):
     assert "accuracy" not in shown
 
 
-def test_mt_bench_keeps_its_grades(shared):
-    data = cr.read(shared / "harnesses" / "mt-bench", better="higher")
-    np.testing.assert_allclose(
-        data.mean_scores, 10 * cr.read(shared / "harnesses" / "mt-bench").mean_scores
-    )
+def test_a_harness_keeps_its_grades(tmp_path):
+    lines = [
+        {"question_id": 1, "model": model, "judge": ["gpt-4", "single-v1"], "score": score}
+        for model, score in {"ash": 9, "birch": 7.5}.items()
+    ]
+    (path := tmp_path / "gpt-4_single.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    data = cr.read(path, better="higher")
+    assert (data.mean_scores.tolist(), data.better) == ([[9], [7.5]], "higher")
+    assert "MT-Bench" in data.notes[0]
 
 
 def test_ucr_follows_its_published_mean_ranks(shared):
@@ -227,11 +230,11 @@ def test_the_diagram_joins_no_pair_that_is_clearly_apart(shared, name):
     [bars] = [each for each in ax.collections if each.get_label().startswith("No clear")]
     reach, groups = np.ptp(ax.get_xlim()) / 100, []
     for (low, _), (high, _) in bars.get_segments():
-        groups.append(ranks.index[ranks.between(low + reach + 1e-9, high - reach - 1e-9)])
+        groups.append(ranks.index[ranks.between(low + reach - 1e-9, high - reach + 1e-9)])
         assert not above.loc[groups[-1], groups[-1]].any(axis=None)
-    assert max(map(len, groups)) > 1
-    if name == "ucr-85.csv":
-        assert min(each[0, 0] for each in bars.get_segments()) > ranks["fcn"]
+    for pair in map(list, pairwise(ranks.sort_values(kind="stable").index)):
+        joined = any(set(pair) <= set(group) for group in groups)
+        assert joined != above.loc[pair, pair].any(axis=None)
 
 
 def test_nascar(shared):

@@ -205,8 +205,6 @@ def test_trials_that_one_player_lost_are_a_warning(read_csv):
 @pytest.mark.parametrize(
     ("column", "values", "expected"),
     [
-        ("position", (1, 3), [1, 0]),
-        ("ranking", (1, 3), [1, 0]),
         ("error_rate", (5, 40), [0.95, 0.6]),
         ("preference", (1.26, 2), [0.26, 1]),
     ],
@@ -234,8 +232,21 @@ def test_a_scale_that_reads_but_misleads(read_csv, column, values, options, expe
     assert (data.accuracy.tolist(), data.warnings) == (pytest.approx(expected), ())
 
 
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [("position", (1, 3)), ("ranking", (1, 3)), ("latency_ms", (80, 950)), ("rmse", (1.5, 7))],
+)
+def test_the_advice_on_places_and_measurements_lets_the_lower_win(read_csv, column, values):
+    text = f"model,question,{column} / x,q,{values[0]} / y,q,{values[1]}"
+    with pytest.raises(InputError) as error:
+        read_csv(text, score=column)
+    data = read_csv(text, score=column, **advised(error.value, "better"))
+    assert data.mean_scores.ravel().tolist() == list(values)
+    assert (data.win_table().wins_a.tolist(), data.warnings) == ([1], ())
+
+
 def test_places_in_a_wide_table_are_offered_both_ways(read_csv):
-    with pytest.raises(InputError, match=r"higher is better.*=1,3.*lower is.*=3,1"):
+    with pytest.raises(InputError, match=r"places, give better='higher'.*better='lower'"):
         read_csv("question,x,y,z / r,1,2,3 / s,2,1,3")
 
 

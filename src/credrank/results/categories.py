@@ -63,12 +63,11 @@ class Categories:
         """Return the ranking of a suite whose categories count as the user chooses."""
         shares, how = self._shares(weights)
         unseen = shares @ ~self.present
+        average = "mean score" if on_any_scale(self.design.data) else "accuracy"
         cautions = [
             f"{listed(self.players[unseen > 0])} have no results in some of these categories, "
             f"which hold up to {unseen.max():.0%} of the weight. Their strengths there are "
-            f"predicted, and their "
-            f"{'means leave' if on_any_scale(self.design.data) else 'accuracy leaves'} "
-            "those out."
+            f"predicted, and their {average} leaves those out."
         ]
         return View(
             self.fit,
@@ -122,7 +121,7 @@ class Categories:
         )
 
     def answers(self, shares: Floats) -> pd.DataFrame | None:
-        """Weigh each player's accuracies, or means and ranks, over the categories that it answered."""
+        """Weigh each player's accuracies or means, over the categories that it answered."""
         if not isinstance(self.design.data, Responses):
             return None
         total: Any = 0
