@@ -8,8 +8,9 @@ import pandas as pd
 from credrank._display import counted, level, printable, with_denominators
 from credrank.cli.screen import paragraphs
 from credrank.comparison.result import Comparison
+from credrank.results.access import subject, verdict, warning_lines
 from credrank.results.fit import Fit
-from credrank.results.ranking import Ranking, subject, verdict, warning_lines
+from credrank.results.ranking import Ranking
 
 
 def ranking(fit: Fit, table: pd.DataFrame, prob: float) -> str:

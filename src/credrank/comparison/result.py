@@ -16,8 +16,9 @@ from credrank.data.labels import ReadOnly
 from credrank.data.limits import MAX_COMPARED_GAMES
 from credrank.errors import InputError, check_count
 from credrank.model.design import Design
+from credrank.results.access import design_of, subject, warning_lines
 from credrank.results.fit import Fit
-from credrank.results.ranking import Ranking, design_of, subject, warning_lines
+from credrank.results.ranking import Ranking
 from credrank.sequential.labelled import rate
 from credrank.sequential.ratings import Ratings
 from credrank.uncertainty.ranks import marginal_intervals, rank_draws

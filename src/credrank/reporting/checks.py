@@ -4,8 +4,9 @@ from typing import Any
 
 from credrank.inference.diagnostics import MAX_R_HAT, MIN_ESS
 from credrank.inference.predictive import FLAG_BELOW
+from credrank.results.access import convergence_failures, design_of
 from credrank.results.fit import Fit
-from credrank.results.ranking import Ranking, convergence_failures, design_of
+from credrank.results.ranking import Ranking
 
 _REPLICATES = 200
 # The predictive check solves a dense system for each replicate.

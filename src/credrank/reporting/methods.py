@@ -8,8 +8,9 @@ from credrank.comparison.settings import has_ties
 from credrank.data import Responses, from_responses, has_partial_credit
 from credrank.inference.diagnostics import scope
 from credrank.model.design import Design
+from credrank.results.access import design_of
 from credrank.results.fit import Fit
-from credrank.results.ranking import Ranking, design_of
+from credrank.results.ranking import Ranking
 
 _MODEL = "Bayesian Bradley\N{EN DASH}Terry model"
 

@@ -20,7 +20,8 @@ from credrank.reporting.methods import methods
 from credrank.reporting.picker import picker
 from credrank.reporting.updaters import affordable_shuffles, updaters
 from credrank.reporting.verdict import verdict
-from credrank.results.ranking import Ranking, design_of, subject
+from credrank.results.access import design_of, subject
+from credrank.results.ranking import Ranking
 
 # The leaderboard and the picker stop here, which bounds the size of the file.
 MOST_PLAYERS = 1000

@@ -1,41 +1,31 @@
-"""What draws of the players' strengths say about ranks and about pairs."""
+"""What draws of the players' strengths say about the whole field."""
 
-import math
 import os
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, overload
-from warnings import warn
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 from numpy.typing import NDArray
-from scipy.special import expit
 
-from credrank._display import Card, counted, level, listed, with_denominators
-from credrank.data import Data, Responses, from_responses
+from credrank._display import Card, counted, with_denominators
+from credrank.data import Data, Responses
 from credrank.data.labels import find_player
-from credrank.data.limits import MAX_NEXT_MATCHES
-from credrank.errors import InputError, check_count, check_number, check_probability
+from credrank.errors import InputError, check_count, check_probability
 from credrank.inference import diagnostics
-from credrank.inference.identification import Identification, identify
-from credrank.inference.mode import variance_from_games
-from credrank.inference.run import fingerprint, repeatable, versions
-from credrank.model.design import Design, games_played, independent_units
+from credrank.inference.run import fingerprint, versions
+from credrank.model.design import games_played, independent_units
 from credrank.model.games import Floats
-from credrank.results import direct, imported
-from credrank.uncertainty import best, planning, ranks
-from credrank.uncertainty.intervals import convergence, describe, excludes_zero
-from credrank.uncertainty.pairing import informative_pairs
-from credrank.uncertainty.simultaneous import PairTest, simultaneous_intervals, tiers
-from credrank.uncertainty.tails import near_half
-
-if TYPE_CHECKING:
-    from credrank.results.fit import Fit
+from credrank.results import imported
+from credrank.results.access import convergence_failures, subject, verdict
+from credrank.results.pairs import Pairs
+from credrank.uncertainty import best, ranks
+from credrank.uncertainty.intervals import convergence, describe
+from credrank.uncertainty.simultaneous import simultaneous_intervals, tiers
 
 
-class Ranking(Card):
+class Ranking(Pairs, Card):
     """Draws of the players' strengths, and every statement about ranks and pairs.
 
     `from_idata` makes one from any PyMC model, and every `Fit` is one.
@@ -44,9 +34,6 @@ class Ranking(Card):
     _title = "Ranking"
     _remedies = diagnostics.OWN_MODEL_REMEDIES
     _selection: Sequence[str] = ()  # which categories and players the strengths are of
-
-    def __init__(self, posterior: xr.Dataset, origin: imported.Origin, seed: int = 0) -> None:
-        self._posterior, self._origin, self._seed = posterior, origin, seed
 
     @staticmethod
     def from_idata(idata: Any, *, var: str = "strength", data: Data | None = None) -> "Ranking":
@@ -70,16 +57,6 @@ class Ranking(Card):
         if not isinstance(data, Data | None):
             raise InputError(f"data must come from credrank.read, not be a {type(data).__name__}.")
         return Ranking(*imported.import_draws(idata, var, data))
-
-    @cached_property
-    def players(self) -> tuple[str, ...]:
-        """The names, in the data's order."""
-        return tuple(self._posterior["player"].values.tolist())
-
-    @property
-    def data(self) -> Data | None:
-        """The games behind the draws, if they were given."""
-        return self._origin.design.data if self._origin.design else None
 
     @property
     def seed(self) -> int:
@@ -303,148 +280,6 @@ class Ranking(Card):
         beaten = self._clearly_above(prob)[leader].sum()
         return self.players[leader] if beaten == len(self.players) - 1 else None
 
-    def prob_better(self, a: object, b: object) -> float:
-        """Return the probability that one strength exceeds another.
-
-        Parameters
-        ----------
-        a, b : str
-            The players.
-
-        Returns
-        -------
-        float
-        """
-        first, second = self._pair(a, b)
-        return float(np.mean(self._strengths[:, first] > self._strengths[:, second]))
-
-    def win_probability(self, a: object, b: object) -> float:
-        """Return the chance that `a` beats `b` in a new, neutral game that is not a tie.
-
-        Parameters
-        ----------
-        a, b : str
-            The players.
-
-        Returns
-        -------
-        float
-        """
-        first, second = self._pair(a, b)
-        return float(expit(self._strengths[:, first] - self._strengths[:, second]).mean())
-
-    def contrast(
-        self, a: object, b: object, *, prob: float = 0.95, rope: float | None = None
-    ) -> pd.Series:
-        """Summarise the strength of `a` less that of `b`, in log-odds.
-
-        Parameters
-        ----------
-        a, b : str
-            The players.
-        prob : float
-            The HDI's mass, and the level of the simultaneous test.
-        rope : float, optional
-            Half the width of a region of practical equivalence about zero.
-
-        Returns
-        -------
-        Series
-            mean, sd, hdi_low, hdi_high and prob_better; `clear`, whether the test of all pairs
-            tells them apart; `prior_only`, whether the games cannot compare them; and with
-            `rope`, prob_equivalent. Where the data is known, `wins`, `ties` and `losses` are the
-            record of `a` against `b` alone, in questions or games, and `disagrees` says whether
-            that tells another story, which is a warning too.
-        """
-        first, second = self._pair(a, b)
-        difference = self._strengths[:, first] - self._strengths[:, second]
-        summary = describe(difference[:, None], check_probability("prob", prob))
-        above = self._clearly_above(prob)
-        result: dict[str, object] = {name: float(value[0]) for name, value in summary.items()}
-        result["prob_better"] = self.prob_better(a, b)
-        if rope is not None:
-            inside = np.abs(difference) <= check_number("rope", rope, above=0)
-            result["prob_equivalent"] = float(inside.mean())
-        result["clear"] = bool(above[first, second] or above[second, first])
-        result["prior_only"] = bool(self._groups[first] != self._groups[second])
-        if self.data is not None:
-            first, second = (self.data.players.index(self.players[at]) for at in (first, second))
-            result |= direct.direct_record(self.data, first, second, self.prob_better(a, b))
-            if result["disagrees"]:
-                said = direct.disagreement(self.data, first, second, result)
-                warn(said, direct.DisagreementWarning, stacklevel=2)
-        return pd.Series(result, name=f"{a} - {b}")
-
-    def data_needed(self, a: object, b: object, *, prob: float = 0.95, chance: float = 0.8) -> int:
-        """Estimate how much more data would tell two players apart.
-
-        Parameters
-        ----------
-        a, b : str
-            The players.
-        prob : float
-            They are apart once the interval of this mass for their difference excludes zero.
-        chance : float
-            How likely that should be, allowing for what is unknown of the true difference.
-
-        Returns
-        -------
-        int
-            More questions, clusters or games (`diagnostics` names the unit), spread over the
-            field as the present ones are. 0 if they are apart already.
-        """
-        first, second = self._pair(a, b)
-        difference = self._strengths[:, first] - self._strengths[:, second]
-        mean, sd = near_half(difference)
-        levels = check_probability("prob", prob), check_probability("chance", chance)
-        # Only the part of the precision that comes from the data grows with it.
-        from_data = self._share_from_data(first, second, sd)
-        linked = self._groups[first] == self._groups[second]
-        if linked and excludes_zero(difference[:, None], levels[0]).item():
-            return 0
-        if not linked or from_data <= 0 or sd == 0:
-            raise InputError(
-                f"The data says next to nothing about {str(a)!r} against {str(b)!r}, so more of "
-                "the same cannot be sized. Let them play each other or common opponents, from "
-                "both sides."
-            )
-        growth = planning.precision_needed(mean, sd, *levels)
-        return max(math.ceil(self.diagnostics()["units"] * (growth - 1) / from_data), 1)
-
-    def next_matches(self, n: int = 10) -> pd.DataFrame:
-        """Pick the games that would do most to settle the ranking, spread over the field.
-
-        Parameters
-        ----------
-        n : int
-            How many, up to 10,000. No pair repeats until every pair has been picked.
-
-        Returns
-        -------
-        DataFrame
-            `a`, `b` and `gain`, in the order picked. The gain is the share of the present doubt
-            about the order that a game would remove, after those above it. Seats are not chosen.
-        """
-        data, n = self.data, check_count("n", n)
-        if data is not None and from_responses(data):
-            raise InputError(
-                "next_matches picks pairs for a log of matches, and with responses every question "
-                "sets each model against all. See data_needed, or credrank.plan for a new model."
-            )
-        if n > MAX_NEXT_MATCHES:
-            raise InputError(
-                f"n is {n:,}; the limit is {MAX_NEXT_MATCHES:,}. Refit between batches."
-            )
-        worth, draws = self._origin.likelihood_weight, self._strengths
-        if data is not None:
-            table = data.win_table()
-            decisive = table.wins_a.sum() + table.wins_b.sum() + 1
-            worth *= decisive / (decisive + table.tied.sum())
-        with repeatable():
-            picks = list(informative_pairs(draws.mean(axis=0), np.cov(draws.T), n, worth))
-        rows = [(self.players[a], self.players[b], gain) for a, b, gain in picks]
-        return pd.DataFrame(rows, columns=["a", "b", "gain"])
-
     def among(
         self,
         players: Iterable[object] | None = None,
@@ -479,17 +314,6 @@ class Ranking(Card):
             "A ranking from your own model has no saved form. Keep its draws with "
             "idata.to_netcdf, and pass them to Ranking.from_idata again."
         )
-
-    def _share_from_data(self, first: int, second: int, sd: float) -> float:
-        """Return the share of a difference's precision that more games would raise."""
-        design, weight = self._origin.observed_design, self._origin.likelihood_weight
-        if design is None:
-            raise InputError(
-                "data_needed must know the games: pass from_idata the data that the model gave "
-                "to credrank.observe."
-            )
-        means = self._strengths.mean(axis=0)
-        return min(sd**2 * weight / variance_from_games(design.likelihood, means, first, second), 1)
 
     def _relative_to(self, reference: object) -> Floats:
         if reference is None:
@@ -549,85 +373,3 @@ class Ranking(Card):
         notes = ["95% HDIs in log-odds; marginal rank intervals.", *self.notes]
         table = with_denominators(self.summary()).drop(columns=hidden, errors="ignore")
         return f"{self._title}: {subject(self)}", table, notes
-
-    @cached_property
-    def _strengths(self) -> Floats:
-        return self._posterior["strength"].values.reshape(-1, len(self.players))
-
-    @cached_property
-    def _index(self) -> pd.Index:
-        return pd.Index(self.players, name="player")
-
-    @cached_property
-    def _order(self) -> NDArray[np.intp]:
-        return np.argsort(-self._strengths.mean(axis=0), kind="stable")
-
-    @cached_property
-    def _ranks(self) -> NDArray[np.int32]:
-        return ranks.rank_draws(self._strengths)
-
-    @cached_property
-    def _identified(self) -> Identification:
-        if self._origin.design:
-            return identify(self._origin.design.overall.likelihood)
-        return Identification(np.ones(len(self.players), np.int64), False, np.zeros(0, bool))
-
-    @property
-    def _groups(self) -> NDArray[np.int64]:
-        return self._identified.groups
-
-    @cached_property
-    def _pair_test(self) -> PairTest:
-        return PairTest(self._strengths, self._groups)
-
-    def _clearly_above(self, prob: float) -> NDArray[np.bool_]:
-        """Apply the test of all pairs; the prior alone never makes a difference clear."""
-        return self._pair_test.clearly_above(check_probability("prob", prob))
-
-    def _pair(self, a: object, b: object) -> tuple[int, int]:
-        first, second = find_player(self.players, a), find_player(self.players, b)
-        if first == second:
-            raise InputError(f"{str(a)!r} cannot be set against itself; name two players.")
-        return first, second
-
-
-@overload
-def design_of(ranking: "Fit") -> Design: ...
-@overload
-def design_of(ranking: Ranking) -> Design | None: ...
-def design_of(ranking: Ranking) -> Design | None:
-    """Return the data, the terms and the family behind a ranking, as far as they are known."""
-    return ranking._origin.design
-
-
-def root_of(ranking: Ranking) -> Ranking:
-    """Return the fit or the imported draws that `at` and `among` were called on."""
-    return root_of(parent) if (parent := getattr(ranking, "_parent", None)) else ranking
-
-
-def subject(ranking: Ranking) -> str:
-    """Say in a few words what was ranked."""
-    return ranking._subject
-
-
-def verdict(ranking: Ranking, prob: float) -> list[str]:
-    """Say who is best, and never without the warnings."""
-    if (winner := ranking.winner(prob=prob)) is not None:
-        finding = f"{winner!r} is clearly above every other player."
-    else:
-        contenders = ranking.best_set(prob=prob)
-        finding = (
-            f"No player is clearly above all others. At the {level(prob)} level, "
-            f"{len(contenders):,} could be best: {listed(contenders, 3)}."
-        )
-    return [finding, *warning_lines(ranking)]
-
-
-def warning_lines(ranking: Ranking) -> list[str]:
-    """Mark each warning as one, to stand among other sentences."""
-    return [f"Warning: {warning}" for warning in ranking.warnings]
-
-
-def convergence_failures(ranking: Ranking) -> list[str]:
-    """Return those of a ranking's warnings that are about its sampler."""
-    return list(diagnostics.convergence_warnings(ranking.diagnostics(), ranking._remedies))

@@ -19,8 +19,9 @@ from credrank.errors import InputError, check_count
 from credrank.inference.identification import Identification
 from credrank.model.design import independent_units
 from credrank.model.games import Floats
+from credrank.results.access import root_of
 from credrank.results.imported import Origin
-from credrank.results.ranking import Ranking, root_of
+from credrank.results.ranking import Ranking
 
 
 class View(Ranking):

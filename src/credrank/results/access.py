@@ -1,0 +1,55 @@
+"""What other packages may ask of a ranking, beyond its public members."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, overload
+
+from credrank._display import level, listed
+from credrank.inference import diagnostics
+from credrank.model.design import Design
+
+if TYPE_CHECKING:
+    from credrank.results.fit import Fit
+    from credrank.results.ranking import Ranking
+
+
+@overload
+def design_of(ranking: Fit) -> Design: ...
+@overload
+def design_of(ranking: Ranking) -> Design | None: ...
+def design_of(ranking: Ranking) -> Design | None:
+    """Return the data, the terms and the family behind a ranking, as far as they are known."""
+    return ranking._origin.design
+
+
+def root_of(ranking: Ranking) -> Ranking:
+    """Return the fit or the imported draws that `at` and `among` were called on."""
+    return root_of(parent) if (parent := getattr(ranking, "_parent", None)) else ranking
+
+
+def subject(ranking: Ranking) -> str:
+    """Say in a few words what was ranked."""
+    return ranking._subject
+
+
+def verdict(ranking: Ranking, prob: float) -> list[str]:
+    """Say who is best, and never without the warnings."""
+    if (winner := ranking.winner(prob=prob)) is not None:
+        finding = f"{winner!r} is clearly above every other player."
+    else:
+        contenders = ranking.best_set(prob=prob)
+        finding = (
+            f"No player is clearly above all others. At the {level(prob)} level, "
+            f"{len(contenders):,} could be best: {listed(contenders, 3)}."
+        )
+    return [finding, *warning_lines(ranking)]
+
+
+def warning_lines(ranking: Ranking) -> list[str]:
+    """Mark each warning as one, to stand among other sentences."""
+    return [f"Warning: {warning}" for warning in ranking.warnings]
+
+
+def convergence_failures(ranking: Ranking) -> list[str]:
+    """Return those of a ranking's warnings that are about its sampler."""
+    return list(diagnostics.convergence_warnings(ranking.diagnostics(), ranking._remedies))
