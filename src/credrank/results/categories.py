@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from credrank._display import counted, listed
+from credrank._scale import Scale
 from credrank.data import Responses
 from credrank.data.labels import find_label
 from credrank.errors import InputError, check_choice, check_number
@@ -24,6 +25,7 @@ from credrank.results.views import View
 from credrank.uncertainty.intervals import convergence, roughly_worst
 
 BY_SIZE = "Categories are weighed by their size."
+FROM_THE_MEAN = "Departures from the overall level are judged from the mean, not the reference."
 
 
 class Categories:
@@ -77,7 +79,7 @@ class Categories:
             cautions=cautions if unseen.any() else (),
         )
 
-    def table(self, prob: float) -> pd.DataFrame:
+    def table(self, prob: float, units: Scale) -> pd.DataFrame:
         """Return every category's summary, with each player's departure from its overall level."""
         means, scores, largest = [], [], np.zeros(len(self.fit._strengths))
         for at in range(len(self.names)):
@@ -89,13 +91,16 @@ class Categories:
         bar, tables = np.quantile(largest, prob), {}
         for name, mean, score, present in zip(self.names, means, scores, self.present, strict=True):
             marks = np.select([score > bar, score < -bar], ["better", "worse"], "")
-            own = {"deviation": mean, "stands_out": marks, "predicted": ~present}
-            summary = self.one(name).summary(prob)
+            own = {"deviation": units.gap(mean), "stands_out": marks, "predicted": ~present}
+            summary = self.one(name).summary(prob, **units.keywords)
             summary.attrs = {}
             tables[name] = summary.join(pd.DataFrame(own, self.players))
         table = pd.concat(tables, names=["category", "player"]).reset_index()
         scope = f"Each category is informed by the others. {self.fit._applies_to}"
-        table.attrs = self.fit.summary(prob).attrs | {"scope": scope, "questions": {}}
+        if units.reference != "mean":
+            scope += f" {FROM_THE_MEAN}"
+        overall = self.fit.summary(prob, **units.keywords)
+        table.attrs = overall.attrs | {"scope": scope, "questions": {}}
         return table
 
     def departures(self, at: int) -> Floats:

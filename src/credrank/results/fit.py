@@ -11,6 +11,7 @@ import pandas as pd
 
 from credrank._display import listed
 from credrank._options import flag
+from credrank._scale import Scale
 from credrank.data import Data
 from credrank.errors import InputError, check_count, check_number, check_probability
 from credrank.inference import diagnostics, predictive
@@ -158,13 +159,23 @@ class Fit(Ranking):
             raise InputError("Give at either category= or weights=.")
         return categories.one(category) if weights is None else categories.weighed(weights)
 
-    def by_category(self, *, prob: float = 0.95) -> pd.DataFrame:
+    def by_category(
+        self,
+        *,
+        prob: float = 0.95,
+        reference: object = "mean",
+        scale: str = "log-odds",
+        origin: float | None = None,
+    ) -> pd.DataFrame:
         """Return the leaderboard of every category.
 
         Parameters
         ----------
         prob : float
             As in `summary`, and the probability that every mark in `stands_out` is right.
+        reference, scale, origin
+            As in `summary`, within each category. `deviation` takes the scale, but it and
+            `stands_out` are always judged from the field's mean.
 
         Returns
         -------
@@ -174,7 +185,8 @@ class Fit(Ranking):
             that is clear, allowing for the number of cells; and `predicted` marks a player with no
             results in the category.
         """
-        return self._with_categories().table(check_probability("prob", prob))
+        units = Scale(scale, reference, origin)
+        return self._with_categories().table(check_probability("prob", prob), units)
 
     def win_probability(
         self,

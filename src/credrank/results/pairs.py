@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from credrank._scale import Scale
 from credrank.data import from_responses
 from credrank.data.labels import find_player
 from credrank.data.limits import MAX_NEXT_MATCHES
@@ -59,9 +60,15 @@ class Pairs(Strengths):
         return float(expit(self._strengths[:, first] - self._strengths[:, second]).mean())
 
     def contrast(
-        self, a: object, b: object, *, prob: float = 0.95, rope: float | None = None
+        self,
+        a: object,
+        b: object,
+        *,
+        prob: float = 0.95,
+        rope: float | None = None,
+        scale: str = "log-odds",
     ) -> pd.Series:
-        """Summarise the strength of `a` less that of `b`, in log-odds.
+        """Summarise the strength of `a` less that of `b`.
 
         Parameters
         ----------
@@ -70,7 +77,9 @@ class Pairs(Strengths):
         prob : float
             The HDI's mass, and the level of the simultaneous test.
         rope : float, optional
-            Half the width of a region of practical equivalence about zero.
+            Half the width of a region of practical equivalence about zero, on the scale.
+        scale : {"log-odds", "elo"}
+            As in `summary`. A difference is the same from every reference and origin.
 
         Returns
         -------
@@ -82,7 +91,7 @@ class Pairs(Strengths):
             that tells another story, which is a warning too.
         """
         first, second = self._pair(a, b)
-        difference = self._strengths[:, first] - self._strengths[:, second]
+        difference = Scale(scale).gap(self._strengths[:, first] - self._strengths[:, second])
         summary = describe(difference[:, None], check_probability("prob", prob))
         above = self._clearly_above(prob)
         result: dict[str, object] = {name: float(value[0]) for name, value in summary.items()}
@@ -98,7 +107,9 @@ class Pairs(Strengths):
             if result["disagrees"]:
                 said = direct.disagreement(self.data, first, second, result)
                 warn(said, direct.DisagreementWarning, stacklevel=2)
-        return pd.Series(result, name=f"{a} - {b}")
+        contrast = pd.Series(result, name=f"{a} - {b}")
+        contrast.attrs = {"scale": scale}
+        return contrast
 
     def data_needed(self, a: object, b: object, *, prob: float = 0.95, chance: float = 0.8) -> int:
         """Estimate how much more data would tell two players apart.

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._display import Card, counted, with_denominators
+from credrank._scale import Scale
 from credrank.data import Data, Responses
 from credrank.data.labels import find_player
 from credrank.errors import InputError, check_count, check_probability
@@ -111,7 +112,13 @@ class Ranking(Pairs, Card):
         )
 
     def summary(
-        self, prob: float = 0.95, reference: object = "mean", *, simultaneous: bool = False
+        self,
+        prob: float = 0.95,
+        reference: object = "mean",
+        *,
+        simultaneous: bool = False,
+        scale: str = "log-odds",
+        origin: float | None = None,
     ) -> pd.DataFrame:
         """Return the leaderboard.
 
@@ -124,20 +131,27 @@ class Ranking(Pairs, Card):
             or nothing, which leaves the prior's common level in every interval.
         simultaneous : bool
             Give rank intervals that hold for all players at once instead of one at a time.
+        scale : {"log-odds", "elo"}
+            "elo" gives 400 points for each tenfold rise in the odds.
+        origin : float, optional
+            The reference's rating on the Elo scale; by default, 1500. With a player as the
+            reference, ratings do not shift when another joins the field.
 
         Returns
         -------
         DataFrame
-            Indexed by player, best first: mean, sd, hdi_low, hdi_high (log-odds), rank,
+            Indexed by player, best first: mean, sd, hdi_low, hdi_high (on the scale), rank,
             rank_low, rank_high, p_best, tier, games (where the data is known), r_hat and
             ess_bulk. Responses add accuracy. Where the games cannot compare some players,
             `group` says which they can. ``attrs`` holds the "warnings" about the data and, by
-            player, the number of "questions" behind each accuracy.
+            player, the number of "questions" behind each accuracy. Its "scale", "reference" and
+            "origin" say how strengths are measured.
         """
-        prob = check_probability("prob", prob)
+        prob, units = check_probability("prob", prob), Scale(scale, reference, origin)
         kind = "simultaneous" if simultaneous else "marginal"
         intervals = self.rank_intervals(prob=prob)
-        table = pd.DataFrame(describe(self._relative_to(reference), prob), self._index).assign(
+        strengths = describe(units(self._relative_to(reference)), prob)
+        table = pd.DataFrame(strengths, self._index).assign(
             rank=np.argsort(self._order) + 1,
             rank_low=intervals[f"{kind}_low"],
             rank_high=intervals[f"{kind}_high"],
@@ -153,7 +167,7 @@ class Ranking(Pairs, Card):
         table.attrs = {
             "prob": prob,
             "rank_intervals": kind,
-            "reference": self._reference_name(reference),
+            **units.attrs(self._reference_name(reference)),
             "scope": self._scope,
             "warnings": list(self._data_warnings),
         }
@@ -161,12 +175,14 @@ class Ranking(Pairs, Card):
             table.attrs["questions"] = self._answers["questions"].to_dict()
         return table.iloc[self._order]
 
-    def draws(self, *, reference: object = "mean") -> pd.DataFrame:
+    def draws(
+        self, *, reference: object = "mean", scale: str = "log-odds", origin: float | None = None
+    ) -> pd.DataFrame:
         """Return the draws of the strengths, with the chains joined.
 
         Parameters
         ----------
-        reference : "mean", player or None
+        reference, scale, origin
             As in `summary`.
 
         Returns
@@ -174,7 +190,10 @@ class Ranking(Pairs, Card):
         DataFrame
             A column for each player, in the order of `players`.
         """
-        return pd.DataFrame(self._relative_to(reference), columns=self._index, copy=True)
+        units = Scale(scale, reference, origin)
+        table = pd.DataFrame(units(self._relative_to(reference)), columns=self._index, copy=True)
+        table.attrs = units.attrs(self._reference_name(reference))
+        return table
 
     def clearly_above(self, *, prob: float = 0.95) -> pd.DataFrame:
         """Mark where the row is above the column, by one test of all pairs at once.
@@ -289,7 +308,8 @@ class Ranking(Pairs, Card):
     ) -> "Ranking":
         """Restate ranks, tiers and P(best) among some players, with no refit.
 
-        Strengths stay as they are, measured from the mean of the whole field.
+        Strengths stay as they are, measured from the mean of the whole field or from any of its
+        players.
 
         Parameters
         ----------

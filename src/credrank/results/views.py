@@ -123,8 +123,12 @@ class Among(View):
     def _share_from_data(self, first: int, second: int, sd: float) -> float:
         return self._parent._share_from_data(self._kept[first], self._kept[second], sd)
 
+    def _relative_to(self, reference: object) -> Floats:
+        # The reference need not be among those kept: a board's anchor is often a retired player.
+        return self._parent._relative_to(reference)[:, self._kept]
+
     def _reference_name(self, reference: object) -> str:
-        name = super()._reference_name(reference)
+        name = self._parent._reference_name(reference)
         return "the whole field's mean" if reference == "mean" else name
 
 

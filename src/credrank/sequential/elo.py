@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from credrank._compiled import kernel
+from credrank._scale import LOG_ODDS_PER_POINT
 from credrank.errors import check_number
 from credrank.sequential.stream import Games
 from credrank.sequential.updater import Floats, PerPlayer, Positions, Updater
-
-LOG_ODDS_PER_POINT = math.log(10) / 400
 
 
 @dataclass(eq=False, kw_only=True)

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from credrank._compiled import kernel
 from credrank._display import counted
+from credrank._scale import LOG_ODDS_PER_POINT as Q
 from credrank.errors import InputError, check_choice, check_count, check_number
-from credrank.sequential.elo import LOG_ODDS_PER_POINT as Q
 from credrank.sequential.stream import Games
 from credrank.sequential.updater import Floats, PerPlayer, Positions, Updater
 
