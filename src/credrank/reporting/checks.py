@@ -4,13 +4,15 @@ from typing import Any
 
 from credrank.inference.diagnostics import MAX_R_HAT, MIN_ESS
 from credrank.inference.predictive import FLAG_BELOW
+from credrank.reporting.effects import is_category_scale
 from credrank.results.access import convergence_failures, design_of
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
 
 _REPLICATES = 200
-# The predictive check solves a dense system for each replicate.
+# The predictive check solves a dense system for each replicate, and for each category.
 _MOST_PLAYERS_TO_CHECK = 500
+_MOST_PAIRS_TO_CHECK = 1_000_000
 
 
 def checks(ranking: Ranking, prob: float) -> dict[str, Any]:
@@ -24,11 +26,15 @@ def checks(ranking: Ranking, prob: float) -> dict[str, Any]:
 
 
 def _model_checks(fit: Fit, prob: float) -> dict[str, Any]:
-    small = len(fit.players) <= _MOST_PLAYERS_TO_CHECK
+    design = design_of(fit)
+    field = len(fit.players)
+    small = field <= _MOST_PLAYERS_TO_CHECK and field**2 * len(design.parts) <= _MOST_PAIRS_TO_CHECK
     check = fit.predictive_check(replicates=_REPLICATES) if small else None
     flagged = check.pairs[check.pairs["p_value"] < FLAG_BELOW] if check else None
     effects = fit.effects(prob=prob)
-    for term in design_of(fit).layout.terms:
+    scales = is_category_scale(fit, effects.index)
+    effects = effects.iloc[scales.argsort(kind="stable")]  # or they would bury the others
+    for term in design.layout.terms:
         effects = effects.rename(index=term.headings())
     return {
         "effects": effects.reset_index().to_dict("records"),

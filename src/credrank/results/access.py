@@ -27,6 +27,11 @@ def root_of(ranking: Ranking) -> Ranking:
     return root_of(parent) if (parent := getattr(ranking, "_parent", None)) else ranking
 
 
+def selection_of(ranking: Ranking) -> list[str]:
+    """Say which categories and players the strengths are of, if there was a choice."""
+    return list(ranking._selection)
+
+
 def subject(ranking: Ranking) -> str:
     """Say in a few words what was ranked."""
     return ranking._subject

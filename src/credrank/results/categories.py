@@ -34,6 +34,7 @@ class Categories:
     def __init__(self, fit: Ranking, run: Run) -> None:
         self.fit, self.run, self.design = fit, run, run.design
         self.term = slot_term(run.design.layout)
+        self._tables: dict[tuple[float, str], pd.DataFrame] = {}
         self.names, self.shares = self.term.labels, self.term.shares
 
     def one(self, name: object) -> Ranking:
@@ -47,7 +48,7 @@ class Categories:
                 f"No results in {name!r} for {listed(absent)}: the other categories predict them."
             )
         if part and isinstance(part.data, Responses):
-            cautions += uneven_gaps(part.data)
+            cautions += [f"In {name!r}: {each}" for each in uneven_gaps(part.data)]
         if part and (units := independent_units(part.data))[0] < FEW_CLUSTERS:
             cautions.append(f"{name!r} has only {counted(*units)}, so it leans on the others.")
         return View(
@@ -81,6 +82,11 @@ class Categories:
 
     def table(self, prob: float, units: Scale) -> pd.DataFrame:
         """Return every category's summary, with each player's departure from its overall level."""
+        if (key := (prob, repr(units))) not in self._tables:
+            self._tables[key] = self._table(prob, units)
+        return self._tables[key]
+
+    def _table(self, prob: float, units: Scale) -> pd.DataFrame:
         means, scores, largest = [], [], np.zeros(len(self.fit._strengths))
         for at in range(len(self.names)):
             draws = self.departures(at)
@@ -88,19 +94,30 @@ class Categories:
             largest = np.maximum(largest, (np.abs(draws - mean) / sd).max(axis=1))
             means.append(mean)
             scores.append(mean / sd)
-        bar, tables = np.quantile(largest, prob), {}
+        bar, tables, cautions = (
+            np.quantile(largest, prob),
+            {},
+            dict.fromkeys(self.fit._data_warnings),
+        )
         for name, mean, score, present in zip(self.names, means, scores, self.present, strict=True):
             marks = np.select([score > bar, score < -bar], ["better", "worse"], "")
-            own = {"deviation": units.gap(mean), "stands_out": marks, "predicted": ~present}
+            own: dict[str, Any] = {
+                "deviation": units.gap(mean),
+                "stands_out": marks,
+                "predicted": ~present,
+            }
             summary = self.one(name).summary(prob, **units.keywords)
+            cautions |= dict.fromkeys(summary.attrs["warnings"])
+            if answered := summary.attrs.get("questions"):
+                own["questions"] = self.players.map(answered)
             summary.attrs = {}
             tables[name] = summary.join(pd.DataFrame(own, self.players))
         table = pd.concat(tables, names=["category", "player"]).reset_index()
         scope = f"Each category is informed by the others. {self.fit._applies_to}"
         if units.reference != "mean":
             scope += f" {FROM_THE_MEAN}"
-        overall = self.fit.summary(prob, **units.keywords)
-        table.attrs = overall.attrs | {"scope": scope, "questions": {}}
+        own = {"scope": scope, "questions": {}, "warnings": list(cautions)}
+        table.attrs = self.fit.summary(prob, **units.keywords).attrs | own
         return table
 
     def departures(self, at: int) -> Floats:

@@ -19,7 +19,7 @@ from credrank.inference.run import fingerprint, versions
 from credrank.model.design import games_played, independent_units
 from credrank.model.games import Floats
 from credrank.results import imported
-from credrank.results.access import convergence_failures, subject, verdict
+from credrank.results.access import convergence_failures, root_of, subject, verdict
 from credrank.results.pairs import Pairs
 from credrank.uncertainty import best, ranks
 from credrank.uncertainty.intervals import convergence, describe
@@ -173,6 +173,8 @@ class Ranking(Pairs, Card):
         }
         if self._answers is not None:
             table.attrs["questions"] = self._answers["questions"].to_dict()
+        if predicted := _predicted(self):
+            table.attrs["predicted"] = predicted
         return table.iloc[self._order]
 
     def draws(
@@ -393,3 +395,12 @@ class Ranking(Pairs, Card):
         notes = ["95% HDIs in log-odds; marginal rank intervals.", *self.notes]
         table = with_denominators(self.summary()).drop(columns=hidden, errors="ignore")
         return f"{self._title}: {subject(self)}", table, notes
+
+
+def _predicted(ranking: Ranking) -> list[str]:
+    """Name the players whose games all lie outside the chosen category."""
+    here, anywhere = (
+        pd.Series(each._about_data.get("games", 0), each._index)
+        for each in (ranking, root_of(ranking))
+    )
+    return list(here.index[(here == 0) & (anywhere[here.index] > 0)])
