@@ -6,6 +6,7 @@ from typing import Any
 
 from credrank._files import Kind, check_destination, write_whole
 from credrank._keywords import check_keywords, keywords_of
+from credrank._scale import Scale
 from credrank.api.fitting import UPDATER_HINT, as_ranking, fit
 from credrank.data.limits import MAX_COMPARED_GAMES
 from credrank.errors import InputError, check_probability
@@ -26,6 +27,9 @@ def report(
     *,
     title: str | None = None,
     prob: float = 0.95,
+    scale: str = "log-odds",
+    reference: object = "mean",
+    origin: float | None = None,
     updaters: bool = True,
     progress: bool | None = None,
     **fit_keywords: Any,
@@ -42,6 +46,8 @@ def report(
         The page's heading.
     prob : float
         The mass of the intervals, and the level of the test behind the tiers and the winner.
+    scale, reference, origin
+        As in `Fit.summary`. The section on the updaters is always measured from the field's mean.
     updaters : bool
         Include the comparison with Elo, TrueSkill and Glicko, if the data is known. Past a
         billion games it is included only if `source` is a Comparison. It is left out for what
@@ -61,7 +67,7 @@ def report(
     from credrank.reporting.page import render
     from credrank.results.access import design_of, root_of
 
-    prob = check_probability("prob", prob)
+    prob, units = check_probability("prob", prob), Scale(scale, reference, origin)
     target = check_destination(path, REPORT)  # before any wait
     given = source if isinstance(source, Comparison) else None
     fitted = as_ranking(given.fit if given else source, progress, fit_keywords)
@@ -79,6 +85,7 @@ def report(
         compared,
         title=title,
         prob=prob,
+        units=units,
         progress=progress,
         unplayed=unplayed,
         left_out=left_out,
@@ -89,7 +96,13 @@ def report(
 
 @check_keywords()
 def export(
-    table: Any, path: str | os.PathLike[str] | None = None, *, format: str | None = None
+    table: Any,
+    path: str | os.PathLike[str] | None = None,
+    *,
+    format: str | None = None,
+    scale: str = "log-odds",
+    reference: object = "mean",
+    origin: float | None = None,
 ) -> str:
     """Write a table as Markdown, LaTeX, CSV or JSON, with its index first.
 
@@ -105,6 +118,9 @@ def export(
         A file to write, in UTF-8.
     format : {"markdown", "latex", "csv", "json"}, optional
         By default, that of the path's suffix (.md, .tex, .csv or .json); with no path, Markdown.
+    scale, reference, origin
+        As in `Fit.summary`, for a Fit, a Ranking or a Comparison. On the Elo scale, CSV and JSON
+        gain columns that name all three.
 
     Returns
     -------
@@ -117,6 +133,16 @@ def export(
 
     if format is None:
         format = "markdown" if path is None else tables.format_of(path)
+    if (units := Scale(scale, reference, origin)) != Scale():
+        from credrank.comparison.result import Comparison
+        from credrank.results.ranking import Ranking
+
+        if not isinstance(table, Ranking | Comparison):
+            raise InputError(
+                "scale, reference and origin apply to a Fit, a Ranking or a Comparison. Export "
+                "one of those, or give them to the method that made the table."
+            )
+        table = table.summary(**units.keywords)
     frame = table.summary() if callable(getattr(table, "summary", None)) else table
     if not isinstance(frame, pd.DataFrame | pd.Series):
         raise InputError(

@@ -4,6 +4,7 @@ import argparse
 from typing import NoReturn
 
 import credrank
+from credrank._scale import SCALES
 from credrank.readers import options
 
 FIT_FLAGS = (
@@ -102,8 +103,10 @@ def _add_output(command: argparse.ArgumentParser, name: str) -> None:
         add("--format", choices=formats, default="table", help="default: table")
         add("--plot", metavar="FILE", help="write a forest plot: .png, .svg or .pdf")
         add("--top", type=int, metavar="N", help="show only the best N players")
+    add("--scale", choices=SCALES, default="log-odds", help="of strengths (default: log-odds)")
+    add("--reference", default="mean", metavar="PLAYER", help="measure from this player")
+    add("--origin", type=float, metavar="X", help="the reference's Elo rating (default: 1500)")
     if name == "rank":
-        add("--reference", default="mean", metavar="PLAYER", help="measure from this player")
         add("--simultaneous", action="store_true", help="rank intervals that all hold at once")
         add(
             "--by-category",

@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from credrank import api
 from credrank._display import printable
 from credrank._files import check_destination
+from credrank._scale import Scale
 from credrank.api.fitting import is_saved_fit, read_and_fit
 from credrank.api.reports import REPORT
 from credrank.cli import terminal
@@ -20,6 +22,7 @@ from credrank.cli.screen import show, tell, write_figure
 from credrank.cli.selection import Selection
 from credrank.comparison.workload import check_workload
 from credrank.data import Data
+from credrank.data.labels import find_player
 from credrank.data.limits import MAX_COMPARED_GAMES
 from credrank.errors import InputError, check_count, check_probability
 from credrank.readers.options import from_arguments
@@ -35,19 +38,18 @@ def rank(options: Namespace) -> None:
         _rank_by_category(options)
         return
     with _fitted(options) as fit:
-        table = fit.summary(options.prob, options.reference, simultaneous=options.simultaneous)
+        table = fit.summary(options.prob, simultaneous=options.simultaneous, **_scale(options))
         layout = partial(terminal.ranking, fit, prob=options.prob)
-        drawn = {"reference": options.reference, "simultaneous": options.simultaneous}
-        with _then(partial(_plot, options, "forest", fit, **drawn)):
+        with _then(partial(_plot, options, "forest", fit, simultaneous=options.simultaneous)):
             _show(options, table.iloc[: options.top], layout, fit.notes)
 
 
 def _rank_by_category(options: Namespace) -> None:
     with _fitted(options) as fit:
         assert isinstance(fit, Fit)  # the flag excludes those that select
-        table = fit.by_category(prob=options.prob)
+        table = fit.by_category(prob=options.prob, **_scale(options))
         shown = table[table["rank"] <= (options.top or len(table))].reset_index(drop=True)
-        layout = partial(terminal.by_category, fit, prob=options.prob)
+        layout = partial(terminal.by_category, fit, prob=options.prob, reference=options.reference)
         with _then(partial(_plot, options, "categories", fit)):
             _show(options, shown, layout, fit.notes)
 
@@ -61,7 +63,7 @@ def compare(options: Namespace) -> None:
         result = api.compare(fit, max_games=limit, progress=_bars(options))
         layout = partial(terminal.comparison, result, prob=options.prob)
         with _then(partial(_plot, options, "comparison", result)):
-            table = result.summary(prob=options.prob).iloc[: options.top]
+            table = result.summary(prob=options.prob, **_scale(options)).iloc[: options.top]
             _show(options, table, layout, [*result.notes, *fit.notes])
 
 
@@ -69,7 +71,7 @@ def report(options: Namespace) -> None:
     """Write the HTML report."""
     keywords = {"title": options.title, "prob": options.prob, "progress": _bars(options)}
     with _fitted(options) as fit:
-        api.report(fit, options.output, **keywords)
+        api.report(fit, options.output, **keywords, **_scale(options))
         if not options.quiet:
             tell("note", [f"Wrote {options.output}."])
 
@@ -92,6 +94,8 @@ def _fitted(options: Namespace, check: Callable[[Data], None] | None = None) -> 
 
     def check_data(data: Data) -> None:
         selection.check(data)
+        if options.reference != "mean":
+            find_player(data.players, options.reference)
         if check:
             check(data)
 
@@ -133,7 +137,12 @@ def _bars(options: Namespace) -> bool | None:
     return False if options.quiet else None
 
 
+def _scale(options: Namespace) -> dict[str, Any]:
+    return Scale(options.scale, options.reference, options.origin).keywords
+
+
 def _check_before_waiting(options: Namespace) -> None:
+    _scale(options)
     check_probability("--prob", options.prob)
     if getattr(options, "top", None) is not None:
         check_count("--top", options.top)
@@ -152,6 +161,7 @@ def _check_before_waiting(options: Namespace) -> None:
 
 def _plot(options: Namespace, figure: str, source: object, **keywords: object) -> None:
     if options.plot:
+        keywords |= _scale(options)
         write_figure(figure, source, options.plot, top=options.top, prob=options.prob, **keywords)
 
 

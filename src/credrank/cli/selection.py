@@ -28,10 +28,9 @@ class Selection:
         self.flags = [name for name, given in flags.items() if given]
         if len(self.flags) > 1:
             raise InputError(f"Give only one of {' and '.join(self.flags)}.")
-        if by_category and (options.reference != "mean" or options.simultaneous):
+        if by_category and options.simultaneous:
             raise InputError(
-                "--reference and --simultaneous cannot apply to --by-category. They do to one "
-                "category: use --at."
+                "--simultaneous cannot apply to --by-category. It does to one category: use --at."
             )
         self.category = options.at
         self.weights = None if options.weights is None else _weights(options.weights)

@@ -6,41 +6,48 @@ from unicodedata import combining, east_asian_width
 import pandas as pd
 
 from credrank._display import counted, level, printable, with_denominators
+from credrank._scale import measure, scale_of
 from credrank.cli.screen import paragraphs
 from credrank.comparison.result import Comparison
 from credrank.data import Responses, category_sizes
 from credrank.reporting.effects import is_category_scale
 from credrank.results.access import root_of, selection_of, subject, verdict, warning_lines
+from credrank.results.categories import FROM_THE_MEAN
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
 
 
 def ranking(fit: Ranking, table: pd.DataFrame, prob: float) -> str:
     """Lay out the leaderboard, the effects, the verdict and the sampler's health."""
-    kind, origin = table.attrs["rank_intervals"], table.attrs["reference"]
+    kind, units = table.attrs["rank_intervals"], measure(table.attrs)
     parts = [_heading(fit), _grid(_leaderboard(table, prob)), *_effects(fit, prob)]
-    legend = f"Strengths are in log-odds from {origin}. Ranks are {kind} {level(prob)} intervals."
+    legend = f"Strengths are in {units}. Ranks are {kind} {level(prob)} intervals."
+    legend += _effects_unit(table, len(parts) > 2)
     parts.append(paragraphs([*verdict(fit, prob), legend, *_notes(fit), _health(fit)]))
     return "\n\n".join(parts)
 
 
-def by_category(fit: Fit, table: pd.DataFrame, prob: float) -> str:
+def by_category(fit: Fit, table: pd.DataFrame, prob: float, reference: object) -> str:
     """Lay out a leaderboard for each category."""
     parts, sizes = [_heading(fit)], category_sizes(fit.data)
     unit = "question" if isinstance(fit.data, Responses) else "game"
+    signed = f"{{:+z.{scale_of(table.attrs).digits}f}}".format
     for name, rows in table.set_index("player").groupby("category", sort=False):
         marks = rows["stands_out"] + rows["predicted"].map({True: " predicted", False: ""})
-        own = {"deviation": rows["deviation"].map("{:+z.2f}".format), "": marks.str.strip()}
+        own = {"deviation": rows["deviation"].map(signed), "": marks.str.strip()}
         grid = _grid(_leaderboard(rows, prob) | own)
         parts.append(f"{printable(name)}: {counted(sizes[name], unit)}\n{grid}")
     legend = (
-        f"Strengths are in log-odds from the field's mean. Ranks are marginal {level(prob)} "
+        f"Strengths are in {measure(table.attrs)}. Ranks are marginal {level(prob)} "
         "intervals. Each category is informed by the others. A deviation is the strength less the "
         f"player's overall one, marked better or worse if it passes a {level(prob)} test of all at "
         "once. A player with no results in a category is marked predicted."
     )
+    effects = _effects(fit, prob)
+    legend += _effects_unit(table, bool(effects))
+    legend += f" {FROM_THE_MEAN}" * (reference != "mean")
     notes = paragraphs([*warning_lines(fit), legend, *_notes(fit), _health(fit)])
-    return "\n\n".join([*parts, *_effects(fit, prob), notes])
+    return "\n\n".join([*parts, *effects, notes])
 
 
 def _heading(fit: Ranking) -> str:
@@ -78,13 +85,17 @@ def _effects(ranking: Ranking, prob: float) -> list[str]:
     return [_grid({"effect": effects.index} | _estimates(effects, prob, 3))] if len(effects) else []
 
 
+def _effects_unit(table: pd.DataFrame, shown: bool) -> str:
+    return " Effects are not converted to points." * (shown and scale_of(table.attrs).in_points)
+
+
 def comparison(result: Comparison, table: pd.DataFrame, prob: float) -> str:
     """Lay out every method's rating and rank, and how well they agree."""
-    columns = _posterior_columns(table, prob)
+    columns, layout = _posterior_columns(table, prob), f"{{:.{scale_of(table.attrs).digits}f}}"
     for name, ratings in result.ratings.items():
-        cells = table[name].map("{:.2f}".format)
+        cells = table[name].map(layout.format)
         if f"{name}_sd" in table:
-            cells += table[f"{name}_sd"].map(" +/-{:.2f}".format)
+            cells += table[f"{name}_sd"].map(f" +/-{layout}".format)
         width = len(str(len(result.fit.players))) + 2
         ranks = table[f"{name}_rank"].map("({:g})".format).str.rjust(width)
         columns[f"{ratings.label} (rank)"] = cells + " " + ranks
@@ -97,12 +108,15 @@ def comparison(result: Comparison, table: pd.DataFrame, prob: float) -> str:
         "inside HDI": agreement["inside_hdi"].map("{:.0%}".format),
     }
     fit = result.fit
-    notes = paragraphs([*warning_lines(fit), *result.notes, *_notes(fit), _health(fit)])
+    legend = f"The table is in {measure(table.attrs)}."
+    notes = paragraphs([*warning_lines(fit), legend, *result.notes, *_notes(fit), _health(fit)])
     return "\n\n".join([_heading(fit), _grid(columns), _grid(measures), notes])
 
 
 def _posterior_columns(table: pd.DataFrame, prob: float) -> dict[str, Iterable[object]]:
-    return {"rank": table["rank"], "player": table.index} | _estimates(table, prob, 2)
+    return {"rank": table["rank"], "player": table.index} | _estimates(
+        table, prob, scale_of(table.attrs).digits
+    )
 
 
 def _estimates(table: pd.DataFrame, prob: float, digits: int) -> dict[str, Iterable[object]]:

@@ -8,12 +8,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._display import Card
+from credrank._scale import Scale
 from credrank.comparison.agreement import measures, outliers
 from credrank.comparison.held_out import held_out_scores
 from credrank.comparison.order import method_spread, player_spread, rank_bounds, shuffled_ratings
 from credrank.comparison.settings import Settings, asked_settings, completed, like_for_like_notes
 from credrank.comparison.workload import check_workload
-from credrank.data.labels import ReadOnly
+from credrank.data.labels import ReadOnly, find_player
 from credrank.data.limits import MAX_COMPARED_GAMES
 from credrank.errors import InputError, check_count
 from credrank.model.design import Design
@@ -28,8 +29,8 @@ from credrank.uncertainty.ranks import marginal_intervals, rank_draws
 class Comparison(Card):
     """The posterior beside each updater, as `credrank.compare` gives it.
 
-    All tables are in log-odds, centred on the players that have games in the whole fit. Whatever
-    is random follows the fit's seed.
+    By default, tables are in log-odds, centred on the players that have games in the whole fit.
+    Whatever is random follows the fit's seed.
 
     Attributes
     ----------
@@ -69,13 +70,24 @@ class Comparison(Card):
         self.notes = tuple(note for note in notes if note not in data.notes)
         self._shuffled: dict[int, dict[str, NDArray[np.float64]]] = {}
 
-    def summary(self, prob: float = 0.95) -> pd.DataFrame:
+    def summary(
+        self,
+        prob: float = 0.95,
+        *,
+        reference: object = "mean",
+        scale: str = "log-odds",
+        origin: float | None = None,
+    ) -> pd.DataFrame:
         """Tabulate every method's ratings and ranks.
 
         Parameters
         ----------
         prob : float
             The mass of the posterior's highest-density interval.
+        reference : "mean" or player
+            With a player, each method is measured from its own rating of that player.
+        scale, origin
+            As in `Fit.summary`.
 
         Returns
         -------
@@ -84,12 +96,18 @@ class Comparison(Card):
             `rank`; then `elo`, `elo_rank`, `trueskill`, `trueskill_sd`, `trueskill_rank`,
             `glicko`, `glicko_sd` and `glicko_rank`.
         """
-        table = self.fit.summary(prob=prob)[["mean", "hdi_low", "hdi_high", "rank"]].copy()
+        if reference is None:
+            raise InputError("The updaters have no prior's mean: measure from 'mean' or a player.")
+        units = Scale(scale, reference, origin)
+        anchor = None if reference == "mean" else find_player(self.fit.players, reference)
+        posterior = self.fit.summary(prob, **units.keywords)
+        table = posterior[["mean", "hdi_low", "hdi_high", "rank"]].copy()
         for name, result in self.ratings.items():
             own = result.summary(scale="log-odds")
-            table[name] = own["rating"]
+            zero = 0 if anchor is None else own["rating"][self.fit.players[anchor]]
+            table[name] = units(own["rating"] - zero)
             if own["sd"].notna().any():
-                table[f"{name}_sd"] = own["sd"]
+                table[f"{name}_sd"] = units.gap(own["sd"])
             table[f"{name}_rank"] = own["rank"]
         return table
 

@@ -60,8 +60,8 @@ def like_for_like_notes(settings: Settings, design: Design) -> list[str]:
     data, spec = design.data, design.spec
     notes = [
         same_games_note(settings, design),
-        "Ratings are in log-odds, centred on the players with games: Elo and Glicko times "
-        "ln(10)/400, and TrueSkill times 1.702/(sqrt(2) beta).",
+        "Ratings are compared in log-odds, centred on the players with games: Elo and Glicko "
+        "times ln(10)/400, and TrueSkill times 1.702/(sqrt(2) beta).",
     ]
     if has_ties(data) and any(each["tie_handling"] != "skip" for each in settings.values()):
         halves = "an expected score with a tie as half a win"

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from credrank._display import chance, level
 from credrank._keywords import check_keywords
+from credrank._scale import Scale
 from credrank.errors import InputError
 from credrank.plots.category_cells import (
     STANDS_OUT,
@@ -20,9 +21,10 @@ from credrank.plots.category_cells import (
 )
 from credrank.plots.lettering import as_typed
 from credrank.plots.rows import Rows
-from credrank.plots.scales import Scale
+from credrank.plots.scales import axis_label
 from credrank.plots.sources import MOST_ROWS, Source, chosen, scope
 from credrank.plots.style import BLUE, DOT, INK, SLATE, span
+from credrank.results.categories import FROM_THE_MEAN
 
 _TOP = 5
 
@@ -36,6 +38,8 @@ def category_forest(
     players: Iterable[object] | None = None,
     prob: float = 0.95,
     scale: str = "log-odds",
+    reference: object = "mean",
+    origin: float | None = None,
     caption: bool | str = True,
     ax: Axes | None = None,
 ) -> Axes:
@@ -49,15 +53,15 @@ def category_forest(
         Show the best so many of each category. By default, five.
     players : iterable of str, optional
         Show these players in every panel instead.
-    prob, scale, caption, ax
+    prob, scale, reference, origin, caption, ax
         As in `forest`.
 
     Returns
     -------
     Axes
     """
-    fit, units = with_categories(source), Scale(scale)
-    sizes, overall = chosen_categories(fit, categories), fit.summary(prob)
+    fit, units = with_categories(source), Scale(scale, reference, origin)
+    sizes, overall = chosen_categories(fit, categories), fit.summary(prob, reference)
     if players is None:
         top = _TOP if top is None else top
     named = chosen(overall, top, players).index
@@ -67,7 +71,7 @@ def category_forest(
             f"{each:,} players in each of {len(sizes):,} categories take {count:,} rows, and a "
             f"plot holds {MOST_ROWS}. Show fewer with categories=, top= or players=."
         )
-    cells = fit.by_category(prob=prob).set_index("player")
+    cells = fit.by_category(prob=prob, reference=reference).set_index("player")
     kept = cells["rank"] <= each if players is None else cells.index.isin(named)
     table = pd.concat([cells[kept & (cells["category"] == name)] for name in sizes.index])
     # What the games cannot compare is a matter of the whole fit, not of one category.
@@ -105,14 +109,16 @@ def category_forest(
         if rows.width > room:
             rows.column(name, [next(texts) if filled else "" for filled in body])
     rows.grid()
+    rows.ax.xaxis.label.set(**rows.lettering)  # it may name the reference
     notes = [
         f"Beside each category is its number of {size_unit(fit)}. Ranks are among all "
         f"{len(overall):,} players, and a category's first tier is blue.",
         triangles(prob),
+        *[FROM_THE_MEAN] * (reference != "mean"),
         *scope(table),
     ]
     who = f"{len(overall):,} players"
     if each < len(overall):
         who = f"{'top ' * (players is None)}{each:,} of {who}"
     title = f"Strength in {category_extent(fit, sizes)}: {who}"
-    return rows.finish(units.label, keys, title, notes, caption)
+    return rows.finish(axis_label(units), keys, title, notes, caption)

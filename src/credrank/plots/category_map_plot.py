@@ -13,6 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from credrank._keywords import check_keywords
+from credrank._scale import Scale
 from credrank.errors import check_choice
 from credrank.plots.category_cells import (
     STANDS_OUT,
@@ -26,14 +27,13 @@ from credrank.plots.category_cells import (
 from credrank.plots.cells import cell_width, draw_cells, ink_on
 from credrank.plots.lettering import as_typed, text_width
 from credrank.plots.rows import Rows
+from credrank.plots.scales import axis_label
 from credrank.plots.sources import Source, chosen, extent, scope
 from credrank.plots.style import INK
+from credrank.results.categories import FROM_THE_MEAN
 from credrank.results.fit import Fit
 
-_SHOWN = {
-    "strength": ("mean", "Strength in log-odds (field mean = 0)"),
-    "deviation": ("deviation", "Strength less the player's overall one, in log-odds"),
-}
+_COLUMNS = {"strength": "mean", "deviation": "deviation"}
 _RISING = LinearSegmentedColormap.from_list("rising", ["#f2f6fb", "#a3c4e8", "#2469b5", "#0b3263"])
 _DIVERGING = ["#ad4e08", "#f2b377", "#fbe0c3", "#f0efec", "#d0e1f4", "#8fb8e3", "#1259a8"]
 # In points: a cell that holds a number between two marks, and the least that does.
@@ -50,6 +50,9 @@ def categories(
     top: int | None = None,
     players: Iterable[object] | None = None,
     prob: float = 0.95,
+    scale: str = "log-odds",
+    reference: object = "mean",
+    origin: float | None = None,
     caption: bool | str = True,
     ax: Axes | None = None,
 ) -> Axes:
@@ -66,17 +69,18 @@ def categories(
         Colour by the strength in the category, or by that less the player's overall strength.
     categories : iterable of str, optional
         Show these, in this order. By default all, the largest first, up to 60.
-    top, players, prob, caption, ax
+    top, players, prob, scale, reference, origin, caption, ax
         As in `forest`.
 
     Returns
     -------
     Axes
     """
-    check_choice("show", show, _SHOWN)
-    fit = with_categories(source)
+    check_choice("show", show, _COLUMNS)
+    fit, units = with_categories(source), Scale(scale, reference, origin)
     sizes, table = chosen_categories(fit, categories), chosen(fit.summary(prob), top, players)
-    return heat_map(fit, fit.by_category(prob=prob), table, sizes, show, caption=caption, ax=ax)
+    cells = fit.by_category(prob=prob, **units.keywords)
+    return heat_map(fit, cells, table, sizes, show, units, caption=caption, ax=ax)
 
 
 def heat_map(
@@ -85,12 +89,15 @@ def heat_map(
     table: pd.DataFrame,
     sizes: pd.Series,
     show: str,
+    units: Scale,
     *,
     caption: bool | str,
     ax: Axes | None,
 ) -> Axes:
     """Draw the cells of `by_category` for some rows of the summary and some categories."""
-    column, meaning = _SHOWN[show]
+    column, meaning = _COLUMNS[show], axis_label(units)
+    if show == "deviation":
+        meaning = f"Strength less the player's overall one, in {units.unit}"
     grid = cells.set_index(["player", "category"]).loc[
         pd.MultiIndex.from_product([table.index, sizes.index])
     ]
@@ -106,7 +113,7 @@ def heat_map(
     numbered = width >= _NUMBERED_CELL
     edges, colours = _classes(values, show)
     classes = np.digitize(values, edges)
-    digits = 1 if np.abs(values).max() >= 1 else 2
+    digits = min(units.digits, 1 if np.abs(values).max() >= 1 else 2)
     keys = draw_cells(
         rows,
         classes,
@@ -123,11 +130,13 @@ def heat_map(
     notes = [
         f"Beside each category is its number of {size_unit(fit)}.",
         triangles(cells.attrs["prob"]),
+        *[FROM_THE_MEAN] * (units.reference != "mean"),
         "Each category is informed by the others, and a small one stays near the overall level.",
         *scope(table),
     ]
     subject = "Strength" if show == "strength" else "Departure from the overall level"
     title = f"{subject} in {category_extent(fit, sizes)}: {extent(fit, table)}"
+    rows.ax.xaxis.label.set(**rows.lettering)  # it may name the reference
     return rows.finish(meaning, [*keys, *signs], title, notes, caption)
 
 

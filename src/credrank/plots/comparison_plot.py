@@ -6,8 +6,9 @@ from matplotlib.axes import Axes
 
 from credrank._display import level
 from credrank._keywords import check_keywords
+from credrank._scale import Scale
 from credrank.plots.rows import Rows
-from credrank.plots.scales import Scale
+from credrank.plots.scales import axis_label
 from credrank.plots.sources import Source, as_comparison, chosen, extent, like_for_like, scope
 from credrank.plots.style import BLUE, PALE_BLUE, WASH, updater_style
 
@@ -20,6 +21,8 @@ def comparison(
     players: Iterable[object] | None = None,
     prob: float = 0.95,
     scale: str = "log-odds",
+    reference: object = "mean",
+    origin: float | None = None,
     caption: bool | str = True,
     ax: Axes | None = None,
 ) -> Axes:
@@ -29,17 +32,19 @@ def comparison(
     ----------
     source : Comparison, Fit or Ranking
         A fit is compared with the updaters at their defaults.
-    top, players, prob, scale, caption, ax
+    top, players, prob, scale, origin, caption, ax
         As in `forest`.
+    reference : "mean" or player
+        As in `Comparison.summary`.
 
     Returns
     -------
     Axes
     """
-    units, compared = Scale(scale), as_comparison(source)
+    units, compared = Scale(scale, reference, origin), as_comparison(source)
     fit = compared.fit
-    table = chosen(fit.summary(prob), top, players)
-    inner = fit.summary(0.5).loc[table.index]
+    table = chosen(fit.summary(prob, reference), top, players)
+    inner = fit.summary(0.5, reference).loc[table.index]
     rows = Rows(ax, table, pitch=20, width=450)
     rows.stripes()
     keys = [
@@ -50,11 +55,12 @@ def comparison(
     mean = rows.points(rows.y, units(table["mean"]), "Posterior mean", rows.band_width, **tick)
     keys = [mean, *keys[::-1]]
     lanes = rows.lanes(len(compared.ratings))
-    for place, ratings in enumerate(compared.ratings.values()):
-        rated = ratings.summary(scale="log-odds").query("games > 0")
-        rating = units(rated["rating"].reindex(table.index))
+    final = compared.summary(prob, **units.keywords).loc[table.index]
+    for place, (method, ratings) in enumerate(compared.ratings.items()):
+        rating = final[method].where(ratings.summary()["games"] > 0)
         keys.append(rows.points(lanes[place], rating, ratings.label, 4.8, **updater_style(place)))
     rows.grid()
+    rows.ax.xaxis.label.set(**rows.lettering)  # it may name the reference
     title = f"The posterior and the updaters: {extent(fit, table)}"
     notes = like_for_like(compared) + scope(table)
-    return rows.finish(units.label, keys, title, notes, caption)
+    return rows.finish(axis_label(units), keys, title, notes, caption)

@@ -11,8 +11,9 @@ from scipy.ndimage import gaussian_filter1d
 
 from credrank._display import level
 from credrank._keywords import check_keywords
+from credrank._scale import Scale
 from credrank.plots.rows import Rows
-from credrank.plots.scales import Scale
+from credrank.plots.scales import axis_label
 from credrank.plots.sources import Source, as_ranking, chosen, extent, scope
 from credrank.plots.style import BLUE, GRID, PALE_BLUE
 
@@ -28,6 +29,7 @@ def densities(
     prob: float = 0.95,
     scale: str = "log-odds",
     reference: object = "mean",
+    origin: float | None = None,
     caption: bool | str = True,
     ax: Axes | None = None,
 ) -> Axes:
@@ -35,14 +37,14 @@ def densities(
 
     Parameters
     ----------
-    source, top, players, prob, scale, reference, caption, ax
+    source, top, players, prob, scale, reference, origin, caption, ax
         As in `forest`.
 
     Returns
     -------
     Axes
     """
-    fit, units = as_ranking(source), Scale(scale, reference)
+    fit, units = as_ranking(source), Scale(scale, reference, origin)
     table = chosen(fit.summary(prob, reference), top, players)
     draws = fit.draws(reference=reference)[table.index].to_numpy()
     rows = Rows(ax, table, pitch=19)
@@ -65,7 +67,7 @@ def densities(
     ]
     notes = ["Each density is scaled to the height of its row.", *scope(table)]
     title = f"Posterior densities: {extent(fit, table)}"
-    return rows.finish(units.label, keys, title, notes, caption)
+    return rows.finish(axis_label(units), keys, title, notes, caption)
 
 
 def _density(draws: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -7,8 +7,9 @@ from matplotlib.axes import Axes
 
 from credrank._display import chance, level
 from credrank._keywords import check_keywords
+from credrank._scale import Scale
 from credrank.plots.rows import Rows
-from credrank.plots.scales import Scale
+from credrank.plots.scales import axis_label
 from credrank.plots.sources import Source, as_ranking, chosen, extent, scope
 from credrank.plots.style import BLUE, DOT, SLATE, span
 
@@ -25,6 +26,7 @@ def forest(
     prob: float = 0.95,
     scale: str = "log-odds",
     reference: object = "mean",
+    origin: float | None = None,
     simultaneous: bool = False,
     caption: bool | str = True,
     ax: Axes | None = None,
@@ -43,9 +45,11 @@ def forest(
         The mass of the outer interval and the rank intervals, and the level of the tiers. At 0.5
         or less, the inner interval has half of this mass.
     scale : {"log-odds", "elo"}
-        "elo" gives 1500 plus 400 points for each tenfold rise in the odds.
+        "elo" gives 400 points for each tenfold rise in the odds.
     reference : "mean", player or None
         What strengths are measured from, as in `Fit.summary`.
+    origin : float, optional
+        The reference's rating on the Elo scale; by default, 1500.
     simultaneous : bool
         Print the rank intervals that hold for all players at once instead of the marginal ones.
     caption : bool or str
@@ -58,7 +62,7 @@ def forest(
     -------
     Axes
     """
-    fit, units = as_ranking(source), Scale(scale, reference)
+    fit, units = as_ranking(source), Scale(scale, reference, origin)
     table = chosen(fit.summary(prob, reference, simultaneous=simultaneous), top, players)
     inner_prob = 0.5 if prob > 0.5 else prob / 2
     inner = fit.summary(inner_prob, reference).loc[table.index]
@@ -86,4 +90,4 @@ def forest(
     rows.ax.xaxis.label.set(**rows.lettering)  # it may name the reference
     notes = ["A test of all pairs at once cannot tell the players of one tier apart."]
     title = f"Posterior strength: {extent(fit, table)}"
-    return rows.finish(units.label, [mean, *keys[::-1]], title, notes + scope(table), caption)
+    return rows.finish(axis_label(units), [mean, *keys[::-1]], title, notes + scope(table), caption)

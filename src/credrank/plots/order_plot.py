@@ -6,9 +6,10 @@ from matplotlib.axes import Axes
 
 from credrank._display import level
 from credrank._keywords import check_keywords
+from credrank._scale import SCALES, Scale
 from credrank.errors import check_choice
 from credrank.plots.rows import RANK_REACH, Rows
-from credrank.plots.scales import Scale
+from credrank.plots.scales import axis_label
 from credrank.plots.sources import Source, as_comparison, chosen, extent, like_for_like, scope
 from credrank.plots.style import WASH, updater_style
 
@@ -22,6 +23,7 @@ def order_sensitivity(
     shuffles: int = 20,
     prob: float = 0.95,
     scale: str = "rank",
+    origin: float | None = None,
     caption: bool | str = True,
     ax: Axes | None = None,
 ) -> Axes:
@@ -34,19 +36,19 @@ def order_sensitivity(
     shuffles : int
         The number of random orders.
     scale : {"rank", "log-odds", "elo"}
-        Show ranks, or ratings on one of the scales of `forest`.
-    top, players, prob, caption, ax
+        Show ranks, or ratings on one of the scales of `forest`, from the field's mean.
+    top, players, prob, origin, caption, ax
         As in `forest`.
 
     Returns
     -------
     Axes
     """
-    check_choice("scale", scale, ("rank", "log-odds", "elo"))
+    check_choice("scale", scale, ("rank", *SCALES))
     compared, ranked = as_comparison(source), scale == "rank"
     table = chosen(compared.fit.summary(prob), top, players)
     spread = compared.order_sensitivity(shuffles=shuffles, prob=prob, per_player=True)
-    units = Scale("log-odds" if ranked else scale)
+    units = Scale("log-odds" if ranked else scale, origin=origin)
     columns = ["rank", "rank_low", "rank_high"] if ranked else ["rating", "low", "high"]
     values = units(spread[columns])
     rows = Rows(ax, table, pitch=23, width=450)
@@ -72,7 +74,9 @@ def order_sensitivity(
         *scope(table),
     ]
     title = f"What the order of games does: {extent(compared.fit, table)}"
-    return rows.finish("Rank (1 is best)" if ranked else units.label, keys, title, notes, caption)
+    return rows.finish(
+        "Rank (1 is best)" if ranked else axis_label(units), keys, title, notes, caption
+    )
 
 
 def how_to_read(shuffles: int, prob: float) -> str:

@@ -5,9 +5,10 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from credrank._display import level
 from credrank._keywords import check_keywords
+from credrank._scale import Scale
 from credrank.plots.lettering import label
 from credrank.plots.panel import Panel
-from credrank.plots.scales import Scale
+from credrank.plots.scales import anchor
 from credrank.plots.sources import Source, as_comparison, chosen, like_for_like, scope
 from credrank.plots.style import BLUE, MUTED, WASH, updater_style
 
@@ -19,6 +20,7 @@ def trajectory(
     *,
     prob: float = 0.95,
     scale: str = "log-odds",
+    origin: float | None = None,
     caption: bool | str = True,
     ax: Axes | None = None,
 ) -> Axes:
@@ -30,14 +32,14 @@ def trajectory(
         A fit is compared with the updaters at their defaults.
     player : str, optional
         By default, the one with the highest posterior mean.
-    prob, scale, caption, ax
-        As in `forest`.
+    prob, scale, origin, caption, ax
+        As in `forest`. Ratings are measured from the field's mean.
 
     Returns
     -------
     Axes
     """
-    units, compared = Scale(scale), as_comparison(source)
+    units, compared = Scale(scale, origin=origin), as_comparison(source)
     summary = compared.fit.summary(prob)
     table = summary.head(1) if player is None else chosen(summary, None, [player])
     name, row = table.index[0], table.iloc[0]
@@ -62,6 +64,9 @@ def trajectory(
     panel.grid("y")
     panel.left = 30
     notes = ["The posterior takes all games at once.", *like_for_like(compared)]
+    if origin is not None:
+        ax.set_ylabel(f"{ax.get_ylabel()}\n({anchor(units)})", color=MUTED, fontsize=8)
+        panel.left += 10
     title = f"Ratings of {label(name)}"
     notes += scope(table)
     return panel.finish("Games in the whole field", keys, title, notes, caption)

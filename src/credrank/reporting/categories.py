@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from credrank._scale import Scale
 from credrank.data import category_sizes
 from credrank.plots.category_cells import size_unit, triangles
 from credrank.plots.category_map_plot import heat_map
@@ -17,16 +18,18 @@ _MOST_LEADERS = 100
 _WIDE_MAP, _PHONE_MAP = (30, 30), (12, 10)
 
 
-def categories(fit: Ranking, summary: pd.DataFrame, prob: float) -> dict[str, Any] | None:
+def categories(
+    fit: Ranking, summary: pd.DataFrame, prob: float, units: Scale
+) -> dict[str, Any] | None:
     """Gather the section, for a fit that has categories."""
     if not isinstance(fit, Fit) or fit.data.categories is None:
         return None
-    cells = fit.by_category(prob=prob)
+    cells = fit.by_category(prob=prob, scale=units.name)
     sizes = category_sizes(fit.data).sort_values(ascending=False, kind="stable")
 
     def drawn(shape: tuple[int, int], width: float) -> bytes:
         shown = summary.head(shape[0]), sizes.head(shape[1])
-        return svg(partial(heat_map, fit, cells, *shown, "deviation"), width)
+        return svg(partial(heat_map, fit, cells, *shown, "deviation", Scale(units.name)), width)
 
     with page_style():
         figure = {

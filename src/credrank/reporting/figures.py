@@ -7,6 +7,7 @@ from typing import Any
 import matplotlib.style
 
 from credrank import plots
+from credrank._scale import Scale
 from credrank.comparison.result import Comparison
 from credrank.plots.files import Draw, encode
 from credrank.results.ranking import Ranking
@@ -26,26 +27,34 @@ _PAGE_FONT = (
 
 
 def figures(
-    fit: Ranking, compared: Comparison | None, prob: float, shuffles: int, progress: bool | None
+    fit: Ranking,
+    compared: Comparison | None,
+    prob: float,
+    shuffles: int,
+    units: Scale,
+    progress: bool | None,
 ) -> dict[str, dict[str, Any]]:
     """Draw the top of the field. Each entry has `narrow`, `wide` or None, and what it shows."""
     field = len(fit.players)
     top = field if field <= _WHOLE_FIELD else _ROWS
     draws: dict[str, partial[Any]] = {
-        "forest": partial(plots.forest, fit, top=min(field, _FOREST_ROWS), prob=prob),
-        "densities": partial(plots.densities, fit, top=top, prob=prob),
+        "forest": partial(
+            plots.forest, fit, top=min(field, _FOREST_ROWS), prob=prob, **units.keywords
+        ),
+        "densities": partial(plots.densities, fit, top=top, prob=prob, **units.keywords),
         "rank_intervals": partial(plots.rank_intervals, fit, top=top, prob=prob),
         "rank_probabilities": partial(plots.rank_probabilities, fit, top=top),
         "pairwise": partial(plots.pairwise, fit, top=top, prob=prob),
     }
     if compared:
-        draws["comparison"] = partial(plots.comparison, compared, top=top, prob=prob)
+        shown: dict[str, Any] = {"prob": prob, "scale": units.name, "origin": units.origin}
+        draws["comparison"] = partial(plots.comparison, compared, top=top, **shown)
         if shuffles:
             draws["order"] = partial(
                 plots.order_sensitivity, compared, top=top, prob=prob, shuffles=shuffles
             )
         for name, player in zip(("leader", "runner_up"), fit.prob_top().index, strict=False):
-            draws[name] = partial(plots.trajectory, compared, player=player, prob=prob)
+            draws[name] = partial(plots.trajectory, compared, player=player, **shown)
     drawn = {}
     with page_style(), progress_bar("Drawing", len(draws), progress) as bar:
         for name, draw in draws.items():

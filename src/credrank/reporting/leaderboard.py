@@ -7,14 +7,15 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from credrank._display import with_denominators
+from credrank._scale import Scale
 from credrank.results.ranking import Ranking
 
 _LONG_NAME = 26
 
 
-def leaderboard(fit: Ranking, table: pd.DataFrame, prob: float) -> dict[str, Any]:
+def leaderboard(fit: Ranking, table: pd.DataFrame, prob: float, units: Scale) -> dict[str, Any]:
     """Add to a summary the 50% HDI and the simultaneous rank intervals."""
-    inner = fit.summary(0.5)
+    inner = fit.summary(0.5, **units.keywords)
     table = with_denominators(table).assign(
         inner_low=inner["hdi_low"], inner_high=inner["hdi_high"]
     )

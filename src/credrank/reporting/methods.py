@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from credrank._display import counted, joined, level
+from credrank._scale import Scale, measure
 from credrank.comparison.result import Comparison, category_notes
 from credrank.comparison.settings import has_ties
 from credrank.data import Responses, from_responses, has_partial_credit
@@ -13,9 +14,12 @@ from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
 
 _MODEL = "Bayesian Bradley\N{EN DASH}Terry model"
+_LOG_ODDS = Scale()
 
 
-def methods(ranking: Ranking, compared: Comparison | None, prob: float) -> str:
+def methods(
+    ranking: Ranking, compared: Comparison | None, prob: float, units: Scale = _LOG_ODDS
+) -> str:
     """Return the paragraph as plain text."""
     root = root_of(ranking)
     sentences = [*_fit(root)] if isinstance(root, Fit) else [*_own_model(root)]
@@ -23,8 +27,12 @@ def methods(ranking: Ranking, compared: Comparison | None, prob: float) -> str:
     centre = "their mean" if root.data is None else "the players with games"
     if root is not ranking:
         centre = "the mean of the whole field"
+    measured = f"log-odds, centred on {centre}"
+    if units != _LOG_ODDS:
+        measured = measure(ranking.draws(**units.keywords).attrs)
+        measured += ", at 400 for each tenfold rise in the odds" * units.in_points
     sentences.append(
-        f"Strengths are in log-odds, centred on {centre}, and are given with "
+        f"Strengths are in {measured}, and are given with "
         f"{level(prob)} highest-density intervals and marginal and simultaneous rank intervals. "
         "Tiers, simultaneous rank intervals and any winner come from one test of all pairs, "
         f"against the {level(prob)} quantile of the largest standardised error among normal "

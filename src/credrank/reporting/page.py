@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from credrank._display import chance, counted, level, printable
+from credrank._scale import Scale, measure
 from credrank.comparison.result import Comparison
 from credrank.data import Responses
 from credrank.plots.sources import PREDICTED
@@ -42,6 +43,7 @@ def render(
     *,
     title: str | None,
     prob: float,
+    units: Scale,
     progress: bool | None,
     unplayed: int = 0,
     left_out: str = "",
@@ -51,13 +53,13 @@ def render(
     `unplayed` counts the games, where they were too many for the updaters, and `left_out`
     gives any other reason for their absence.
     """
-    summary = fit.summary(prob)
+    summary = fit.summary(prob, **units.keywords)
     root = root_of(fit)
     design = design_of(root)
     shown = summary.head(MOST_PLAYERS)
     shuffles = affordable_shuffles(compared) if compared else 0
-    drawn = figures(fit, compared, prob, shuffles, progress)
-    if by_category := categories(fit, summary, prob):
+    drawn = figures(fit, compared, prob, shuffles, units, progress)
+    if by_category := categories(fit, summary, prob, units):
         drawn["categories"] = by_category["figure"]
     context = {
         "title": "Who is best, and how sure are we?" if title is None else title,
@@ -71,18 +73,21 @@ def render(
         "numbered": all(name.isdigit() for name in fit.players),
         "scope": summary.attrs["scope"],
         "level": level(prob),
+        "units": units,
+        "measure": measure(summary.attrs),
+        "digits": f".{units.digits}f",
         "responses": isinstance(fit.data, Responses),
         "verdict": verdict(fit, summary, prob),
-        "board": leaderboard(fit, shown, prob),
+        "board": leaderboard(fit, shown, prob, units),
         "reversals": reversals(fit, summary),
-        "picker": picker(fit, shown, prob),
-        "updaters": updaters(compared, prob, shuffles) if compared else None,
+        "picker": picker(fit, shown, prob, units),
+        "updaters": updaters(compared, prob, shuffles, units) if compared else None,
         "unplayed": unplayed,
         "figures": drawn,
         "categories": by_category,
         "left_out": left_out,
         "checks": checks(root, prob),
-        "methods": methods(fit, compared, prob),
+        "methods": methods(fit, compared, prob, units),
         "downloads": [
             {
                 "label": label,

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._display import printable
+from credrank._scale import Scale
 from credrank.plots.sources import groups
 from credrank.results.direct import DisagreementWarning
 from credrank.results.ranking import Ranking
@@ -19,7 +20,7 @@ _MOST_DRAWS = 4000
 _MOST_VALUES = 1_400_000
 
 
-def picker(fit: Ranking, table: pd.DataFrame, prob: float) -> dict[str, Any]:
+def picker(fit: Ranking, table: pd.DataFrame, prob: float, units: Scale) -> dict[str, Any]:
     """Return the contrast of the first two players, and the draws for a script to do the rest."""
     every = fit.draws()[table.index].to_numpy()
     total = len(every)
@@ -32,7 +33,7 @@ def picker(fit: Ranking, table: pd.DataFrame, prob: float) -> dict[str, Any]:
     steps = np.rint((draws - low) / step).astype("<u4")
     a, b = table.index[:2]
     with warnings.catch_warnings(action="ignore", category=DisagreementWarning):
-        contrast = fit.contrast(a, b, prob=prob).to_dict()
+        contrast = fit.contrast(a, b, prob=prob, scale=units.name).to_dict()
     return {
         "a": a,
         "b": b,
@@ -42,6 +43,8 @@ def picker(fit: Ranking, table: pd.DataFrame, prob: float) -> dict[str, Any]:
         "total": total,
         "data": {
             "prob": prob,
+            "unit": units.gap(1.0),
+            "digits": units.digits,
             "names": list(map(printable, table.index)),
             "groups": groups(table).tolist(),
             "low": low.ravel().tolist(),

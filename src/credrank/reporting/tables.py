@@ -13,6 +13,7 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from credrank._display import level, printable, with_denominators
+from credrank._scale import measure, scale_of
 from credrank.errors import InputError, check_choice
 
 SUFFIXES = {"markdown": ".md", "latex": ".tex", "csv": ".csv", "json": ".json"}
@@ -44,6 +45,10 @@ def render(table: pd.DataFrame, format: str) -> str:
         table = with_denominators(table)
     numbered = table.index.name is None and isinstance(table.index, pd.RangeIndex)
     flat = table.reset_index(drop=numbered, allow_duplicates=True).rename(columns=str)
+    if format in ("csv", "json") and scale_of(table.attrs).in_points:
+        # These formats have no place for a note, and points mean nothing without their anchor.
+        for name in filter(table.attrs.__contains__, ("scale", "reference", "origin")):
+            flat.insert(flat.shape[1], name, table.attrs[name], allow_duplicates=True)
     if format == "csv":
         return _csv(flat)
     if format == "json":
@@ -71,8 +76,9 @@ def _note(table: pd.DataFrame) -> str:
     """Say what the intervals of a summary are, what they speak of, and any warnings."""
     about, parts = table.attrs, []
     if "prob" in about and "hdi_low" in table:
-        origin = f" from {about['reference']}" if "reference" in about else ""
-        parts.append(f"Strengths are in log-odds{origin}, with {level(about['prob'])} HDIs.")
+        parts.append(f"Strengths are in {measure(about)}, with {level(about['prob'])} HDIs.")
+    elif scale_of(about).in_points:
+        parts.append(f"Strengths are in {measure(about)}.")
     if "rank_intervals" in about and "rank_low" in table:
         parts.append(f"Rank intervals are {about['rank_intervals']}.")
     parts += [about.get("scope", ""), *about.get("notes", [])]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from credrank._scale import Scale, measure
 from credrank.comparison.result import Comparison
 from credrank.plots.order_plot import how_to_read
 from credrank.plots.sources import like_for_like
@@ -19,13 +20,16 @@ def affordable_shuffles(compared: Comparison) -> int:
     return min(max(_SHUFFLED_GAMES // games, 5), 20)
 
 
-def updaters(compared: Comparison, prob: float, shuffles: int) -> dict[str, Any]:
-    """Gather a card for each updater, and the ratings outside the posterior's intervals."""
+def updaters(compared: Comparison, prob: float, shuffles: int, units: Scale) -> dict[str, Any]:
+    """Gather a card for each updater, and the ratings outside the posterior's intervals.
+
+    They are judged from the field's mean, since one player's error would shift every rating.
+    """
     measures = compared.agreement(prob)
     if shuffles:
         order = compared.order_sensitivity(shuffles=shuffles, prob=prob)
         measures = measures.assign(shuffled_tau=order["kendall_tau"])
-    ranks = compared.summary(prob)
+    ranks = compared.summary(prob, scale=units.name, origin=units.origin)
     cards = []
     for name, ratings in compared.ratings.items():
         first = ranks.loc[ranks[f"{name}_rank"] == 1, "rank"]
@@ -35,8 +39,11 @@ def updaters(compared: Comparison, prob: float, shuffles: int) -> dict[str, Any]
     disagreements = compared.disagreements(prob)
     labels = {name: ratings.label for name, ratings in compared.ratings.items()}
     farthest = disagreements.head(_MOST_DISAGREEMENTS).reset_index()
+    strengths = ["rating", "mean", "hdi_low", "hdi_high"]
+    farthest[strengths] = units(farthest[strengths])
     return {
         "cards": cards,
+        "measure": measure(ranks.attrs),
         "shuffles": shuffles,
         "order_caption": how_to_read(shuffles, prob),
         "count": len(disagreements),

@@ -18,7 +18,8 @@
   };
   const clearlyAbove = (a, b) => (above[(a * players + b) >> 3] << (a * players + b) % 8) & 128;
   const mean = (values, of) => values.reduce((sum, value) => sum + of(value), 0) / values.length;
-  const number = (value) => value.toFixed(2).replace(/^-(0\.00)$/, "$1").replace("-", "−");
+  const number = (logOdds) =>
+    (logOdds * data.unit).toFixed(data.digits).replace(/^-([0.]+)$/, "$1").replace("-", "−");
   const chance = (p) => (p < 0.01 ? "<1%" : p > 0.99 ? ">99%" : `${Math.round(100 * p)}%`);
 
   // The shortest interval that holds the mass, as ArviZ finds it.
