@@ -60,13 +60,10 @@ def trajectory(
     ax.margins(x=0.015)
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 2.5, 5, 10]))
     ax.xaxis.set_major_formatter(EngFormatter(sep="", usetex=False))
-    ax.set_ylabel(f"Strength in {units.unit}", color=MUTED, fontsize=8)
+    ax.set_ylabel(f"Strength in {units.unit}\n({anchor(units)})", color=MUTED, fontsize=8)
     panel.grid("y")
-    panel.left = 30
+    panel.left = 40
     notes = ["The posterior takes all games at once.", *like_for_like(compared)]
-    if origin is not None:
-        ax.set_ylabel(f"{ax.get_ylabel()}\n({anchor(units)})", color=MUTED, fontsize=8)
-        panel.left += 10
     title = f"Ratings of {label(name)}"
     notes += scope(table)
     return panel.finish("Games in the whole field", keys, title, notes, caption)
