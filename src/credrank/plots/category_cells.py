@@ -11,8 +11,8 @@ from credrank.data.labels import find_label
 from credrank.errors import InputError
 from credrank.plots.lettering import label
 from credrank.plots.sources import Source, as_ranking
+from credrank.results.access import root_of
 from credrank.results.fit import Fit
-from credrank.results.ranking import root_of
 
 MOST_CATEGORIES = 60
 # By the value of `stands_out`: the marker, and its name in a legend.

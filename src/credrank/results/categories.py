@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from credrank._display import counted, listed
+from credrank._scale import Scale
 from credrank.data import Responses
 from credrank.data.labels import find_label
 from credrank.errors import InputError, check_choice, check_number
@@ -24,6 +25,7 @@ from credrank.results.views import View
 from credrank.uncertainty.intervals import convergence, roughly_worst
 
 BY_SIZE = "Categories are weighed by their size."
+FROM_THE_MEAN = "Departures from the overall level are judged from the mean, not the reference."
 
 
 class Categories:
@@ -32,7 +34,7 @@ class Categories:
     def __init__(self, fit: Ranking, run: Run) -> None:
         self.fit, self.run, self.design = fit, run, run.design
         self.term = slot_term(run.design.layout)
-        self._tables: dict[float, pd.DataFrame] = {}
+        self._tables: dict[tuple[float, str], pd.DataFrame] = {}
         self.names, self.shares = self.term.labels, self.term.shares
 
     def one(self, name: object) -> Ranking:
@@ -78,13 +80,13 @@ class Categories:
             cautions=cautions if unseen.any() else (),
         )
 
-    def table(self, prob: float) -> pd.DataFrame:
+    def table(self, prob: float, units: Scale) -> pd.DataFrame:
         """Return every category's summary, with each player's departure from its overall level."""
-        if prob not in self._tables:
-            self._tables[prob] = self._table(prob)
-        return self._tables[prob]
+        if (key := (prob, repr(units))) not in self._tables:
+            self._tables[key] = self._table(prob, units)
+        return self._tables[key]
 
-    def _table(self, prob: float) -> pd.DataFrame:
+    def _table(self, prob: float, units: Scale) -> pd.DataFrame:
         means, scores, largest = [], [], np.zeros(len(self.fit._strengths))
         for at in range(len(self.names)):
             draws = self.departures(at)
@@ -99,8 +101,12 @@ class Categories:
         )
         for name, mean, score, present in zip(self.names, means, scores, self.present, strict=True):
             marks = np.select([score > bar, score < -bar], ["better", "worse"], "")
-            own: dict[str, Any] = {"deviation": mean, "stands_out": marks, "predicted": ~present}
-            summary = self.one(name).summary(prob)
+            own: dict[str, Any] = {
+                "deviation": units.gap(mean),
+                "stands_out": marks,
+                "predicted": ~present,
+            }
+            summary = self.one(name).summary(prob, **units.keywords)
             cautions |= dict.fromkeys(summary.attrs["warnings"])
             if answered := summary.attrs.get("questions"):
                 own["questions"] = self.players.map(answered)
@@ -108,8 +114,10 @@ class Categories:
             tables[name] = summary.join(pd.DataFrame(own, self.players))
         table = pd.concat(tables, names=["category", "player"]).reset_index()
         scope = f"Each category is informed by the others. {self.fit._applies_to}"
+        if units.reference != "mean":
+            scope += f" {FROM_THE_MEAN}"
         own = {"scope": scope, "questions": {}, "warnings": list(cautions)}
-        table.attrs = self.fit.summary(prob).attrs | own
+        table.attrs = self.fit.summary(prob, **units.keywords).attrs | own
         return table
 
     def departures(self, at: int) -> Floats:
