@@ -1,6 +1,7 @@
 """Simulation checks of `data_needed` and of `predictive_check`."""
 
 import argparse
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -73,6 +74,7 @@ CHECKED = {
 
 
 def main():
+    warnings.filterwarnings("ignore", "Through the whole field")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=200)
     repeats = parser.parse_args().repeats

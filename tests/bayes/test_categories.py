@@ -78,7 +78,7 @@ def test_strengths_and_accuracy_follow_the_weights(fit, weights, shares):
 
 def test_a_player_with_no_answers_is_predicted_widely_and_marked(fit):
     art = fit.at(category="art")
-    assert "No results in 'art' for 'elm'" in str(art.warnings)
+    assert "No games in 'art' for 'elm'" in str(art.warnings)
     assert art.summary()["sd"].idxmax() == "elm"
     table = fit.by_category()
     assert table[table["predicted"]][["category", "player"]].values.tolist() == [["art", "elm"]]
@@ -179,6 +179,23 @@ def test_a_cycle_in_one_of_many_categories_stands_out():
     table = pd.DataFrame(rows, columns=["a", "b", "wins_a", "wins_b", "round"])
     pairs = cr.fit(table, category="round", **QUICK).predictive_check(replicates=50).pairs
     assert set(pairs[pairs["p_value"] < 0.05]["category"]) == {"0"}
+
+
+def test_weights_that_leave_categories_out_leave_their_games_out(fit):
+    law, only = fit.at(category="law"), fit.at(weights={"law": 5})
+    pd.testing.assert_frame_equal(only.summary(), law.summary())
+    assert only.contrast("ash", "dogwood").equals(law.contrast("ash", "dogwood"))
+
+
+def test_an_order_that_rests_on_other_categories_says_so():
+    rows = [(a, b, 200, 100, "x") for a, b in ("AB", "BC", "AC")]
+    rows += [("D", "A", 30, 5, "y"), ("B", "C", 20, 20, "y"), ("A", "B", 0, 0, "z")]
+    table = pd.DataFrame(rows, columns=["a", "b", "wins_a", "wins_b", "kind"])
+    fit = cr.fit(table, category="kind", **QUICK)
+    assert "92% of the weight is in categories that have no games for 'D'" in str(fit.warnings)
+    assert "2 groups never meet" in str(fit.at(category="y").warnings)
+    assert "no decisive game in 'z'" in str(fit.at(category="z").warnings)
+    assert "'z'" not in fit.notes[-1]
 
 
 def test_among_restates_ranks_and_keeps_strengths(fit):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from unicodedata import combining, east_asian_width
 
+import numpy as np
 import pandas as pd
 
 from credrank._display import counted, level, printable, with_denominators
@@ -41,7 +42,7 @@ def by_category(fit: Fit, table: pd.DataFrame, prob: float, reference: object) -
         f"Strengths are in {measure(table.attrs)}. Ranks are marginal {level(prob)} "
         "intervals. Each category is informed by the others. A deviation is the strength less the "
         f"player's overall one, marked better or worse if it passes a {level(prob)} test of all at "
-        "once. A player with no results in a category is marked predicted."
+        "once. A player with no games in a category is marked predicted."
     )
     effects = _effects(fit, prob)
     legend += _effects_unit(table, bool(effects))
@@ -71,6 +72,8 @@ def _leaderboard(table: pd.DataFrame, prob: float) -> dict[str, Iterable[object]
         columns["accuracy"] = table["accuracy"].map("{:.1%}".format).replace("nan%", "-")
     if "questions" in (shown := with_denominators(table)):
         columns["questions"] = shown["questions"].map("{:,}".format)
+    if predicted := table.attrs.get("predicted"):
+        columns[""] = np.where(table.index.isin(predicted), "predicted", "")
     if "group" in table:
         columns["group"] = table["group"]
     return columns

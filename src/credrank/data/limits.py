@@ -67,5 +67,5 @@ def check_categories(players: int, categories: int) -> None:
         raise InputError(
             f"{players:,} players in {categories:,} categories are too many: players x categories "
             f"may be {MAX_CATEGORY_CELLS:,}, and that times players {MAX_CATEGORY_PAIRS:,}. Join "
-            "categories, or keep fewer players with data.select."
+            "categories, or keep fewer of them or of the players, in the file or with data.select."
         )

@@ -25,9 +25,11 @@ def uneven_gaps(data: Responses) -> Iterator[str]:
     ]
     if not flattered:
         return
+    kind = "unweighted " * (data.categories is not None)
     named = [
         f"{data.players[each]!r} answered {answered[each]:,} of {asked:,} questions, and its "
-        f"accuracy of {accuracy[each]:.1%} would be {accuracy[each] * answered[each] / asked:.1%} "
+        f"{kind}accuracy of {accuracy[each]:.1%} would be "
+        f"{accuracy[each] * answered[each] / asked:.1%} "
         "with the rest as wrong"
         if place == 0
         else f"{data.players[each]!r} answered {answered[each]:,} ({accuracy[each]:.1%} would be "

@@ -81,12 +81,16 @@ def make_design(data: Data, spec: Spec, features: pd.DataFrame | None = None) ->
     _refuse_spanning_clusters(data, spec)
     shared = Layout([term for term in terms if term is not layout.slot_term], own)
     whole, plain = without_categories(data), replace(spec, category=None)
-    parts = {}
+    flat, parts = _aggregate(whole, plain, table, shared, family), {}
     for number, rows in pd.Series(0, data.categories.codes).groupby(level=0).indices.items():
         if not isinstance(whole, Responses) or whole.trials[:, rows].any():
-            parts[int(number)] = _aggregate(whole._take(rows), plain, table, shared, family)
-    flat = _aggregate(whole, plain, table, shared, family)
+            parts[int(number)] = part_of(flat, rows)
     return Design(data, spec, table, _side_by_side(parts, layout, family), None, flat, parts)
+
+
+def part_of(flat: Design, rows: NDArray[np.intp]) -> Design:
+    """Keep some questions or matches of a design without categories, and all of its terms."""
+    return _aggregate(flat.data._take(rows), flat.spec, flat.features, flat.layout, flat.family)
 
 
 def _aggregate(

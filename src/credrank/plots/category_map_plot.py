@@ -131,7 +131,8 @@ def heat_map(
         f"Beside each category is its number of {size_unit(fit)}.",
         triangles(cells.attrs["prob"]),
         *[FROM_THE_MEAN] * (units.reference != "mean"),
-        "Each category is informed by the others, and a small one stays near the overall level.",
+        "Each category is informed by the others, and a small one is drawn toward the overall "
+        "level.",
         *scope(table),
     ]
     subject = "Strength" if show == "strength" else "Departure from the overall level"

@@ -108,6 +108,8 @@ def _dependence(ranking: Ranking, design: Design) -> Iterator[str]:
             f"weighted by {weight}{shape if isinstance(ranking, Fit) else ''}; the "
             "result is an adjusted composite-likelihood posterior."
         )
+        if design.parts:
+            yield "Each category had a weight and a covariance of its own."
     elif figures["unit"] != "game":
         yield f"No correction was made for games that share a {figures['unit']}."
     yield scope(design)

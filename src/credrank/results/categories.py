@@ -1,12 +1,13 @@
 """What a fit says of its categories."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse.csgraph import connected_components
 
 from credrank._display import counted, listed
 from credrank._scale import Scale
@@ -17,14 +18,15 @@ from credrank.inference.diagnostics import FEW_CLUSTERS
 from credrank.inference.missing import uneven_gaps
 from credrank.inference.pooling import slot_term
 from credrank.inference.run import Run
-from credrank.model.design import independent_units
+from credrank.model.design import Design, independent_units, part_of
 from credrank.model.games import Floats
 from credrank.model.variables import strengths_at
 from credrank.results.ranking import Ranking
 from credrank.results.views import View
-from credrank.uncertainty.intervals import convergence, roughly_worst
+from credrank.uncertainty.intervals import convergence, describe, roughly_worst
 
 BY_SIZE = "Categories are weighed by their size."
+_MUCH_UNSEEN = 0.2
 FROM_THE_MEAN = "Departures from the overall level are judged from the mean, not the reference."
 
 
@@ -42,15 +44,6 @@ class Categories:
         at = find_label(self.names, name, "category", "categories")
         shares, part, name = np.eye(len(self.names))[at], self.design.parts.get(at), self.names[at]
         weight = np.broadcast_to(self.run.approximation.weights, len(shares))[at]
-        cautions = []
-        if len(absent := self.players[~self.present[at]]):
-            cautions.append(
-                f"No results in {name!r} for {listed(absent)}: the other categories predict them."
-            )
-        if part and isinstance(part.data, Responses):
-            cautions += [f"In {name!r}: {each}" for each in uneven_gaps(part.data)]
-        if part and (units := independent_units(part.data))[0] < FEW_CLUSTERS:
-            cautions.append(f"{name!r} has only {counted(*units)}, so it leans on the others.")
         return View(
             self.fit,
             strengths_at(self.design, self.run.posterior, shares),
@@ -58,27 +51,59 @@ class Categories:
             [f"Strengths are those in the category {name!r}, informed by the others."],
             subject=f"{name}: {part.data.describe() if part else 'no data'}",
             answers=self.answers(shares),
-            cautions=cautions,
+            cautions=list(self._cautions(at)),
+            inherits=self._inherited(part),
         )
 
     def weighed(self, weights: Any) -> Ranking:
         """Return the ranking of a suite whose categories count as the user chooses."""
         shares, how = self._shares(weights)
-        unseen = shares @ ~self.present
-        cautions = [
-            f"{listed(self.players[unseen > 0])} have no results in some of these categories, "
-            f"which hold up to {unseen.max():.0%} of the weight. Their strengths there are "
-            "predicted, and their accuracy leaves those out."
-        ]
+        rows = np.flatnonzero(shares[pd.Categorical(self.design.data.categories).codes])
+        design = self.design.overall if shares.all() else part_of(self.design.overall, rows)
         return View(
             self.fit,
             strengths_at(self.design, self.run.posterior, shares),
-            replace(self.fit._origin, design=self.design.overall),
+            replace(self.fit._origin, design=design, reweighed=how != BY_SIZE),
             [how],
-            subject=self.fit._subject,
+            subject=self.fit._subject if shares.all() else design.data.describe(),
             answers=self.answers(shares),
-            cautions=cautions if unseen.any() else (),
+            cautions=self.mostly_predicted(shares),
+            inherits=self._inherited(design),
         )
+
+    def mostly_predicted(self, shares: Floats) -> list[str]:
+        """Warn of players for whom much of the weight lies in categories without their games."""
+        unseen = shares @ ~self.present * self.design.overall.likelihood.active
+        if not (many := unseen >= _MUCH_UNSEEN).any():
+            return []
+        names = self.fit._index[[at for at in self.fit._order if many[at]]]
+        return [
+            f"Up to {unseen.max():.0%} of the weight is in categories that have no games for "
+            f"{listed(names)}. Those strengths are predicted from the other categories."
+        ]
+
+    def _cautions(self, at: int) -> Iterator[str]:
+        """Say where the order in one category rests on the others."""
+        name, part, present = self.names[at], self.design.parts.get(at), self.present[at]
+        if not part or not np.any(part.likelihood.decisive):
+            yield f"There is no decisive game in {name!r}: its order comes from the others."
+            return
+        if len(absent := self.fit._index[[each for each in self.fit._order if not present[each]]]):
+            yield f"No games in {name!r} for {listed(absent)}: the other categories predict them."
+        groups = connected_components(part.likelihood.links, directed=False)[1]
+        if (count := len(set(groups[present]))) > 1:
+            yield f"In {name!r}, {count:,} groups never meet: their order comes from the others."
+        if (units := independent_units(part.data))[0] < FEW_CLUSTERS:
+            yield f"{name!r} has only {counted(*units)}, so it leans on the others."
+
+    def _inherited(self, design: Design | None) -> list[str]:
+        """Return the fit's warnings, with those that depend on the selection made anew."""
+        whole, own = (
+            list(uneven_gaps(each.data)) if each and isinstance(each.data, Responses) else []
+            for each in (self.design, design)
+        )
+        stale = {*whole, *self.mostly_predicted(self.shares)}
+        return [*own, *(each for each in self.fit._data_warnings if each not in stale)]
 
     def table(self, prob: float, units: Scale) -> pd.DataFrame:
         """Return every category's summary, with each player's departure from its overall level."""
@@ -107,7 +132,11 @@ class Categories:
                 "predicted": ~present,
             }
             summary = self.one(name).summary(prob, **units.keywords)
-            cautions |= dict.fromkeys(summary.attrs["warnings"])
+            cautions |= {
+                each if repr(name) in each else f"In {name!r}: {each}": None
+                for each in summary.attrs["warnings"]
+                if each not in cautions
+            }
             if answered := summary.attrs.get("questions"):
                 own["questions"] = self.players.map(answered)
             summary.attrs = {}
@@ -135,7 +164,7 @@ class Categories:
         for at, part in self.design.parts.items():
             if shares[at] and isinstance(part.data, Responses):
                 total += shares[at] * part.data.accuracy.fillna(0).to_numpy()
-                weight += shares[at] * self.present[at]
+                weight += shares[at] * part.data.trials.any(axis=1)
                 questions += part.data._answered.to_numpy()
         columns = {
             "accuracy": total / np.where(weight, weight, np.nan),
@@ -147,16 +176,18 @@ class Categories:
     def sentence(self) -> str:
         """Say how much the categories differ."""
         active = self.design.overall.likelihood.active
-        spreads = [
-            np.sqrt(np.mean(self.departures(at)[:, active] ** 2)) for at in range(len(self.names))
-        ]
+        squares, shown = np.zeros(len(self.fit._strengths)), []
+        for at in range(len(self.names)):
+            draws = self.departures(at)[:, active]
+            squares += np.mean(draws**2, axis=1) / len(self.names)
+            shown.append(np.mean(draws.mean(axis=0) ** 2))
+        size = {name: each.item() for name, each in describe(squares[:, None] ** 0.5, 0.95).items()}
         field = np.sqrt(np.mean(self.fit._strengths[:, active] ** 2))
-        most = int(np.argmax(spreads))
         return (
             f"In a category, a player typically departs from its overall level by "
-            f"{np.sqrt(np.mean(np.square(spreads))):.2f} log-odds, where players differ from the "
-            f"field's mean by {field:.2f}. They depart most in {self.names[most]!r} "
-            f"({spreads[most]:.2f})."
+            f"{size['mean']:.2f} log-odds (95% HDI {size['hdi_low']:.2f} to {size['hdi_high']:.2f}"
+            f"), where players differ from the field's mean by {field:.2f}. The estimates depart "
+            f"most in {self.names[int(np.argmax(shown))]!r}."
         )
 
     @cached_property
@@ -171,13 +202,10 @@ class Categories:
 
     @cached_property
     def present(self) -> Any:
-        """Whether each player has any result in each category: (categories, players)."""
+        """Whether each player has a game that counts in each category: (categories, players)."""
         present = np.zeros(self.term.shape, bool)
         for at, part in self.design.parts.items():
-            if isinstance(part.data, Responses):
-                present[at] = part.data.trials.any(axis=1)
-            else:
-                present[at, np.r_[part.likelihood.a, part.likelihood.b]] = True
+            present[at, np.r_[part.likelihood.a, part.likelihood.b]] = True
         return present
 
     @cached_property

@@ -23,7 +23,7 @@ from credrank.model.spec import Spec
 from credrank.model.variables import as_vectors
 from credrank.results import store
 from credrank.results.categories import BY_SIZE, Categories
-from credrank.results.imported import Origin
+from credrank.results.imported import Origin, data_warnings
 from credrank.results.ranking import Ranking
 from credrank.uncertainty.intervals import convergence, describe
 
@@ -184,7 +184,7 @@ class Fit(Ranking):
             A row for each `category` and `player`, with the columns of `summary`. `deviation` is
             the strength less the player's overall one; `stands_out` is "better" or "worse" where
             that is clear, allowing for the number of cells; and `predicted` marks a player with no
-            results in the category. Responses add the number of `questions` answered.
+            game that counts in the category. Responses add the number of `questions` answered.
         """
         units = Scale(scale, reference, origin)
         return self._with_categories().table(check_probability("prob", prob), units).copy()
@@ -287,6 +287,14 @@ class Fit(Ranking):
     def _answers(self) -> pd.DataFrame | None:
         own = self._categories
         return own.answers(own.shares) if own else super()._answers
+
+    @cached_property
+    def _data_warnings(self) -> list[str]:
+        own = self._categories
+        return [
+            *data_warnings(self._origin, self._identified),
+            *(own.mostly_predicted(own.shares) if own else ()),
+        ]
 
     def _with_categories(self) -> Categories:
         if self._categories is None:

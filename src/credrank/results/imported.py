@@ -36,6 +36,7 @@ class Origin:
     likelihood_weight: float = 1.0
     bound: str = ""  # what held that weight, as in `correction.Weighting`
     divergences: int | None = None
+    reweighed: bool = False  # whether the strengths weigh the games otherwise than the data does
 
     @property
     def observed_design(self) -> Design | None:

@@ -104,6 +104,7 @@ class Pairs(Strengths):
         if self.data is not None:
             first, second = (self.data.players.index(self.players[at]) for at in (first, second))
             result |= direct.direct_record(self.data, first, second, self.prob_better(a, b))
+            result["disagrees"] = result["disagrees"] and not self._origin.reweighed
             if result["disagrees"]:
                 said = direct.disagreement(self.data, first, second, result)
                 warn(said, direct.DisagreementWarning, stacklevel=2)

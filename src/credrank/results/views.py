@@ -37,10 +37,12 @@ class View(Ranking):
         subject: str,
         answers: pd.DataFrame | None,
         cautions: Sequence[str] = (),
+        inherits: Sequence[str] | None = None,
     ) -> None:
         super().__init__(posterior, origin, parent.seed)
         self._parent, self._selection, self._own_subject = parent, selection, subject
         self._remedies, self._cautions = parent._remedies, cautions
+        self._inherits = parent._data_warnings if inherits is None else inherits
         vars(self)["_answers"] = answers
 
     @property
@@ -73,7 +75,7 @@ class View(Ranking):
 
     @cached_property
     def _data_warnings(self) -> list[str]:
-        return list(dict.fromkeys([*self._cautions, *self._parent._data_warnings]))
+        return list(dict.fromkeys([*self._cautions, *self._inherits]))
 
     @cached_property
     def _identified(self) -> Identification:

@@ -46,6 +46,5 @@ class Categories(SlotTerm):
             f"level "
             "plus a Normal deviation with mean 0. Each category's variance had an inverse gamma "
             f"prior of shape {VARIANCE_SHAPE:g}, whose rate was estimated from all "
-            f"categories. "
-            "Dependence was corrected for within each category."
+            f"categories."
         )
