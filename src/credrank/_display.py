@@ -35,7 +35,7 @@ def points(difference: float) -> str:
     return f"{100 * difference:+z.1f}"
 
 
-def measure(value: float) -> str:
+def in_own_units(value: float) -> str:
     """Write a score in its own units, however large or small they are."""
     if math.isnan(value):
         return "-"
@@ -73,7 +73,10 @@ def with_denominators(table: "pd.DataFrame") -> "pd.DataFrame":
     return shown
 
 
-_NUMBERS: dict[str, Any] = {"float_format": "{:.2f}".format, "formatters": {"mean_score": measure}}
+_NUMBERS: dict[str, Any] = {
+    "float_format": "{:.2f}".format,
+    "formatters": {"mean_score": in_own_units},
+}
 
 
 def text_card(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from credrank._display import Card, counted, html_card, listed, measure, text_card
+from credrank._display import Card, counted, html_card, in_own_units, listed, text_card
 from credrank._options import flag
 from credrank.data import Data, Matches, Responses, WinTable, from_responses, on_any_scale
 from credrank.data.head_to_head import head_to_head
@@ -225,12 +225,11 @@ class Diff(Card):
         count, unit = self._units
         yield f"The interval applies to new {unit}s like the {count:,} that were compared."
         if on_any_scale(self.data):
-            baseline, candidate = self._own_units.mean(axis=1)
+            baseline, candidate = map(in_own_units, self._own_units.mean(axis=1))
             yield (
                 "The better score wins a question, by however much. Points are shares of those "
                 f"wins, a tie being half. In their own units, the mean scores are "
-                f"{measure(baseline)} "
-                f"for the baseline and {measure(candidate)} for the candidate."
+                f"{baseline} for the baseline and {candidate} for the candidate."
             )
         if self.anytime:
             yield (

@@ -29,9 +29,11 @@ def uneven_gaps(data: Responses) -> Iterator[str]:
     ]
     if not flattered:
         return
+    kind = "unweighted " * (data.categories is not None)
     named = [
         f"{data.players[each]!r} answered {answered[each]:,} of {asked:,} questions, and its "
-        f"accuracy of {accuracy[each]:.1%} would be {accuracy[each] * answered[each] / asked:.1%} "
+        f"{kind}accuracy of {accuracy[each]:.1%} would be "
+        f"{accuracy[each] * answered[each] / asked:.1%} "
         "with the rest as wrong"
         if place == 0
         else f"{data.players[each]!r} answered {answered[each]:,} ({accuracy[each]:.1%} would be "
@@ -52,9 +54,8 @@ def _uneven_means(data: Responses) -> Iterator[str]:
     fullest = answered.max()
     if len(short := answered[0.5 * (1 - answered / fullest) > 0.25 / fullest**0.5]):
         yield (
-            f"Scores are missing unevenly, and the ranking leaves them out: "
-            f"{listed(short.index, _MOST_NAMED)} have as few as {short.iloc[0]:,} of the "
-            f"{len(data.questions):,} questions, so their mean scores and mean ranks cover other "
-            f"questions than the rest's. If the gaps are failures, such as timeouts, "
+            "Scores are missing unevenly, and the ranking leaves them out. The means of "
+            f"{listed(short.index, _MOST_NAMED)} cover as few as {short.iloc[0]:,} of the "
+            f"{len(data.questions):,} questions. If the gaps are failures, such as timeouts, "
             f"{flag('missing', 'wrong')} gives them the worst score in the data."
         )

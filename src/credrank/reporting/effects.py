@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from credrank.results.access import design_of
 from credrank.results.fit import Fit
-from credrank.results.ranking import design_of
 
 
 def is_category_scale(fit: Fit, names: pd.Index) -> NDArray[np.bool_]:

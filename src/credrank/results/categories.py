@@ -1,29 +1,33 @@
 """What a fit says of its categories."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse.csgraph import connected_components
 
 from credrank._display import counted, listed
-from credrank.data import Responses, on_any_scale
+from credrank._scale import Scale
+from credrank.data import Responses
 from credrank.data.labels import find_label
 from credrank.errors import InputError, check_choice, check_number
 from credrank.inference.diagnostics import FEW_CLUSTERS
 from credrank.inference.missing import uneven_gaps
 from credrank.inference.pooling import slot_term
 from credrank.inference.run import Run
-from credrank.model.design import independent_units
+from credrank.model.design import Design, independent_units, part_of
 from credrank.model.games import Floats
 from credrank.model.variables import strengths_at
 from credrank.results.ranking import Ranking
 from credrank.results.views import View
-from credrank.uncertainty.intervals import convergence, roughly_worst
+from credrank.uncertainty.intervals import convergence, describe, roughly_worst
 
 BY_SIZE = "Categories are weighed by their size."
+_MUCH_UNSEEN = 0.2
+FROM_THE_MEAN = "Departures from the overall level are judged from the mean, not the reference."
 
 
 class Categories:
@@ -32,7 +36,7 @@ class Categories:
     def __init__(self, fit: Ranking, run: Run) -> None:
         self.fit, self.run, self.design = fit, run, run.design
         self.term = slot_term(run.design.layout)
-        self._tables: dict[float, pd.DataFrame] = {}
+        self._tables: dict[tuple[float, str], pd.DataFrame] = {}
         self.names, self.shares = self.term.labels, self.term.shares
 
     def one(self, name: object) -> Ranking:
@@ -40,15 +44,6 @@ class Categories:
         at = find_label(self.names, name, "category", "categories")
         shares, part, name = np.eye(len(self.names))[at], self.design.parts.get(at), self.names[at]
         weight = np.broadcast_to(self.run.approximation.weights, len(shares))[at]
-        cautions = []
-        if len(absent := self.players[~self.present[at]]):
-            cautions.append(
-                f"No results in {name!r} for {listed(absent)}: the other categories predict them."
-            )
-        if part and isinstance(part.data, Responses):
-            cautions += [f"In {name!r}: {each}" for each in uneven_gaps(part.data)]
-        if part and (units := independent_units(part.data))[0] < FEW_CLUSTERS:
-            cautions.append(f"{name!r} has only {counted(*units)}, so it leans on the others.")
         return View(
             self.fit,
             strengths_at(self.design, self.run.posterior, shares),
@@ -56,36 +51,67 @@ class Categories:
             [f"Strengths are those in the category {name!r}, informed by the others."],
             subject=f"{name}: {part.data.describe() if part else 'no data'}",
             answers=self.answers(shares),
-            cautions=cautions,
+            cautions=list(self._cautions(at)),
+            inherits=self._inherited(part),
         )
 
     def weighed(self, weights: Any) -> Ranking:
         """Return the ranking of a suite whose categories count as the user chooses."""
         shares, how = self._shares(weights)
-        unseen = shares @ ~self.present
-        average = "mean score" if on_any_scale(self.design.data) else "accuracy"
-        cautions = [
-            f"{listed(self.players[unseen > 0])} have no results in some of these categories, "
-            f"which hold up to {unseen.max():.0%} of the weight. Their strengths there are "
-            f"predicted, and their {average} leaves those out."
-        ]
+        rows = np.flatnonzero(shares[pd.Categorical(self.design.data.categories).codes])
+        design = self.design.overall if shares.all() else part_of(self.design.overall, rows)
         return View(
             self.fit,
             strengths_at(self.design, self.run.posterior, shares),
-            replace(self.fit._origin, design=self.design.overall),
+            replace(self.fit._origin, design=design, reweighed=how != BY_SIZE),
             [how],
-            subject=self.fit._subject,
+            subject=self.fit._subject if shares.all() else design.data.describe(),
             answers=self.answers(shares),
-            cautions=cautions if unseen.any() else (),
+            cautions=self.mostly_predicted(shares),
+            inherits=self._inherited(design),
         )
 
-    def table(self, prob: float) -> pd.DataFrame:
-        """Return every category's summary, with each player's departure from its overall level."""
-        if prob not in self._tables:
-            self._tables[prob] = self._table(prob)
-        return self._tables[prob]
+    def mostly_predicted(self, shares: Floats) -> list[str]:
+        """Warn of players for whom much of the weight lies in categories without their games."""
+        unseen = shares @ ~self.present * self.design.overall.likelihood.active
+        if not (many := unseen >= _MUCH_UNSEEN).any():
+            return []
+        names = self.fit._index[[at for at in self.fit._order if many[at]]]
+        return [
+            f"Up to {unseen.max():.0%} of the weight is in categories that have no games for "
+            f"{listed(names)}. Those strengths are predicted from the other categories."
+        ]
 
-    def _table(self, prob: float) -> pd.DataFrame:
+    def _cautions(self, at: int) -> Iterator[str]:
+        """Say where the order in one category rests on the others."""
+        name, part, present = self.names[at], self.design.parts.get(at), self.present[at]
+        if not part or not np.any(part.likelihood.decisive):
+            yield f"There is no decisive game in {name!r}: its order comes from the others."
+            return
+        if len(absent := self.fit._index[[each for each in self.fit._order if not present[each]]]):
+            yield f"No games in {name!r} for {listed(absent)}: the other categories predict them."
+        groups = connected_components(part.likelihood.links, directed=False)[1]
+        if (count := len(set(groups[present]))) > 1:
+            yield f"In {name!r}, {count:,} groups never meet: their order comes from the others."
+        if (units := independent_units(part.data))[0] < FEW_CLUSTERS:
+            yield f"{name!r} has only {counted(*units)}, so it leans on the others."
+
+    def _inherited(self, design: Design | None) -> list[str]:
+        """Return the fit's warnings, with those that depend on the selection made anew."""
+        whole, own = (
+            list(uneven_gaps(each.data)) if each and isinstance(each.data, Responses) else []
+            for each in (self.design, design)
+        )
+        stale = {*whole, *self.mostly_predicted(self.shares)}
+        return [*own, *(each for each in self.fit._data_warnings if each not in stale)]
+
+    def table(self, prob: float, units: Scale) -> pd.DataFrame:
+        """Return every category's summary, with each player's departure from its overall level."""
+        if (key := (prob, repr(units))) not in self._tables:
+            self._tables[key] = self._table(prob, units)
+        return self._tables[key]
+
+    def _table(self, prob: float, units: Scale) -> pd.DataFrame:
         means, scores, largest = [], [], np.zeros(len(self.fit._strengths))
         for at in range(len(self.names)):
             draws = self.departures(at)
@@ -100,17 +126,27 @@ class Categories:
         )
         for name, mean, score, present in zip(self.names, means, scores, self.present, strict=True):
             marks = np.select([score > bar, score < -bar], ["better", "worse"], "")
-            own: dict[str, Any] = {"deviation": mean, "stands_out": marks, "predicted": ~present}
-            summary = self.one(name).summary(prob)
-            cautions |= dict.fromkeys(summary.attrs["warnings"])
+            own: dict[str, Any] = {
+                "deviation": units.gap(mean),
+                "stands_out": marks,
+                "predicted": ~present,
+            }
+            summary = self.one(name).summary(prob, **units.keywords)
+            cautions |= {
+                each if repr(name) in each else f"In {name!r}: {each}": None
+                for each in summary.attrs["warnings"]
+                if each not in cautions
+            }
             if answered := summary.attrs.get("questions"):
                 own["questions"] = self.players.map(answered)
             summary.attrs = {}
             tables[name] = summary.join(pd.DataFrame(own, self.players))
         table = pd.concat(tables, names=["category", "player"]).reset_index()
         scope = f"Each category is informed by the others. {self.fit._applies_to}"
+        if units.reference != "mean":
+            scope += f" {FROM_THE_MEAN}"
         own = {"scope": scope, "questions": {}, "warnings": list(cautions)}
-        table.attrs = self.fit.summary(prob).attrs | own
+        table.attrs = self.fit.summary(prob, **units.keywords).attrs | own
         return table
 
     def departures(self, at: int) -> Floats:
@@ -124,33 +160,34 @@ class Categories:
         """Weigh each player's accuracies or means, over the categories that it answered."""
         if not isinstance(self.design.data, Responses):
             return None
-        total: Any = 0
+        names = ["mean_score", "mean_rank"] if self.design.data.better else ["accuracy"]
+        totals = np.zeros((len(names), len(self.players)))
         weight, questions = np.zeros((2, len(self.players)))
         for at, part in self.design.parts.items():
             if shares[at] and isinstance(part.data, Responses):
                 own = part.data._standing.fillna(0)
-                questions += own.pop("questions").to_numpy()
-                total += shares[at] * own.to_numpy()
-                weight += shares[at] * self.present[at]
-        means = total / np.where(weight, weight, np.nan)[:, None]
-        names = ["mean_score", "mean_rank"] if self.design.data.better else ["accuracy"]
-        columns = dict(zip(names, np.broadcast_to(means, (len(weight), len(names))).T, strict=True))
+                totals += shares[at] * own[names].to_numpy().T
+                weight += shares[at] * part.data.trials.any(axis=1)
+                questions += own["questions"].to_numpy()
+        columns = dict(zip(names, totals / np.where(weight, weight, np.nan), strict=True))
         return pd.DataFrame(columns | {"questions": questions.astype(int)}, self.players)
 
     @cached_property
     def sentence(self) -> str:
         """Say how much the categories differ."""
         active = self.design.overall.likelihood.active
-        spreads = [
-            np.sqrt(np.mean(self.departures(at)[:, active] ** 2)) for at in range(len(self.names))
-        ]
+        squares, shown = np.zeros(len(self.fit._strengths)), []
+        for at in range(len(self.names)):
+            draws = self.departures(at)[:, active]
+            squares += np.mean(draws**2, axis=1) / len(self.names)
+            shown.append(np.mean(draws.mean(axis=0) ** 2))
+        size = {name: each.item() for name, each in describe(squares[:, None] ** 0.5, 0.95).items()}
         field = np.sqrt(np.mean(self.fit._strengths[:, active] ** 2))
-        most = int(np.argmax(spreads))
         return (
             f"In a category, a player typically departs from its overall level by "
-            f"{np.sqrt(np.mean(np.square(spreads))):.2f} log-odds, where players differ from the "
-            f"field's mean by {field:.2f}. They depart most in {self.names[most]!r} "
-            f"({spreads[most]:.2f})."
+            f"{size['mean']:.2f} log-odds (95% HDI {size['hdi_low']:.2f} to {size['hdi_high']:.2f}"
+            f"), where players differ from the field's mean by {field:.2f}. The estimates depart "
+            f"most in {self.names[int(np.argmax(shown))]!r}."
         )
 
     @cached_property
@@ -165,13 +202,10 @@ class Categories:
 
     @cached_property
     def present(self) -> Any:
-        """Whether each player has any result in each category: (categories, players)."""
+        """Whether each player has a game that counts in each category: (categories, players)."""
         present = np.zeros(self.term.shape, bool)
         for at, part in self.design.parts.items():
-            if isinstance(part.data, Responses):
-                present[at] = part.data.trials.any(axis=1)
-            else:
-                present[at, np.r_[part.likelihood.a, part.likelihood.b]] = True
+            present[at, np.r_[part.likelihood.a, part.likelihood.b]] = True
         return present
 
     @cached_property

@@ -11,6 +11,7 @@ import pandas as pd
 
 from credrank._display import listed
 from credrank._options import flag
+from credrank._scale import Scale
 from credrank.data import Data
 from credrank.errors import InputError, check_count, check_number, check_probability
 from credrank.inference import diagnostics, predictive
@@ -22,7 +23,7 @@ from credrank.model.spec import Spec
 from credrank.model.variables import as_vectors
 from credrank.results import store
 from credrank.results.categories import BY_SIZE, Categories
-from credrank.results.imported import Origin
+from credrank.results.imported import Origin, data_warnings
 from credrank.results.ranking import Ranking
 from credrank.uncertainty.intervals import convergence, describe
 
@@ -159,13 +160,23 @@ class Fit(Ranking):
             raise InputError("Give at either category= or weights=.")
         return categories.one(category) if weights is None else categories.weighed(weights)
 
-    def by_category(self, *, prob: float = 0.95) -> pd.DataFrame:
+    def by_category(
+        self,
+        *,
+        prob: float = 0.95,
+        reference: object = "mean",
+        scale: str = "log-odds",
+        origin: float | None = None,
+    ) -> pd.DataFrame:
         """Return the leaderboard of every category.
 
         Parameters
         ----------
         prob : float
             As in `summary`, and the probability that every mark in `stands_out` is right.
+        reference, scale, origin
+            As in `summary`, within each category. `deviation` takes the scale, but it and
+            `stands_out` are always judged from the field's mean.
 
         Returns
         -------
@@ -173,9 +184,10 @@ class Fit(Ranking):
             A row for each `category` and `player`, with the columns of `summary`. `deviation` is
             the strength less the player's overall one; `stands_out` is "better" or "worse" where
             that is clear, allowing for the number of cells; and `predicted` marks a player with no
-            results in the category. Responses add the number of `questions` answered.
+            game that counts in the category. Responses add the number of `questions` answered.
         """
-        return self._with_categories().table(check_probability("prob", prob)).copy()
+        units = Scale(scale, reference, origin)
+        return self._with_categories().table(check_probability("prob", prob), units).copy()
 
     def win_probability(
         self,
@@ -276,6 +288,14 @@ class Fit(Ranking):
     def _answers(self) -> pd.DataFrame | None:
         own = self._categories
         return own.answers(own.shares) if own else super()._answers
+
+    @cached_property
+    def _data_warnings(self) -> list[str]:
+        own = self._categories
+        return [
+            *data_warnings(self._origin, self._identified),
+            *(own.mostly_predicted(own.shares) if own else ()),
+        ]
 
     def _with_categories(self) -> Categories:
         if self._categories is None:

@@ -19,8 +19,9 @@ from credrank.errors import InputError, check_count
 from credrank.inference.identification import Identification
 from credrank.model.design import independent_units
 from credrank.model.games import Floats
+from credrank.results.access import root_of
 from credrank.results.imported import Origin
-from credrank.results.ranking import Ranking, root_of
+from credrank.results.ranking import Ranking
 
 
 class View(Ranking):
@@ -36,10 +37,12 @@ class View(Ranking):
         subject: str,
         answers: pd.DataFrame | None,
         cautions: Sequence[str] = (),
+        inherits: Sequence[str] | None = None,
     ) -> None:
         super().__init__(posterior, origin, parent.seed)
         self._parent, self._selection, self._own_subject = parent, selection, subject
         self._remedies, self._cautions = parent._remedies, cautions
+        self._inherits = parent._data_warnings if inherits is None else inherits
         vars(self)["_answers"] = answers
 
     @property
@@ -72,7 +75,7 @@ class View(Ranking):
 
     @cached_property
     def _data_warnings(self) -> list[str]:
-        return list(dict.fromkeys([*self._cautions, *self._parent._data_warnings]))
+        return list(dict.fromkeys([*self._cautions, *self._inherits]))
 
     @cached_property
     def _identified(self) -> Identification:
@@ -122,8 +125,12 @@ class Among(View):
     def _share_from_data(self, first: int, second: int, sd: float) -> float:
         return self._parent._share_from_data(self._kept[first], self._kept[second], sd)
 
+    def _relative_to(self, reference: object) -> Floats:
+        # The reference need not be among those kept: a board's anchor is often a retired player.
+        return self._parent._relative_to(reference)[:, self._kept]
+
     def _reference_name(self, reference: object) -> str:
-        name = super()._reference_name(reference)
+        name = self._parent._reference_name(reference)
         return "the whole field's mean" if reference == "mean" else name
 
 
