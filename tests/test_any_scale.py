@@ -19,7 +19,7 @@ from credrank.inference.clusters import clusters_of
 from credrank.inference.run import fingerprint
 from credrank.model.design import make_design
 from credrank.plots.panel import blank_sheet
-from credrank.results.ranking import design_of
+from credrank.results.access import design_of
 from credrank.sequential.stream import open_stream
 
 QUICK = {"chains": 2, "draws": 500, "tune": 200, "progress": False}
