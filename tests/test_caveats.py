@@ -93,7 +93,7 @@ def test_jupyter_has_them_before_the_table(fit):
 
 
 def test_the_report_has_them_in_its_verdict(fit, tmp_path, monkeypatch):
-    monkeypatch.setattr("credrank.reporting.figures._svg", lambda *arguments: b"")
+    monkeypatch.setattr("credrank.reporting.figures.svg", lambda *arguments: b"")
     page = cr.report(fit, tmp_path / "report.html", updaters=False).read_text(encoding="utf-8")
     verdict = re.search(r'<section id="verdict".*?</section>', page, re.S)[0]
     assert ASH in html.unescape(verdict)
