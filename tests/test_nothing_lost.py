@@ -187,7 +187,7 @@ def test_a_comparison_of_billions_of_games_is_refused_before_the_fit(folder, mon
             cr.compare(source)
     assert main(["compare", "many.csv"]) == 2
     assert "--max-games 3000000000" in capsys.readouterr().err
-    monkeypatch.setattr("credrank.reporting.figures._svg", lambda *arguments: b"")
+    monkeypatch.setattr("credrank.reporting.figures.svg", lambda *arguments: b"")
     page = cr.report(fit, "report.html").read_text(encoding="utf-8")
     assert "Glicko were left out" in page
     assert "max_games=3000000000" in page
