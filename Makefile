@@ -12,8 +12,9 @@ demo: $(VENV)/with-core
 	$(BIN)/credrank rank docs/simulated-eval.csv --save demo/fit.nc --plot demo/forest.png
 	$(BIN)/credrank report demo/fit.nc -o demo/report.html --title "A simulated evaluation"
 
+# In the order of collection the slowest files start first, so neither worker ends alone.
 test: $(VENV)/with-test
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/with-test $(VENV)/with-lint
 	$(BIN)/ruff check .

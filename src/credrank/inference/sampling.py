@@ -1,7 +1,10 @@
 """NUTS by nutpie, on an engine's density."""
 
+from collections.abc import Iterable
 from typing import Any, cast
 
+import numpy as np
+import pyarrow
 import xarray as xr
 
 from credrank._progress import bars_wanted
@@ -36,7 +39,7 @@ def sample(engine: Engine, seed: int, progress: bool | None) -> tuple[xr.Dataset
     model = engine.compile()
     bold = layout.slot_term is not None and layout.size > MANY_CELLS
     for target_accept in (BOLD_ACCEPT, *TARGET_ACCEPT)[1 - bold :]:
-        trace = _run(
+        values, statistics = _run(
             model,
             draws=draws,
             tune=spec.tune,
@@ -45,25 +48,41 @@ def sample(engine: Engine, seed: int, progress: bool | None) -> tuple[xr.Dataset
             progress_bar=progress,
             target_accept=target_accept,
         )
-        if not trace["sample_stats"]["diverging"].any():
+        if not statistics["diverging"].any():
             break
-    posterior = labelled(layout, engine.reported_values(trace["posterior"]), reported_dims(layout))
+    posterior = labelled(layout, engine.reported_values(values), reported_dims(layout))
     stats = xr.Dataset(
-        {new: (DRAWS, trace["sample_stats"][old].values) for old, new in _STATS.items()},
+        {new: (DRAWS, statistics[old]) for old, new in _STATS.items()},
         {dim: posterior[dim] for dim in DRAWS},
         {"target_accept": target_accept},
     )
     return posterior.assign_attrs(inference_library="nutpie"), stats
 
 
-def _run(model: Any, **options: Any) -> Any:
+def _run(model: Any, **options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return the draws and the statistics as arrays, which is quicker than through ArviZ."""
     with quiet_imports():
         import nutpie
 
     # A blocking call would answer Ctrl-C with the draws so far, as if they were a whole run.
-    sampler = nutpie.sample(model, blocking=False, save_warmup=False, **options)
+    sampler = nutpie.sample(model, blocking=False, return_raw_trace=True, **options)
     try:
-        return sampler.wait()
+        draws, statistics = sampler.wait().get_arrow_trace()
     except KeyboardInterrupt:
         sampler.cancel()
         raise
+    kept = options["draws"]
+    return _arrays(draws, draws[0].column_names, kept), _arrays(statistics, _STATS, kept)
+
+
+def _arrays(chains: list[Any], names: Iterable[str], kept: int) -> dict[str, Any]:
+    """Join some columns of each chain's record batch, without the tuning steps."""
+
+    def column(chain: Any, name: str) -> Any:
+        cells = chain.slice(chain.num_rows - kept, kept).column(name)
+        shape = cells.field.metadata.get(b"shape", b"").split(b",")
+        values = pyarrow.array(cells)
+        flat = values.flatten() if hasattr(values, "flatten") else values
+        return flat.to_numpy(zero_copy_only=False).reshape(kept, *map(int, filter(None, shape)))
+
+    return {name: np.stack([column(chain, name) for chain in chains]) for name in names}

@@ -51,7 +51,7 @@ class Compiled(Engine):
     def reported_values(self, posterior: Any) -> dict[str, Floats]:
         """Correct the sampled vectors, and name their parts and the scales that follow them."""
         layout = self.design.layout
-        vectors, log_variances = np.split(posterior["draw_values"].values, [layout.size], axis=-1)
+        vectors, log_variances = np.split(posterior["draw_values"], [layout.size], axis=-1)
         scales = {}
         for term in layout.learned:
             own, log_variances = np.split(log_variances, [len(layout.scale_blocks(term))], axis=-1)

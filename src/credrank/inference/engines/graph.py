@@ -32,4 +32,4 @@ class Graph(Engine):
 
     def reported_values(self, posterior: Any) -> dict[str, Floats]:
         """Take the variables as the graph computed them."""
-        return {name: posterior[name].values for name in reported_dims(self.design.layout)}
+        return {name: posterior[name] for name in reported_dims(self.design.layout)}
