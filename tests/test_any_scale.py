@@ -150,7 +150,7 @@ def test_a_failure_can_count_as_the_worst_score():
         cr.read(cr.read(LONG[1:], **options), missing="wrong"),
         cr.read([[np.nan, 40], [250, 30]], better="lower", missing="wrong"),
     ):
-        assert sorted(data.mean_scores.ravel()) == [30, 40, 250, 250]
+        assert sorted(data.mean_scores.ravel()) == pytest.approx([30, 40, 250, 250])
         assert any("worst score in the data, 250" in note for note in data.notes)
 
 
@@ -246,3 +246,23 @@ def test_nascar(shared):
     assert mode[races.index[races >= 30]].idxmax() == "Mark Martin"
     assert table["sd"][races == 1].min() > 2 * table["sd"][races >= 30].median()
     assert any("missing unevenly" in warning for warning in fit.warnings)
+
+
+@pytest.mark.parametrize("tolerance", [None, 0.5])
+def test_a_failure_loses_even_to_the_worst_real_score(tolerance):
+    options = {"better": "lower", "missing": "wrong", "tolerance": tolerance}
+    row = cr.diff([10.0] * 40, [9.0, np.nan] * 20, **options).summary()
+    assert row[["fixed", "regressed"]].tolist() == [20, 20]
+
+
+def test_percentages_are_fractions_and_never_mix_with_bare_numbers():
+    table = pd.DataFrame({"model": ["x", "y"], "question": 1, "score": ["90%", "95%"]})
+    assert cr.read(table, better="higher").mean_scores.ravel().tolist() == [0.9, 0.95]
+    with pytest.raises(cr.InputError, match="among percentages"):
+        cr.read(table.assign(score=["90%", "0.95"]), better="higher")
+
+
+def test_lower_is_questioned_for_a_column_that_was_not_named():
+    table = pd.DataFrame({"model": ["x", "y"], "question": 1, "correct": [1, 0], "ms": [5, 9]})
+    assert "A lower 'correct'" in cr.read(table, better="lower").warnings[0]
+    assert not cr.read(table, better="lower", score="ms").warnings

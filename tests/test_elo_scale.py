@@ -112,7 +112,7 @@ def test_every_format_names_the_scale_and_the_anchor(fit):
         assert SAID in cr.export(fit, format=format, **ANCHORED)
         assert SAID in cr.export(fit.summary(**ANCHORED)[["mean"]], format=format)
     last = json.loads(cr.export(fit, format="json", **ANCHORED))[-1]
-    assert [last[name] for name in ("mean", *ANCHORED)] == [1000, "elo", "'cedar'", 1000]
+    assert [last[name] for name in ("mean", *ANCHORED)] == [1000, "elo", "cedar", 1000]
     assert "origin" not in cr.export(fit, format="csv")
 
 

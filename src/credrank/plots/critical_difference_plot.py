@@ -80,6 +80,11 @@ def critical_difference(
     notes = ["The bars come from one test of all pairs of strengths."]
     if others := (~joined).sum() // 2:
         notes.append(f"It also leaves open {counted(others, 'pair')} that no bar can join.")
+    if turned := np.tril(above).sum():
+        notes.append(
+            f"Warning: in {counted(turned, 'pair')}, the one with the worse mean rank is clearly "
+            "stronger. Mean ranks depend on who took part and, over trials, on the size of wins."
+        )
     if idle := len(picked) - len(table):
         notes.append(f"Left out {counted(idle, 'player')} with no scores.")
     title = f"Critical differences: {extent(fit, picked)}"

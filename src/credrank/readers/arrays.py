@@ -84,7 +84,10 @@ def _responses(array: Any, options: Options, questions: pd.Index | None, note: s
     if options.get("missing") == "wrong":
         check_cells(getattr(array, "shape", ()))
         array = as_numbers(array, "Scores")
-        absent, (worst, called) = np.isnan(array), wrong_score(array, options.get("better"))
+        absent, (worst, called) = (
+            np.isnan(array),
+            wrong_score(array, options.get("better"), options.get("tolerance")),
+        )
         notes.append(f"Counted {counted(absent.sum(), 'absent score')} as {called}.")
         array[absent] = worst if np.isfinite(worst) else np.nan  # refused below, at its own cell
     try:

@@ -12,7 +12,7 @@ from credrank._options import Options, flag
 from credrank.data import Responses
 from credrank.data.labels import GROUPINGS
 from credrank.data.limits import check_tensor
-from credrank.errors import InputError, check_choice
+from credrank.errors import InputError, check_choice, check_number
 from credrank.readers.grouping import is_among
 from credrank.readers.options import MISSING
 from credrank.readers.rows import METADATA, Caution, Rows, number_names
@@ -36,7 +36,7 @@ def response_fields(rows: Rows, options: Options) -> dict[str, Any]:
     check_choice("missing", options.get("missing", "skip"), MISSING)
     seen = ~np.isnan(score)
     if as_wrong := options.get("missing") == "wrong":
-        worst, called = wrong_score(score, options.get("better"))
+        worst, called = wrong_score(score, options.get("better"), options.get("tolerance"))
         if not seen.all():
             notes.append(f"Counted {counted((~seen).sum(), 'absent score')} as {called}.")
         score, seen = np.nan_to_num(score, nan=worst), np.ones_like(seen)
@@ -84,19 +84,24 @@ def missing_as_wrong(data: Responses) -> Responses:
     """Count the questions that a player lacks as wrong, in data that is already built."""
     trials, scores = data.trials.copy(), None if data.scores is None else data.scores.copy()
     sums = data.successes.copy()
-    wrong = wrong_score(sums if scores is None else scores, data.better)
+    wrong = wrong_score(sums if scores is None else scores, data.better, data.tolerance)
     notes = *data.notes, *_fill_unanswered(sums, trials, scores, *wrong)
     return replace(data, successes=sums, trials=trials, scores=scores, notes=notes)
 
 
-def wrong_score(scores: NDArray[np.float64], better: str | None) -> tuple[float, str]:
-    """Return the score that stands for a failure, and its name. Any scale's is its worst."""
+def wrong_score(
+    scores: NDArray[np.float64], better: str | None, tolerance: Any
+) -> tuple[float, str]:
+    """Return the score that stands for a failure, and its name. It loses to every real score."""
     if not better:
         return 0.0, "wrong"
     if np.isnan(scores).all():
         raise InputError("Every cell is missing, so there is nothing to rank.")
     worst = float(np.nanmax(scores) if better == "lower" else np.nanmin(scores))
-    return worst, f"the worst score in the data, {worst:g}"
+    past = check_number("tolerance", tolerance or 0, at_least=0)
+    past += 1e-9 * (abs(worst) + past or 1)
+    beyond = worst + past if better == "lower" else worst - past
+    return beyond, f"just behind the worst score in the data, {worst:g}"
 
 
 def _fill_unanswered(

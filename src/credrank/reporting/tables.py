@@ -6,6 +6,7 @@ import json
 import math
 import os
 import re
+from ast import literal_eval
 from collections.abc import Callable
 from pathlib import Path
 
@@ -48,7 +49,9 @@ def render(table: pd.DataFrame, format: str) -> str:
     if format in ("csv", "json") and scale_of(table.attrs).in_points:
         # These formats have no place for a note, and points mean nothing without their anchor.
         for name in filter(table.attrs.__contains__, ("scale", "reference", "origin")):
-            flat.insert(flat.shape[1], name, table.attrs[name], allow_duplicates=True)
+            value = table.attrs[name]
+            quoted = name == "reference" and value[0] in "'\""  # a player, as a sentence has it
+            flat.insert(flat.shape[1], name, literal_eval(value) if quoted else value, True)
     if format == "csv":
         return _csv(flat)
     if format == "json":

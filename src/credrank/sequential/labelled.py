@@ -19,8 +19,8 @@ from credrank.sequential.updater import Floats, Positions, Updater
 CHECKPOINTS = 200
 
 _RESPONSE_TIES = {
-    "skip": "Ties, both right or both wrong, were skipped.",
-    "draw": "Ties, both right or both wrong, counted as draws.",
+    "skip": "Ties, such as both right or both wrong, were skipped.",
+    "draw": "Ties, such as both right or both wrong, counted as draws.",
     "correct_draw_only": "Both right counted as a draw, and both wrong was skipped.",
 }
 

@@ -24,6 +24,7 @@ _LOWER_IS_BETTER = re.compile(
     r"cer|perplexity|ppl|r?mse|mae|failed|failures?|wrong|incorrect)(rate)?(?![a-z])",
     re.IGNORECASE,
 )
+_NEUTRAL = re.compile("score|value|result", re.IGNORECASE)
 SCALES = ("out_of", "max_score", "score_range", "better")
 _LOWER, _HIGHER = flag("better", "lower"), flag("better", "higher")
 
@@ -53,6 +54,13 @@ def score_values(
                 f"subtract it from the trials."
             )
         )
+    if (
+        options.get("better") == "lower"
+        and "score" not in options
+        and not _NEUTRAL.fullmatch(column.name)
+    ):
+        doubt = f"A lower {column.name!r} was taken as better. Name the column that you mean with"
+        notes.append(Caution(f"{doubt} {flag('score')}."))
     counts = {} if out_of is None else {"out_of": np.broadcast_to(out_of, scores.shape)}
     return {"score": scores, **counts}
 
@@ -82,7 +90,10 @@ def read_scores(
     if "better" in options:
         # No word is a score here: 'fail' as 0 would be the best of all latencies.
         column.refuse_thousands(",")
-        return column.numbers("a finite number", percent_of=100), None
+        if not column.is_numeric and any(marked := [each.endswith("%") for each in column.texts]):
+            bare = ~column.spread(marked) & ~column.missing()
+            column.refuse(bare, "among percentages. Write every score the same way.")
+        return column.numbers("a finite number", percent_of=1), None
     worst, best = _scale(options)
     low, high = sorted((worst, best))
     words = {word: low + value * (high - low) for word, value in SCORE_WORDS.items()}
