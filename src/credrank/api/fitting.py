@@ -74,7 +74,7 @@ def fit(
         seconds more. "auto" is "compiled" wherever that covers the model.
     draws, tune, chains : int, default 1000, 400 and 4
         The draws kept in each chain, the tuning steps before them, and the number of chains.
-        A field of over 300 players gets 1500 draws.
+        Over 300 players, or players times categories, get 1500 draws.
     progress : bool, optional
         Show a progress bar. By default only long work does, in a terminal or a notebook.
     **read_keywords

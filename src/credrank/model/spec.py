@@ -105,7 +105,7 @@ def resolve(spec: Spec, data: Data) -> Spec:
     """Settle the draws and ``ties="auto"``, and refuse settings that the data cannot support."""
     if spec.draws is None:
         # Among many players, the largest R-hat of 1,000 draws passes 1.01 by chance alone.
-        many = len(data.players) > 300 or len(data.players) * len(category_sizes(data)) > 1000
+        many = len(data.players) * max(len(category_sizes(data)), 1) > 300
         spec = replace(spec, draws=1500 if many else 1000)
     if data.categories is not None and spec.category is None:
         spec = replace(spec, category=True)
