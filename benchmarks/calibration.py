@@ -55,7 +55,7 @@ def judge(fit, world, rng):
     if world.clones is not None and approximation.reshaping is not None:
         apart = differences(truth, world.clones)
         held, width = holds(differences(draws, world.clones), apart)
-        weight_alone = approximation.unreshaped(draws)
+        weight_alone = approximation.unreshaped(fit._run.design.layout, draws)
         _, unshaped = holds(differences(weight_alone, world.clones), apart)
         scores |= {"clones": held.mean(), "clone_width": (width / unshaped).mean()}
     return scores

@@ -125,8 +125,9 @@ class Fit(Ranking):
             A coefficient is in log-odds per unit of its column.
         """
         prob = check_probability("prob", prob)
-        posterior, chains = self._run.posterior, {}
-        for name, variable in posterior.drop_dims("player").drop_vars("level").items():
+        posterior, chains, slots = self._run.posterior, {}, self._run.design.layout.slot_term
+        apart = ["strength", "level", *([slots.name] if slots else [])]
+        for name, variable in posterior.drop_vars(apart).items():
             if variable.ndim == 2:
                 chains[name] = variable.values
             else:
