@@ -51,6 +51,12 @@ ALLOWANCES = {
     "Cap": Allowance(
         "_cap", 1e4, "40 pairs of games, 96% of them split", partial(worlds.split_pairs)
     ),
+    "Unseen disagreement": Allowance(
+        "_unseen_disagreement",
+        1e-4,
+        "40 pairs of games, 96% of them split",
+        partial(worlds.split_pairs),
+    ),
     "Floor": Allowance(
         "_floor",
         0.0,

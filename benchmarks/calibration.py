@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from tqdm import tqdm
 
 import credrank as cr
 from benchmarks.common import markdown
+from benchmarks.vote_worlds import VOTES
 from benchmarks.worlds import RESAMPLED, SIMULATED
 from credrank.uncertainty.intervals import describe
 
@@ -51,6 +53,11 @@ def judge(fit, world, rng):
         "divergences": int(stats["diverging"].sum()),
         "resampled": stats.attrs["target_accept"] > 0.8,
     }
+    if world.win_rates is not None:
+        rates = fit.win_rates(fit.players[0]).loc[list(fit.players[1:])]
+        scores["rates"] = np.mean(
+            (rates.hdi_low <= world.win_rates) & (world.win_rates <= rates.hdi_high)
+        )
     approximation = fit._run.approximation
     if world.clones is not None and approximation.reshaping is not None:
         apart = differences(truth, world.clones)
@@ -71,6 +78,16 @@ def study(world, repeats, **options):
     return pd.DataFrame(rows)
 
 
+def unweighted(world):
+    """The world as a tool sees it that takes no weights."""
+
+    def draw(rng):
+        data = world.draw(rng)
+        return data if data.weights is None else replace(data, weights=None)
+
+    return replace(world, draw=draw)
+
+
 def percent(by_repeat):
     """The mean and its Monte Carlo error. Repeats are independent; players within one are not."""
     values = np.asarray(by_repeat, dtype=float)
@@ -83,14 +100,14 @@ def main():
     parser.add_argument("--only", default="", help="run the worlds whose name holds this text")
     arguments = parser.parse_args()
     table, remarks, runs = [], [], []
-    for name, make in (SIMULATED | RESAMPLED).items():
+    for name, make in (SIMULATED | VOTES | RESAMPLED).items():
         if arguments.only not in name:
             continue
         world = make()
         # Two players give one interval a repeat, so they need more repeats for the same error.
         repeats = arguments.repeats * (4 if len(world.truth) == 2 else 1)
         default = study(world, repeats)
-        plain = study(world, max(repeats // 4, 2), dependence="independent")
+        plain = study(unweighted(world), max(repeats // 4, 2), dependence="independent")
         held, plain_held = np.stack(default.players), np.stack(plain.players)
         table.append(
             {
@@ -109,6 +126,8 @@ def main():
                 f"{name}: differences between clones are held in {percent(default.clones)}%, "
                 f"at {default.clone_width.mean():.2f} times the width of the weight alone."
             )
+        if world.win_rates is not None:
+            remarks.append(f"{name}: win rates are held in {percent(default.rates)}%.")
         if not world.truth.any():
             remarks.append(
                 f"{name}: with independent games, more than one tier in {percent(plain.split)}%."

@@ -20,6 +20,7 @@ MODELS = {
     "Fixed scale": {"prior_sd": 1.0},
     "Learned scale": {},
     "Davidson ties": {"ties": "davidson"},
+    "Five grades": {"ties": "ordinal"},
     "Order effect, a third of games neutral": {"order_effect": True},
     "Ties, order, a covariate and a feature": {
         "ties": "davidson",
@@ -50,20 +51,37 @@ def simulate(options, rng):
     if "covariates" in options:
         truth["covariate_effect"] = rng.normal(0, 2 / np.sqrt(np.mean(covariate**2)))
         lead += truth["covariate_effect"] * covariate
-    if "ties" in options:
+    if options.get("ties") == "davidson":
         truth["log_tie_odds"] = rng.normal(0, 2)
     tie = np.full(GAMES, truth.get("log_tie_odds", -np.inf))
     chances = softmax(np.column_stack([lead / 2, tie, -lead / 2]), axis=1)
     truth |= {"strength": strengths[0] - strengths.mean(), "level": strengths.mean()}
+    outcome, grades = 1 - rng.multinomial(1, chances).argmax(axis=1), None
+    if options.get("ties") == "ordinal":
+        steps = rng.normal(0, 2, 2)
+        felt = lead + rng.logistic(size=GAMES)
+        grades = np.sign(felt) * np.searchsorted(np.exp(steps).cumsum(), np.abs(felt))
+        if not {1, 2} <= set(np.abs(grades)):
+            # The fit takes its grades from the data. A choice by the data keeps ranks uniform.
+            return simulate(options, rng)
+        outcome = np.sign(grades)
+        truth |= {"log_threshold_step[1]": steps[0], "log_threshold_step[2]": steps[1]}
     log = cr.Matches(
         players=tuple(map(str, range(PLAYERS))),
         a=a,
         b=b,
-        outcome=1 - rng.multinomial(1, chances).argmax(axis=1),
+        outcome=outcome,
+        grades=grades,
         neutral=neutral,
         covariates={"lead": covariate},
     )
     return log, truth
+
+
+def draws_of(posterior, name):
+    """The draws of a variable's first value, or of the nth in `name[n]`."""
+    variable, _, nth = name.rstrip("]").partition("[")
+    return posterior[variable].values.reshape(4000, -1)[:, int(nth or 1) - 1]
 
 
 def ranks(options, repeats):
@@ -73,7 +91,7 @@ def ranks(options, repeats):
         log, truth = simulate(options, np.random.default_rng([2, repeat]))
         idata = cr.fit(log, seed=repeat, progress=False, **options).idata
         divergences += int(idata.sample_stats["diverging"].sum())
-        thinned = {name: idata.posterior[name].values.reshape(4000, -1)[::40, 0] for name in truth}
+        thinned = {name: draws_of(idata.posterior, name)[::40] for name in truth}
         rows.append({name: (thinned[name][:KEPT] < truth[name]).sum() for name in truth})
     return pd.DataFrame(rows), divergences
 
@@ -88,10 +106,13 @@ def uniformity(table):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=500)
-    repeats = parser.parse_args().repeats
+    parser.add_argument("--only", default="", help="run the models whose name holds this text")
+    arguments = parser.parse_args()
     rows = []
     for name, options in MODELS.items():
-        table, divergences = ranks(options, repeats)
+        if arguments.only not in name:
+            continue
+        table, divergences = ranks(options, arguments.repeats)
         p_values = ", ".join(f"{key} {p:.2f}" for key, p in uniformity(table).items())
         rows.append({"Model": name, "Uniformity p-values": p_values, "Divergences": divergences})
     print(markdown(pd.DataFrame(rows)))

@@ -24,6 +24,7 @@ class World:
     draw: Callable  # from a random generator to a data set
     options: dict = field(default_factory=dict)  # for cr.fit
     clones: np.ndarray | None = None  # pairs of near-clones
+    win_rates: np.ndarray | None = None  # of the other players against the first
 
 
 def bradley_terry(wins):

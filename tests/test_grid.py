@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import credrank as cr
+from benchmarks.vote_worlds import doubles
 from credrank.cli import main
 from tests.bayes.outside import OUTSIDE_TERMS, registered
 
@@ -29,6 +30,7 @@ EFFECTS = {
     "covariates": "rest",
     "features": pd.DataFrame({"size": [4, 1, 2, 0]}, list(PLAYERS)),
 }
+DOUBLES = doubles(np.array(list(PLAYERS.values())), 400, np.random.default_rng(0), tuple(PLAYERS))
 TOPICS = pd.Categorical(["art", "law", "math"])
 TIMES = cr.Responses.from_array(
     np.random.default_rng(0).lognormal(5 - np.c_[list(PLAYERS.values())][..., None], 1, (4, 60, 2)),
@@ -38,7 +40,17 @@ TIMES = cr.Responses.from_array(
     cluster=np.arange(60) // 2,
     category=TOPICS[np.arange(60) // 2 % 3],
 )
+GRADED = replace(LOG, grades=LOG.outcome * (1 + np.arange(400) % 3 // 2))
+SOFT = replace(LOG, shares=0.5 + LOG.outcome * np.linspace(0.1, 0.5, 400))
 FITS = {
+    "grades, style": (replace(GRADED, style=("rest",)), {"order_effect": True}),
+    "soft votes, weights": (replace(SOFT, weights=1 + np.arange(400) % 4), {}),
+    "weighted responses": (replace(RESPONSES, weights=1 + np.arange(60) % 4), {}),
+    "crossed clusters": (
+        replace(LOG, clusters=np.arange(400) // 8, crossed_clusters=np.arange(400) % 7),
+        {},
+    ),
+    "teams, clusters": (replace(DOUBLES, clusters=np.arange(400) // 8), {"order_effect": True}),
     "any scale, categories, clusters": (TIMES, {}),
     "responses": (RESPONSES, {}),
     "counts, half ties": (LOG.win_table(), {"ties": "half", "prior_sd": 1}),
@@ -77,10 +89,13 @@ REFUSED = {
         for kind in [*FITS, *OWN, *VIEWS]
         if "categories" not in kind
     },
+    ("crossed clusters", "diff"): "one clustering",
+    ("teams, clusters", "diff"): "also their partners'",
+    ("teams, clusters", "next_matches"): "cannot make up teams",
     ("own model, no data", "diff"): "has no data",
     **{
         (kind, "next_matches"): "log of matches"
-        for kind in ("responses", "own model", "categories", "one category")
+        for kind in ("responses", "weighted responses", "own model", "categories", "one category")
     },
     ("own model", "holdout"): "cannot do with your own model",
     ("own model, no data", "holdout"): "need the games",
@@ -165,7 +180,13 @@ def next_matches(ranking, folder):
     assert len(ranking.next_matches(2)) == 2
 
 
+def win_rates(ranking, folder):
+    rates = ranking.win_rates("birch")["win_rate"]
+    assert rates["ash"] > rates["birch"] == pytest.approx(0.5)
+
+
 OUTPUTS = [
+    win_rates,
     diff,
     next_matches,
     summary,

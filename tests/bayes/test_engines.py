@@ -135,3 +135,12 @@ def test_an_engine_that_cannot_run_says_why():
         cr.fit(log(False), ties="rao-kupper", engine="compiled")
     with pytest.raises(cr.InputError, match="'auto', 'compiled', 'pymc'"):
         cr.fit(log(False), engine="stan")
+
+
+def test_grades_and_teams_of_any_size_have_the_graphs_density():
+    rng = np.random.default_rng(0)
+    four, grades = rng.random((200, 6)).argsort(axis=1)[:, :4], rng.integers(-3, 4, 200)
+    four[::3, ::2] = -1
+    sides = {"a": four[:, :2], "b": four[:, 2:]}
+    data = cr.Matches(players=tuple("uvwxyz"), **sides, outcome=np.sign(grades), grades=grades)
+    assert_compiled_density_is_the_graphs(cr.fit(data, draws=20, tune=20, chains=1))

@@ -55,7 +55,8 @@ def test_saved_files_say_what_they_said_when_they_were_made(name, tmp_path):
     pd.testing.assert_frame_equal(fit.summary()[recorded.columns], recorded, check_dtype=False)
     assert len(cr.compare(fit).summary()) == len(recorded)
     said = json.loads((SAVED / "said.json").read_text(encoding="utf-8"))[name]
-    assert (fit.warnings, list(fit.notes)) == (said["warnings"], said["notes"])
+    notes = [note.replace("speak of", "apply to") for note in said["notes"]]  # reworded since
+    assert (fit.warnings, list(fit.notes)) == (said["warnings"], notes)
     assert fit.effects()["mean"].to_dict() == pytest.approx(said["effects"])
     assert fit.provenance["data_sha256"] == said["data_sha256"]
     assert_mode_of_its_model(fit)

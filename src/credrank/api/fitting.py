@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from credrank._keywords import check_keywords
-from credrank.data import Data
+from credrank.data import Data, Matches
 from credrank.errors import InputError
 from credrank.readers.options import KEYWORDS
 from credrank.readers.side_tables import read_features
@@ -57,9 +57,10 @@ def fit(
         The standard deviation of the strengths' Normal prior. By default it is learned.
     dependence : {"auto", "independent"}, default "auto"
         "auto" corrects for games that share a question or a cluster.
-    ties : {"auto", "davidson", "half", "drop"}, default "auto"
-        For match logs: model ties, count each as half a win for both, or leave them out.
-        "auto" is "davidson" where the log has ties.
+    ties : {"auto", "davidson", "half", "drop", "ordinal"}, default "auto"
+        For match logs: model ties, count each as half a win for both, leave them out, or model
+        ties and the grades of wins. "auto" is "ordinal" where the log has several grades, and
+        else "davidson" where it has ties.
     order_effect : bool, default False
         Estimate the advantage of the first side, such as home advantage or position bias.
     covariates : sequence of str, optional
@@ -141,6 +142,8 @@ def read_inputs(
     if isinstance(features, str | os.PathLike):
         features = read_features(features, spec.features)
     data = read(source, **read_keywords)
+    if isinstance(data, Matches) and data.style:
+        spec = replace(spec, covariates=tuple(dict.fromkeys([*spec.covariates, *data.style])))
     if has_clusters(data):
         column = read_keywords.get("cluster")
         spec = replace(spec, cluster=column if isinstance(column, str) else True)

@@ -94,4 +94,8 @@ def _read_board(board: Any, options: Mapping[str, Any]) -> Responses:
             f"the board with {flag('max_score')} or {flag('score_range')} in place of "
             f"{flag('better')}."
         )
+    if data.weights is not None:
+        raise InputError(
+            f"A plan counts every question alike. Read the board without {flag('weight')}."
+        )
     return data

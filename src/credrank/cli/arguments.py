@@ -108,6 +108,7 @@ def _add_output(command: argparse.ArgumentParser, name: str) -> None:
     add("--origin", type=float, metavar="X", help="the reference's Elo rating (default: 1500)")
     if name == "rank":
         add("--simultaneous", action="store_true", help="rank intervals that all hold at once")
+        add("--baseline", metavar="PLAYER", help="add each player's win rate against this one")
         add(
             "--by-category",
             action="store_true",
@@ -130,7 +131,7 @@ def _add_model(command: argparse.ArgumentParser) -> None:
     add("--seed", type=int, metavar="N", help="default: 0")
     add("--prior-sd", type=float, metavar="X", help="fix the prior's scale (default: learned)")
     add("--dependence", choices=("auto", "independent"), help="default: auto, which corrects")
-    add("--ties", metavar="MODEL", help="auto (the default), davidson, half or drop")
+    add("--ties", metavar="MODEL", help="auto (the default), davidson, half, drop or ordinal")
     add(
         "--order-effect",
         action=argparse.BooleanOptionalAction,

@@ -39,12 +39,23 @@ def rank(options: Namespace) -> None:
         return
     with _fitted(options) as fit:
         table = fit.summary(options.prob, simultaneous=options.simultaneous, **_scale(options))
+        if options.baseline is not None:
+            table = _with_win_rates(table, fit.win_rates(options.baseline, prob=options.prob))
         layout = partial(terminal.ranking, fit, prob=options.prob)
         with _then(partial(_plot, options, "forest", fit, simultaneous=options.simultaneous)):
             _show(options, table.iloc[: options.top], layout, fit.notes)
 
 
+def _with_win_rates(table: pd.DataFrame, rates: pd.DataFrame) -> pd.DataFrame:
+    columns = {"win_rate_low": rates["hdi_low"], "win_rate_high": rates["hdi_high"]}
+    table = table.assign(win_rate=rates["win_rate"], **columns)
+    table.attrs["notes"] = [f"Win rates are against {rates.attrs['baseline']!r}."]
+    return table
+
+
 def _rank_by_category(options: Namespace) -> None:
+    if options.baseline is not None:
+        raise InputError("--baseline cannot apply to --by-category. It does to one: use --at.")
     with _fitted(options) as fit:
         assert isinstance(fit, Fit)  # the flag excludes those that select
         table = fit.by_category(prob=options.prob, **_scale(options))
@@ -96,6 +107,8 @@ def _fitted(options: Namespace, check: Callable[[Data], None] | None = None) -> 
         selection.check(data)
         if options.reference != "mean":
             find_player(data.players, options.reference)
+        if getattr(options, "baseline", None) is not None:
+            find_player(data.players, options.baseline)
         if check:
             check(data)
 

@@ -23,7 +23,9 @@ def ranking(fit: Ranking, table: pd.DataFrame, prob: float) -> str:
     kind, units = table.attrs["rank_intervals"], measure(table.attrs)
     parts = [_heading(fit), _grid(_leaderboard(table, prob)), *_effects(fit, prob)]
     legend = f"Strengths are in {units}. Ranks are {kind} {level(prob)} intervals."
-    legend += _effects_unit(table, len(parts) > 2)
+    legend = " ".join(
+        [legend + _effects_unit(table, len(parts) > 2), *table.attrs.get("notes", [])]
+    )
     parts.append(paragraphs([*verdict(fit, prob), legend, *_notes(fit), _health(fit)]))
     return "\n\n".join(parts)
 
@@ -68,6 +70,11 @@ def _leaderboard(table: pd.DataFrame, prob: float) -> dict[str, Iterable[object]
     }
     if "games" in table:  # a category may have no data
         columns["games"] = table["games"].fillna(0).map("{:,.0f}".format)
+    if "win_rate" in table:
+        columns["win rate"] = [
+            f"{row.win_rate:.1%} ({100 * row.win_rate_low:.1f}-{100 * row.win_rate_high:.1f})"
+            for row in table.itertuples()
+        ]
     if "accuracy" in table:
         columns["accuracy"] = table["accuracy"].map("{:.1%}".format).replace("nan%", "-")
     if "mean_rank" in table:

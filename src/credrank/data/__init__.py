@@ -20,6 +20,7 @@ __all__ = [
     "count_ties",
     "from_responses",
     "has_partial_credit",
+    "has_teams",
     "on_any_scale",
     "without_categories",
 ]
@@ -47,6 +48,11 @@ def without_categories(data: Data) -> Data:
 def on_any_scale(data: Data | None) -> bool:
     """Tell whether the data holds scores in their own units, which are not chances."""
     return isinstance(data, Responses) and data.better is not None
+
+
+def has_teams(data: Data | None) -> bool:
+    """Tell whether some sides have several players."""
+    return isinstance(data, Matches) and data.teams is not None
 
 
 def count_ties(data: Data) -> float:

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank.data import Data, Matches, Responses, WinTable
+from credrank.data.sampling import effective_weights
 
 Floats = NDArray[np.float64]
 
@@ -21,23 +22,29 @@ class HeadToHead:
     times: Floats  # how many questions or games each entry stands for
     rows: NDArray[np.intp]  # the position of each entry's question, match or row in the data
     clusters: NDArray[Any] | None
+    weighted: bool = False  # then `times` are weights, and each entry is one question or game
+
+    @property
+    def counts(self) -> Floats:
+        """How many questions or games each entry is, whatever its weight."""
+        return np.ones(len(self.times)) if self.weighted else self.times
 
     @property
     def record(self) -> tuple[float, float, float]:
         """How often the first scored more, the same and less."""
         lead = np.sign(np.round(self.first - self.second, 12))
-        wins, ties, losses = (float(self.times[lead == each].sum()) for each in (1, 0, -1))
+        wins, ties, losses = (float(self.counts[lead == each].sum()) for each in (1, 0, -1))
         return wins, ties, losses
 
     def take(self, kept: NDArray[np.bool_]) -> "HeadToHead":
         """Keep some entries."""
         clusters = None if self.clusters is None else pd.factorize(self.clusters[kept])[0]
         first, second, times = (each[kept] for each in (self.first, self.second, self.times))
-        return HeadToHead(first, second, times, self.rows[kept], clusters)
+        return HeadToHead(first, second, times, self.rows[kept], clusters, self.weighted)
 
 
 def head_to_head(data: Data, first: int, second: int) -> HeadToHead:
-    """Pair two players' answers by question, or pick out the games between them."""
+    """Pair two players' answers by question, or pick out the games in which they were opposed."""
     if isinstance(data, Responses):
         sides = [first, second]
         rows = np.flatnonzero(data.trials[sides].all(axis=0))
@@ -49,16 +56,23 @@ def head_to_head(data: Data, first: int, second: int) -> HeadToHead:
         found = HeadToHead(own, other, np.ones(len(rows)), rows, None)
     else:
         found = _games(data, first, second)
-    clusters = None if data.clusters is None else data.clusters[found.rows]
+    clusters: NDArray[Any] | None = None if data.clusters is None else data.clusters[found.rows]
+    if data.weights is not None:
+        # A weight is no count of independent results, so each entry is at least its own cluster.
+        clusters = found.rows if clusters is None else clusters
+        found = replace(found, times=effective_weights(data.weights[found.rows]), weighted=True)
     return replace(found, clusters=clusters).take(found.times > 0)
 
 
 def _games(data: Matches | WinTable, first: int, second: int) -> HeadToHead:
-    rows = np.flatnonzero(np.isin(data.a, (first, second)) & np.isin(data.b, (first, second)))
+    a, b = data.lineups if isinstance(data, Matches) else (data.a[:, None], data.b[:, None])
+    as_a = (a == first).any(axis=1) & (b == second).any(axis=1)
+    rows = np.flatnonzero(as_a | (a == second).any(axis=1) & (b == first).any(axis=1))
     if isinstance(data, Matches):
-        for_a, times = (data.outcome[rows] + 1.0) / 2, np.ones(len(rows))
+        for_a = (data.outcome[rows] + 1.0) / 2 if data.shares is None else data.shares[rows]
+        times = np.ones(len(rows))
     else:
         times = np.column_stack([data.wins_a[rows], data.tied[rows], data.wins_b[rows]]).ravel()
         for_a, rows = np.tile([1, 0.5, 0], len(rows)), rows.repeat(3)
-    own = np.where(data.a[rows] == first, for_a, 1 - for_a)
+    own = np.where(as_a[rows], for_a, 1 - for_a)
     return HeadToHead(own, 1 - own, times, rows, None)

@@ -132,9 +132,11 @@ def _read_only(labels: pd.Categorical) -> pd.Categorical:
 def count_groups(data: Any) -> list[str]:
     """Count the clusters and the categories, for a description."""
     parts = [] if data.clusters is None else [counted(data.clusters.max(initial=-1) + 1, "cluster")]
+    if data.crossed_clusters is not None:
+        parts[0] += f" crossed with {data.crossed_clusters.max() + 1:,}"
     if data.categories is not None:
         parts.append(counted(len(data.categories.categories), "category", "categories"))
-    return parts
+    return parts + ["weighted"] * (data.weights is not None)
 
 
 def label_rows(data: Any, count: int, unit: str) -> None:

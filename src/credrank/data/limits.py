@@ -9,6 +9,7 @@ MAX_PLAYERS = 10_000
 MAX_DENSE_PLAYERS = 3_000
 MAX_CELLS = 100_000_000
 MAX_CATEGORIES = 1_000
+MAX_GRADES = 10  # sizes of win
 # Work on responses takes about so many cells at a time, so that its copies stay small.
 BLOCK_CELLS = 2**21
 # Past this, the games swamp the prior in floating point, and the level cannot be solved for.

@@ -7,21 +7,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 
 from credrank._display import Card, counted
 from credrank.data.labels import (
     ReadOnly,
     as_names,
+    as_numbers,
     as_sides,
     count_groups,
     frozen,
     label_rows,
     set_fields,
 )
-from credrank.data.limits import check_players
+from credrank.data.limits import MAX_GRADES, check_players
+from credrank.data.sampling import weigh_and_cross
 from credrank.data.selection import Selectable
-from credrank.data.win_table import WinTable
+from credrank.data.teams import as_teams, membership, team_names
+from credrank.data.win_table import WinTable, lost_in_counts
 from credrank.errors import InputError
+
+_COLUMNS = "a", "b", "outcome", "grades", "shares", "weights", "dates", "neutral"
+_LABELS = "clusters", "crossed_clusters", "categories"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,19 +42,32 @@ class Matches(Card, Selectable):
     players : tuple of str
         The names, which may include players who never play.
     a, b : ndarray
-        The two sides of each match, as positions in `players`. Side `a` is at home or first.
+        The two sides of each match, as positions in `sides`, which are the players unless there
+        are teams. Side `a` is at home or first. To make teams, give arrays like `lineups`.
+    teams : ndarray of shape (teams, places), or None
+        The players of each team, as positions in `players`; -1 is an empty place.
     outcome : ndarray
         1 where `a` won, 0 for a tie and -1 where `b` won.
+    grades : ndarray or None
+        Where wins come in several sizes, the outcome times the size.
+    shares : ndarray or None
+        For soft votes, the share of the win that went to `a`. The outcome is who had more.
+    weights : ndarray or None
+        How much each match matters, with the largest at 1; None if all matter alike.
     dates : ndarray of datetime64, or None
         When each match was played.
     clusters : ndarray or None
         The cluster of each match, numbered from 0.
+    crossed_clusters : ndarray or None
+        A second clustering that cuts across the first. `clusters` is the coarser one.
     neutral : ndarray of bool, or None
         The matches in which neither side was at home or first.
     covariates : mapping of str to ndarray
         Numeric columns that a fit may use.
     asked_covariates : tuple of str
         Those that were asked for by name. A fit that uses none of them warns.
+    style : tuple of str
+        Those that were made from counts of style. Every fit uses them.
     categories : Categorical or None
         The category of each match.
     metadata : mapping of str to Categorical
@@ -63,11 +83,17 @@ class Matches(Card, Selectable):
     a: NDArray[np.int32]
     b: NDArray[np.int32]
     outcome: NDArray[np.int8]
+    teams: NDArray[np.int32] | None = None
+    grades: NDArray[np.int8] | None = None
+    shares: NDArray[np.float64] | None = None
+    weights: NDArray[np.float64] | None = None
     dates: NDArray[np.datetime64] | None = None
     clusters: NDArray[np.int32] | None = None
+    crossed_clusters: NDArray[np.int32] | None = None
     neutral: NDArray[np.bool_] | None = None
     covariates: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
     asked_covariates: tuple[str, ...] = ()
+    style: tuple[str, ...] = ()
     categories: pd.Categorical | None = None
     metadata: Mapping[str, pd.Categorical] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
@@ -77,10 +103,16 @@ class Matches(Card, Selectable):
         if np.size(self.a) == 0:
             raise InputError("The log has no matches.")
         players = as_names(self.players, None, "player")
-        a, b = as_sides(players, self.a, self.b)
+        if np.ndim(self.a) == 2:
+            teams, a, b = as_teams(players, self.a, self.b)
+        elif self.teams is not None:
+            teams, a, b = as_teams(players, self.teams[self.a], self.teams[self.b])
+        else:
+            teams, a, b = None, *as_sides(players, self.a, self.b)
         check_players(len(players))
-        set_fields(self, players=players, a=a, b=b)
+        set_fields(self, players=players, teams=teams, a=a, b=b)
         label_rows(self, len(a), "match")
+        weigh_and_cross(self, len(a), "match")
         outcome = np.asarray(self.outcome)
         if not ((outcome == 1) | (outcome == 0) | (outcome == -1)).all():
             raise InputError("An outcome must be 1 (a won), 0 (a tie) or -1 (b won).")
@@ -95,9 +127,37 @@ class Matches(Card, Selectable):
             neutral=self._column("neutral", self.neutral, np.bool_),
             covariates=ReadOnly(covariates),
             asked_covariates=tuple(self.asked_covariates),
+            style=tuple(name for name in self.style if name in covariates),
         )
+        set_fields(self, grades=self._checked_grades(), shares=self._checked_shares())
         if self.dates is not None and (undated := np.isnat(self.dates)).any():
             raise InputError(f"The date of match {undated.argmax() + 1:,} is missing.")
+
+    def _checked_grades(self) -> NDArray[np.int8] | None:
+        if self.grades is None:
+            return None
+        if self.shares is not None:
+            raise InputError("A match has a grade or a share, not both.")
+        grades = self._column("grades", as_numbers(self.grades, "Grades"), np.float64)
+        whole = (grades == np.round(grades)) & (np.abs(grades) <= MAX_GRADES)
+        if (bad := ~whole | (np.sign(grades) != self.outcome)).any():
+            raise InputError(
+                f"The grade of match {bad.argmax() + 1:,} is {grades[bad.argmax()]:g}; it must be "
+                f"a whole number from -{MAX_GRADES} to {MAX_GRADES}, with the outcome's sign."
+            )
+        several = len(np.setdiff1d(np.abs(grades), 0)) > 1
+        return frozen(grades, np.int8) if several else None
+
+    def _checked_shares(self) -> NDArray[np.float64] | None:
+        if self.shares is None:
+            return None
+        shares = self._column("shares", as_numbers(self.shares, "Shares"), np.float64)
+        if (bad := (np.abs(shares - 0.5) > 0.5) | (np.sign(shares - 0.5) != self.outcome)).any():
+            raise InputError(
+                f"The share of match {bad.argmax() + 1:,} is {shares[bad.argmax()]:g}; it must lie "
+                "in [0, 1], on the outcome's side of 0.5."
+            )
+        return frozen(shares)
 
     def _column(self, name: str, values: Any, dtype: Any) -> Any:
         if values is None:
@@ -184,19 +244,44 @@ class Matches(Card, Selectable):
     def __len__(self) -> int:
         return len(self.a)
 
+    @property
+    def sides(self) -> tuple[str, ...]:
+        """The names of the teams, or else of the players."""
+        return self.players if self.teams is None else team_names(self.teams, self.players)
+
+    @property
+    def lineups(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """The players of side a and of side b, as (matches, places); -1 is an empty place."""
+        if self.teams is None:
+            return self.a[:, None], self.b[:, None]
+        return self.teams[self.a], self.teams[self.b]
+
     def win_table(self) -> WinTable:
         """Count the wins and ties of each pair, keeping who was at home or first.
+
+        A soft vote is shared between the two sides' wins. With teams, a match counts for every
+        pair of opponents. The table has no grades or weights, and warns of what it lost.
 
         Returns
         -------
         WinTable
         """
+        first, second = self.lineups
         size = len(self.players)
-        keys = (self.a.astype(np.int64) * size + self.b) * 2
-        keys += 1 if self.neutral is None else ~self.neutral
+        match: Any = slice(None)
+        if self.teams is not None:
+            match, own, other = np.nonzero((first >= 0)[:, :, None] & (second >= 0)[:, None])
+            first, second = first[match, own], second[match, other]
+        keys = (first.ravel().astype(np.int64) * size + second.ravel()) * 2
+        keys += 1 if self.neutral is None else ~self.neutral[match]
         rows, keys = pd.factorize(keys, sort=True)
-        counts = np.bincount(rows * 3 + (self.outcome + 1), minlength=3 * len(keys))
-        wins_b, tied, wins_a = counts.reshape(-1, 3).T.astype(np.float64)
+        if self.shares is None:
+            counts = np.bincount(rows * 3 + (self.outcome[match] + 1), minlength=3 * len(keys))
+            wins_b, tied, wins_a = counts.reshape(-1, 3).T.astype(np.float64)
+        else:
+            sums = [np.bincount(rows, each[match]) for each in self._results()]
+            wins_a, tied, wins_b = np.array(sums, np.float64)
+        warnings = (*self.warnings, *lost_in_counts(self._lost_in_counts))
         a, b = np.divmod(keys // 2, size)
         return WinTable(
             players=self.players,
@@ -206,8 +291,8 @@ class Matches(Card, Selectable):
             wins_b=wins_b,
             tied=tied,
             seated=keys % 2 == 1,
-            notes=self.warnings,
-            warnings=self.warnings,
+            notes=warnings,
+            warnings=warnings,
         )
 
     def describe(self) -> str:
@@ -215,13 +300,50 @@ class Matches(Card, Selectable):
         matches = counted(len(self), "match", "matches")
         ties = counted(int((self.outcome == 0).sum()), "tie")
         text = f"{counted(len(self.players), 'player')}, {matches} ({ties})"
-        return ", ".join([text, *count_groups(self)])
+        kinds = {"graded": self.grades, "soft votes": self.shares}
+        parts = [] if self.teams is None else [counted(len(self.teams), "team")]
+        parts += [name for name, column in kinds.items() if column is not None]
+        return ", ".join([text, *parts, *count_groups(self)])
+
+    @property
+    def _members(self) -> sparse.csr_array | None:
+        """With teams, the matrix that adds up each one's players."""
+        return None if self.teams is None else membership(self.teams, len(self.players))
+
+    @property
+    def _lost_in_counts(self) -> list[str]:
+        """What a win table cannot hold."""
+        return [name for name in ("teams", "grades", "weights") if getattr(self, name) is not None]
+
+    def _results(self) -> list[NDArray[np.float64]]:
+        """Return the wins, ties and losses of side a in each match."""
+        if self.shares is not None:
+            return [self.shares, np.zeros(len(self)), 1 - self.shares]
+        return [(self.outcome == each).astype(np.float64) for each in (1, 0, -1)]
+
+    def _per_player(self, for_a: NDArray[Any], for_b: NDArray[Any]) -> NDArray[np.float64]:
+        """Add up what each match gives the players of each side."""
+        totals = np.zeros(len(self.players) + 1)
+        for lineup, amounts in zip(self.lineups, (for_a, for_b), strict=True):
+            for place in lineup.T:
+                totals += np.bincount(place + 1, amounts, len(totals))
+        return totals[1:]
+
+    def _records(self) -> pd.DataFrame:
+        """Return each player's wins, ties and losses, the most wins first."""
+        if self.teams is None:
+            return self.win_table()._records()
+        wins, ties, losses = self._results()
+        columns = {"wins": (wins, losses), "ties": (ties, ties), "losses": (losses, wins)}
+        totals = {name: self._per_player(*amounts) for name, amounts in columns.items()}
+        frame = pd.DataFrame(totals, index=list(self.players)).round().astype(int)
+        return frame.sort_values("wins", ascending=False, kind="stable")
 
     def _take(self, rows: NDArray[np.intp]) -> "Matches":
         """Keep the matches at these positions, and every player."""
         columns = {
             name: getattr(self, name)[rows]
-            for name in ("a", "b", "outcome", "dates", "clusters", "categories", "neutral")
+            for name in (*_COLUMNS, *_LABELS)
             if getattr(self, name) is not None
         }
         covariates = {name: values[rows] for name, values in self.covariates.items()}
@@ -229,4 +351,4 @@ class Matches(Card, Selectable):
         return replace(self, covariates=covariates, metadata=metadata, **columns)
 
     def _card(self) -> tuple[str, pd.DataFrame, Sequence[str]]:
-        return f"Matches: {self.describe()}", self.win_table()._records(), self.notes
+        return f"Matches: {self.describe()}", self._records(), self.notes

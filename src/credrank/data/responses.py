@@ -22,8 +22,9 @@ from credrank.data.labels import (
     set_fields,
 )
 from credrank.data.limits import BLOCK_CELLS, check_tensor
+from credrank.data.sampling import weigh_and_cross
 from credrank.data.selection import Selectable
-from credrank.data.win_table import WinTable, from_dense
+from credrank.data.win_table import WinTable, from_dense, lost_in_counts
 from credrank.errors import InputError, check_choice, check_number
 
 
@@ -46,8 +47,12 @@ class Responses(Card, Selectable):
         For scores on any scale, which of two wins the question.
     tolerance : float or None
         With `better`, the largest difference that is a tie.
+    weights : ndarray or None
+        How much each question matters, with the largest at 1; None if all matter alike.
     clusters : ndarray or None
         The cluster of each question, numbered from 0.
+    crossed_clusters : ndarray or None
+        A second clustering that cuts across the first. `clusters` is the coarser one.
     categories : Categorical or None
         The category of each question.
     metadata : mapping of str to Categorical
@@ -66,7 +71,9 @@ class Responses(Card, Selectable):
     scores: NDArray[np.float64] | None = None
     better: str | None = None
     tolerance: float | None = None
+    weights: NDArray[np.float64] | None = None
     clusters: NDArray[np.int32] | None = None
+    crossed_clusters: NDArray[np.int32] | None = None
     categories: pd.Categorical | None = None
     metadata: Mapping[str, pd.Categorical] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
@@ -81,6 +88,7 @@ class Responses(Card, Selectable):
             questions=as_names(self.questions, questions, "question"),
         )
         label_rows(self, questions, "question")
+        weigh_and_cross(self, questions, "question")
         set_fields(self, tolerance=checked_tolerance(self.better, self.tolerance))
         if self.better and self.scores is None:
             raise InputError(f"Give {flag('out_of')} or {flag('better')}, not both.")
@@ -100,6 +108,7 @@ class Responses(Card, Selectable):
         out_of: ArrayLike | None = None,
         better: str | None = None,
         tolerance: float | None = None,
+        weight: ArrayLike | None = None,
         cluster: ArrayLike | None = None,
         category: ArrayLike | None = None,
     ) -> "Responses":
@@ -118,6 +127,8 @@ class Responses(Card, Selectable):
             Take scores on any scale, or finishing places: the better score wins the question.
         tolerance : float, optional
             With `better`, scores that differ by no more than this are tied.
+        weight : array_like, optional
+            How much each question matters. Only the ratios count.
         cluster : array_like, optional
             A label for each question. Questions that share one are not taken as independent.
         category : array_like, optional
@@ -163,6 +174,7 @@ class Responses(Card, Selectable):
             scores=tensor,
             better=better,
             tolerance=tolerance,
+            weights=None if weight is None else np.asarray(weight),
             clusters=cluster_codes(cluster, values.shape[1], "question"),
             categories=categories,
         )
@@ -246,7 +258,7 @@ class Responses(Card, Selectable):
 
     @property
     def accuracy(self) -> pd.Series:
-        """Each player's mean score over the questions that it answered."""
+        """Each player's mean score over the questions that it answered, by their weights."""
         if self.better:
             raise InputError("Scores on any scale have no accuracy. See mean_scores.")
         return self._means.rename("accuracy")
@@ -254,8 +266,14 @@ class Responses(Card, Selectable):
     @property
     def _means(self) -> pd.Series:
         rows = zip(self.successes, self.trials, strict=True)
-        sums = [(successes / np.maximum(trials, 1)).sum() for successes, trials in rows]
-        return np.array(sums) / self._answered
+        return self._average(successes / np.maximum(trials, 1) for successes, trials in rows)
+
+    def _average(self, rows: Iterable[NDArray[np.float64]]) -> pd.Series:
+        """Average each player's values, which are 0 where it gave no answer."""
+        if (weights := self.weights) is None:
+            return np.array([row.sum() for row in rows]) / self._answered
+        total = pd.Series([weights @ (row > 0) for row in self.trials], self._answered.index)
+        return np.array([weights @ row for row in rows]) / total
 
     @property
     def _standing(self) -> pd.DataFrame:
@@ -265,8 +283,8 @@ class Responses(Card, Selectable):
         # As in the Friedman test, players are ranked by their means, and ties share their ranks.
         won, lost = self._by_size(self.mean_scores[..., None]).records()
         present = self.trials > 0
-        ranks = ((present.sum(axis=0) + 1 + lost - won) / 2).sum(axis=1, where=present)
-        columns = {"mean_score": self._means, "mean_rank": ranks / self._answered}
+        ranks = present * (present.sum(axis=0) + 1 + lost - won) / 2
+        columns = {"mean_score": self._means, "mean_rank": self._average(ranks)}
         return pd.DataFrame(columns).join(self._answered)
 
     @property
@@ -293,9 +311,8 @@ class Responses(Card, Selectable):
                 total += repeats * count
         wins, both_right, both_wrong = counts
         table = from_dense(self.players, wins, both_right + both_wrong, both_wrong)
-        return (
-            replace(table, notes=self.warnings, warnings=self.warnings) if self.warnings else table
-        )
+        warnings = (*self.warnings, *lost_in_counts(["weights"] * (self.weights is not None)))
+        return replace(table, notes=warnings, warnings=warnings) if warnings else table
 
     def describe(self) -> str:
         """Say in a few words how much data there is."""
@@ -314,15 +331,19 @@ class Responses(Card, Selectable):
 
     def _take(self, questions: NDArray[np.intp]) -> "Responses":
         """Keep the questions at these distinct positions."""
+        columns = {
+            name: column[questions]
+            for name in ("weights", "clusters", "crossed_clusters", "categories")
+            if (column := getattr(self, name)) is not None
+        }
         return replace(
             self,
             questions=tuple(self.questions[index] for index in questions),
             successes=self.successes[:, questions],
             trials=self.trials[:, questions],
             scores=None if self.scores is None else self.scores[:, questions],
-            clusters=None if self.clusters is None else self.clusters[questions],
-            categories=None if self.categories is None else self.categories[questions],
             metadata={name: labels[questions] for name, labels in self.metadata.items()},
+            **columns,
         )
 
     def _crossed(self) -> Contests:

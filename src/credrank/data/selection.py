@@ -120,12 +120,17 @@ def _answered(data: Any, kept: _Mask, named: _Mask) -> tuple[_Mask, _Mask, bool]
 
 def _played(data: Any, kept: _Mask, named: _Mask) -> tuple[_Mask, _Mask, bool]:
     """Mark the rows and the players that still have games, and tell if there are any."""
-    kept = kept & named[data.a] & named[data.b]
+    lineups = np.hstack(_lineups(data))
+    kept = kept & np.r_[named, True][lineups].all(axis=1)  # an empty place is the last
     if hasattr(data, "wins_a"):
         kept &= data.wins_a + data.wins_b + data.tied > 0
-    active = np.zeros_like(named)
-    active[data.a[kept]] = active[data.b[kept]] = True
-    return kept, active, bool(kept.any())
+    active = np.zeros(len(named) + 1, bool)
+    active[lineups[kept]] = True
+    return kept, active[:-1], bool(kept.any())
+
+
+def _lineups(data: Any) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    return getattr(data, "lineups", None) or (data.a[:, None], data.b[:, None])
 
 
 def _among(data: Any, chosen: _Mask) -> dict[str, Any]:
@@ -134,8 +139,9 @@ def _among(data: Any, chosen: _Mask) -> dict[str, Any]:
         arrays = {name: getattr(data, name) for name in ("successes", "trials", "scores")}
         fields = {name: each[chosen] for name, each in arrays.items() if each is not None}
     else:
-        position = chosen.cumsum() - 1
-        fields = {"a": position[data.a], "b": position[data.b]}
+        position = np.r_[chosen.cumsum() - 1, -1]
+        sides = (data.a, data.b) if getattr(data, "teams", None) is None else data.lineups
+        fields = {"a": position[sides[0]], "b": position[sides[1]]}
     return fields | {"players": tuple(compress(data.players, chosen))}
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from pandas.api.types import union_categoricals
 
-from credrank._display import Card, counted, listed
+from credrank._display import Card, counted, joined, listed
 from credrank.data.labels import (
     GROUPINGS,
     as_names,
@@ -78,6 +78,8 @@ class WinTable(Card, Selectable):
     metadata: Mapping[str, pd.Categorical] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    weights: ClassVar[None] = None
+    crossed_clusters: ClassVar[None] = None
 
     def __post_init__(self) -> None:
         players = as_names(self.players, None, "player")
@@ -245,7 +247,7 @@ class WinTable(Card, Selectable):
         position = pd.Index(players).get_indexer(pd.Index(other.players))
         columns = ["wins_a", "wins_b", "tied", "seated"]
         columns += [] if self.tied_wrong is None else ["tied_wrong"]
-        joined: dict[str, Any] = {
+        both: dict[str, Any] = {
             name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in columns
         }
         metadata = {
@@ -260,11 +262,11 @@ class WinTable(Card, Selectable):
                     f"same {option}=, or both without it."
                 )
         if self.categories is not None and other.categories is not None:
-            joined["categories"] = union_categoricals([self.categories, other.categories])
+            both["categories"] = union_categoricals([self.categories, other.categories])
         if self.clusters is not None:
             self._check_cluster_names()
             other._check_cluster_names()
-            joined["clusters"] = metadata[CLUSTER_NAMES].codes
+            both["clusters"] = metadata[CLUSTER_NAMES].codes
         return WinTable(
             players=players,
             metadata=metadata,
@@ -272,7 +274,7 @@ class WinTable(Card, Selectable):
             b=np.concatenate([self.b, position[other.b]]),
             notes=tuple(dict.fromkeys(self.notes + other.notes)),
             warnings=tuple(dict.fromkeys(self.warnings + other.warnings)),
-            **joined,
+            **both,
         )
 
     def __radd__(self, other: object) -> "WinTable":
@@ -325,6 +327,12 @@ class WinTable(Card, Selectable):
         }
         frame = pd.DataFrame(totals, index=list(self.players)).round().astype(int)
         return frame.sort_values("wins", ascending=False, kind="stable")
+
+
+def lost_in_counts(lost: Sequence[str]) -> list[str]:
+    """Warn of what a table's source had, and counts cannot hold."""
+    said = f"The win table has lost the {joined(lost)} of the data that it was counted from."
+    return [f"{said} Fit that data itself."] if lost else []
 
 
 def from_dense(

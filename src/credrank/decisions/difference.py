@@ -10,7 +10,15 @@ from numpy.typing import NDArray
 
 from credrank._display import Card, counted, html_card, in_own_units, listed, text_card
 from credrank._options import flag
-from credrank.data import Data, Matches, Responses, WinTable, from_responses, on_any_scale
+from credrank.data import (
+    Data,
+    Matches,
+    Responses,
+    WinTable,
+    from_responses,
+    has_teams,
+    on_any_scale,
+)
 from credrank.data.head_to_head import head_to_head
 from credrank.decisions.breakdown import Breakdown, split
 from credrank.decisions.judging import COLUMNS, FEW_UNITS, interval, tally, units, verdict
@@ -180,19 +188,29 @@ class Diff(Card):
 
     @property
     def _units(self) -> tuple[int, str]:
-        return units(self._pair), self._noun if self._pair.clusters is None else "cluster"
+        return units(self._pair), self._noun if self.data.clusters is None else "cluster"
 
     def _check(self) -> None:
         data, names = self.data, f"{self.baseline!r} and {self.candidate!r}"
         if isinstance(data, WinTable) and from_responses(data):
             raise InputError("A win table has lost the questions. Give diff the responses instead.")
+        if has_teams(data):
+            raise InputError(
+                "In team games, the record of two players is also their partners'. A fit's "
+                "contrast compares them, allowing for who they played with."
+            )
+        if data.crossed_clusters is not None:
+            raise InputError(
+                f"diff allows for one clustering. Give {flag('cluster')} the coarser column alone, "
+                "or use a fit's contrast, which allows for both."
+            )
         if not len(self._pair.rows):
             raise InputError(
                 f"{names} answered no question in common, so nothing can be paired."
                 if isinstance(data, Responses)
                 else f"{names} never met. A fit's contrast compares them through other players."
             )
-        if self._units == (1, "cluster"):
+        if self._pair.clusters is not None and self._units[0] == 1:
             raise InputError(
                 f"The results of {names} lie in one cluster, which cannot show how they vary from "
                 "cluster to cluster."
@@ -231,6 +249,10 @@ class Diff(Card):
                 f"wins, a tie being half. In their own units, the mean scores are "
                 f"{baseline} for the baseline and {candidate} for the candidate."
             )
+        if self._pair.weighted:
+            yield f"The scores follow the weights; the counts of {self._noun}s do not."
+        if isinstance(self.data, Matches) and self.data.grades is not None:
+            yield "A win counts as one, whatever its grade."
         if self.anytime:
             yield (
                 f"The interval and the verdict hold however often you look, if {unit}s come in a "
@@ -273,6 +295,11 @@ class Diff(Card):
             yield f"The two {level} on every question. Check that they are two runs."
         if not isinstance(data, Responses):
             yield from self._uneven_seats(data)
+        if isinstance(data, Matches) and data.style:
+            yield (
+                f"This is the plain record, with no control for {listed(data.style)}. A fit's "
+                "win_rates has that control."
+            )
         if self.anytime and (cause := sorted_by(data, pair)):
             yield (
                 f"The {unit}s look sorted by {cause}. If they were run in that order, those so far "

@@ -29,7 +29,7 @@ def tally(pair: HeadToHead) -> dict[str, float]:
         "difference": candidate - baseline,
         "fixed": round(wins),
         "regressed": round(losses),
-        "questions": round(pair.times.sum()),
+        "questions": round(pair.counts.sum()),
     }
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import cast
+from typing import ClassVar, NamedTuple, cast
 
 import numpy as np
 from scipy import sparse
@@ -11,9 +11,10 @@ from scipy import sparse
 from credrank.data import Responses
 from credrank.data.contests import Contests
 from credrank.data.limits import BLOCK_CELLS, MAX_DENSE_PLAYERS
+from credrank.data.sampling import effective_weights
 from credrank.errors import InputError
 from credrank.inference.tally import Tally
-from credrank.model.design import Design, independent_units
+from credrank.model.design import Design, independent_units, regrouped
 from credrank.model.games import Floats
 from credrank.model.likelihood import Likelihood
 from credrank.model.terms.base import Matrix
@@ -27,6 +28,9 @@ class QuestionClusters:
     contests: Contests
     membership: sparse.csr_array  # (clusters, questions)
     max_weight: float
+    weighted: bool = False
+    crossing: "Crossing | None" = None
+    may_be_paired: ClassVar[bool] = False
 
     @cached_property
     def tally(self) -> Tally:
@@ -74,11 +78,14 @@ class MatchClusters:
     likelihood: Likelihood
     counts: list[sparse.csr_array]  # for each outcome, (clusters, rows)
     max_weight: float = 1.0
+    weighted: bool = False
+    crossing: "Crossing | None" = None
+    may_be_paired: ClassVar[bool] = True
 
     @cached_property
     def tally(self) -> Tally:
         """The sums of the records."""
-        return Tally.of([self.records])
+        return Tally.of([self.records], np.sum([each.sum(axis=1) for each in self.counts], axis=0))
 
     def blocks(self) -> Iterator["MatchClusters"]:
         """Yield all clusters at once, since they are sparse."""
@@ -88,8 +95,7 @@ class MatchClusters:
     def records(self) -> tuple[Matrix, Matrix]:
         """The wins and the losses of each player in each cluster, a tie being half of each."""
         rows = self.likelihood
-        identity = sparse.eye_array(rows.players, format="csr")
-        a, b = identity[rows.a], identity[rows.b]
+        a, b = rows.layout.members[rows.a], rows.layout.members[rows.b]
         for_a, for_b = self._total(rows.family.points), self._total(1 - rows.family.points)
         return for_a @ a + for_b @ b, for_b @ a + for_a @ b
 
@@ -111,19 +117,37 @@ class MatchClusters:
 Clusters = QuestionClusters | MatchClusters
 
 
+class Crossing(NamedTuple):
+    """The same games in a second clustering, and in the cells that the two make."""
+
+    other: Clusters
+    cells: Clusters
+
+
 def clusters_of(design: Design) -> Clusters | None:
     """Return the design's independent units, or None where its games are taken as independent."""
     if not design.corrected:
         return None
     _check_correctable(design)
+    own, other = design.data.clusters, design.data.crossed_clusters
+    if own is None or other is None:
+        return _one_way(design)
+    cells = own.astype(np.int64) * len(other) + other
+    crossing = Crossing(*(_one_way(regrouped(design, labels)) for labels in (other, cells)))
+    return replace(_one_way(design), crossing=crossing)
+
+
+def _one_way(design: Design) -> Clusters:
+    weighted = design.data.weights is not None
     if design.cluster_counts is not None:
-        return MatchClusters(design.likelihood, design.cluster_counts)
+        return MatchClusters(design.likelihood, design.cluster_counts, weighted=weighted)
     data = cast(Responses, design.data)
     questions = np.arange(len(data.questions))
     labels = questions if data.clusters is None else data.clusters
-    membership = sparse.csr_array((np.ones(len(questions)), (labels, questions)))
+    weights = np.ones(len(questions)) if data.weights is None else effective_weights(data.weights)
+    membership = sparse.csr_array((weights, (labels, questions)))
     trials = float(data.trials.sum(dtype=np.float64) / np.count_nonzero(data.trials))
-    return QuestionClusters(design.likelihood, data._crossed(), membership, trials)
+    return QuestionClusters(design.likelihood, data._crossed(), membership, trials, weighted)
 
 
 def _check_correctable(design: Design) -> None:

@@ -18,6 +18,8 @@ from credrank.model.terms.base import Matrix
 
 # The field's average spread counts for this many of a player's own clusters.
 PRIOR_CLUSTERS = 10
+# A sample can miss what happens in so many of its clusters: the rule of three.
+UNSEEN_CLUSTERS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +58,11 @@ def weigh(clusters: Clusters, mode: Floats) -> Weighting:
 
     def raised(factors: Floats) -> Floats:
         """Add to each player's spread so many times that of its games."""
-        games = rows.games * np.maximum(factors[rows.a], factors[rows.b])
+        of_slot = (rows.layout.members * factors).max(axis=1).toarray().ravel()
+        games = rows.games * np.maximum(of_slot[rows.a], of_slot[rows.b])
         return observed + rows.information(mode, games).toarray() if games.any() else observed
 
-    observed = _scatter(clusters, mode) * _small_sample_factor(effective_clusters(clusters))
+    observed = _spread(clusters, mode) * _small_sample_factor(effective_clusters(clusters))
     expected, field = information.diagonal()[: rows.players], average(observed)
     own = observed.diagonal()[: rows.players] / np.where(expected > 0, expected, 1)
     doubt = np.maximum(_few_clusters(clusters), _unseen_upset(clusters)).clip(0, 1)
@@ -67,12 +70,17 @@ def weigh(clusters: Clusters, mode: Floats) -> Weighting:
     toward_field = _pooling(clusters) * (field - own)
 
     factor, floor, cap = average(raised(toward_worst)), _floor(clusters), _cap(clusters)
+    flat = field * cap < 1e-9
+    if clusters.may_be_paired and factor * cap < 1:
+        cautious = np.maximum(toward_worst, _unseen_disagreement(clusters))
+        if (shown := average(raised(cautious))) * cap < 1:
+            toward_worst, factor, cap = cautious, shown, np.inf
     if factor * cap < 1e-9:
         return Weighting(cap, "flat", cap * information)
     weight = min(max(1 / factor, floor), cap)
     held = "cap" if factor * cap < 1 else "floor" if factor * floor > 1 else ""
     spread = weight * raised(np.maximum(toward_worst, toward_field)) / factor
-    return Weighting(weight, "flat" if field * cap < 1e-9 else held, spread)
+    return Weighting(weight, "flat" if flat else held, spread)
 
 
 def reshaping(
@@ -121,7 +129,7 @@ def effective_clusters(clusters: Clusters) -> float:
 
 def widening(corrected: Likelihood, covariance: Floats, independent: Floats) -> float:
     """Return the median ratio of the centred strengths' widths under two covariances."""
-    to_strengths = corrected.layout.slot_map[corrected.active].T.toarray()
+    to_strengths = corrected.layout.player_map[corrected.active].T.toarray()
     centred = to_strengths - to_strengths.mean(axis=1, keepdims=True)
     wide, narrow = (np.sum(centred * (each @ centred), 0) for each in (covariance, independent))
     return float(np.sqrt(np.median(wide / narrow)))
@@ -141,6 +149,16 @@ def _unseen_upset(clusters: Clusters) -> Floats:
     won, lost = wins.total, losses.total
     common = np.where(won >= lost, wins.effective, losses.effective)
     return 1 - np.minimum(won, lost) / np.maximum(np.maximum(won, lost), 1e-300) * common
+
+
+def _unseen_disagreement(clusters: Clusters) -> Floats:
+    """Add a few clusters whose games all go one way, before results may count as paired.
+
+    Games that balance each other, or soft votes, vary less than independent wins. So does a sample
+    that has missed a rare kind of cluster, and only many clusters tell the two apart.
+    """
+    players = exposure(clusters)
+    return UNSEEN_CLUSTERS * players.games_per_cluster / players.clusters
 
 
 def _pooling(clusters: Clusters) -> Floats:
@@ -163,14 +181,18 @@ def _prior_pull(mode: Floats, prior: Floats, information: Floats, flat: Floats) 
 
 
 def _cap(clusters: Clusters) -> float:
-    """Let no game count for more than an independent one."""
+    """Let no game count for more than an independent one, unless the clusters show that it does."""
     return clusters.max_weight
 
 
 def _floor(clusters: Clusters) -> float:
     """Let a cluster be worth at least one of its games, however alike they are."""
     games = clusters.tally.field
-    return float(games.total[0] / games.squares[0])
+    floor = float(games.total[0] / games.squares[0])
+    # Weights may fall on some players far more than on the field.
+    return (
+        min(floor, 1 / exposure(clusters).games_per_cluster.max()) if clusters.weighted else floor
+    )
 
 
 def _small_sample_factor(clusters: float) -> float:
@@ -186,6 +208,16 @@ def _inverse_root(information: Floats) -> Floats:
     values, vectors = np.linalg.eigh(information * np.outer(scale, scale))
     kept = values > 1e-9
     return scale[:, None] * vectors[:, kept] / np.sqrt(values[kept])
+
+
+def _spread(clusters: Clusters, mode: Floats) -> Floats:
+    """Estimate the score's covariance; with crossed clusters, as Cameron, Gelbach and Miller do."""
+    spread = _scatter(clusters, mode)
+    if (crossing := clusters.crossing) is None:
+        return spread
+    spread += _scatter(crossing.other, mode) - _scatter(crossing.cells, mode)
+    values, vectors = np.linalg.eigh(spread)
+    return (vectors * values.clip(0)) @ vectors.T
 
 
 def _scatter(clusters: Clusters, mode: Floats) -> Floats:

@@ -14,6 +14,7 @@ from credrank._display import counted, joined, listed
 from credrank._options import flag
 from credrank.data import Data, Matches, Responses, count_ties, from_responses, has_partial_credit
 from credrank.data.labels import case_clashes
+from credrank.data.teams import inseparable
 from credrank.inference.clusters import clusters_of
 from credrank.inference.correction import effective_clusters, exposure
 from credrank.inference.identification import Identification
@@ -24,6 +25,7 @@ from credrank.model.likelihood import Likelihood
 MAX_R_HAT = 1.01
 MIN_ESS = 400
 FEW_CLUSTERS = 30
+_CLEAR_Z, _NOTABLE_LOG_ODDS = 4, 0.1
 # The advice after poor mixing, and the end of the sentence about divergences.
 FIT_REMEDIES = (
     "Raise draws and tune (--draws, --tune) before relying on this fit.",
@@ -36,13 +38,18 @@ OWN_MODEL_REMEDIES = (
 
 
 def scope(design: Design) -> str:
-    """Say what the intervals speak of."""
+    """Say what the intervals apply to."""
     if not design.corrected:
-        return "The intervals speak of new games like these, each taken as independent."
+        return "The intervals apply to new games like these, each taken as independent."
     count, unit = independent_units(design.data)
     new = "questions" if isinstance(design.data, Responses) else "matches"
-    new = new if unit == "question" else f"clusters of {new}"
-    return f"The intervals speak of new {new} like the {count:,} in the data."
+    new = f"clusters of {new}" if unit == "cluster" else new
+    if (other := design.data.crossed_clusters) is not None:
+        return (
+            f"The intervals apply to new {new} of both kinds, like the {count:,} and the "
+            f"{other.max() + 1:,} in the data."
+        )
+    return f"The intervals apply to new {new} like the {count:,} in the data."
 
 
 def notes(design: Design, correction: str) -> list[str]:
@@ -50,7 +57,13 @@ def notes(design: Design, correction: str) -> list[str]:
     data, sentences = design.data, [scope(design)]
     if design.corrected:
         unit = independent_units(data)[1]
-        sentences.append(f"Games that share a {unit} are not independent. {correction}")
+        cause = f"Games that share a {unit} are not independent."
+        if unit == "game":
+            kind = "Soft" if data.weights is None else "Weighted"
+            cause = f"{kind} results do not vary as plain wins do."
+        sentences.append(f"{cause} {correction}")
+    if isinstance(data, Matches) and data.grades is not None and len(design.family.outcomes) <= 3:
+        sentences.append(f'A win counts as one, whatever its grade, by ties="{design.spec.ties}".')
     if not from_responses(data) and not design.family.counts_ties and (ties := count_ties(data)):
         sentences.append(f'{counted(ties, "tie")} left out, by ties="{design.spec.ties}".')
     return sentences
@@ -90,6 +103,8 @@ def data_warnings(design: Design, identified: Identification) -> Iterator[str]:
             yield f"No games for {listed(names[~rows.active])}: only the prior places them."
         yield from _unidentified(design, identified, names)
         yield from _unbounded(rows, names)
+        yield from _inseparable(design.data, names)
+        yield from _unmodelled_seats(design)
     asked = design.data.asked_covariates if isinstance(design.data, Matches) else ()
     if asked and not design.columns:
         yield (
@@ -138,6 +153,46 @@ def _unbounded(rows: Likelihood, names: NDArray[np.object_]) -> Iterator[str]:
             yield f"{listed(names[single])} {verb} every game, {bound}"
         if (several := alone & (sizes > 1) & (2 * sizes <= rows.active.sum())).any():
             yield f"{listed(names[several])} {verb} every game outside their own circle, {bound}"
+
+
+def _inseparable(data: Data, names: NDArray[np.object_]) -> Iterator[str]:
+    if not isinstance(data, Matches) or data.teams is None:
+        return
+    if found := inseparable(data.teams, len(names)):
+        shown = [joined([repr(name) for name in names[together]]) for together in found[:3]]
+        yield (
+            f"{counted(sum(map(len, found)), 'player')} never played without the same partners, "
+            f"and cannot be told from them: {'; '.join(shown)}{'; ...' * (len(found) > 3)}. The "
+            "games measure their sum, and only the prior divides it."
+        )
+
+
+def _unmodelled_seats(design: Design) -> Iterator[str]:
+    """Look for an advantage of the first side, in the pairs that met both ways round."""
+    data = design.data
+    if from_responses(data) or design.spec.order_effect:
+        return
+    table = data.win_table()
+    size, seated = len(table.players), table.seated
+    pair = np.minimum(table.a, table.b).astype(np.int64) * size + np.maximum(table.a, table.b)
+    cell = 2 * pd.factorize(pair[seated])[0] + (table.a < table.b)[seated]
+    won, lost = (
+        np.bincount(cell, count[seated], 2 * seated.sum()).reshape(-1, 2)
+        for count in (table.wins_a, table.wins_b)
+    )
+    # Cochran, Mantel and Haenszel's test, in which the players' strengths cancel.
+    first, second = (won + lost).T
+    games, of_one = first + second, won[:, 0] + lost[:, 1]
+    usable = games > 1
+    first, second, games, of_one, won = (x[usable] for x in (first, second, games, of_one, won))
+    excess = (won[:, 0] - first * of_one / games).sum()
+    variance = (first * second * of_one * (games - of_one) / (games**2 * (games - 1))).sum()
+    if excess**2 > _CLEAR_Z**2 * variance > 0 and abs(excess) > _NOTABLE_LOG_ODDS * 2 * variance:
+        yield (
+            f"Between the same players, the {'first' if excess > 0 else 'second'} side wins "
+            "clearly more often, and this fit takes that as luck or skill. Allow for home "
+            "advantage or position bias with order_effect=True (--order-effect)."
+        )
 
 
 def _duplicates(data: Data, rows: Likelihood) -> Iterator[str]:

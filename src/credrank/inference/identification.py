@@ -1,18 +1,20 @@
 """Which differences and effects the games determine, and which rest on the prior alone."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
-from scipy.sparse.linalg import splu
+from scipy.sparse.linalg import lsmr, splu
 
 from credrank.model.games import Floats
 from credrank.model.likelihood import Likelihood
 
 # Effects are scaled to a root mean square near 1, so less than this is rounding.
 _ROUNDING = 1e-5
+_EXACT: dict[str, Any] = {"atol": 1e-12, "btol": 1e-12, "maxiter": 5000}
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +50,12 @@ def _confounding(
     effects = rows.effects[:, rows.layout.game_places].toarray()
     if not effects.size:
         return np.zeros(effects.shape[1], bool), np.zeros((rows.players, 0))
-    stand_ins = _match_on_a_forest(rows, effects, components)
-    unexplained = effects - (stand_ins[rows.a] - stand_ins[rows.b])
+    gaps = rows.layout.members[rows.a] - rows.layout.members[rows.b]
+    if rows.layout.has_teams:
+        stand_ins = np.column_stack([lsmr(gaps, each, **_EXACT)[0] for each in effects.T])
+    else:
+        stand_ins = _match_on_a_forest(rows, effects, components)
+    unexplained = effects - gaps @ stand_ins
     sizes, directions = np.linalg.eigh(unexplained.T @ unexplained)
     flat = directions[:, sizes < _ROUNDING**2 * max(sizes.max(), 1)]
     return np.linalg.norm(flat, axis=1) > _ROUNDING, stand_ins @ flat

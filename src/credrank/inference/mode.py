@@ -74,7 +74,7 @@ def variance_from_games(likelihood: Likelihood, strengths: Floats, a: int, b: in
     layout = likelihood.layout
     point = np.zeros(layout.size)
     point[layout.places[layout.strength.name]] = strengths
-    difference = (layout.slot_map[[a]] - layout.slot_map[[b]]).toarray()[0]
+    difference = (layout.player_map[[a]] - layout.player_map[[b]]).toarray()[0]
     flat = {term.name: 1e6 for term in layout.terms}
     return float(difference @ solve(precision_at(likelihood, point, 1.0, flat), difference))
 

@@ -10,6 +10,7 @@ from scipy import linalg, sparse
 from scipy.special import chdtrc, ndtr
 
 from credrank._display import Card, counted
+from credrank.data import Matches
 from credrank.inference.approximation import Approximation
 from credrank.inference.clusters import clusters_of
 from credrank.inference.mode import find_mode
@@ -95,7 +96,11 @@ def check(
     def tail(ordered: Floats, value: Any) -> Any:
         return (len(ordered) - np.searchsorted(ordered, value - 1e-9) + 1) / (len(ordered) + 1)
 
-    names, ahead = np.array(design.data.players, dtype=object), z >= 0
+    data = design.data
+    names, ahead = (
+        np.array(data.sides if isinstance(data, Matches) else data.players, object),
+        z >= 0,
+    )
     a, b = (side[usable] for side in residuals.sides)
     wins, losses = (residuals.by_pair(count)[usable] for count in rows.decisive)
     pairs = pd.DataFrame(
@@ -168,8 +173,8 @@ class _Residuals:
         information = rows.contrasts.T @ (sparse.diags_array(self.curvature) @ rows.contrasts)
         ridge = sparse.diags_array(1e-10 * information.diagonal() + 1e-10)
         self.factor = linalg.cho_factor((information + ridge).toarray(), overwrite_a=True)
-        self.pair, keys = pd.factorize(rows.a.astype(np.int64) * rows.players + rows.b)
-        self.sides = np.divmod(keys, rows.players)
+        self.pair, keys = pd.factorize(rows.a.astype(np.int64) * rows.slots + rows.b)
+        self.sides = np.divmod(keys, rows.slots)
         self.binomial_variance = self.by_pair(self.curvature)
 
     def by_pair(self, values: Floats) -> Floats:

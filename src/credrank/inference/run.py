@@ -23,7 +23,7 @@ from credrank.inference.sampling import sample
 from credrank.model.design import Design, make_design
 from credrank.model.spec import Spec, match_columns, resolve
 
-_NOT_THE_RESULTS = ("notes", "warnings", "metadata", "asked_covariates")
+_NOT_THE_RESULTS = ("notes", "warnings", "metadata", "asked_covariates", "style")
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,11 +33,15 @@ class Tally:
     field: Sums  # of one column
 
     @classmethod
-    def of(cls, records: Iterable[tuple[Matrix, Matrix]]) -> "Tally":
-        """Add up blocks of wins and losses, each of shape (clusters, players)."""
+    def of(cls, records: Iterable[tuple[Matrix, Matrix]], games: Floats | None = None) -> "Tally":
+        """Add up blocks of wins and losses, each of shape (clusters, players).
+
+        Where a game has several winners, give one block, and the `games` of each cluster.
+        """
         count, blocks = 0, []
         for wins, losses in records:
             count += wins.shape[0]
-            amounts = wins, losses, wins + losses, np.asarray(wins.sum(axis=1))[:, None]
+            field = np.asarray(wins.sum(axis=1)) if games is None else games
+            amounts = wins, losses, wins + losses, field[:, None]
             blocks.append([(each.sum(axis=0), (each * each).sum(axis=0)) for each in amounts])
         return cls(count, *(Sums(*np.sum(sums, axis=0)) for sums in zip(*blocks, strict=True)))

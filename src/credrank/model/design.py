@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from credrank._display import listed
-from credrank.data import Data, Matches, Responses, without_categories
+from credrank.data import Data, Matches, Responses, WinTable, has_teams, without_categories
+from credrank.data.sampling import effective_weights
 from credrank.errors import InputError
 from credrank.model.families import FAMILIES, Family
-from credrank.model.games import Floats, Games, add_up, group_rows, results_of
+from credrank.model.games import Floats, Games, add_up, group_rows
 from credrank.model.layout import Layout
 from credrank.model.likelihood import Likelihood
 from credrank.model.spec import Spec, is_corrected, match_columns, wanted_terms
@@ -70,15 +72,22 @@ def make_design(data: Data, spec: Spec, features: pd.DataFrame | None = None) ->
     """Aggregate the data as a resolved spec asks."""
     table = feature_table(features, data.players, spec.features)
     spec = replace(spec, features=tuple(table.columns))
-    family = FAMILIES[spec.ties]()
+    family = FAMILIES[spec.ties].for_data(data)
     terms, own = (
         [kind(data, spec, table) for kind in kinds] for kinds in (wanted_terms(spec), family.terms)
     )
     check_terms(terms, own)
-    layout = Layout(terms, own)
+    if has_teams(data) and data.categories is not None:
+        raise InputError(
+            "Teams cannot be ranked by category, where each player's share of a result is already "
+            "hard to tell. Fit each category by itself, with data.select(categories=)."
+        )
+    layout = Layout(terms, own, data._members if isinstance(data, Matches) else None)
     if data.categories is None or layout.slot_term is None:
         return _aggregate(data, spec, table, layout, family)
-    _refuse_spanning_clusters(data, spec)
+    for clusters in (data.clusters, data.crossed_clusters):
+        if clusters is not None and is_corrected(spec, data):
+            _refuse_spanning(clusters, data.categories)
     shared = Layout([term for term in terms if term is not layout.slot_term], own)
     whole, plain = without_categories(data), replace(spec, category=None)
     flat, parts = _aggregate(whole, plain, table, shared, family), {}
@@ -93,15 +102,30 @@ def part_of(flat: Design, rows: NDArray[np.intp]) -> Design:
     return _aggregate(flat.data._take(rows), flat.spec, flat.features, flat.layout, flat.family)
 
 
+def regrouped(design: Design, clusters: NDArray[np.integer]) -> Design:
+    """Return a design without categories with the same rows, in other clusters."""
+    labels: dict[str, Any] = {"clusters": clusters, "crossed_clusters": None}
+    data = replace(design.data, **labels)
+    return _aggregate(data, design.spec, design.features, design.layout, design.family)
+
+
+def counted_rows(rows: Matches | WinTable, family: Family) -> Floats:
+    """Count the family's outcomes in each row, by the rows' weights."""
+    counts = family.count_rows(rows)
+    return counts if rows.weights is None else counts * effective_weights(rows.weights)
+
+
 def _aggregate(
     data: Data, spec: Spec, features: pd.DataFrame, layout: Layout, family: Family
 ) -> Design:
     corrected, columns = is_corrected(spec, data), match_columns(spec)
     if isinstance(data, Responses) and corrected:
         return Design(data, spec, features, _crossed_trials(data, layout, family))
-    rows = data if isinstance(data, Matches) and (corrected or columns) else data.win_table()
-    clusters = rows.clusters if corrected else None
-    games, counts = Games.of(rows, columns), family.count(*results_of(rows))
+    one_by_one = isinstance(data, Matches) and (corrected or columns or data._lost_in_counts)
+    rows = cast(Matches, data) if one_by_one else data.win_table()
+    games, counts, clusters = Games.of(rows, columns), counted_rows(rows, family), None
+    if corrected:
+        clusters = np.arange(len(games), dtype=np.int32) if rows.clusters is None else rows.clusters
     return Design(data, spec, features, *_merge(layout, family, games, counts, clusters))
 
 
@@ -115,19 +139,16 @@ def _side_by_side(parts: Mapping[int, Design], layout: Layout, family: Family) -
     return Likelihood(layout, family, a, b, np.hstack([each.counts for each in rows]), widened)
 
 
-def _refuse_spanning_clusters(data: Data, spec: Spec) -> None:
-    if data.clusters is None or data.categories is None or not is_corrected(spec, data):
-        return
-    codes, home = data.categories.codes, np.empty(data.clusters.max() + 1, np.intp)
-    home[data.clusters] = codes
-    if (strays := home[data.clusters] != codes).any():
+def _refuse_spanning(clusters: NDArray[np.int32], categories: pd.Categorical) -> None:
+    codes, home = categories.codes, np.empty(clusters.max() + 1, np.intp)
+    home[clusters] = codes
+    if (strays := home[clusters] != codes).any():
         row = int(strays.argmax())
-        names = data.categories[row], data.categories.categories[home[data.clusters[row]]]
+        names = categories[row], categories.categories[home[clusters[row]]]
         raise InputError(
             f"One cluster has results in the categories {listed(names)}. Each category is "
-            f"corrected "
-            "by itself, which would make comparisons across them too sure or too unsure. To take "
-            "a cluster's categories as independent, add the category's column to cluster=."
+            "corrected by itself, which would make comparisons across them too sure or too unsure. "
+            "To take a cluster's categories as independent, add the category's column to cluster=."
         )
 
 
@@ -144,9 +165,14 @@ def independent_units(data: Data) -> tuple[int, str]:
 
 def games_played(design: Design) -> NDArray[np.int64]:
     """Count each player's games of the kinds that the family uses."""
-    table = design.data.win_table()
-    games = design.family.count(*results_of(table)).sum(axis=0)
-    totals = np.bincount(np.r_[table.a, table.b], np.r_[games, games], len(table.players))
+    data = design.data
+    rows = cast(Matches, data) if has_teams(data) else data.win_table()
+    games = design.family.count_rows(rows).sum(axis=0)
+    totals: NDArray[Any]
+    if isinstance(rows, Matches):
+        totals = rows._per_player(games, games)
+    else:
+        totals = np.bincount(np.r_[rows.a, rows.b], np.r_[games, games], len(rows.players))
     return np.ceil(totals - 1e-6).astype(np.int64)
 
 
@@ -168,7 +194,8 @@ def distinct_rows(
 
 
 def _crossed_trials(data: Responses, layout: Layout, family: Family) -> Likelihood:
-    wins = data._crossed().wins()
+    weights = None if data.weights is None else effective_weights(data.weights)
+    wins = data._crossed().wins(weights)
     a, b = np.nonzero(np.triu(wins + wins.T, 1))
     counts = family.count(wins[a, b], np.zeros(len(a)), wins[b, a])
     return Likelihood(layout, family, a, b, counts, sparse.csr_array((len(a), layout.size)))
@@ -185,7 +212,7 @@ def _merge(
     counts = np.where(turned, counts[::-1], counts)
     effects = layout.effect_map(games)
     effects.data[np.repeat(turned, np.diff(effects.indptr))] *= -1
-    row, example = distinct_rows(effects, a.astype(np.int64) * layout.strength.size + b)
+    row, example = distinct_rows(effects, a.astype(np.int64) * layout.slots + b)
     totals = add_up(counts, row, len(example))
     likelihood = Likelihood(layout, family, a[example], b[example], totals, effects[example])
     if clusters is None:

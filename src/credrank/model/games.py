@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 
 from credrank.data import Matches, WinTable
 
@@ -21,6 +22,7 @@ class Games:
     seated: NDArray[np.bool_]  # whether a is at home or first
     covariates: Mapping[str, Floats] = field(default_factory=dict)
     category: NDArray[np.integer] | None = None
+    members: sparse.csr_array | None = None  # (teams, players), where a and b are teams
 
     @classmethod
     def of(cls, rows: Matches | WinTable, columns: Iterable[str] = ()) -> "Games":
@@ -29,9 +31,8 @@ class Games:
         if isinstance(rows, WinTable):
             return cls(rows.a, rows.b, rows.seated, category=category)
         seated = np.ones(len(rows), bool) if rows.neutral is None else ~rows.neutral
-        return cls(
-            rows.a, rows.b, seated, {name: rows.covariates[name] for name in columns}, category
-        )
+        covariates = {name: rows.covariates[name] for name in columns}
+        return cls(rows.a, rows.b, seated, covariates, category, rows._members)
 
     @classmethod
     def by_category(cls, parts: Mapping[int, "Games"]) -> "Games":
@@ -49,7 +50,9 @@ class Games:
         """Keep the games at these positions."""
         covariates = {name: values[rows] for name, values in self.covariates.items()}
         category = None if self.category is None else self.category[rows]
-        return Games(self.a[rows], self.b[rows], self.seated[rows], covariates, category)
+        return Games(
+            self.a[rows], self.b[rows], self.seated[rows], covariates, category, self.members
+        )
 
     def distinct(self) -> tuple["Games", NDArray[np.intp]]:
         """Return the games that differ, and the place of each game among them."""
@@ -62,7 +65,7 @@ def results_of(rows: Matches | WinTable) -> tuple[Floats, Floats, Floats]:
     """Return the wins, ties and losses of side a in each row."""
     if isinstance(rows, WinTable):
         return rows.wins_a, rows.tied, rows.wins_b
-    wins, ties, losses = ((rows.outcome == each).astype(np.float64) for each in (1, 0, -1))
+    wins, ties, losses = rows._results()
     return wins, ties, losses
 
 

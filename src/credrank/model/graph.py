@@ -99,7 +99,7 @@ def add_games(design: Design, strength: Any, values: Mapping[str, Any], weight: 
         name: pm.Data(name, variable.values, dims=variable.dims)
         for name, variable in rows.constant_data().items()
     }
-    lead = strength[data["player_a"]] - strength[data["player_b"]]
+    lead = _side(strength, data["player_a"]) - _side(strength, data["player_b"])
     if slots := design.layout.slot_term:
         deviation, category = values[slots.name], data["game_category"]
         lead = lead + deviation[category, data["player_a"]] - deviation[category, data["player_b"]]
@@ -113,6 +113,12 @@ def add_games(design: Design, strength: Any, values: Mapping[str, Any], weight: 
         for place in np.ndindex(term.shape)
     ]
     return observe_wins(design.family, data["games"], lead, own, wins, weight)
+
+
+def _side(strength: Any, players: Any) -> Any:
+    """Look up a side's strength, or add up its team's, in which -1 is an empty place."""
+    own = strength[players]
+    return own if players.ndim == 1 else (own * (players >= 0)).sum(axis=-1)
 
 
 def _centred(design: Design, strength: Any, values: Mapping[str, Any]) -> Any:

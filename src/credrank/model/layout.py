@@ -17,11 +17,16 @@ class Layout:
     """The terms in order: the strengths first, the family's own parameters last.
 
     The vector holds each value times its units. Its map to a game's lead goes through slots, the
-    distinct sides, which are the players or the players in each category:
-    ``slot[a] - slot[b] + effects``.
+    distinct sides, which are the players, the teams or the players in each category:
+    ``slot[a] - slot[b] + effects``. With teams, `members` marks the players of each slot.
     """
 
-    def __init__(self, terms: Iterable[Term], family_terms: Iterable[Term]) -> None:
+    def __init__(
+        self,
+        terms: Iterable[Term],
+        family_terms: Iterable[Term],
+        members: sparse.csr_array | None = None,
+    ) -> None:
         own = tuple(family_terms)
         self.terms = (*terms, *own)
         self.strength, *self.effects = self.terms
@@ -36,7 +41,9 @@ class Layout:
         self.player_terms = [term for term in self.terms if isinstance(term, PlayerTerm)]
         self.game_terms = [term for term in self.terms if isinstance(term, GameTerm)]
         self.slot_term = next((t for t in self.terms if isinstance(t, SlotTerm)), None)
-        self.slots = (self.slot_term or self.strength).size
+        own_slots = sparse.eye_array((self.slot_term or self.strength).size, format="csr")
+        self.members = own_slots if members is None else members
+        self.has_teams, self.slots = members is not None, self.members.shape[0]
         self.learned = [term for term in self.terms if term.scale is None]
 
     @property
@@ -53,7 +60,7 @@ class Layout:
     def slot_map(self) -> sparse.csr_array:
         """The matrix that takes the vector to the slots' uncentred strengths."""
         if self.slot_term is None:
-            return self.player_map
+            return sparse.csr_array(self.members @ self.player_map)
         own = {self.slot_term.name: sparse.eye_array(self.slots, format="csr")}
         shared = self.player_map[np.arange(self.slots) % self.strength.size]
         return sparse.csr_array(shared + self._side_by_side(own, self.slots))

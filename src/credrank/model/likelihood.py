@@ -25,9 +25,14 @@ class Likelihood:
     effects: sparse.csr_array  # (rows, parameters), from a's side
 
     @property
-    def players(self) -> int:
-        """The number of slots, which are the players unless there are categories."""
+    def slots(self) -> int:
+        """The number of distinct sides, which `a` and `b` are positions among."""
         return self.layout.slots
+
+    @property
+    def players(self) -> int:
+        """The number of players, with a player counted once in each category."""
+        return self.layout.members.shape[1]
 
     @cached_property
     def games(self) -> Floats:
@@ -42,7 +47,7 @@ class Likelihood:
     @cached_property
     def active(self) -> NDArray[np.bool_]:
         """The players that strengths are centred on: those with games, else everyone."""
-        played = np.bincount(np.r_[self.a, self.b], minlength=self.players) > 0
+        played = np.bincount(np.r_[self.a, self.b], minlength=self.slots) @ self.layout.members > 0
         return played if played.any() else ~played
 
     @cached_property
@@ -50,7 +55,8 @@ class Likelihood:
         """The directed graph from each player to those that it beat or tied."""
         forth, back = self.counts[:-1].any(axis=0), self.counts[1:].any(axis=0)
         edges = np.r_[self.a[forth], self.b[back]], np.r_[self.b[forth], self.a[back]]
-        return sparse.coo_array((np.ones(len(edges[0])), edges), (self.players,) * 2)
+        among_slots = sparse.csr_array((np.ones(len(edges[0])), edges), (self.slots,) * 2)
+        return sparse.coo_array(self.layout.members.T @ among_slots @ self.layout.members)
 
     @cached_property
     def contrasts(self) -> sparse.csr_array:

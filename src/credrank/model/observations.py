@@ -8,8 +8,8 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from credrank.data import Matches, Responses
-from credrank.model.design import Design
-from credrank.model.games import Floats, Games, add_up, results_of
+from credrank.model.design import Design, counted_rows
+from credrank.model.games import Floats, Games, add_up
 from credrank.model.terms.base import as_columns
 
 # Past this, a log likelihood for each match and draw takes gigabytes, and PyMC takes minutes.
@@ -41,7 +41,7 @@ class Observations:
             games, counts = Games(pairs.a, pairs.b, np.zeros(len(pairs.a), bool)), pairs.counts
         else:
             rows = data if isinstance(data, Matches) else data.win_table()
-            games, counts = Games.of(rows, design.columns), design.family.count(*results_of(rows))
+            games, counts = Games.of(rows, design.columns), counted_rows(rows, design.family)
         if isinstance(data, Matches) and len(data) <= MOST_SINGLE_MATCHES and not design.corrected:
             dim = "match"
         elif isinstance(data, Matches) or design.cluster_counts is not None:
@@ -70,6 +70,9 @@ class Observations:
             "player_b": (self.dim, self.games.b.astype(np.int32)),
             "games": (self.dim, self._numbers(self.counts.sum(axis=0))),
         }
+        if isinstance(data := self.design.data, Matches) and data.teams is not None:
+            for name, side in (("player_a", self.games.a), ("player_b", self.games.b)):
+                variables[name] = (self.dim, "team_place"), data.teams[side]
         if self.games.category is not None:
             variables["game_category"] = self.dim, self.games.category.astype(np.int32)
         coords: dict[str, Any] = {self.dim: self.labels}

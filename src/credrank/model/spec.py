@@ -112,6 +112,11 @@ def resolve(spec: Spec, data: Data) -> Spec:
     if spec.cluster is not None and not has_clusters(data):
         by = "is for clustered data" if spec.cluster is True else f"clusters by {spec.cluster!r}"
         raise InputError(f"The spec {by}; read the data with cluster=.")
+    if data.weights is not None and spec.dependence == "independent":
+        raise InputError(
+            'With dependence="independent", weights would count as repeated games, and make the '
+            "intervals too narrow. Leave out one of the two."
+        )
     if from_responses(data):
         about_games = any(issubclass(kind, GameTerm) for kind in wanted_terms(spec))
         if spec.ties not in ("auto", "drop") or about_games or match_columns(spec):
@@ -121,8 +126,17 @@ def resolve(spec: Spec, data: Data) -> Spec:
             )
         return replace(spec, ties="drop")
     _check_columns(match_columns(spec), data.covariates if isinstance(data, Matches) else {})
+    if isinstance(data, Matches) and data.shares is not None:
+        if spec.ties not in ("auto", "half"):
+            raise InputError(
+                f'A soft vote is a share of one win and has no ties, so ties="{spec.ties}" cannot '
+                "apply. Leave it out."
+            )
+        return replace(spec, ties="half")
     if spec.ties != "auto":
         return spec
+    if isinstance(data, Matches) and data.grades is not None:
+        return replace(spec, ties="ordinal")
     return replace(spec, ties="davidson" if count_ties(data) else "drop")
 
 
@@ -137,8 +151,10 @@ def match_columns(spec: Spec) -> tuple[str, ...]:
 
 
 def is_corrected(spec: Spec, data: Data) -> bool:
-    """Tell whether the dependence correction applies."""
-    return spec.dependence != "independent" and (isinstance(data, Responses) or has_clusters(data))
+    """Tell whether the data, and not the likelihood, must say how much the results vary."""
+    soft = isinstance(data, Matches) and data.shares is not None
+    grouped = isinstance(data, Responses) or has_clusters(data)
+    return spec.dependence != "independent" and (grouped or soft or data.weights is not None)
 
 
 def has_clusters(data: Data) -> bool:

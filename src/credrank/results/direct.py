@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from credrank.data import Data, Responses
+from credrank.data import Data, Responses, has_teams
 from credrank.data.head_to_head import head_to_head
 from credrank.uncertainty.paired import paired_estimate
 
@@ -19,7 +19,8 @@ def direct_record(data: Data, first: int, second: int, p_field: float) -> dict[s
     pair = head_to_head(data, first, second)
     wins, ties, losses = pair.record
     disagrees = False
-    if wins + losses >= _ENOUGH_GAMES and (pair.clusters is None or pair.clusters.any()):
+    telling = wins + losses >= _ENOUGH_GAMES and not has_teams(data)  # else it is the partners' too
+    if telling and (pair.clusters is None or pair.clusters.any()):
         p_direct = paired_estimate(pair.first, pair.second, pair.times, pair.clusters).p_positive
         disagrees = any(
             (field >= _LEANS and direct <= _LEVEL) or (direct >= _CLEAR and field <= 0.5)

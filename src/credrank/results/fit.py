@@ -17,8 +17,8 @@ from credrank.errors import InputError, check_count, check_number, check_probabi
 from credrank.inference import diagnostics, predictive
 from credrank.inference.inference_data import inference_data
 from credrank.inference.run import Run, repeatable
-from credrank.model.forecast import decisive_chances
-from credrank.model.games import Games
+from credrank.model.forecast import decisive_chances, expected_points
+from credrank.model.games import Floats, Games
 from credrank.model.spec import Spec
 from credrank.model.variables import as_vectors
 from credrank.results import store
@@ -120,8 +120,8 @@ class Fit(Ranking):
         -------
         DataFrame
             mean, sd, hdi_low, hdi_high, r_hat and ess_bulk for those that the model has of
-            scale, category_scale[NAME], order_effect, log_tie_odds, covariate_effect[NAME] and
-            feature_effect[NAME].
+            scale, category_scale[NAME], order_effect, log_tie_odds, log_threshold_step[GRADE],
+            covariate_effect[NAME] and feature_effect[NAME].
             A coefficient is in log-odds per unit of its column.
         """
         prob = check_probability("prob", prob)
@@ -302,6 +302,9 @@ class Fit(Ranking):
         if self._categories is None:
             raise InputError(f"The fit has no categories. Read the data with {flag('category')}.")
         return self._categories
+
+    def _expected_points(self, lead: Floats) -> Floats:
+        return expected_points(self._run.design, self._posterior, lead)
 
     def _share_from_data(self, first: int, second: int, sd: float) -> float:
         strength = self._run.design.layout.strength

@@ -179,7 +179,9 @@ def _with_games(origin: Origin, idata: Any, data: Data) -> Origin:
         if _same_games(Observations.of(design), constants, observed):
             weight = constants["likelihood_weight"].values.item() if weighted else 1.0
             return replace(origin, design=design, likelihood_weight=weight)
-    design = resolved_design(data, Spec(dependence="independent"))
+    design = resolved_design(
+        data, Spec(dependence="independent" if data.weights is None else "auto")
+    )
     return replace(origin, design=design, observed=False)
 
 

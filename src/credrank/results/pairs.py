@@ -5,15 +5,17 @@ from warnings import warn
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from credrank._scale import Scale
-from credrank.data import from_responses
-from credrank.data.labels import find_player
+from credrank.data import from_responses, has_teams
+from credrank.data.labels import as_text, find_player
 from credrank.data.limits import MAX_NEXT_MATCHES
 from credrank.errors import InputError, check_count, check_number, check_probability
 from credrank.inference.mode import variance_from_games
 from credrank.inference.run import repeatable
+from credrank.model.games import Floats
 from credrank.results import direct
 from credrank.results.strengths import Strengths
 from credrank.uncertainty import planning
@@ -58,6 +60,46 @@ class Pairs(Strengths):
         """
         first, second = self._pair(a, b)
         return float(expit(self._strengths[:, first] - self._strengths[:, second]).mean())
+
+    def win_rates(self, baseline: object, *, prob: float = 0.95) -> pd.DataFrame:
+        """Return each player's win rate against a baseline, as judge-based boards publish it.
+
+        It is the expected share of the win in a new, neutral game with every covariate at 0, so
+        it has any control for position and style. A tie is half a win, and a win of any grade a
+        whole one. For responses, and with ``ties="drop"``, only decisive games count. In team
+        games, it is that of a team against the same team with the baseline in the player's place.
+
+        Parameters
+        ----------
+        baseline : str
+            The player to meet.
+        prob : float
+            The HDI's mass.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by player, best first: win_rate, sd, hdi_low and hdi_high, from 0 to 1.
+            `prior_only` marks those that the games cannot compare with the baseline.
+        """
+        prob = check_probability("prob", prob)
+        rates = self._expected_points(self._against(baseline).T).T
+        table = pd.DataFrame(describe(rates, prob), self._index).rename(
+            columns={"mean": "win_rate"}
+        )
+        table["prior_only"] = self._apart_from(baseline)
+        table.attrs = {"prob": prob, "baseline": as_text(baseline)}
+        return table.iloc[self._order]
+
+    def _against(self, baseline: object) -> Floats:
+        return self._strengths - self._strengths[:, [find_player(self.players, baseline)]]
+
+    def _apart_from(self, baseline: object) -> NDArray[np.bool_]:
+        return self._groups != self._groups[find_player(self.players, baseline)]
+
+    def _expected_points(self, lead: Floats) -> Floats:
+        """Take leads, with the draws along the last axis, to side a's share of the win."""
+        return expit(lead)
 
     def contrast(
         self,
@@ -168,6 +210,8 @@ class Pairs(Strengths):
                 "next_matches picks pairs for a log of matches, and with responses every question "
                 "sets each model against all. See data_needed, or credrank.plan for a new model."
             )
+        if has_teams(data):
+            raise InputError("next_matches picks pairs of players, and cannot make up teams.")
         if n > MAX_NEXT_MATCHES:
             raise InputError(
                 f"n is {n:,}; the limit is {MAX_NEXT_MATCHES:,}. Refit between batches."

@@ -343,7 +343,7 @@ class Ranking(Pairs, Card):
             return self._strengths + self._posterior["level"].values.reshape(-1, 1)
         if reference == "mean":
             return self._strengths
-        return self._strengths - self._strengths[:, [find_player(self.players, reference)]]
+        return self._against(reference)
 
     def _reference_name(self, reference: object) -> str:
         if reference is None or reference == "mean":

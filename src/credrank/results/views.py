@@ -69,6 +69,9 @@ class View(Ranking):
         """Refuse: the fit is what is saved."""
         raise InputError("Save the fit itself, and call at or among again once it is loaded.")
 
+    def _expected_points(self, lead: Floats) -> Floats:
+        return self._parent._expected_points(lead)
+
     @property
     def _subject(self) -> str:
         return self._own_subject
@@ -129,6 +132,12 @@ class Among(View):
         # The reference need not be among those kept: a board's anchor is often a retired player.
         return self._parent._relative_to(reference)[:, self._kept]
 
+    def _against(self, baseline: object) -> Floats:
+        return self._parent._against(baseline)[:, self._kept]
+
+    def _apart_from(self, baseline: object) -> NDArray[np.bool_]:
+        return self._parent._apart_from(baseline)[self._kept]
+
     def _reference_name(self, reference: object) -> str:
         name = self._parent._reference_name(reference)
         return "the whole field's mean" if reference == "mean" else name
@@ -164,5 +173,5 @@ def _active_since(data: Data | None, since: Any) -> tuple[str, list[str]]:
         raise InputError("active_since needs a log of matches with dates.")
     moment = date_span("active_since", since)[0]
     recent = data.dates >= moment
-    sides = np.union1d(data.a[recent], data.b[recent])
+    sides = np.flatnonzero(data._per_player(recent, recent))
     return str(moment.astype("M8[D]")), [data.players[side] for side in sides]

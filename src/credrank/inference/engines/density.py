@@ -59,7 +59,7 @@ def pack(design: Design, approximation: Approximation) -> Words:
     context, examples = distinct_rows(rows.effects)
     if not rows.effects.nnz:
         context, examples = context[:0], examples[:0]
-    first_row = np.searchsorted(rows.a, np.arange(rows.players + 1))
+    first_row = np.searchsorted(rows.a, np.arange(rows.slots + 1))
     # Rows without effects that run through the next slots in turn need no look-ups.
     in_turn = rows.b - rows.a == np.arange(len(rows.a)) - first_row[rows.a] + 1
     in_turn &= not rows.effects.nnz
@@ -74,13 +74,13 @@ def pack(design: Design, approximation: Approximation) -> Words:
         _DIRECTIONS: whitening.directions,
         _STRETCHES: whitening.stretches,
         _SHARES: whitening.prior_shares,
-        _LINEAR: rows.family.points @ counts @ rows.contrasts,
+        _LINEAR: rows.family.linear_part @ counts @ rows.contrasts,
         _COUNTS: counts,
         _FAMILY: np.array([_compiled(rows.family.kernel).address, layout.family_places.start]),
         _FIRST_ROW: first_row,
         _OPPONENT: rows.b,
         _CONTEXT: context,
-        _UNBROKEN: np.bincount(rows.a[~in_turn], minlength=rows.players) == 0,
+        _UNBROKEN: np.bincount(rows.a[~in_turn], minlength=rows.slots) == 0,
     }
     for place, matrix in (
         (_MAP, sparse.vstack([layout.slot_map, rows.effects[examples]], format="csr")),

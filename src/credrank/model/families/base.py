@@ -6,7 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from credrank.model.games import Floats
+from credrank.data import Data, Matches, WinTable
+from credrank.model.games import Floats, results_of
 from credrank.model.terms import Term
 
 
@@ -27,15 +28,25 @@ class Family:
         The same likelihood for the compiled engine; see `binary.py`. Without one, PyMC samples.
     """
 
-    outcomes: ClassVar[tuple[str, ...]] = ("a", "tie", "b")
+    outcomes: tuple[str, ...] = ("a", "tie", "b")
     terms: ClassVar[tuple[type[Term], ...]] = ()
     description: ClassVar[str]
-    kernel: ClassVar[Callable[..., float] | None] = None
+    kernel: Callable[..., float] | None = None
+
+    @classmethod
+    def for_data(cls, data: Data) -> "Family":
+        """Return the family, with any outcomes that depend on the data."""
+        return cls()
 
     @property
     def points(self) -> Floats:
         """The share of a win that each outcome gives side a."""
         return np.linspace(1, 0, len(self.outcomes))
+
+    @property
+    def linear_part(self) -> Floats:
+        """How many times the lead each outcome adds to what `kernel` returns."""
+        return self.points
 
     @property
     def counts_ties(self) -> bool:
@@ -46,6 +57,10 @@ class Family:
     def count(self, wins: Floats, ties: Floats, losses: Floats) -> Floats:
         """Return the counts of the family's outcomes: (outcomes, rows)."""
         return np.array([wins, ties, losses])
+
+    def count_rows(self, rows: Matches | WinTable) -> Floats:
+        """Count the outcomes in each match of a log, or in each row of a win table."""
+        return self.count(*results_of(rows))
 
     def decisive(self, counts: Floats) -> tuple[Floats, Floats]:
         """Return the games that side a won, and those that side b won."""
