@@ -79,11 +79,19 @@ def assert_compiled_density_is_the_graphs(fit):
     assert np.ptp(offsets) < 1e-6
 
 
-@pytest.mark.parametrize("term", [*TERMS, *OUTSIDE_TERMS])
-@pytest.mark.parametrize("family", FAMILIES)
+# The ordinal graph is slow to differentiate. Terms reach a family only through the lead, so one
+# case here with clusters, and the last test's without, cover it.
+CASES = [
+    (term, family)
+    for family in FAMILIES
+    for term in (["covariate_effect"] if family == "ordinal" else [*TERMS, *OUTSIDE_TERMS])
+]
+
+
+@pytest.mark.parametrize(("term", "family"), CASES)
 def test_the_compiled_density_and_gradient_are_the_graphs(term, family):
     # Clusters bring the weighted distribution; each family and each term meets both kinds.
-    clustered = ([*TERMS].index(term) + [*FAMILIES].index(family)) % 2
+    clustered = family == "ordinal" or ([*TERMS].index(term) + [*FAMILIES].index(family)) % 2
     fit = cr.fit(log(clustered), ties=family, draws=20, **KEYWORDS.get(term, {"terms": [term]}))
     assert term in fit._run.design.layout.places
     assert_compiled_density_is_the_graphs(fit)
