@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from credrank._display import Card, counted
@@ -171,20 +171,25 @@ class Matches(Card, Selectable):
         cls,
         frame: pd.DataFrame,
         *,
-        a: str | None = None,
-        b: str | None = None,
-        winner: str | None = None,
+        a: str | Sequence[str] | None = None,
+        b: str | Sequence[str] | None = None,
+        winner: str | Sequence[str] | None = None,
         winner_as: str | None = None,
-        loser: str | None = None,
+        outcomes: Mapping[Any, int] | str | None = None,
+        loser: str | Sequence[str] | None = None,
+        share: str | None = None,
         tied: str | None = None,
         score_a: str | None = None,
         score_b: str | None = None,
         date: str | None = None,
         date_format: str | None = None,
         cluster: str | Sequence[str] | None = None,
+        crossed: bool | None = None,
+        weight: str | ArrayLike | None = None,
         category: str | Sequence[str] | None = None,
         neutral: str | None = None,
         covariates: Sequence[str] | None = None,
+        style: str | Sequence[str] | None = None,
         players: Iterable[object] | None = None,
         ignore: Sequence[str] | None = None,
         keep: Sequence[str] | None = None,
@@ -199,15 +204,20 @@ class Matches(Card, Selectable):
         ----------
         frame : DataFrame
             Two sides and a winner, two sides and their scores, or a winner and a loser.
-        a, b : str, optional
-            The columns of the two sides. Side `a` is at home or first.
-        winner : str, optional
+        a, b : str or list of str, optional
+            The columns of the two sides. Side `a` is at home or first. Several make a team.
+        winner : str or list of str, optional
             The column of the winner's name or of the side that won: model_a/model_b/tie,
-            left/right, H/D/A, 1/0/0.5 or 1-0. Any other value is an error, never a tie.
+            left/right, H/D/A, 1/0/0.5, 1-0 or A>>B. Any other value is an error, never a tie.
         winner_as : {"names", "sides", "columns"}, optional
             How to read `winner` where that is in doubt, as in `credrank.read`.
-        loser : str, optional
-            The column of losers, in a log with no sides. All its matches are neutral.
+        outcomes : mapping, optional
+            The grade of each label in `winner`: positive where `a` won, and 0 for a tie.
+        loser : str or list of str, optional
+            The column of losers, in a log with no sides. All its matches are neutral. Several
+            columns here and in `winner` make teams.
+        share : str, optional
+            The column of soft votes: the share of the win that went to `a`, from 0 to 1.
         tied : str, optional
             A column that marks ties, by true/false or by words such as "draw".
         score_a, score_b : str, optional
@@ -216,12 +226,18 @@ class Matches(Card, Selectable):
             The column of dates, and its `strptime` format where the spelling is ambiguous.
         cluster : str or list of str, optional
             A column, such as the prompt, that groups matches which are not independent.
+        crossed : bool, optional
+            Whether two `cluster` columns each group the matches, instead of being joined.
+        weight : str or array_like, optional
+            How much each match matters. Only the ratios count.
         category : str or list of str, optional
             The column of each match's category, such as a subject or a language.
         neutral : str, optional
             A true/false column that marks matches with no home side.
         covariates : list of str, optional
             Numeric columns that a fit may use; by default all that have no other role.
+        style : str or list of str, optional
+            Counts that every fit holds equal: "tokens" reads `tokens_a` and `tokens_b`.
         players : iterable, optional
             Every player, in the order to keep, including any who never play; by default in order
             of first appearance.

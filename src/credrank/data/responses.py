@@ -195,6 +195,8 @@ class Responses(Card, Selectable):
         tolerance: float | None = None,
         missing: str | None = None,
         cluster: str | Sequence[str] | None = None,
+        crossed: bool | None = None,
+        weight: str | Mapping[str, float] | ArrayLike | None = None,
         category: str | Sequence[str] | None = None,
         players: Iterable[object] | None = None,
         ignore: Sequence[str] | None = None,
@@ -231,6 +233,10 @@ class Responses(Card, Selectable):
             Whether an absent answer is left out or counts as wrong.
         cluster : str or list of str, optional
             A column that groups questions which are not independent.
+        crossed : bool, optional
+            Whether two `cluster` columns each group the questions, instead of being joined.
+        weight : str, mapping or array_like, optional
+            How much each question matters. Only the ratios count.
         category : str or list of str, optional
             The column of each question's category, such as a subject or a language.
         players : iterable, optional

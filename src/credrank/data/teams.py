@@ -1,6 +1,7 @@
 """Sides of several players."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -28,26 +29,34 @@ def as_teams(
     both = np.hstack([first, second])
     if both.dtype.kind not in "iu" or both.min() < NOBODY or both.max() >= len(players):
         raise InputError(f"Line-ups must be positions from 0 to {len(players) - 1} in players.")
-    sizes = (first >= 0).sum(axis=1), (second >= 0).sum(axis=1)
-    if (uneven := (sizes[0] != sizes[1]) | (sizes[0] == 0)).any():
-        row = int(uneven.argmax())
-        raise InputError(
-            f"Row {row + 1:,} sets {counted(sizes[0][row], 'player')} against {sizes[1][row]}. "
-            "Both sides need the same number: strengths are measured from the field's mean, so "
-            "their sum cannot say what one more player is worth."
-        )
-    both.sort(axis=1)
-    if (twice := (both[:, 1:] == both[:, :-1]) & (both[:, 1:] >= 0)).any():
-        row, place = np.argwhere(twice)[0]
-        player = both[row, place]
-        where = "on both sides" if player in first[row] and player in second[row] else "twice"
-        raise InputError(f"Row {row + 1:,}: {players[player]!r} plays {where}.")
-    lineups = np.sort(np.vstack([first, second]), axis=1)[:, ::-1][:, : sizes[0].max()]
+    check_lineups(players, first, second, lambda row: f"Row {row + 1:,}")
+    largest = (first >= 0).sum(axis=1).max()
+    lineups = np.sort(np.vstack([first, second]), axis=1)[:, ::-1][:, :largest]
     if lineups.shape[1] == 1:
         return None, *as_sides(players, *lineups.reshape(2, -1))
     teams, places = np.unique(lineups, axis=0, return_inverse=True)
     own, other = places.reshape(2, -1)
     return frozen(teams, np.int32), frozen(own, np.int32), frozen(other, np.int32)
+
+
+def check_lineups(
+    players: Sequence[str], first: NDArray[Any], second: NDArray[Any], name: Callable[[int], str]
+) -> None:
+    """Refuse uneven sides, and a player who is in a match twice. `name` writes a row's place."""
+    sizes = (first >= 0).sum(axis=1), (second >= 0).sum(axis=1)
+    if (uneven := (sizes[0] != sizes[1]) | (sizes[0] == 0)).any():
+        row = int(uneven.argmax())
+        raise InputError(
+            f"{name(row)} sets {counted(sizes[0][row], 'player')} against {sizes[1][row]}. "
+            "Both sides need the same number: strengths are measured from the field's mean, so "
+            "their sum cannot say what one more player is worth."
+        )
+    both = np.sort(np.hstack([first, second]), axis=1)
+    if (twice := (both[:, 1:] == both[:, :-1]) & (both[:, 1:] >= 0)).any():
+        row, place = np.argwhere(twice)[0]
+        player = both[row, place]
+        where = "on both sides" if player in first[row] and player in second[row] else "twice"
+        raise InputError(f"{name(row)}: {players[player]!r} plays {where}.")
 
 
 def membership(teams: NDArray[np.integer], players: int) -> sparse.csr_array:

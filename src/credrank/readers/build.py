@@ -16,9 +16,10 @@ from credrank.readers.rows import (
     MATCHES,
     METADATA,
     RESPONSES,
+    STYLE,
     Caution,
     Rows,
-    number_names,
+    number_sides,
 )
 from credrank.readers.tensor import response_fields
 
@@ -57,7 +58,7 @@ def checked_notes(
 
 def _pair_fields(rows: Rows, options: Options) -> dict[str, Any]:
     values = rows.values
-    players, (a, b) = number_names([values["a"], values["b"]], options.get("players"))
+    players, a, b = number_sides(values, options.get("players"))
     fields = {
         "players": players,
         "a": a,
@@ -72,11 +73,15 @@ def _pair_fields(rows: Rows, options: Options) -> dict[str, Any]:
         if "cluster" in values:
             fields["metadata"] = rows.named(METADATA) | {CLUSTER_NAMES: values["cluster"]}
         return fields | counts | {"seated": np.logical_not(values.get("neutral", False))}
-    covariates = rows.named(COVARIATE)
+    covariates, style, grades = rows.named(COVARIATE), rows.named(STYLE), values["outcome"]
     return fields | {
-        "outcome": values["outcome"],
+        "outcome": np.sign(grades),
+        "grades": grades if np.abs(grades).max() > 1 else None,
+        "shares": values.get("share"),
+        "weights": values.get("weight"),
+        "style": tuple(style),
         "dates": values.get("date"),
         "neutral": values.get("neutral"),
-        "covariates": covariates,
+        "covariates": covariates | style,
         "asked_covariates": tuple(covariates) if "covariates" in options else (),
     }

@@ -29,7 +29,7 @@ from credrank.readers.tables.ties import spare_results, winner_scores
 if TYPE_CHECKING:
     from narwhals.stable.v2 import Expr, LazyFrame
 
-OF_SINGLE_MATCHES = {"covariates", "date", "date_format"}
+OF_SINGLE_MATCHES = {"covariates", "date", "date_format", "share", "style"}
 MAX_GROUPS = 20_000_000
 _GLANCE = 10_000
 

@@ -1,6 +1,7 @@
 """What the data classes' own constructors need in order to read a pandas frame."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -53,7 +54,10 @@ def _read(
 ) -> Any:
     table = frame_table(frame)
     return read_with(
-        lambda options: cls(**data_fields(reader(table, options), options)), keywords, frame
+        partial(reader, table),
+        keywords,
+        frame,
+        lambda rows, options: cls(**data_fields(rows, options)),
     )
 
 

@@ -15,8 +15,15 @@ from credrank.data.categories import usable_categories
 from credrank.data.labels import GROUPINGS, as_text, set_fields
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
-from credrank.readers.rows import joint_names
-from credrank.readers.suggestions import category_note, suggest_category
+from credrank.readers.rows import joint_names, not_in_counts
+from credrank.readers.suggestions import category_note, suggest_category, weight_note
+
+_JOINED = (
+    "The cluster columns cut across each other, yet only results that agree in all of them were "
+    "taken as one cluster, so the intervals may be far too narrow. To allow for each column give "
+    f"{flag('crossed', True)}. If one column's labels merely start again within the other, give "
+    "crossed=False (--no-crossed)."
+)
 
 
 def names_columns(grouping: object) -> bool:
@@ -50,12 +57,55 @@ def with_groupings(data: Data, asked: Options, passed: Container[str]) -> Data:
         for option, grouping in asked.items()
         if option not in passed or getattr(data, GROUPINGS[option]) is None
     }
+    if "clusters" in fields and data.crossed_clusters is not None:
+        fields["crossed_clusters"] = None
     if "category" in asked:
         labels = fields.get("categories", data.categories)
         fields["categories"] = usable_categories(labels, *_size(data))
         followed = set(map(category_note, data.metadata))
         fields["notes"] = [note for note in data.notes if note not in followed]
     return replace(data, **fields) if fields else data
+
+
+def with_crossing(data: Data, cluster: Any, crossed: bool | None) -> Data:
+    """Let two cluster columns each group the results, or warn where joining them hides that."""
+    keys = _known(data, cluster) if names_columns(cluster) else []
+    keys = keys if all(keys) else []
+    if cluster is not None and _JOINED in data.warnings:
+        data = _without(data, _JOINED)
+    if crossed:
+        if isinstance(data, WinTable):
+            raise not_in_counts("crossed clusters")
+        if len(set(keys)) != 2:
+            raise InputError(
+                f"{flag('crossed', True)} needs two columns, as in "
+                f"{flag('cluster', ['prompt', 'judge'])}."
+            )
+        one, other = (data.metadata[key].codes for key in dict.fromkeys(keys))
+        return replace(data, clusters=one, crossed_clusters=other)
+    if crossed is None and keys[1:] and data.clusters is not None:
+        # Nested columns have as many combinations as the finest of them has values.
+        finest = max(len(pd.unique(data.metadata[key].codes)) for key in keys)
+        if data.clusters.max() + 1 > finest:
+            return replace(data, notes=(*data.notes, _JOINED), warnings=(*data.warnings, _JOINED))
+    return data
+
+
+def with_weights(data: Data, weight: Any) -> Data:
+    """Apply a `weight=` that no reader's column gave."""
+    if isinstance(data, WinTable):
+        raise not_in_counts("weights")
+    labels = Column("weight", pd.Series(labels_of(data, weight, "weight")))
+    data = replace(data, weights=labels.numbers("a weight", percent_of=1))
+    return _without(data, weight_note(weight)) if isinstance(weight, str) else data
+
+
+def _without(data: Data, note: str) -> Data:
+    """Take back a warning that the user has followed."""
+    notes, warnings = (
+        [each for each in own if each != note] for own in (data.notes, data.warnings)
+    )
+    return replace(data, notes=tuple(notes), warnings=tuple(warnings))
 
 
 def with_suggestion(data: Data, cluster: Any) -> Data:
@@ -99,19 +149,24 @@ def _keys(data: Data, grouping: Any, count: int, option: str) -> list[str]:
     """Return the keys of the metadata that are named, or none where labels are given instead."""
     if not names_columns(grouping):
         return []
-    known = {name.casefold(): name for name in data.metadata} | {n: n for n in data.metadata}
-    one = isinstance(grouping, str)
-    asked = ([grouping] if grouping in known else grouping.split(",")) if one else grouping
-    keys = [known.get(str(name), known.get(str(name).strip().casefold(), "")) for name in asked]
-    if all(keys):
+    if all(keys := _known(data, grouping)):
         return keys
-    if not one and len(keys) == count:
+    if not isinstance(grouping, str) and len(keys) == count:
         return []
+    asked = grouping.split(",") if isinstance(grouping, str) else grouping
     have = f"It has {listed(data.metadata, 20)}." if data.metadata else "It has none."
     raise InputError(
         f"The data has no metadata {listed(asked)} for {flag(option)}. {have} Name a column while "
         f"reading the file, or add a table of the questions' labels with {flag('metadata')}."
     )
+
+
+def _known(data: Data, names: Any) -> list[str]:
+    """Find each name among the keys of the metadata, or leave it empty."""
+    known = {name.casefold(): name for name in data.metadata} | {n: n for n in data.metadata}
+    if isinstance(names, str):
+        names = [names] if names in known else names.split(",")
+    return [known.get(str(name), known.get(str(name).strip().casefold(), "")) for name in names]
 
 
 def _by_question(questions: tuple[str, ...], grouping: Any) -> list[object] | None:

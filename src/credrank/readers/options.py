@@ -61,6 +61,16 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
             "Groups questions or matches that are not independent, and is never guessed: a column, "
             "a key of the metadata, a harness's 'task', or in Python each question's label.",
         ),
+        "crossed": (
+            Value("bool", {"action": argparse.BooleanOptionalAction}),
+            "Two cluster columns, such as the prompt and the judge, each group the results. By "
+            "default a cluster is a combination of their values.",
+        ),
+        "weight": (
+            Value("str, mapping, function or array_like", _COLUMN.parsed),
+            "How much each match or question matters, given as for cluster. Only the ratios "
+            "count: weights are no counts of games.",
+        ),
         "category": (
             Value("str, list of str, mapping, function or array_like", _JOINED.parsed),
             "The subject or kind of each question or match, given as for cluster. A fit or a diff "
@@ -118,21 +128,36 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
         ),
     },
     "matches": {
-        "a": (_COLUMN, "The home or first side."),
-        "b": (_COLUMN, "The away or second side."),
-        "winner": (_COLUMN, "The winner's name or side: model_a/model_b/tie, H/D/A, 1/0/0.5, 1-0."),
+        "a": (_JOINED, "The home or first side. Several columns make a team."),
+        "b": (_JOINED, "The away or second side."),
+        "winner": (
+            _JOINED,
+            "The winner's name or side: model_a/model_b/tie, H/D/A, 1/0/0.5, 1-0, A>>B. Beside "
+            "loser, several columns make a team.",
+        ),
+        "outcomes": (
+            Value("mapping or str", {"metavar": "LABEL=N,LABEL=N"}),
+            "The grade of each label in the winner column, such as 2 for a clear win of side a, 0 "
+            "for a tie and -1 for a narrow win of side b.",
+        ),
         "winner_as": (
             _one_of(*WINNER_AS),
             "What the winner column holds, where that is in doubt: names, sides (in 3-1, side a's "
             "score is first), or scores in the order of the columns.",
         ),
-        "loser": (_COLUMN, "The loser, in a log with no sides. All its matches are neutral."),
+        "loser": (_JOINED, "The loser, in a log with no sides. All its matches are neutral."),
+        "share": (_COLUMN, "A soft vote: side a's share of the win, from 0 to 1."),
         "score_a": (_COLUMN, "The score of side a. The higher score wins."),
         "score_b": (_COLUMN, "The score of side b."),
         "date": (_COLUMN, "When the match was played."),
         "date_format": (_text("FORMAT"), "The dates' spelling, such as %d/%m/%Y."),
         "neutral": (_COLUMN, "True where no side was at home."),
         "covariates": (_COLUMNS, "Numeric columns for the fit, which uses those that it is given."),
+        "style": (
+            _NAMES,
+            "Counts to hold equal between the sides: 'tokens' reads tokens_a and tokens_b, and "
+            "every fit adjusts for (a - b) / (a + b).",
+        ),
         "wins_a": (_COLUMN, "Counts the wins of side a."),
         "wins_b": (_COLUMN, "Counts the wins of side b."),
         "tied": (_COLUMN, "Counts the ties, or marks them in a match log."),

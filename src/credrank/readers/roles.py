@@ -38,6 +38,7 @@ _USUAL = {
         "winnerid res",
     ),
     "loser": ("loser losername losingteam", "loserid"),
+    "share": ("share sharea",),
     "tied": ("tied ties tie draws draw drawn isdraw istie istied winnertie tij",),
     "count": ("count counts freq frequency", "n wins"),
     "date": ("date matchdate gamedate", "datetime timestamp tstamp playedat"),
@@ -62,9 +63,10 @@ _USUAL_PAIRS = {
         "player1wins/player2wins",
     ),
 }
-ANY_LAYOUT = frozenset({"players", "ignore", "keep", "drop_missing", *GROUPINGS})
-_LIST_OPTIONS = frozenset({"player", "question", *GROUPINGS, "covariates", "ignore"})
-_COLUMN_OPTIONS = _LIST_OPTIONS | set(_USUAL) | {role for pair in _USUAL_PAIRS for role in pair}
+ANY_LAYOUT = frozenset({"players", "ignore", "keep", "drop_missing", "weight", *GROUPINGS})
+_JOINED = frozenset({"player", "question", *GROUPINGS})
+_LIST_OPTIONS = _JOINED | {"a", "b", "winner", "loser", "covariates", "ignore"}
+_COLUMN_OPTIONS = _LIST_OPTIONS.union(_USUAL, *_USUAL_PAIRS, ["weight"])
 _KNOWN = frozenset(
     name
     for groups in (*_USUAL.values(), *_USUAL_PAIRS.values())
@@ -150,7 +152,7 @@ class Roles:
     def pair_candidates(self, first: str, second: str) -> list[tuple[str, str]]:
         """Return the pairs of columns that could play two roles that go together."""
         if first in self.options or second in self.options:
-            if first not in self.options or second not in self.options:
+            if not self.named(first) or not self.named(second):
                 raise InputError(f"Give {flag(first)} and {flag(second)} together.")
             return [(self._named[first][0], self._named[second][0])]
         free = [(plain(name), name) for name in self.free + self.grouping]
@@ -170,7 +172,7 @@ class Roles:
         found = self.candidates(role)
         if len(found) > 1 and role not in self.options:
             self._refuse_twins(found)
-            joined = f", or join them with {flag(role, found)}" if role in _LIST_OPTIONS else ""
+            joined = f", or join them with {flag(role, found)}" if role in _JOINED else ""
             raise InputError(
                 f"The {role} column could be any of {listed(found)}. "
                 f"Choose one, as in {flag(role, found[0])}{joined}."
@@ -178,8 +180,8 @@ class Roles:
         return self.take(role, found)
 
     def find_groupings(self) -> None:
-        """Settle the columns of the clusters and the categories, which only options give."""
-        for role in GROUPINGS:
+        """Settle the columns of the clusters, categories and weights, which only options give."""
+        for role in (*GROUPINGS, "weight"):
             self.find(role)
 
     def require(self, role: str) -> list[str]:
@@ -199,8 +201,8 @@ class Roles:
                 f"{flag(first, found[0][0])} and {flag(second, found[0][1])}."
             )
         for one, other in found:
-            self.take(first, [one])
-            self.take(second, [other])
+            self.take(first, self.named(first) or [one])
+            self.take(second, self.named(second) or [other])
         return bool(found)
 
     def listing(self) -> str:

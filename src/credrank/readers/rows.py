@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from credrank._display import counted, listed
 from credrank._options import flag
-from credrank.data.labels import as_names, spelling
+from credrank.data.labels import GROUPINGS, as_names, spelling
 from credrank.data.limits import USUAL_CAUSE
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
@@ -18,7 +18,9 @@ from credrank.readers.formats.table import Table
 
 RESPONSES, MATCHES, COUNTS = "responses", "matches", "pair counts"
 # The prefixes, among the values of `Rows`, of the columns that keep their own names.
-COVARIATE, METADATA = "covariate ", "metadata "
+COVARIATE, STYLE, METADATA, PARTNER = "covariate ", "style ", "metadata ", "partner "
+# The options that say something of each question or match, and the field that each fills.
+LABELS = {**GROUPINGS, "weight": "weights"}
 
 
 class Caution(str):
@@ -89,18 +91,38 @@ def one_name(name: str, rows: int) -> pd.Categorical:
 def number_names(
     columns: Sequence[pd.Categorical], declared: Iterable[object] | None = None
 ) -> tuple[tuple[str, ...], list[NDArray[np.integer]]]:
-    """Give names one numbering: as declared, or else by first appearance, row by row."""
+    """Give names one numbering: as declared, or else by first appearance. A gap stays -1."""
     names = columns[0].categories.append([column.categories for column in columns[1:]]).unique()
     small = np.min_scalar_type(-len(names) - 1)
-    codes = [names.get_indexer(column.categories).astype(small)[column.codes] for column in columns]
-    seen = names[pd.unique(np.column_stack(codes).ravel())]
+    codes = [
+        np.append(names.get_indexer(column.categories), -1).astype(small)[column.codes]
+        for column in columns
+    ]
+    firsts = pd.unique(np.column_stack(codes).ravel())
+    seen = names[firsts[firsts >= 0]]
     order = seen if declared is None else _declared(declared, seen)
     if len(strangers := seen.difference(order, sort=False)):
         raise InputError(
             f"{flag('players')} must list every player in the data; it lacks {listed(strangers)}."
         )
-    position = order.get_indexer(names).astype(np.int32)
+    position = np.append(order.get_indexer(names), -1).astype(np.int32)
     return tuple(order), [position[column] for column in codes]
+
+
+def number_sides(
+    values: Mapping[str, Any], declared: Iterable[object] | None = None
+) -> tuple[tuple[str, ...], NDArray[Any], NDArray[Any]]:
+    """Return the players and both sides: a position for each row or, with partners, a line-up."""
+    first, second = (
+        [values[key] for key in values if key == side or key.startswith(PARTNER + side)]
+        for side in "ab"
+    )
+    players, codes = number_names(first + second, declared)
+    if len(codes) == 2:
+        return players, codes[0], codes[1]
+    lineups = np.full((2, max(len(first), len(second)), len(codes[0])), -1, np.int32)
+    lineups[0, : len(first)], lineups[1, : len(second)] = codes[: len(first)], codes[len(first) :]
+    return players, lineups[0].T, lineups[1].T
 
 
 def _declared(names: Iterable[object], seen: pd.Index) -> pd.Index:
@@ -128,12 +150,20 @@ class Rows:
         return len(next(iter(self.values.values())))
 
     def named(self, prefix: str) -> dict[str, Any]:
-        """Return the covariates or the metadata, by the names of their columns."""
+        """Return the values that have this prefix, by the names of their columns."""
         return {
             name.removeprefix(prefix): column
             for name, column in self.values.items()
             if name.startswith(prefix)
         }
+
+
+def not_in_counts(what: str) -> InputError:
+    """Make the error for something that only single matches can hold."""
+    return InputError(
+        f"Counts of wins cannot hold {what}. Give one match in each row; a lazy frame is counted "
+        "by its engine, so collect it first."
+    )
 
 
 def refuse_ids(table: Table, names: Iterable[str], limit: int) -> None:

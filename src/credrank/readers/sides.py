@@ -14,13 +14,13 @@ from credrank._display import listed
 from credrank._files import note_input
 from credrank._options import Options, flag, given, refuse_others
 from credrank.data import Data, Responses
-from credrank.data.labels import GROUPINGS, find_player
+from credrank.data.labels import find_player
 from credrank.errors import InputError
 from credrank.readers.files import find_files
 from credrank.readers.formats.table import frame_table
 from credrank.readers.harnesses import are_logs, log_rows
 from credrank.readers.merge import merge_rows
-from credrank.readers.rows import METADATA, RESPONSES, Caution, Rows, number_names
+from credrank.readers.rows import LABELS, METADATA, RESPONSES, Caution, Rows, number_sides
 from credrank.readers.source import parse, read_with
 from credrank.readers.tables.layouts import table_rows
 
@@ -69,7 +69,7 @@ def _parsed(source: Any, options: Options) -> Rows | Data:
     if isinstance(source, Data):
         refuse_others(
             options,
-            {"missing", "better", "tolerance", *GROUPINGS} if isinstance(source, Responses) else (),
+            {"missing", "better", "tolerance", *LABELS} if isinstance(source, Responses) else (),
             "data that is already built",
         )
         return _as_rows(source) if isinstance(source, Responses) else source
@@ -158,7 +158,7 @@ def _is_scores(source: Any) -> bool:
 def _alike(parts: list[Rows]) -> list[Rows]:
     """Let one side's labels serve both, and drop trial ids, which a diff does not pair."""
     keys = {key for part in parts for key in part.values}
-    keys = {key for key in keys if key.startswith(METADATA) or key in GROUPINGS}
+    keys = {key for key in keys if key.startswith(METADATA) or key in (*LABELS, "crossed")}
     trials = all("trial" in part.values for part in parts)
     return [
         replace(
@@ -173,8 +173,9 @@ def _alike(parts: list[Rows]) -> list[Rows]:
 def _players(parsed: Rows | Data) -> Sequence[str]:
     if not isinstance(parsed, Rows):
         return parsed.players
-    roles = ["player"] if parsed.kind == RESPONSES else ["a", "b"]
-    return number_names([parsed.values[role] for role in roles])[0]
+    if parsed.kind == RESPONSES:
+        return list(parsed.values["player"].unique())
+    return number_sides(parsed.values)[0]
 
 
 def _choose_both(players: Sequence[str], picks: Sequence[object]) -> dict[str, str]:
@@ -215,7 +216,7 @@ def _as_rows(data: Responses) -> Rows:
         scores = {"score": data.scores[player, question, trial]}
     order = np.argsort(question, kind="stable")
     labels = {METADATA + name: each for name, each in data.metadata.items()}
-    for option, name in GROUPINGS.items():
+    for option, name in (LABELS | {"crossed": "crossed_clusters"}).items():
         if getattr(data, name) is not None:
             labels[option] = pd.Categorical(getattr(data, name))
     values = {

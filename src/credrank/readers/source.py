@@ -14,7 +14,6 @@ import pandas as pd
 from credrank._files import note_input
 from credrank._options import Options, given, refuse_others
 from credrank.data import Data, Matches, Responses, WinTable
-from credrank.data.labels import GROUPINGS
 from credrank.data.responses import checked_tolerance
 from credrank.errors import InputError, check_choice
 from credrank.readers import files, formats
@@ -25,16 +24,18 @@ from credrank.readers.formats.text import reading
 from credrank.readers.grouping import (
     is_among,
     names_columns,
+    with_crossing,
     with_groupings,
     with_metadata,
     with_suggestion,
+    with_weights,
 )
 from credrank.readers.harnesses import are_logs, log_rows
 from credrank.readers.lazy import lazy_frames, lazy_rows, refuse_row_labels
 from credrank.readers.merge import merge_rows
 from credrank.readers.naming import player_names
 from credrank.readers.options import LAYOUTS, with_read_options
-from credrank.readers.rows import Rows
+from credrank.readers.rows import LABELS, Rows
 from credrank.readers.side_tables import read_metadata
 from credrank.readers.tables.layouts import table_rows
 from credrank.readers.tensor import missing_as_wrong
@@ -54,9 +55,9 @@ def read(source: Any, **keywords: Any) -> Responses | Matches | WinTable:
         A CSV, TSV, JSON, JSON Lines or PGN file (also gzipped); a Parquet, Excel, .npy or .npz
         file; the logs of an evaluation harness; or a folder of any of these. Several files or
         frames are merged by name. An array has the shape (players, questions[, trials]). Data
-        that is already built is returned as it is, or with the clusters or categories asked for.
-        The matches in a lazy DuckDB, Polars, Ibis or Spark frame are counted by its engine, and
-        give a win table.
+        that is already built is returned as it is, or with the clusters, categories or weights
+        asked for. The matches in a lazy DuckDB, Polars, Ibis or Spark frame are counted by its
+        engine, and give a win table.
     {options}
 
     Returns
@@ -76,7 +77,12 @@ def read(source: Any, **keywords: Any) -> Responses | Matches | WinTable:
     return read_with(partial(parse, source), keywords, source)
 
 
-def read_with(parser: Callable[[Options], Rows | Data], keywords: Options, source: object) -> Data:
+def read_with(
+    parser: Callable[[Options], Rows | Data],
+    keywords: Options,
+    source: object,
+    builder: Callable[[Rows, Options], Data] = build,
+) -> Data:
     """Check the options, build what the parser makes of them, and add metadata and groupings."""
     options = given(**keywords)
     check_choice("layout", options.get("layout"), (*LAYOUTS, None))
@@ -84,8 +90,11 @@ def read_with(parser: Callable[[Options], Rows | Data], keywords: Options, sourc
     if isinstance(players := options.get("players"), Iterable) and not isinstance(players, str):
         options["players"] = list(players)
     metadata = read_metadata(options.pop("metadata")) if "metadata" in options else {}
-    asked = {option: options[option] for option in GROUPINGS if option in options}
-    # A reader applies only the groupings that its own columns give.
+    options.pop("crossed", None)
+    asked = {option: options[option] for option in LABELS if option in options}
+    if not isinstance(asked.get("weight", ""), str) and names_columns(asked["weight"]):
+        asked["weight"] = pd.Series(list(asked["weight"])).to_numpy()
+    # A reader applies only the labels that its own columns give.
     for option, grouping in asked.items():
         if isinstance(source, Data) or not names_columns(grouping) or is_among(grouping, metadata):
             del options[option]
@@ -93,10 +102,15 @@ def read_with(parser: Callable[[Options], Rows | Data], keywords: Options, sourc
         if not names_columns(grouping):
             refuse_row_labels(source, options, option)
     parsed = parser(options)
-    data = build(parsed, options) if isinstance(parsed, Rows) else parsed
+    data = builder(parsed, options) if isinstance(parsed, Rows) else parsed
     if metadata:
         data = with_metadata(data, metadata)
+    weight = asked.pop("weight", None)
     data = with_groupings(data, asked, options)
+    data = with_crossing(data, asked.get("cluster"), keywords.get("crossed"))
+    weighed = "weight" in options and isinstance(parsed, Rows) and "weight" in parsed.values
+    if weight is not None and not weighed:
+        data = with_weights(data, weight)
     return data if isinstance(source, Data) else with_suggestion(data, asked.get("cluster"))
 
 

@@ -1,4 +1,4 @@
-"""Pointing out a label that could be the category. It is never taken unasked."""
+"""Pointing out a label that could be the category or the weight. It is never taken unasked."""
 
 from collections.abc import Iterable, Mapping
 
@@ -26,6 +26,14 @@ def likely_categories(names: Iterable[str]) -> list[str]:
 def category_note(name: str) -> str:
     """Write the suggestion."""
     return f"For a result in each {name!r} as well as overall, give {flag('category', name)}."
+
+
+def weight_note(name: str) -> str:
+    """Write the warning about a column of weights."""
+    return (
+        f"Column {name!r} is not used. To weigh the results by it give {flag('weight', name)}, and "
+        f"otherwise {flag('ignore', [name])}."
+    )
 
 
 def suggest_category(columns: Mapping[str, pd.Categorical]) -> list[str]:

@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 from credrank._display import counted, listed
 from credrank._options import Options, flag
 from credrank.data import Responses
-from credrank.data.labels import GROUPINGS
 from credrank.data.limits import check_tensor
 from credrank.errors import InputError, check_choice, check_number
 from credrank.readers.grouping import is_among
 from credrank.readers.options import MISSING
-from credrank.readers.rows import METADATA, Caution, Rows, number_names
+from credrank.readers.rows import LABELS, METADATA, Caution, Rows, number_names
 
 _UNEVEN = 0.02
 
@@ -188,18 +187,22 @@ def _turns(cell: NDArray[np.integer]) -> NDArray[np.int32]:
 def _question_labels(
     rows: Rows, options: Options, question: NDArray[np.integer], questions: tuple[str, ...]
 ) -> dict[str, Any]:
-    """Return the clusters, the categories, and the metadata that has one label per question."""
+    """Return the clusters, categories and weights, and the metadata with one label per question."""
     fields: dict[str, Any] = {"metadata": {}}
-    for option, name in GROUPINGS.items():
+    for option, name in (LABELS | {"crossed": "crossed_clusters"}).items():
         if option in rows.values:
             fields[name], clash = _per_question(rows.values[option], question, questions, name)
+            if clash and option == "weight":
+                raise InputError(f"{clash} A weight belongs to a question, for every player alike.")
             if clash:
                 raise InputError(
                     f"{clash} If question ids start again in each {option}, name both columns in "
                     f"{flag('question')}."
                 )
+    if "weights" in fields:
+        fields["weights"] = np.asarray(fields["weights"], np.float64)
     for key, labels in rows.named(METADATA).items():
-        asked = [name for each, name in GROUPINGS.items() if is_among(options.get(each, ()), [key])]
+        asked = [name for each, name in LABELS.items() if is_among(options.get(each, ()), [key])]
         kept, clash = _per_question(labels, question, questions, next(iter(asked), ""))
         if not clash:
             fields["metadata"][key] = kept
@@ -218,5 +221,6 @@ def _per_question(
     if not (differs := (codes[question] != labels.codes) & given).any():
         return kept, ""
     row = int(differs.argmax())
-    both = f"{labels[row]!r} and {kept[question[row]]!r}"
-    return kept, f"Question {questions[question[row]]!r} is in two {what}, {both}."
+    both = f"{str(labels[row])!r} and {str(kept[question[row]])!r}"
+    verb = "has" if what == "weights" else "is in"
+    return kept, f"Question {questions[question[row]]!r} {verb} two {what}, {both}."

@@ -152,11 +152,11 @@ class Column:
                     "a thousands separator.",
                 )
 
-    def counts(self) -> NDArray[np.float64]:
+    def counts(self, what: str = "count") -> NDArray[np.float64]:
         """Read the cells as numbers that are not negative, NaN where missing."""
-        self.refuse_thousands(",.")
-        counts = self.numbers("a count")
-        self.refuse(counts < 0, "but a count cannot be negative.")
+        self.refuse_thousands(",." if what == "count" else ",")
+        counts = self.numbers(f"a {what}", percent_of=None if what == "count" else 1)
+        self.refuse(counts < 0, f"but a {what} cannot be negative.")
         return counts
 
     def truths(self) -> NDArray[np.bool_]:

@@ -8,12 +8,11 @@ from typing import Any
 
 from credrank._display import listed
 from credrank._options import Options, refuse_others
-from credrank.data.labels import GROUPINGS
 from credrank.errors import InputError
 from credrank.readers.formats.text import reading
 from credrank.readers.harnesses.responses import run_rows
 from credrank.readers.harnesses.runs import Harness, Run, grouped
-from credrank.readers.rows import Caution, Rows
+from credrank.readers.rows import LABELS, Caution, Rows
 
 HARNESSES: list[Harness] = [
     import_module(f"{__name__}.{module}").HARNESS
@@ -38,7 +37,7 @@ _OPTIONS = {
     "keep",
     "max_score",
     "missing",
-    *GROUPINGS,
+    *LABELS,
 }
 _HEAD_BYTES = 2048
 

@@ -13,7 +13,7 @@ from credrank.data.labels import GROUPINGS
 from credrank.errors import InputError, check_choice
 from credrank.readers.formats.table import Table
 from credrank.readers.roles import Roles
-from credrank.readers.rows import COUNTS, METADATA, Caution, Rows, number_names
+from credrank.readers.rows import COUNTS, METADATA, Caution, Rows, not_in_counts, number_names
 from credrank.readers.tables.matches import PAIR_OPTIONS, find_result, read_results, read_sides
 
 COUNT_OPTIONS = PAIR_OPTIONS | {"a", "b", "wins_a", "wins_b", "tied", "mirrored"}
@@ -22,7 +22,7 @@ _RATE = re.compile(r"%|pct|percent|(?<![a-z])(win)?(rate|share)|prob", re.IGNORE
 
 def has_wins(roles: Roles) -> bool:
     """Tell whether each row counts the wins of both sides."""
-    one_result = roles.options.keys() & {"winner", "loser", "score_a", "score_b", "count"}
+    one_result = roles.options.keys() & {"winner", "loser", "score_a", "score_b", "share", "count"}
     return not one_result and bool(roles.pair_candidates("wins_a", "wins_b"))
 
 
@@ -79,6 +79,10 @@ def count_rows(table: Table, options: Options) -> Rows:
 
 def as_counts(matches: Rows, times: NDArray[np.float64] | float) -> Rows:
     """Turn matches that were each played some times into counts."""
+    if np.abs(matches.values["outcome"]).max() > 1:
+        raise not_in_counts("grades")
+    if "share" in matches.values:
+        raise not_in_counts("shares")
     values: dict[str, Any] = {
         role: matches.values[role]
         for role in ("a", "b", "neutral", *GROUPINGS)

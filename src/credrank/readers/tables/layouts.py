@@ -70,7 +70,10 @@ def has_results(roles: Roles) -> bool:
     if winner and roles.candidates("loser"):
         return True
     return bool(roles.pair_candidates("a", "b")) and bool(
-        winner or roles.pair_candidates("score_a", "score_b") or has_wins(roles)
+        winner
+        or roles.pair_candidates("score_a", "score_b")
+        or has_wins(roles)
+        or roles.candidates("share")
     )
 
 
@@ -105,5 +108,6 @@ def _recognise(table: Table, options: Options) -> str:
         f"The layout is not recognised. {roles.listing()} For responses name {flag('player')}, "
         f"{flag('question')} and {flag('score')}, or in a wide table only the one that labels the "
         f"rows, or {flag('question', 'index')} if each row is a question and no column does. "
-        f"For matches name {flag('a')}, {flag('b')} and {flag('winner')}."
+        f"For matches name {flag('a')}, {flag('b')} and {flag('winner')}, or {flag('winner')} and "
+        f"{flag('loser')}; several columns make a team."
     )

@@ -75,6 +75,9 @@ def read_labels(
     gaps = {name: columns[name].blank() for name in needed}
     columns = complete_rows(columns, gaps, roles.options.get("drop_missing", False), notes)
     labels = {role: joint_names([columns[n] for n in names]) for role, names in naming.items()}
+    for name in roles.named("weight"):
+        columns[name].refuse(columns[name].missing(), "but a weight is needed.")
+        labels["weight"] = pd.Categorical(columns[name].counts("weight"))
     return labels | as_metadata(spare, columns[needed[0]].cells.index), columns
 
 

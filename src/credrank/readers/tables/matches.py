@@ -1,6 +1,7 @@
 """A table with one match in each row."""
 
 import re
+from typing import Any
 
 import numpy as np
 
@@ -12,11 +13,13 @@ from credrank.readers.formats.cells import NO_RESULT, TRUTH_WORDS, Column
 from credrank.readers.formats.table import Table
 from credrank.readers.roles import ANY_LAYOUT, Roles, plain
 from credrank.readers.rows import (
+    COUNTS,
     COVARIATE,
     MATCHES,
     Rows,
     complete_rows,
     joint_names,
+    not_in_counts,
     refuse_ids,
 )
 from credrank.readers.tables.dates import read_dates
@@ -26,16 +29,19 @@ from credrank.readers.tables.spare import (
     suggest_cluster,
     unused_weights,
 )
+from credrank.readers.tables.style import find_style, read_style
+from credrank.readers.tables.teams import read_players, unused_partners
 from credrank.readers.tables.ties import find_ties, read_ties, refuse_level_scores, ties_note
 from credrank.readers.tables.winners import no_winner, read_winners
 
 PAIR_OPTIONS = ANY_LAYOUT | {"neutral"}
 _RESULTS = {
     "loser": {"winner", "loser", "tied"},
-    "winner": {"a", "b", "winner", "winner_as", "tied"},
+    "winner": {"a", "b", "winner", "winner_as", "outcomes", "tied"},
+    "share": {"a", "b", "share"},
     "score_a": {"a", "b", "score_a", "score_b", "tied"},
 }
-_DETAILS = {"date", "date_format", "covariates"}
+_DETAILS = {"date", "date_format", "covariates", "style"}
 MATCH_OPTIONS = PAIR_OPTIONS.union(_DETAILS, *_RESULTS.values())
 
 
@@ -46,9 +52,11 @@ def match_rows(table: Table, options: Options, *, keep_numeric: list[str] | None
     if not roles.find("date") and "date_format" in options:
         roles.require("date")
     covariates = roles.find("covariates")
+    style = find_style(roles)
     if keep_numeric and "covariates" not in options:
         covariates = [name for name in roles.free if name in keep_numeric]
     rows, columns = read_results(table, roles, result, "a match log")
+    rows.values |= read_style(style, columns)
     if "date" in roles.chosen:
         date = columns[roles.chosen["date"][0]]
         rows.values["date"] = read_dates(date, options.get("date_format"), rows.notes)
@@ -69,7 +77,7 @@ def match_rows(table: Table, options: Options, *, keep_numeric: list[str] | None
 def find_result(table: Table, roles: Roles, more_options: set[str], layout: str) -> str:
     """Settle the columns that say who won, and return the role that marks their form."""
     options = roles.options
-    scored = "score_a" in options or "score_b" in options
+    scored = options.keys() & {"score_a", "score_b", "share"}
     sided = "loser" not in options and roles.find_pair("a", "b")
     if not sided and roles.candidates("loser"):
         result, form = "loser", "a winner and a loser"
@@ -78,25 +86,32 @@ def find_result(table: Table, roles: Roles, more_options: set[str], layout: str)
     elif not sided:
         raise InputError(
             f"Found no columns for the two sides. Name them with {flag('a')} and {flag('b')}, "
-            f"or with {flag('winner')} and {flag('loser')}. {roles.listing()}"
+            f"or with {flag('winner')} and {flag('loser')}; several columns make a team. "
+            f"{roles.listing()}"
         )
     elif not scored and not _is_one_hot(roles) and roles.find("winner"):
         result, form = "winner", "two sides and a winner"
-    elif roles.find_pair("score_a", "score_b"):
+        if roles.chosen["winner"][1:]:
+            raise InputError(f"Beside two sides, {flag('winner')} takes the name of one column.")
+    elif "share" not in options and roles.find_pair("score_a", "score_b"):
         result, form = "score_a", "two scores"
+    elif roles.find("share"):
+        result, form = "share", "soft votes"
     else:
         raise InputError(
             f"Found no column that says who won. Name it with {flag('winner')}, or give "
-            f"{flag('score_a')} and {flag('score_b')}, or for counts {flag('wins_a')} and "
-            f"{flag('wins_b')}. {roles.listing()}"
+            f"{flag('score_a')} and {flag('score_b')}, for soft votes {flag('share')}, or for "
+            f"counts {flag('wins_a')} and {flag('wins_b')}. {roles.listing()}"
         )
     shared = PAIR_OPTIONS - {"neutral"} if result == "loser" else PAIR_OPTIONS
     refuse_others(options, shared | more_options | _RESULTS[result], f"{layout} with {form}")
     if result != "loser":
         roles.find("neutral")
-    if result != "score_a":
+    if result in ("winner", "loser"):
         find_ties(table, roles)
-    elif "tied" in options or re.search("win|won", plain(roles.chosen["score_a"][0])):
+    elif result == "score_a" and (
+        "tied" in options or re.search("win|won", plain(roles.chosen["score_a"][0]))
+    ):
         roles.find("tied")
     return result
 
@@ -130,6 +145,10 @@ def read_results(
             )
         rows.values["outcome"] = np.zeros(len(tied), dtype=np.int8)
         rows.values["outcome"][rest] = read_winners(winner, sides, names, roles, rows.notes)
+    elif result == "share":
+        share = of["share"].numbers(percent_of=1)
+        of["share"].refuse((share < 0) | (share > 1), "but a share must lie in [0, 1].")
+        rows.values |= {"share": share, "outcome": np.sign(share - 0.5).astype(np.int8)}
     else:
         for role in ("score_a", "score_b"):
             of[role].refuse_thousands(",")
@@ -143,7 +162,7 @@ def read_results(
             )
     if "tied" in of:
         rows.notes.append(ties_note(of["tied"], tied))
-    elif result != "score_a":
+    elif "winner" in of:
         refuse_level_scores(table, roles, of["winner"])
     return rows, columns
 
@@ -153,6 +172,10 @@ def read_sides(
 ) -> tuple[Rows, dict[str, Column]]:
     """Load the chosen columns, keep the complete rows and read who played."""
     roles.find_groupings()
+    partners = roles.chosen[first][1:] + roles.chosen[second][1:]
+    lost = [*(["teams"] if partners else []), *filter(roles.chosen.get, ("share", "weight"))]
+    if lost and (table.grouped or layout == COUNTS):
+        raise not_in_counts(lost[0].removesuffix("s") + "s")
     notes = [*table.notes, roles.sentence(layout), *unused_weights(roles.free)]
     refuse_ids(table, roles.chosen[first] + roles.chosen[second], MAX_PLAYERS)
     needed = [name for names in roles.chosen.values() for name in names]
@@ -162,11 +185,11 @@ def read_sides(
         notes.append("If the table lists each match once for each side, keep only one of the two.")
     gaps = {}
     for role, names in roles.chosen.items():
-        for name in names:
+        for name in names[: 1 if role in (first, second) else None]:
             if role in (first, second, *GROUPINGS):
                 gaps[name] = columns[name].blank()
             elif role == "winner":
-                gaps[name] = no_winner(columns[name], a, b)
+                gaps[name] = no_winner(columns[name], a, b, roles)
                 if "tied" in roles.chosen:
                     gaps[name] &= ~read_ties(columns[roles.chosen["tied"][0]])
             elif role not in ("covariates", "neutral", "tied") or (
@@ -175,15 +198,15 @@ def read_sides(
                 gaps[name] = columns[name].missing(NO_RESULT)
     drop = roles.options.get("drop_missing", False)
     columns = complete_rows(columns, gaps, drop, notes, roles.chosen.get("date", []))
-    a, b = columns[a.name], columns[b.name]
-    values = {"a": a.names(), "b": b.names()}
-    as_a = values["a"].categories.get_indexer(values["b"].categories).astype(np.int32)
-    if (same := as_a[values["b"].codes] == values["a"].codes).any():
-        row = int(same.argmax())
-        raise InputError(f"{a.place(row)}: {values['a'][row]!r} plays against itself.")
+    sides = [[columns[name] for name in roles.chosen[role]] for role in (first, second)]
+    values: dict[str, Any] = read_players(*sides)
+    for name in roles.named("weight"):
+        values["weight"] = columns[name].counts("weight")
     if "neutral" in roles.chosen:
         values["neutral"] = columns[roles.chosen["neutral"][0]].truths()
     for role in GROUPINGS:
         if role in roles.chosen:
             values[role] = joint_names([columns[name] for name in roles.chosen[role]])
-    return Rows(MATCHES, values | as_metadata(spare, a.cells.index), notes), columns
+    values |= as_metadata(spare, columns[a.name].cells.index)
+    notes += unused_partners(roles, (first, second), values)
+    return Rows(MATCHES, values, notes), columns

@@ -5,11 +5,10 @@ from dataclasses import replace
 import pandas as pd
 
 from credrank._options import Options, flag, refuse_others
-from credrank.data.labels import GROUPINGS
 from credrank.errors import InputError
 from credrank.readers.formats.table import Table, frame_table
 from credrank.readers.roles import is_usual_for
-from credrank.readers.rows import Rows
+from credrank.readers.rows import LABELS, Rows
 from credrank.readers.tables.long import LONG_OPTIONS, long_rows
 
 
@@ -53,6 +52,6 @@ def py_irt_rows(table: Table, options: Options) -> Rows:
             frame[name] = table.load([name])[name].labels()[places]
     flat = replace(frame_table(frame), places=places)
     note = "Read as py-irt responses: a record for each subject_id."
-    own = {name: value for name, value in options.items() if name not in GROUPINGS}
+    own = {name: value for name, value in options.items() if name not in LABELS}
     read = long_rows(flat, roles | own)
     return replace(read, notes=[note, *read.notes[1:]])

@@ -17,6 +17,7 @@ from credrank.readers.formats.cells import Column
 from credrank.readers.formats.table import Table
 from credrank.readers.roles import Roles, is_usual_for, plain
 from credrank.readers.rows import METADATA, Caution
+from credrank.readers.suggestions import weight_note
 
 _GLANCE, _SAMPLE, _LONG_TEXT = 100, 10_000, 200
 _WEIGHT = re.compile(
@@ -94,10 +95,7 @@ def unused_weights(names: Sequence[str]) -> Iterator[str]:
     """Warn of a column that says how much each row should count."""
     for name in names:
         if _WEIGHT.fullmatch(plain(name)):
-            yield Caution(
-                f"Column {name!r} is not used: every row counts the same. If that is right, give "
-                f"{flag('ignore', [name])}."
-            )
+            yield Caution(weight_note(name))
 
 
 def suggest_cluster(table: Table, roles: Roles) -> Iterator[str]:

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 
 from credrank._display import counted, listed
 from credrank._options import Options, flag, refuse_others
-from credrank.data.labels import GROUPINGS, as_names
+from credrank.data.labels import as_names
 from credrank.data.limits import check_tensor
 from credrank.errors import InputError
 from credrank.readers.formats.cells import MISSING_WORDS, Column
 from credrank.readers.formats.table import Table, stack
 from credrank.readers.names import vouched_for
 from credrank.readers.roles import Roles
-from credrank.readers.rows import METADATA, RESPONSES, Caution, Rows
+from credrank.readers.rows import LABELS, METADATA, RESPONSES, Caution, Rows
 from credrank.readers.tables.long import LONG_OPTIONS, read_labels
 from credrank.readers.tables.margins import data_rows
 from credrank.readers.tables.scores import SCALES, SCORE_WORDS, read_scores
@@ -40,7 +40,7 @@ def wide_rows(table: Table, options: Options) -> Rows:
     roles = Roles(table.columns, options)
     by_player = "question" not in options and bool(roles.candidates("player"))
     down, across = ("player", "question") if by_player else ("question", "player")
-    allowed = LONG_OPTIONS - {"score", across} - (set(GROUPINGS) if by_player else set())
+    allowed = LONG_OPTIONS - {"score", across} - (set(LABELS) if by_player else set())
     refuse_others(options, allowed, f"a wide table with a row for each {down}")
     if not roles.find(down):
         label = _likely_labels(table, options)

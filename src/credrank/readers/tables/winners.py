@@ -14,8 +14,9 @@ from credrank.errors import InputError, check_choice
 from credrank.readers.formats.cells import MISSING_WORDS, NO_RESULT, Column
 from credrank.readers.options import WINNER_AS
 from credrank.readers.roles import Roles, plain
+from credrank.readers.tables.grades import ARENA_HARD, label_key, stated_grades
 
-_UNKNOWN = 2
+_UNKNOWN = 127
 _TIES = frozenset(
     {"tie", "tied", "draw", "drawn", "equal", "tiebothbad", "bothbad", "tiebothgood", "bothgood"}
 )
@@ -31,12 +32,15 @@ _CHESS = {"1-0": 1, "0-1": -1, "1/2-1/2": 0, "½-½": 0, "0.5-0.5": 0, "1/2": 0,
 _SCORELINE = re.compile(r"(\d+) ?[-:\N{EN DASH}] ?(\d+)")
 
 
-def no_winner(winner: Column, a: Column, b: Column) -> NDArray[np.bool_]:
-    """Mark the rows with no result. 'NA' is one unless a player has that name."""
+def no_winner(winner: Column, a: Column, b: Column, roles: Roles) -> NDArray[np.bool_]:
+    """Mark the rows with no result. 'NA' is one unless a player or a grade has that name."""
+    labels = stated_grades(roles.options["outcomes"]) if "outcomes" in roles.options else {}
     words = (MISSING_WORDS | NO_RESULT) - {
         text.casefold() for side in (a, b) for text in side.texts
     } | {""}
-    return winner.spread([text.casefold() in words for text in winner.texts])
+    return winner.spread(
+        [text.casefold() in words and label_key(text) not in labels for text in winner.texts]
+    )
 
 
 def read_winners(
@@ -46,7 +50,9 @@ def read_winners(
     roles: Roles,
     notes: list[str],
 ) -> NDArray[np.int8]:
-    """Return 1, 0 or -1 for each row. A whole column is read one way: as names or as sides."""
+    """Return each row's grade, positive where a won. A column holds names or sides throughout."""
+    if "outcomes" in roles.options:
+        return _by_label(winner, sides, roles, notes)
     reading = roles.options.get("winner_as")
     check_choice("winner_as", reading, (*WINNER_AS, None))
     meanings = _side_meanings(winner, sides[0].name, sides[1].name)
@@ -71,7 +77,9 @@ def read_winners(
             f"which is neither {names[0][row]!r} nor {names[1][row]!r} nor a tie."
             if best == "names"
             else "which is not a known result. Use the winner's name throughout, or one of "
-            "model_a/model_b/tie, left/right, H/D/A, 1/0/0.5, 1/X/2 and 1-0/0-1/1/2-1/2.",
+            "model_a/model_b/tie, left/right, H/D/A, 1/0/0.5, 1/X/2, 1-0/0-1/1/2-1/2 and "
+            f"A>>B/A>B/A=B/B>A/B>>A. For other labels give {flag('outcomes')}, and for soft votes "
+            f"{flag('share')}.",
         )
     if best == "sides":
         notes.append(_legend(winner, meanings, sides))
@@ -80,6 +88,19 @@ def read_winners(
         _refuse_two_readings(winner, sides, players)
     notes.append(f"Read {winner.name!r} as the names of the winners.")
     return outcome
+
+
+def _by_label(
+    winner: Column, sides: tuple[Column, Column], roles: Roles, notes: list[str]
+) -> NDArray[np.int8]:
+    if "winner_as" in roles.options:
+        raise InputError(f"Give {flag('outcomes')} or {flag('winner_as')}, not both.")
+    stated = stated_grades(roles.options["outcomes"])
+    meanings = [stated.get(label_key(text), _UNKNOWN) for text in winner.texts]
+    grades = winner.spread(meanings, np.int8)
+    winner.refuse(grades == _UNKNOWN, f"which has no grade in {flag('outcomes')}.")
+    notes.append(_legend(winner, meanings, sides))
+    return grades
 
 
 def _by_name(
@@ -117,6 +138,7 @@ def _side_meanings(winner: Column, a: str, b: str) -> list[int]:
     if {a, b} == {"left", "right"}:
         sides |= {"l": 1, "r": -1}
     # 'home' means the column of that name, even where that was given as the second side.
+    sides |= ARENA_HARD
     if (_SIDES.get(a), _SIDES.get(b)) == (-1, 1):
         sides = {word: -side for word, side in sides.items()}
     sides = {a: 1, b: -1} | sides
@@ -163,7 +185,8 @@ def verdict(text: str) -> int | None:
 def _word_meaning(text: str, words: Mapping[str, int]) -> int:
     if goals := _SCORELINE.fullmatch(text):
         return int(np.sign(int(goals[1]) - int(goals[2])))
-    return _CHESS.get(text.replace("\N{EN DASH}", "-"), words.get(plain(text), _UNKNOWN))
+    known = words.get(label_key(text), words.get(plain(text), _UNKNOWN))
+    return _CHESS.get(text.replace("\N{EN DASH}", "-"), known)
 
 
 def _as_number(text: str) -> float | None:
@@ -174,7 +197,12 @@ def _as_number(text: str) -> float | None:
 
 
 def _legend(winner: Column, meanings: list[int], sides: tuple[Column, Column]) -> str:
-    results = {1: f"a win for {sides[0].name!r}", -1: f"a win for {sides[1].name!r}", 0: "a tie"}
+    sizes = sorted({abs(each) for each in meanings} - {0, _UNKNOWN}, reverse=True)
+    results = {
+        sign * size: f"a win{f' of size {size}' * (len(sizes) > 1)} for {side.name!r}"
+        for sign, side in zip((1, -1), sides, strict=True)
+        for size in sizes
+    } | {0: "a tie"}
     parts = [
         f"{listed(texts, 3)} as {result}"
         for side, result in results.items()

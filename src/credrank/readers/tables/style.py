@@ -1,0 +1,51 @@
+"""Counts of each answer's style, such as its tokens, turned into the first side's lead."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from credrank._options import flag
+from credrank.errors import InputError
+from credrank.readers.formats.cells import Column
+from credrank.readers.roles import Roles, plain
+from credrank.readers.rows import STYLE
+
+
+def find_style(roles: Roles) -> dict[str, list[str]]:
+    """Settle the two columns of each name in ``style=``."""
+    asked = roles.options.get("style", ())
+    names = str(asked).split(",") if isinstance(asked, str) or not np.iterable(asked) else asked
+    seats = ("winner", "loser") if "loser" in roles.chosen else ("a", "b")
+    marks = [seats, tuple(roles.chosen[seat][0] for seat in seats)]
+    if "loser" not in roles.chosen:
+        marks.append(("1", "2"))
+    columns, found = {plain(name): name for name in roles.columns}, {}
+    for name in (str(each).strip() for each in names):
+        spellings = [
+            [plain(form.format(name, mark)) for mark in pair]
+            for pair in marks
+            for form in ("{0}{1}", "{1}{0}")
+        ]
+        pair = next((each for each in spellings if set(each) <= columns.keys()), None)
+        if pair is None:
+            raise InputError(
+                f"{flag('style', name)} needs a count for each side, in columns such as "
+                f"{f'{name}_{seats[0]}'!r} and {f'{name}_{seats[1]}'!r}. {roles.listing()}"
+            )
+        if name in roles.named("covariates"):
+            raise InputError(f"Give {name!r} in {flag('style')} or {flag('covariates')}, not both.")
+        found[name] = [columns[key] for key in pair]
+    roles.take("style", [column for pair in found.values() for column in pair])
+    return found
+
+
+def read_style(
+    pairs: Mapping[str, list[str]], columns: Mapping[str, Column]
+) -> dict[str, NDArray[np.float64]]:
+    """Return (a - b) / (a + b) for each pair of counts, and 0 where both are 0."""
+    leads = {}
+    for name, pair in pairs.items():
+        a, b = (columns[each].counts() for each in pair)
+        leads[STYLE + name] = (a - b) / np.where(a + b > 0, a + b, 1)
+    return leads
