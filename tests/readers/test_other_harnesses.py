@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from credrank.errors import InputError
-from credrank.readers.harnesses import is_log
+from credrank.readers.harnesses import logs_among
 from credrank.readers.source import read
 
 
@@ -220,7 +220,7 @@ def test_mt_bench_singles_are_still_a_table_to_a_tables_options(write):
     ],
 )
 def test_tables_that_resemble_logs_stay_tables(write, name, text):
-    assert not is_log(write(name, text))
+    assert not logs_among([write(name, text)])
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from credrank._display import listed
 from credrank.errors import InputError
 from credrank.readers.formats import FORMATS
 from credrank.readers.formats.text import format_of
-from credrank.readers.harnesses import is_host_log, is_log
+from credrank.readers.harnesses import is_host_log, logs_among
 
 
 def find_files(source: str | os.PathLike[str]) -> list[Path]:
@@ -30,7 +30,7 @@ def find_files(source: str | os.PathLike[str]) -> list[Path]:
 
 def _in_folder(folder: Path) -> list[Path]:
     everything = list(_visible_files(folder))
-    logs = [path for path in everything if is_log(path)]
+    logs = logs_among(everything)
     tables = [path for path in everything if format_of(path) in FORMATS.keys() - {".txt"}]
     own = [path for path in tables if path.parent == folder]
     # Harnesses write more files of their kind beside the logs; any other table is the user's own.

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from credrank._display import listed
-from credrank._options import Options, refuse_others
+from credrank._options import Options, flag, refuse_others
 from credrank.errors import InputError
 from credrank.readers.formats.text import reading
 from credrank.readers.harnesses.responses import run_rows
 from credrank.readers.harnesses.runs import Harness, Run, grouped
+from credrank.readers.harnesses.votes import VOTE_OPTIONS, vote_rows
 from credrank.readers.rows import LABELS, Caution, Rows
 
 HARNESSES: list[Harness] = [
@@ -24,6 +25,9 @@ HARNESSES: list[Harness] = [
         "mt_bench",
         "promptfoo",
         "swebench",
+        "alpaca_eval",
+        "arena_hard",
+        "mt_bench_pairs",
     )
 ]
 # These two run other tools, whose own reports may then lie among their logs.
@@ -42,9 +46,10 @@ _OPTIONS = {
 _HEAD_BYTES = 2048
 
 
-def is_log(path: Path) -> bool:
-    """Tell whether an evaluation harness wrote the file, by its name and its first bytes."""
-    return _harness_of(path) is not None
+def logs_among(paths: Sequence[Path]) -> list[Path]:
+    """Pick out what a harness wrote, by name and first bytes. Scores come before votes."""
+    found = {path: harness for path in paths if (harness := _harness_of(path))}
+    return [path for path, harness in found.items() if not harness.votes] or list(found)
 
 
 def is_host_log(path: Path) -> bool:
@@ -78,7 +83,15 @@ def log_rows(
             f"since their questions are named differently. Give one kind ({held})."
         )
     refuse_others(options, _allowed(harness), f"{harness.name} logs")
-    rows = run_rows(_runs(harness, sources[harness], sides or {}), options, harness)
+    if not harness.votes:
+        rows = run_rows(_runs(harness, sources[harness], sides or {}), options, harness)
+    elif sides:
+        raise InputError(
+            f"{harness.name} logs hold games, in which both sides take part. Give one input, with "
+            f"{flag('baseline')} and {flag('candidate')}."
+        )
+    else:
+        rows = vote_rows(harness, sources[harness], options)
     rows.notes += [
         Caution(f"Left out the logs of {other.name}: {_some(sources[other])}. Rank them apart.")
         for other in known[1:]
@@ -87,6 +100,8 @@ def log_rows(
 
 
 def _allowed(harness: Harness) -> set[str]:
+    if harness.votes:
+        return VOTE_OPTIONS
     # Where an absent answer is wrong by default, the harness knows only pass and fail.
     scale = set() if harness.missing == "wrong" else {"better", "tolerance"}
     return _OPTIONS | scale | {harness.grader or "metric"}

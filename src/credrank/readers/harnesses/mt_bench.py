@@ -34,7 +34,7 @@ def _runs(paths: Sequence[Path]) -> Iterator[Run]:
             ]
         notes = [_TURNS] if any(each[3].metadata["turn"] != "1" for each in grades) else []
         if pairs := sorted(other.name for other in path.parent.glob("*_pair.jsonl")):
-            notes.append(f"Left out {listed(pairs)}: pairwise judgments are not read.")
+            notes.append(f"Left out {listed(pairs)}: name pairwise judgments by themselves.")
         for (model, judge), own in grouped(grades, lambda each: each[:2]).items():
             started = f"{own[0][2]:020.6f}" if isinstance(own[0][2], int | float) else ""
             samples = [each[3] for each in own]

@@ -102,6 +102,9 @@ class Harness(NamedTuple):
     ----------
     wrote
         Takes a path and, for a JSON file, its first bytes.
+    runs, votes
+        One of the two. A tool that judges pairs of answers has `votes`, which yields the rows of a
+        match log: model_a, model_b, winner or share (None if unjudged), question, judge and more.
     grader
         The option that chooses among a sample's `scores`.
     metric
@@ -114,12 +117,13 @@ class Harness(NamedTuple):
 
     name: str
     wrote: Callable[[Path, bytes], bool]
-    runs: Callable[[Sequence[Path]], Iterable[Run]]
+    runs: Callable[[Sequence[Path]], Iterable[Run]] = lambda paths: ()
     grader: str | None = None
     metric: str | None = None
     full_mark: float = 1
     missing: str = "skip"
     is_table: Callable[[Path], bool] = lambda path: False
+    votes: Callable[[Path], Iterable[dict[str, Any]]] | None = None
 
 
 def document(path: Path) -> Any:
