@@ -38,6 +38,13 @@ def test_several_columns_make_a_team(read_csv):
     assert sides(log.select(players=list("wxyz"))) == [("w & x", "y & z"), ("w", "y")]
 
 
+def test_impossible_sides_can_be_dropped(read_csv):
+    log = read_csv(DOUBLES + " / u,x,u,x,A / w,x,y,,A / z,y,w,x,A", **TEAMS, drop_missing=True)
+    assert (log.players, log.outcome.tolist()) == (tuple("wxyzv"), [1, -1, 0, 1])
+    assert "Dropped 2 rows" in log.notes[1]
+    assert read_csv("a,b,winner / u,u,a / x,y,a", drop_missing=True).players == ("x", "y")
+
+
 def test_teams_are_merged_by_their_players_names():
     first, second = frame(DOUBLES), frame("b1,b2,a1,a2,winner / u,y,x,w,B")
     log = cr.read([first, second], **TEAMS, players=list("uvwxyz"))

@@ -1,6 +1,6 @@
 """Sides of several players."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,9 @@ def as_teams(
     both = np.hstack([first, second])
     if both.dtype.kind not in "iu" or both.min() < NOBODY or both.max() >= len(players):
         raise InputError(f"Line-ups must be positions from 0 to {len(players) - 1} in players.")
-    check_lineups(players, first, second, lambda row: f"Row {row + 1:,}")
+    if (faulty := faulty_lineups(first, second)).any():
+        row = int(faulty.argmax())
+        raise InputError(f"Row {row + 1:,}{lineup_fault(players, first[row], second[row])}")
     largest = (first >= 0).sum(axis=1).max()
     lineups = np.sort(np.vstack([first, second]), axis=1)[:, ::-1][:, :largest]
     if lineups.shape[1] == 1:
@@ -39,24 +41,26 @@ def as_teams(
     return frozen(teams, np.int32), frozen(own, np.int32), frozen(other, np.int32)
 
 
-def check_lineups(
-    players: Sequence[str], first: NDArray[Any], second: NDArray[Any], name: Callable[[int], str]
-) -> None:
-    """Refuse uneven sides, and a player who is in a match twice. `name` writes a row's place."""
+def faulty_lineups(first: NDArray[Any], second: NDArray[Any]) -> NDArray[np.bool_]:
+    """Mark the matches with uneven or empty sides, or with one player in two places."""
     sizes = (first >= 0).sum(axis=1), (second >= 0).sum(axis=1)
-    if (uneven := (sizes[0] != sizes[1]) | (sizes[0] == 0)).any():
-        row = int(uneven.argmax())
-        raise InputError(
-            f"{name(row)} sets {counted(sizes[0][row], 'player')} against {sizes[1][row]}. "
-            "Both sides need the same number: strengths are measured from the field's mean, so "
-            "their sum cannot say what one more player is worth."
-        )
     both = np.sort(np.hstack([first, second]), axis=1)
-    if (twice := (both[:, 1:] == both[:, :-1]) & (both[:, 1:] >= 0)).any():
-        row, place = np.argwhere(twice)[0]
-        player = both[row, place]
-        where = "on both sides" if player in first[row] and player in second[row] else "twice"
-        raise InputError(f"{name(row)}: {players[player]!r} plays {where}.")
+    twice = ((both[:, 1:] == both[:, :-1]) & (both[:, 1:] >= 0)).any(axis=1)
+    return twice | (sizes[0] != sizes[1]) | (sizes[0] == 0)
+
+
+def lineup_fault(players: Sequence[str], first: NDArray[Any], second: NDArray[Any]) -> str:
+    """Say what is wrong with one such match, to follow the name of its row."""
+    own, other = first[first >= 0].tolist(), second[second >= 0].tolist()
+    for player in own + other:
+        if (own + other).count(player) > 1:
+            where = "on both sides" if player in own and player in other else "twice"
+            return f": {players[player]!r} plays {where}."
+    return (
+        f" sets {counted(len(own), 'player')} against {len(other)}. Both sides need the same "
+        "number: strengths are measured from the field's mean, so their sum cannot say what one "
+        "more player is worth."
+    )
 
 
 def membership(teams: NDArray[np.integer], players: int) -> sparse.csr_array:

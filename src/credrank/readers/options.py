@@ -78,7 +78,11 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
         ),
         "ignore": (_GATHERED, "Columns to leave out, and to give no warning about."),
         "keep": (_GATHERED, "Names that look like a total, a placeholder or a fact, but are none."),
-        "drop_missing": (_SWITCH, "Drop and count the rows that lack a name, a result or a date."),
+        "drop_missing": (
+            _SWITCH,
+            "Drop and count the rows that lack a name, a result or a date, or that set a player "
+            "against itself.",
+        ),
         "encoding": (_NAME, "The encoding of a text file that is not UTF-8, such as cp1252."),
         "sheet": (_NAME, "The sheet of a workbook that has several."),
         "key": (_NAME, "The array of an .npz file, or the records inside a JSON document."),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -23,7 +24,7 @@ _MANY_UNJUDGED = 0.02
 def vote_rows(harness: Harness, paths: Sequence[Path], options: Options) -> Rows:
     """Read every file's votes, and account for those that cannot count."""
     assert harness.votes is not None
-    records = []
+    records: list[dict[str, Any]] = []
     for path in paths:
         with reading(path, f"a file of {harness.name} judgments"):
             records += harness.votes(path)

@@ -1,7 +1,6 @@
 """A table with one match in each row."""
 
 import re
-from typing import Any
 
 import numpy as np
 
@@ -198,8 +197,8 @@ def read_sides(
                 gaps[name] = columns[name].missing(NO_RESULT)
     drop = roles.options.get("drop_missing", False)
     columns = complete_rows(columns, gaps, drop, notes, roles.chosen.get("date", []))
-    sides = [[columns[name] for name in roles.chosen[role]] for role in (first, second)]
-    values: dict[str, Any] = read_players(*sides)
+    sides = [roles.chosen[first], roles.chosen[second]]
+    values, columns = read_players(columns, sides, drop, notes)
     for name in roles.named("weight"):
         values["weight"] = columns[name].counts("weight")
     if "neutral" in roles.chosen:

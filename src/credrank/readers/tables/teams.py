@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from credrank._display import listed
+from credrank._display import counted, listed
 from credrank._options import flag
-from credrank.data.teams import check_lineups
+from credrank.data.teams import faulty_lineups, lineup_fault
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
 from credrank.readers.roles import Roles, plain
@@ -19,21 +19,40 @@ _PARTNER = re.compile("partner|teammate")
 _GLANCE = 1000
 
 
-def read_players(first: list[Column], second: list[Column]) -> dict[str, pd.Categorical]:
-    """Read each side's first player and any partners, whose places may be empty."""
+def read_players(
+    columns: dict[str, Column], sides: list[list[str]], drop: bool, notes: list[str]
+) -> tuple[dict[str, Any], dict[str, Column]]:
+    """Read each side's first player and any partners. Refuse or drop the impossible matches."""
     values = {
-        f"{PARTNER}{side} {place}" if place else side: column.names()
-        for side, columns in (("a", first), ("b", second))
-        for place, column in enumerate(columns)
+        f"{PARTNER}{side} {place}" if place else side: columns[name].names()
+        for side, names in zip("ab", sides, strict=True)
+        for place, name in enumerate(names)
     }
-    if len(values) > 2:
-        check_lineups(*number_sides(values), first[0].place)
-        return values
-    as_a = values["a"].categories.get_indexer(values["b"].categories).astype(np.int32)
-    if (same := as_a[values["b"].codes] == values["a"].codes).any():
-        row = int(same.argmax())
-        raise InputError(f"{first[0].place(row)}: {values['a'][row]!r} plays against itself.")
-    return values
+    if teams := len(values) > 2:
+        players, a, b = number_sides(values)
+        faulty = faulty_lineups(a, b)
+    else:
+        as_a = values["a"].categories.get_indexer(values["b"].categories).astype(np.int32)
+        faulty = as_a[values["b"].codes] == values["a"].codes
+    if not faulty.any():
+        return values, columns
+    row, first = int(faulty.argmax()), columns[sides[0][0]]
+    fault = first.place(row) + (
+        lineup_fault(players, a[row], b[row])
+        if teams
+        else f": {values['a'][row]!r} plays against itself."
+    )
+    rows = counted(first.tally(faulty), "row")
+    if faulty.all():
+        raise InputError(fault)
+    if not drop:
+        raise InputError(
+            f"{fault} Correct it, or drop the {rows} with such sides with "
+            f"{flag('drop_missing', True)}."
+        )
+    notes.append(f"Dropped {rows} with sides that cannot be ranked. {fault}")
+    kept = {name: Column(name, column.cells[~faulty]) for name, column in columns.items()}
+    return read_players(kept, sides, drop, notes)
 
 
 def unused_partners(
