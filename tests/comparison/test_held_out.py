@@ -3,9 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.special import expit
+from scipy.stats import binomtest
 
 import credrank as cr
-from credrank.comparison import held_out
+from benchmarks.vote_worlds import doubles
+from credrank.comparison import forecasts, held_out
 from credrank.comparison.held_out import score_table
 from credrank.comparison.outcomes import Outcomes
 from credrank.comparison.splits import choose_unit, independent_groups, splits
@@ -36,7 +38,7 @@ def test_clusters_are_never_divided_and_each_is_tested_once():
     for train, test in parts:
         assert len(train) + len(test) == 400
         assert not set(data.clusters[train]) & set(data.clusters[test])
-    assert independent_groups(data, "match")[0].max() == 12
+    assert independent_groups(data, "match").size == 13
 
 
 def test_by_date_only_the_past_is_trained_on():
@@ -130,13 +132,13 @@ def test_scores_equal_a_holdout_done_by_hand():
 
 def test_tuning_sees_only_the_training_part(monkeypatch):
     data = cr.simulate.responses(np.linspace(-1, 1, 12), questions=90, trials=2, seed=0)
-    seen, tune = [], held_out.tune
+    seen, tune = [], forecasts.tune
 
     def spy(part, *args, **keywords):
         seen.append(part.questions)
         return tune(part, *args, **keywords)
 
-    monkeypatch.setattr(held_out, "tune", spy)
+    monkeypatch.setattr(forecasts, "tune", spy)
     table = cr.compare(data, **QUICK).holdout(folds=3)
     assert seen == [data._take(train).questions for train, _ in splits(data, "question", 3, 3)]
     assert table.loc["elo", "log_loss_diff"] > 3 * table.loc["elo", "log_loss_se"]
@@ -172,3 +174,102 @@ def test_effects_that_begin_after_the_training_part_count_as_zero():
     plain = cr.fit(data, **QUICK)
     scores = [cr.compare(fit).holdout(folds=2)["log_loss"] for fit in (rich, plain)]
     np.testing.assert_allclose(*scores, rtol=1e-6)
+
+
+def forecasts_of(data, **options):
+    compared = cr.compare(data, include="glicko2", **QUICK, **options)
+    return compared._held_out(None, 2).folds
+
+
+@pytest.mark.parametrize("tied", [True, False])
+def test_no_forecast_changes_with_the_held_out_results(tied):
+    rng = np.random.default_rng(0)
+    data = log(days=60, covariates={"rest": rng.normal(size=400)})
+    data = data if tied else replace(data, outcome=np.where(data.outcome, data.outcome, 1))
+    options = {"order_effect": True, "covariates": "rest"}
+    first, second = forecasts_of(data, **options)
+    held = np.isin(range(400), np.r_[first.items, second.items])
+    # These bring ties and grades that the past may lack, and another spread of the covariate.
+    grades = np.where(held, rng.integers(-2, 3, 400), data.outcome)
+    rest = data.covariates["rest"] * np.where(np.isin(range(400), second.items), 50, 1)
+    changed = replace(data, outcome=np.sign(grades), grades=grades, covariates={"rest": rest})
+    same, later = forecasts_of(changed, **options)
+    assert same.chosen == first.chosen
+    for method, forecast in first.forecasts.items():
+        np.testing.assert_array_equal(same.forecasts[method].lead, forecast.lead)
+        if tied:
+            np.testing.assert_array_equal(same.forecasts[method].chances, forecast.chances)
+        assert np.isfinite(np.log(same.forecasts[method].chances)).all()
+        assert not np.array_equal(later.forecasts[method].lead, second.forecasts[method].lead)
+
+
+@pytest.fixture(scope="module")
+def large():
+    data = cr.simulate.matches([1.5, 0.5, 0, -2], games=12_000, tie_odds=0.8, seed=0)
+    return cr.compare(data, **QUICK)
+
+
+def test_three_way_scores_approach_those_of_the_true_chances(large):
+    data, table = large.fit.data, large.holdout(folds=2)
+    lead = np.subtract(*np.array([1.5, 0.5, 0, -2])[[data.a, data.b]])
+    odds = np.c_[np.exp(lead / 2), np.full(len(data), 0.8), np.exp(-lead / 2)]
+    chances, happened = odds / odds.sum(axis=1, keepdims=True), np.eye(3)[1 - data.outcome]
+    truth = [-np.log(chances[happened > 0]).mean(), ((chances - happened) ** 2).sum(axis=1).mean()]
+    # Learning 4 parameters from 6,000 games costs a chi-square over 12,000; tuning adds 2 more.
+    for method in ("posterior", "glicko_tuned"):
+        found = table.loc[method, ["three_way_log_loss", "three_way_brier"]].tolist()
+        assert found == pytest.approx(truth, abs=(6 + 4 * np.sqrt(12)) / 12_000)
+    glicko = table.loc["glicko"]
+    assert glicko["three_way_log_loss_diff"] > 3 * glicko["three_way_log_loss_se"]
+    assert any("all 12,000 games" in note for note in table.attrs["notes"])
+    assert "about as well as" in table.attrs["verdict"]
+
+
+def test_calibration_finds_the_forecasts_that_are_too_cautious(large):
+    wins, ties = (large.calibration(outcome=each, folds=2, prob=0.999) for each in ("win", "tie"))
+    decisive = np.count_nonzero(large.fit.data.outcome)
+    assert set(wins["games"].groupby("method").sum()) == {decisive}
+    own = ties.loc["posterior"]
+    assert own["observed"] @ own["games"] == pytest.approx(12_000 - decisive)
+    for own in (wins.loc["posterior"], ties.loc["posterior"]):
+        assert own["forecast"].between(own["low"], own["high"]).all()
+        for _, row in own.iterrows():
+            wilson = binomtest(round(row.observed * row.games), int(row.games))
+            # Student's quantile for 500 games or more is under 1% beyond the normal one.
+            expected = np.array(wilson.proportion_ci(0.999, "wilson")) - row.observed
+            np.testing.assert_allclose(row[["low", "high"]] - row.observed, expected, rtol=0.01)
+    assert (wins.loc["glicko", "forecast"] < wins.loc["glicko", "low"]).mean() > 0.5
+
+
+def test_a_whole_weight_scores_as_repeated_games_would():
+    rng, weights = np.random.default_rng(0), np.r_[9, 1 + np.arange(29) % 3]
+    items, cost = np.arange(10, 30), rng.random((4, 4))
+    for data in (log(30), cr.simulate.responses([1, 0, 0, -1], questions=30, trials=2, seed=0)):
+        design = resolved_design(data, Spec())
+        rows, plain = (Outcomes(d, design, items) for d in (replace(data, weights=weights), data))
+        costs = cost[rows.a, rows.b], cost[rows.b, rows.a]
+        expected = plain.totals(*costs) * weights[items] / 9
+        np.testing.assert_allclose(rows.totals(*costs), expected, rtol=1e-6)
+        assert rows.wins @ costs[0] + rows.losses @ costs[1] == pytest.approx(expected.sum())
+
+
+def test_the_standard_error_of_crossed_clusters_counts_both_ways():
+    rng = np.random.default_rng(0)
+    prompt, judge = rng.integers([[400], [500]], size=(2, 20_000))
+    values = rng.normal(size=400)[prompt] + rng.normal(size=500)[judge]
+    groups = independent_groups(log(20_000, clusters=prompt, crossed_clusters=judge), "cluster")
+    found = groups.standard_error(np.bincount(groups.labels, values), np.bincount(groups.labels))
+    exact = np.hypot(*(np.linalg.norm(np.bincount(way)) for way in (prompt, judge))) / 20_000
+    assert found == pytest.approx(exact, rel=4 / np.sqrt(2 * 900))
+
+
+def test_teams_are_forecast_from_their_players_when_a_part_has_other_teams():
+    data = doubles(np.linspace(2, -2, 12), 300, np.random.default_rng(0), tuple("abcdefghijkl"))
+    table, losses = cr.compare(data, **QUICK).holdout(folds=2), []
+    for train, test in splits(data, "match", 2, 3):
+        rating = cr.elo(data._take(train)).summary().sort_index()["rating"].to_numpy()
+        gap = np.subtract(*(rating[side[test]].sum(axis=1) for side in data.lineups))
+        losses += list(np.log1p(10 ** (-gap * data.outcome[test] / 400)))
+    assert table.loc["elo", "log_loss"] == pytest.approx(np.mean(losses))
+    assert table["log_loss"].max() < 0.6
+    assert "three_way_log_loss" not in table

@@ -224,3 +224,41 @@ def test_results_keep_the_settings_that_made_them(tied_fit):
     for mapping in (ratings, ratings["elo"].settings, compared.posterior.settings):
         with pytest.raises(TypeError, match="item assignment"):
             mapping["K"] = 1
+
+
+def test_with_ties_the_updaters_are_stretched_to_the_posteriors_scale():
+    # Between near equals, Davidson's expected score has log-odds of 2 / (2 + nu) times the lead.
+    games, nu = 200_000, 2
+    log = cr.simulate.matches(np.linspace(-0.2, 0.2, 5), games=games, tie_odds=nu, seed=0)
+    compared = cr.compare(log, **QUICK)
+    # Four standard errors of the share of ties, and the curvature at a lead of 0.4.
+    assert compared.stretch["glicko"] == pytest.approx(2, rel=4 / np.sqrt(games) + 0.4**2 / 24)
+    assert compared.agreement().loc["glicko", "inside_hdi"] == 1
+    assert "glicko" not in set(compared.disagreements()["method"])
+    assert compared.ratings["glicko"].summary().equals(cr.glicko(log).summary())
+    assert said(compared, f"multiplied by {compared.stretch['elo']:.2f}")
+    assert set(cr.compare(compared.fit, tie_handling="skip").stretch.values()) == {1}
+
+
+def test_rank_disagreements_are_the_ranks_outside_the_intervals(comparison):
+    compared = cr.compare(comparison.fit, settings={"elo": {"K": 400}})
+    table, intervals = compared.summary().drop("-"), compared.fit.summary()
+    missed = {
+        (player, name): max(intervals.rank_low[player] - rank, rank - intervals.rank_high[player])
+        for name in METHODS
+        for player, rank in table[f"{name}_rank"].items()
+    }
+    found = compared.rank_disagreements()
+    assert len(found)
+    assert found.set_index("method", append=True)["places"].to_dict() == {
+        key: places for key, places in missed.items() if places > 0
+    }
+    assert found["places"].is_monotonic_decreasing
+
+
+def test_glicko2_runs_only_on_request(tied_fit):
+    assert list(cr.compare(tied_fit).ratings) == METHODS
+    for keywords in ({"include": "glicko2"}, {"settings": {"glicko2": {"tau": 0.3}}}):
+        assert cr.compare(tied_fit, **keywords).summary()["glicko2_rank"].tolist() == [1, 2, 3]
+    with pytest.raises(cr.InputError, match=r"include is 'glicko3'.*'glicko2'"):
+        cr.compare(tied_fit, include=["glicko3"])

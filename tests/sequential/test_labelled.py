@@ -44,7 +44,7 @@ def test_responses_give_the_values_of_the_array_functions(responses, name):
     np.testing.assert_array_equal(summary.loc[list(responses.players), "rank"], ranks)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", UPDATERS)
 def test_public_defaults_are_the_updaters_own(name):
     parameters = inspect.signature(getattr(cr, name)).parameters
     for setting in UPDATERS[name].setting_names():

@@ -20,7 +20,7 @@ SCORES = arrays(float, SHAPES, elements=st.sampled_from([0, 0.25, 1, np.nan]))
 
 def games(data, ties="draw", batches=1, **keywords):
     found = open_stream(data, ties, **keywords).batches(batches)
-    return [tuple(map(int, game)) for _, batch in found for game in zip(*batch, strict=True)]
+    return [tuple(map(int, game)) for _, batch in found for game in zip(*batch[:4], strict=True)]
 
 
 def wins(data, *args, **keywords):

@@ -5,7 +5,7 @@ from credrank.api.fitting import fit, load
 from credrank.api.modelling import build_model, observe
 from credrank.api.planning import plan
 from credrank.api.reports import export, report
-from credrank.api.updaters import compare, elo, glicko, trueskill
+from credrank.api.updaters import compare, elo, glicko, glicko2, trueskill
 from credrank.readers.source import read
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "export",
     "fit",
     "glicko",
+    "glicko2",
     "load",
     "observe",
     "plan",

@@ -1,6 +1,6 @@
 """The sequential updaters and their comparison with the posterior, on any source."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -28,7 +28,8 @@ def elo(
     """Rate players by Elo, in base 10 on a scale of 400.
 
     Matches run in date order, else as given. Responses run trial by trial and question by
-    question, and in each pair the higher score wins.
+    question, and in each pair the higher score wins. A team's rating is the sum of its players',
+    a soft vote is its share of a win, and a weight scales the update. Grades are not used.
 
     Parameters
     ----------
@@ -142,11 +143,50 @@ def glicko(
     return _rate("glicko", source, read_keywords, settings, seed, progress)
 
 
+@check_keywords(KEYWORDS)
+def glicko2(
+    source: Any,
+    *,
+    initial_rating: float | Mapping[str, float] = 1500.0,
+    initial_rd: float | Mapping[str, float] = 350.0,
+    initial_volatility: float | Mapping[str, float] = 0.06,
+    tau: float = 0.5,
+    rd_max: float = 350.0,
+    period: int | str | None = None,
+    tie_handling: str | None = None,
+    seed: int | None = 0,
+    progress: bool | None = None,
+    **read_keywords: Any,
+) -> "Ratings":
+    """Rate players by Glicko-2. `sd` is the rating deviation, RD.
+
+    Parameters
+    ----------
+    source, initial_rating, initial_rd, rd_max, tie_handling, seed, progress, **read_keywords
+        As in `glicko`.
+    initial_volatility : float or mapping
+        How far a strength moves in a period at the start, in log-odds, for all or by name.
+    tau : float
+        How freely the volatilities change.
+    period : int or {"day", "week", "month", "year"}, optional
+        As in `glicko`. By default, a period gives the average player about ten games.
+
+    Returns
+    -------
+    Ratings
+    """
+    beliefs = {"initial_rating": initial_rating, "initial_rd": initial_rd, "rd_max": rd_max}
+    change = {"initial_volatility": initial_volatility, "tau": tau, "period": period}
+    settings = {**beliefs, **change, "tie_handling": tie_handling}
+    return _rate("glicko2", source, read_keywords, settings, seed, progress)
+
+
 @check_keywords(keywords_of(fit), UPDATER_HINT)
 def compare(
     source: Any,
     *,
     settings: Mapping[str, Mapping[str, Any]] | None = None,
+    include: Sequence[str] | str | None = None,
     tie_handling: str | None = None,
     max_games: int = MAX_COMPARED_GAMES,
     progress: bool | None = None,
@@ -160,6 +200,8 @@ def compare(
         Data is fitted first.
     settings : mapping, optional
         Keywords for the updaters, such as ``{"elo": {"K": 4}, "glicko": {"period": "month"}}``.
+    include : str or sequence of str, optional
+        Further updaters to run: "glicko2". Naming one in `settings` includes it too.
     tie_handling : {"skip", "draw", "correct_draw_only"}, optional
         A tie policy for all updaters. By default they get the games that the posterior used.
     max_games : int
@@ -177,7 +219,7 @@ def compare(
     from credrank.comparison.settings import asked_settings
     from credrank.comparison.workload import check_workload
 
-    asked = asked_settings(settings, tie_handling)  # before the wait for a fit
+    asked = asked_settings(settings, tie_handling, include)  # before the wait for a fit
     fitted = as_ranking(
         source, progress, fit_keywords, partial(check_workload, max_games=max_games)
     )

@@ -48,6 +48,20 @@ def outliers(posterior: pd.DataFrame, ratings: pd.DataFrame, method: str) -> pd.
     return table[table["outside_hdi"] | table["outside_ranks"]]
 
 
+def misplaced(posterior: pd.DataFrame, ratings: pd.DataFrame, method: str) -> pd.DataFrame:
+    """List the players whose rank lies outside the posterior's interval, and by how much."""
+    rank = ratings["rank"]
+    table = pd.DataFrame(
+        {
+            "method": method,
+            "method_rank": rank,
+            **posterior[["rank", "rank_low", "rank_high"]],
+            "places": (rank - rank.clip(posterior["rank_low"], posterior["rank_high"])).abs(),
+        }
+    )
+    return table[table["places"] > 0]
+
+
 def _inside_hdi(posterior: pd.DataFrame, ratings: pd.DataFrame) -> pd.Series:
     return ratings["rating"].between(posterior["hdi_low"], posterior["hdi_high"])
 

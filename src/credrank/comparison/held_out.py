@@ -1,31 +1,22 @@
 """Scoring every method on games that it has not seen."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from credrank._display import counted
-from credrank.comparison.outcomes import Floats, Outcomes
-from credrank.comparison.settings import Settings, completed, extra_terms
-from credrank.comparison.splits import (
-    LATEST_SHARE,
-    choose_unit,
-    independent_groups,
-    splits,
-)
-from credrank.comparison.tuning import tune
-from credrank.data import Data, Responses, has_partial_credit
+from credrank.comparison.forecasts import SUREST, Fold, forecast_folds
+from credrank.comparison.outcomes import Floats, Forecast, Outcomes
+from credrank.comparison.settings import Settings, extra_terms, is_soft, scores_ties
+from credrank.comparison.splits import LATEST_SHARE, Groups, independent_groups
+from credrank.data import has_partial_credit
 from credrank.errors import InputError
-from credrank.inference.run import run
 from credrank.model.design import Design
-from credrank.model.forecast import decisive_chances
-from credrank.model.games import Games
-from credrank.sequential.runner import Entry, play, progress_bar, start
-from credrank.sequential.updater import Updater
+from credrank.sequential.registry import UPDATERS
 
 # Each is a function of the log-odds that a method gave to the side that won.
 SCORES = {
@@ -33,80 +24,174 @@ SCORES = {
     "brier": lambda lead: expit(-lead) ** 2,
     "accuracy": lambda lead: (1 + np.sign(lead)) / 2,
 }
-_SUREST = 1e-15
+# Each takes the chances of a win, a tie and a loss to the score if that is what happens.
+THREE_WAY_SCORES = {
+    "three_way_log_loss": lambda chances: -np.log(chances.clip(SUREST)),
+    "three_way_brier": lambda chances: (chances**2).sum(axis=0) + 1 - 2 * chances,
+}
+_CLEAR = 2  # standard errors
 
 
-def held_out_scores(
-    design: Design, seed: int, asked: Settings, by: str | None, folds: int, progress: bool | None
+class HeldOut:
+    """The forecasts of every test part, and what they score."""
+
+    def __init__(
+        self, design: Design, seed: int, asked: Settings, by: str, folds: int, progress: bool | None
+    ) -> None:
+        self.design, self._asked, self._by = design, asked, by
+        self.folds = forecast_folds(design, seed, asked, by, folds, progress)
+        self.groups = independent_groups(design.data, by)
+        self.methods = list(self.folds[0].forecasts)
+        self._decisive = self.sums(lambda fold: _games(fold.rows, weigh=False))
+        if not self._decisive.any():
+            raise InputError("The held-out part has no decisive game to score.")
+
+    def sums(self, totals: Callable[[Fold], Floats]) -> Floats:
+        """Add up some totals of each test part's items in the independent groups."""
+        labels, size = self.groups.labels, self.groups.size
+        return np.sum([np.bincount(labels[f.items], totals(f), size) for f in self.folds], axis=0)
+
+    def scores(self) -> pd.DataFrame:
+        """Pool each method's scores over the test parts."""
+        tables = [self._table(SCORES, _decisive_totals, ties=False)]
+        if scores_ties(self.design.data):
+            tables.append(self._table(THREE_WAY_SCORES, _three_way_totals, ties=True))
+        table = pd.concat(tables, axis=1).assign(settings=self._settings())
+        table.attrs = {
+            "notes": self.notes(),
+            "verdict": _verdict(table),
+            "labels": {method: label_of(method) for method in self.methods},
+        }
+        return table
+
+    def notes(self) -> list[str]:
+        """Describe the split, and what each method was given."""
+        design, by, folds = self.design, self._by, len(self.folds)
+        notes = [
+            f"The latest {LATEST_SHARE:.0%} of the matches were predicted in "
+            f"{counted(folds, 'block')}, each from all earlier matches; no method learned inside "
+            "a block."
+            if by == "date"
+            else f"The data was split by {by} into {folds} folds, each predicted from the others.",
+            f"Every method is scored on the same {counted(self._decisive.sum(), 'decisive game')}. "
+            "A difference is the method's score less the posterior's, and its standard error "
+            f"takes {self.groups.described(self._decisive > 0)} as independent.",
+            "Tuned updaters had their settings chosen, and their log-odds rescaled, on the "
+            "training part alone. The settings shown were chosen most often.",
+        ]
+        if scores_ties(design.data):
+            games = self.sums(lambda fold: _games(fold.rows, ties=True, weigh=False)).sum()
+            notes.append(
+                f"The three-way scores are of all {counted(games, 'game')}, with the ties. Tuned "
+                "updaters get a Davidson tie parameter from the training part; untuned ones with "
+                "no forecast of ties get that part's share of them."
+            )
+        if terms := extra_terms(design):
+            notes.append(
+                f"The posterior and the tuned updaters allow for {terms}; the others do not."
+            )
+        if design.parts:
+            notes.append("The posterior knows each game's category; the updaters do not.")
+        if design.data.weights is not None:
+            notes.append("Each game counts by its weight, in the scores as in the training.")
+        if is_soft(design.data):
+            notes.append("A soft vote is scored as its shares of a win and of a loss.")
+        elif design.family.counts_ties:
+            halves = "the posterior and " if design.spec.ties == "half" else ""
+            notes.append(
+                f"With ties as half wins, {halves}untuned Elo and Glicko learn an expected score, "
+                "which is too cautious as a forecast of decisive games."
+            )
+        if has_partial_credit(design.data):
+            notes.append(
+                "Partial credit is scored as shares of a win, as the posterior counts it; among "
+                "the updaters only the tuned ones can adapt to that."
+            )
+        return notes
+
+    def _table(
+        self, scores: Mapping[str, Any], totals: Callable[..., Floats], *, ties: bool
+    ) -> pd.DataFrame:
+        def summed(method: str, score: Any) -> Floats:
+            return self.sums(lambda fold: totals(fold.rows, fold.forecasts[method], score))
+
+        sums = {m: np.array([summed(m, score) for score in scores.values()]) for m in self.methods}
+        games = self.sums(lambda fold: _games(fold.rows, ties=ties))
+        return score_table(sums, games, list(scores), self.groups)
+
+    def _settings(self) -> dict[str, str]:
+        terms = f"; with {extra_terms(self.design)}" if extra_terms(self.design) else ""
+        settings = {"posterior": f"as fitted{terms}"}
+        for name, asked in self._asked.items():
+            chosen = Counter(_spelled({**asked, **fold.chosen[name]}) for fold in self.folds)
+            settings[name] = _spelled(asked)
+            settings[f"{name}_tuned"] = f"{chosen.most_common(1)[0][0]}; rescaled{terms}"
+        return settings
+
+
+def score_table(
+    sums: Mapping[str, Floats],
+    games: Floats,
+    names: Sequence[str] = tuple(SCORES),
+    groups: Groups | None = None,
 ) -> pd.DataFrame:
-    """Train all methods on each training part, and pool their scores on the test parts."""
-    data = design.data
-    by = choose_unit(data, by, folds)
-    parts = list(splits(data, by, folds, seed))
-    groups, group_name = independent_groups(data, by)
-    size = int(groups.max()) + 1
-    games = np.zeros(size)
-    sums: dict[str, Floats] = defaultdict(lambda: np.zeros((len(SCORES), size)))
-    choices = defaultdict(list)
-    with progress_bar("Holding out", len(parts) * (folds + 2), progress) as bar:
-
-        def train(part: Data, entries: Sequence[Entry]) -> list[Updater]:
-            updaters = start(part, entries, seed=seed)
-            for _ in play(updaters, progress=False):
-                bar.update(0)  # keeps the clock running through a long pass
-            bar.update()
-            return updaters
-
-        for training, test in parts:
-            part, rows = data._take(training), Outcomes(data._take(test), design)
-            chance = _posterior_chances(design, seed, part, rows.games)
-            leads = {"posterior": logit(np.clip(chance, _SUREST, 1 - _SUREST))}
-            plain = train(part, [(n, completed(n, asked[n], part, design.family)) for n in asked])
-            tuned = tune(part, asked, design, train, by=by, folds=folds, seed=seed)
-            for name, updater in zip(asked, plain, strict=True):
-                leads[name] = updater.lead(rows.a, rows.b)
-                leads[f"{name}_tuned"] = tuned[name].lead(rows)
-                choices[name].append(_spelled({**asked[name], **tuned[name].chosen}))
-            ones = np.ones(len(rows.a))
-            games += np.bincount(groups[test], rows.totals(ones, ones), size)
-            for method, lead in leads.items():
-                for row, score in zip(sums[method], SCORES.values(), strict=True):
-                    row += np.bincount(groups[test], rows.totals(score(lead), score(-lead)), size)
-    if not games.any():
-        raise InputError("The held-out part has no decisive game to score.")
-    terms = f"; with {extra_terms(design)}" if extra_terms(design) else ""
-    settings = {"posterior": f"as fitted{terms}"}
-    for name, chosen in choices.items():
-        settings[name] = _spelled(asked[name])
-        settings[f"{name}_tuned"] = f"{Counter(chosen).most_common(1)[0][0]}; rescaled{terms}"
-    table = score_table(sums, games).assign(settings=settings)
-    table.attrs["notes"] = _notes(design, by, len(parts), games, group_name)
-    return table
-
-
-def _posterior_chances(design: Design, seed: int, part: Data, games: Games) -> Floats:
-    """Fit the same model to a part of the data, and forecast other games."""
-    spec = design.spec
-    if not isinstance(part, Responses):
-        for term in design.layout.game_terms:
-            spec = term.for_part(spec, part)
-    refit = run(part, spec, features=design.features, seed=seed, progress=False)
-    return decisive_chances(refit.design, refit.posterior, games)
-
-
-def score_table(sums: Mapping[str, Floats], games: Floats) -> pd.DataFrame:
-    """Average each score over games, from its sums in independent groups."""
-    count, total = np.count_nonzero(games), games.sum()
+    """Average each score over games, from its sums in groups."""
+    groups, total = groups or Groups(np.arange(len(games)), "groups"), games.sum()
     table: dict[str, dict[str, float]] = defaultdict(dict)
     for method, scores in sums.items():
-        for name, own, posterior in zip(SCORES, scores, sums["posterior"], strict=True):
-            gap = (own - posterior).sum() / total
-            residuals = own - posterior - gap * games
-            variance = count / (count - 1) * residuals @ residuals if count > 1 else np.nan
+        for name, own, posterior in zip(names, scores, sums["posterior"], strict=True):
             table[name][method] = own.sum() / total
-            table[f"{name}_diff"][method] = gap
-            table[f"{name}_se"][method] = np.sqrt(variance) / total
+            table[f"{name}_diff"][method] = (own - posterior).sum() / total
+            table[f"{name}_se"][method] = groups.standard_error(own - posterior, games)
     return pd.DataFrame(table).rename_axis("method")
+
+
+def label_of(method: str) -> str:
+    """Name a row of the scores in print."""
+    if (name := method.removesuffix("_tuned")) == "posterior":
+        return "Posterior"
+    return UPDATERS[name].label + ", tuned" * (name != method)
+
+
+def _games(rows: Outcomes, *, ties: bool = False, weigh: bool = True) -> Floats:
+    ones = np.ones(len(rows.a))
+    return rows.totals(ones, ones, ones if ties else None, weigh=weigh)
+
+
+def _decisive_totals(rows: Outcomes, forecast: Forecast, score: Any) -> Floats:
+    return rows.totals(score(forecast.lead), score(-forecast.lead))
+
+
+def _three_way_totals(rows: Outcomes, forecast: Forecast, score: Any) -> Floats:
+    won, tied, lost = score(forecast.chances)
+    return rows.totals(won, lost, tied)
+
+
+def _verdict(table: pd.DataFrame) -> str:
+    """Say which method predicts the decisive games best, and whether that is clear."""
+
+    def named(methods: pd.Index) -> str:
+        names = [
+            f"{'tuned ' * m.endswith('_tuned')}{label_of(m).removesuffix(', tuned')}"
+            for m in methods
+        ]
+        return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+    others = table.drop("posterior").sort_values("log_loss", kind="stable")
+    gap, bar = others["log_loss_diff"], _CLEAR * others["log_loss_se"]
+    better, level = others.index[gap < -bar], others.index[~(gap.abs() > bar)]
+    if len(better):
+        finding = f"the posterior predicts clearly worse than {named(better)}"
+    elif not len(level):
+        finding = "the posterior predicts clearly better than every updater"
+    else:
+        rest = ", and clearly better than the rest" * (len(level) < len(others))
+        finding = f"the posterior predicts about as well as {named(level)}{rest}"
+    return (
+        f"On held-out decisive games, {finding}. Its log loss is "
+        f"{table['log_loss']['posterior']:.4f}, against {others['log_loss'].iloc[0]:.4f} for the "
+        f"best updater, {named(others.index[:1])}; lower is better."
+    )
 
 
 def _spelled(settings: Mapping[str, Any]) -> str:
@@ -116,33 +201,3 @@ def _spelled(settings: Mapping[str, Any]) -> str:
         if value is not None
     ]
     return ", ".join(parts) or "defaults"
-
-
-def _notes(design: Design, by: str, folds: int, games: Floats, group_name: str) -> list[str]:
-    notes = [
-        f"The latest {LATEST_SHARE:.0%} of the matches were predicted in {counted(folds, 'block')}"
-        ", each from all earlier matches; no method learned inside a block."
-        if by == "date"
-        else f"The data was split by {by} into {folds} folds, each predicted from the others.",
-        f"Every method is scored on the same {counted(games.sum(), 'decisive game')}. A "
-        "difference is the method's score less the posterior's, and its standard error takes "
-        f"{np.count_nonzero(games):,} {group_name} as independent.",
-        "Tuned updaters had their settings chosen, and their log-odds rescaled, on the training "
-        "part alone. The settings shown were chosen most often.",
-    ]
-    if terms := extra_terms(design):
-        notes.append(f"The posterior and the tuned updaters allow for {terms}; the others do not.")
-    if design.parts:
-        notes.append("The posterior knows each game's category; the updaters do not.")
-    if design.family.counts_ties:
-        halves = "the posterior and " if design.spec.ties == "half" else ""
-        notes.append(
-            f"With ties as half wins, {halves}untuned Elo and Glicko learn an expected score, "
-            "which is too cautious as a forecast of decisive games."
-        )
-    if has_partial_credit(design.data):
-        notes.append(
-            "Partial credit is scored as shares of a win, as the posterior counts it; among the "
-            "updaters only the tuned ones can adapt to that."
-        )
-    return notes

@@ -9,14 +9,23 @@ from numpy.typing import NDArray
 
 from credrank._display import Card
 from credrank._scale import Scale
-from credrank.comparison.agreement import measures, outliers
-from credrank.comparison.held_out import held_out_scores
+from credrank.comparison.agreement import measures, misplaced, outliers
+from credrank.comparison.held_out import HeldOut
 from credrank.comparison.order import method_spread, player_spread, rank_bounds, shuffled_ratings
-from credrank.comparison.settings import Settings, asked_settings, completed, like_for_like_notes
+from credrank.comparison.reliability import OUTCOMES, reliability
+from credrank.comparison.settings import (
+    Settings,
+    asked_settings,
+    completed,
+    like_for_like_notes,
+    scores_ties,
+)
+from credrank.comparison.splits import choose_unit
+from credrank.comparison.stretch import stretches
 from credrank.comparison.workload import check_workload
 from credrank.data.labels import ReadOnly, find_player
 from credrank.data.limits import MAX_COMPARED_GAMES
-from credrank.errors import InputError, check_count
+from credrank.errors import InputError, check_choice, check_count, check_probability
 from credrank.model.design import Design
 from credrank.results.access import design_of, root_of, selection_of, subject, warning_lines
 from credrank.results.fit import Fit
@@ -37,7 +46,10 @@ class Comparison(Card):
     fit : Fit or Ranking
         The posterior.
     ratings : mapping of str to Ratings
-        Each updater's result, under "elo", "trueskill" and "glicko".
+        Each updater's result, under "elo", "trueskill", "glicko" and any that was included.
+    stretch : mapping of str to float
+        What each updater's log-odds were multiplied by to reach the posterior's scale. It is 1
+        unless the posterior models ties or grades.
     posterior : Ratings
         The posterior means and standard deviations, in the same shape.
     notes : tuple of str
@@ -59,16 +71,27 @@ class Comparison(Card):
         used = {name: completed(name, asked, data, family) for name, asked in self._asked.items()}
         self.posterior = _as_ratings(fit)
         rated = rate(data, used, seed=fit.seed, progress=progress)
-        centre = self.posterior._centre
+        skipping, drawing = stretches(self._design, self.posterior._rating)
+        self.stretch = ReadOnly(
+            {n: skipping if each["tie_handling"] == "skip" else drawing for n, each in used.items()}
+        )
         self.ratings = ReadOnly(
-            {name: replace(each, _centre=centre) for name, each in rated.items()}
+            {
+                name: replace(
+                    each,
+                    _centre=self.posterior._centre,
+                    _log_odds_per_point=each._log_odds_per_point * self.stretch[name],
+                )
+                for name, each in rated.items()
+            }
         )
         own = [note for result in self.ratings.values() for note in result.notes]
         notes = dict.fromkeys(
-            [*like_for_like_notes(used, self._design), *category_notes(fit), *own]
+            [*like_for_like_notes(used, self.stretch, self._design), *category_notes(fit), *own]
         )
         self.notes = tuple(note for note in notes if note not in data.notes)
         self._shuffled: dict[int, dict[str, NDArray[np.float64]]] = {}
+        self._held: dict[tuple[str, int], HeldOut] = {}
 
     def summary(
         self,
@@ -128,6 +151,25 @@ class Comparison(Card):
         """
         rows = {name: measures(*tables) for name, tables in self._aligned(prob).items()}
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("method")
+
+    def rank_disagreements(self, *, prob: float = 0.95) -> pd.DataFrame:
+        """List each rank of an updater that lies outside the posterior's interval.
+
+        No difference of scale can put a player on this list.
+
+        Parameters
+        ----------
+        prob : float
+            The mass of the posterior's marginal rank intervals.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by player, the farthest first: the `method` and its `method_rank`; the
+            posterior's `rank`, `rank_low` and `rank_high`; and by how many `places` it misses.
+        """
+        found = pd.concat(misplaced(*tables, name) for name, tables in self._aligned(prob).items())
+        return found.sort_values(["places", "rank"], ascending=[False, True], kind="stable")
 
     def disagreements(self, prob: float = 0.95) -> pd.DataFrame:
         """List each rating or rank of an updater that lies outside the posterior's interval.
@@ -201,11 +243,11 @@ class Comparison(Card):
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("method")
 
     def holdout(self, *, by: str | None = None, folds: int = 5) -> pd.DataFrame:
-        """Score every method on the same decisive games, which none of them has seen.
+        """Score every method on the same games, which none of them has seen.
 
         Each fold fits the model again. Each updater runs as in this comparison, and again with
         its settings tuned on the training part, its log-odds rescaled, and the fit's order effect
-        and covariates added.
+        and covariates added. The forecasts are kept for later calls, and for `calibration`.
 
         Parameters
         ----------
@@ -220,8 +262,49 @@ class Comparison(Card):
         DataFrame
             Indexed by method ("posterior", "elo", "elo_tuned" and so on): `log_loss`, `brier` and
             `accuracy`, each with its `_diff` from the posterior's and the `_se` of that; and the
-            `settings`. ``attrs["notes"]`` describes the split in sentences.
+            `settings`. These score the decisive games. A log with ties adds `three_way_log_loss`
+            and `three_way_brier`, of all games. In ``attrs``, "verdict" says which method predicts
+            best, "notes" describe the split, and "labels" name the methods in print.
         """
+        return self._held_out(by, folds).scores()
+
+    def calibration(
+        self,
+        *,
+        outcome: str = "win",
+        bins: int = 10,
+        prob: float = 0.95,
+        by: str | None = None,
+        folds: int = 5,
+    ) -> pd.DataFrame:
+        """Tabulate how often the forecasts of `holdout` came true.
+
+        Parameters
+        ----------
+        outcome : {"win", "tie"}
+            That the method's favourite wins a decisive game, or that a game is tied.
+        bins : int
+            Each method's forecasts are sorted into up to so many bins of about equal size.
+        prob : float
+            The level of the intervals, which allow for dependence as `holdout` does.
+        by, folds
+            As in `holdout`.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by method, a row for each bin: the mean `forecast`, the `observed` rate, its
+            interval from `low` to `high`, and the `games`. ``attrs["notes"]`` describes the split.
+        """
+        check_choice("outcome", outcome, OUTCOMES)
+        bins, prob = check_count("bins", bins), check_probability("prob", prob)
+        if outcome == "tie" and not scores_ties(self._design.data):
+            raise InputError("Ties are forecast only for a log of matches that holds some.")
+        table = reliability(held := self._held_out(by, folds), outcome, bins, prob)
+        table.attrs = {"notes": held.notes()}
+        return table
+
+    def _held_out(self, by: str | None, folds: int) -> HeldOut:
         folds = check_count("folds", folds, at_least=2)
         if not isinstance(root_of(self.fit), Fit):
             raise InputError(
@@ -234,7 +317,12 @@ class Comparison(Card):
                 "cannot score one category or other weights. Call it on compare(fit), or fit "
                 "data.select(categories=...)."
             )
-        return held_out_scores(self._design, self.fit.seed, self._asked, by, folds, self._progress)
+        split = choose_unit(self._design.data, by, folds), folds
+        if split not in self._held:
+            self._held[split] = HeldOut(
+                self._design, self.fit.seed, self._asked, *split, self._progress
+            )
+        return self._held[split]
 
     def _aligned(self, prob: float) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
         """Pair the posterior's summary with each updater's, on the players that have games."""

@@ -1,10 +1,13 @@
 """The settings that give every updater the posterior's games, and what they mean."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
+
+import numpy as np
 
 from credrank._display import joined
 from credrank.data import Data, Matches, Responses, count_ties, from_responses, has_partial_credit
+from credrank.data.sampling import effective_weights
 from credrank.errors import InputError, check_choice
 from credrank.model.design import Design
 from credrank.model.families import Family
@@ -14,8 +17,12 @@ from credrank.sequential.stream import TIE_POLICIES
 Settings = Mapping[str, Mapping[str, Any]]
 
 
-def asked_settings(settings: Settings | None, tie_handling: str | None = None) -> Settings:
-    """Return what the user asked of each updater."""
+def asked_settings(
+    settings: Settings | None,
+    tie_handling: str | None = None,
+    include: Iterable[str] | str | None = None,
+) -> Settings:
+    """Return what the user asked of each updater. An optional one runs only if it is named."""
     settings = {} if settings is None else settings
     if not isinstance(settings, Mapping) or not all(
         isinstance(keywords, Mapping) for keywords in settings.values()
@@ -27,7 +34,15 @@ def asked_settings(settings: Settings | None, tie_handling: str | None = None) -
     for name, keywords in settings.items():
         check_choice("A key of settings", name, UPDATERS)
         UPDATERS[name].check_names(keywords)
-    return {name: {"tie_handling": tie_handling, **settings.get(name, {})} for name in UPDATERS}
+    several = isinstance(include, Iterable) and not isinstance(include, str)
+    included = [] if include is None else [*include] if several else [include]
+    for each in included:
+        check_choice("include", each, UPDATERS)
+    return {
+        name: {"tie_handling": tie_handling, **settings.get(name, {})}
+        for name, kind in UPDATERS.items()
+        if not kind.optional or name in settings or name in included
+    }
 
 
 def completed(name: str, asked: Mapping[str, Any], data: Data, family: Family) -> dict[str, Any]:
@@ -36,7 +51,7 @@ def completed(name: str, asked: Mapping[str, Any], data: Data, family: Family) -
     ties = settings.setdefault("tie_handling", "draw" if family.counts_ties else "skip")
     wants_rate = "draw_probability" in UPDATERS[name].setting_names()
     if wants_rate and ties != "skip" and "draw_margin" not in settings and not from_responses(data):
-        settings.setdefault("draw_probability", _draw_rate(data))
+        settings.setdefault("draw_probability", tie_rate(data) if has_ties(data) else 0.0)
     return settings
 
 
@@ -50,28 +65,43 @@ def same_games_note(settings: Settings, design: Design) -> str:
         if (policy == "skip") == counts_ties and has_ties(data)
     ]
     used = "wins, losses and ties" if counts_ties else "the decisive games"
+    used = "shares of a win" if is_soft(data) else used
     if others:
         return f"The games differ, as asked: the posterior used {used}, unlike {', '.join(others)}."
     return f"Every method got the same games: {used}."
 
 
-def like_for_like_notes(settings: Settings, design: Design) -> list[str]:
+def stretch_note(stretch: Mapping[str, float], design: Design) -> list[str]:
+    """Say how ties or grades were allowed for, if any rating was stretched."""
+    factors = dict.fromkeys(f"{each:.2f}" for each in stretch.values() if f"{each:.2f}" != "1.00")
+    if not factors:
+        return []
+    cause = "ties" if has_ties(design.data) else "grades"
+    return [
+        f"The posterior models {cause} on a scale of its own, so the updaters' ratings are "
+        f"multiplied by {' or '.join(factors)} to compare like with like. No rank changes."
+    ]
+
+
+def like_for_like_notes(
+    settings: Settings, stretch: Mapping[str, float], design: Design
+) -> list[str]:
     """Say that, and what the common scale means."""
-    data, spec = design.data, design.spec
+    data = design.data
     notes = [
         same_games_note(settings, design),
         "Ratings are compared in log-odds, centred on the players with games: Elo and Glicko "
-        "times ln(10)/400, and TrueSkill times 1.702/(sqrt(2) beta).",
+        "times ln(10)/400, and TrueSkill times 1.702/(sqrt(n) beta) for n players in a game.",
     ]
-    if has_ties(data) and any(each["tie_handling"] != "skip" for each in settings.values()):
-        halves = "an expected score with a tie as half a win"
-        posterior = halves if spec.ties == "half" else "winning a game that is not tied"
-        notes.append(
-            f"With ties the scales differ in meaning. The posterior's is the log-odds of "
-            f"{posterior}. Where they count draws, Elo's and Glicko's is that of {halves}, which "
-            "ties pull towards zero, and TrueSkill's that of the better performance, even "
-            "within the draw margin."
-        )
+    if stretched := stretch_note(stretch, design):
+        notes += [
+            *stretched,
+            "Before that, the scales differ in meaning: an updater that counts draws learns the "
+            "expected score, while the posterior models ties apart. The factor follows from that "
+            "model, and is not fitted to the ratings.",
+        ]
+    if data.clusters is not None and design.corrected:
+        notes.append("The posterior allows for the clusters; the updaters know nothing of them.")
     if isinstance(data, Responses) and data.trials.max() > 1 and design.corrected:
         notes.append("The posterior pools a question's trials; the updaters pair them one to one.")
     if has_partial_credit(data):
@@ -91,15 +121,25 @@ def extra_terms(design: Design) -> str:
 
 def has_ties(data: Data) -> bool:
     """Tell whether the tie policy can matter."""
-    return isinstance(data, Responses) or count_ties(data) > 0
+    return isinstance(data, Responses) or (count_ties(data) > 0 and not is_soft(data))
 
 
-def _draw_rate(data: Data) -> float:
-    """Return the share of games that were tied, kept below 1."""
-    tied = count_ties(data)
+def scores_ties(data: Data) -> bool:
+    """Tell whether a tie is an outcome to forecast, and not two equal answers."""
+    return has_ties(data) and not from_responses(data)
+
+
+def is_soft(data: Data) -> bool:
+    """Tell whether the results are shares of a win."""
+    return isinstance(data, Matches) and data.shares is not None
+
+
+def tie_rate(data: Data) -> float:
+    """Return the share of games that were tied, kept inside (0, 1)."""
     if isinstance(data, Matches):
-        games = len(data)
+        weights = np.ones(len(data)) if data.weights is None else effective_weights(data.weights)
+        tied, games = weights[data.outcome == 0].sum(), weights.sum()
     else:
         table = data.win_table()
-        games = (table.wins_a + table.tied + table.wins_b).sum()
-    return float(tied / max(games, tied + 1))
+        tied, games = table.tied.sum(), (table.wins_a + table.tied + table.wins_b).sum()
+    return float((tied or 0.5) / max(games, tied + 1))

@@ -1,6 +1,7 @@
 """Dividing data into training and test parts, along the lines of its dependence."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from credrank._display import counted
 from credrank._options import flag
 from credrank.data import Data, Matches, Responses
 from credrank.errors import InputError, check_choice
+from credrank.model.games import Floats, group_rows
 
 Items = NDArray[np.intp]  # positions of questions, of matches or of a win table's rows
 
@@ -16,6 +18,40 @@ LATEST_SHARE = 0.2
 # Errors on nearby dates share the same teams' form, so a standard error takes them in blocks.
 DATE_BLOCKS = 20
 _FEWEST_UNITS = 4
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The group of each item. Groups are independent, unless they are the cells of two ways."""
+
+    labels: NDArray[np.integer]
+    name: str
+    ways: tuple[NDArray[np.integer], ...] = ()  # each group's cluster in each crossed way
+
+    @property
+    def size(self) -> int:
+        """The number of groups."""
+        return int(self.labels.max()) + 1
+
+    def count(self, used: NDArray[np.bool_]) -> int:
+        """Count what is independent among some of the groups."""
+        return min((len(np.unique(way[used])) for way in self.ways), default=int(used.sum()))
+
+    def described(self, used: NDArray[np.bool_]) -> str:
+        """Say so in words."""
+        counts = [len(np.unique(way[used])) for way in self.ways] or [used.sum()]
+        return f"{' by '.join(f'{count:,}' for count in counts)} {self.name}"
+
+    def standard_error(self, sums: Floats, games: Floats) -> float:
+        """Return that of a mean over games, from its sums and the games in each group."""
+        if (count := self.count(games > 0)) < 2:
+            return np.nan
+        residuals = sums - sums.sum() / games.sum() * games
+        variance = residuals @ residuals
+        if self.ways:
+            one, other = ((np.bincount(way, residuals) ** 2).sum() for way in self.ways)
+            variance = max(one + other - variance, one, other)
+        return float(np.sqrt(count / (count - 1) * variance) / games.sum())
 
 
 def choose_unit(data: Data, by: str | None, folds: int) -> str:
@@ -58,13 +94,17 @@ def splits(data: Data, by: str, folds: int, seed: int) -> Iterator[tuple[Items, 
             yield np.flatnonzero(train), np.flatnonzero(test)
 
 
-def independent_groups(data: Data, by: str) -> tuple[NDArray[np.integer], str]:
-    """Label each item with the group that a standard error takes as independent, and name it."""
+def independent_groups(data: Data, by: str) -> Groups:
+    """Label each item with the group that a standard error takes as independent."""
+    if data.clusters is not None and data.crossed_clusters is not None:
+        cells, examples = group_rows([data.clusters, data.crossed_clusters])
+        ways = data.clusters[examples], data.crossed_clusters[examples]
+        return Groups(cells, "crossed clusters", ways)
     if data.clusters is not None:
-        return data.clusters, "clusters"
+        return Groups(data.clusters, "clusters")
     if by == "date":
-        return _latest_blocks(_units(data, by), DATE_BLOCKS) + 1, "blocks of dates"
-    return _units(data, by), "questions" if by == "question" else "matches"
+        return Groups(_latest_blocks(_units(data, by), DATE_BLOCKS) + 1, "blocks of dates")
+    return Groups(_units(data, by), "questions" if by == "question" else "matches")
 
 
 def _units(data: Data, by: str) -> NDArray[np.integer]:

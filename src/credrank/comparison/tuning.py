@@ -6,13 +6,13 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import minimize, minimize_scalar
 from scipy.special import expit
 
-from credrank.comparison.outcomes import Floats, Outcomes
-from credrank.comparison.settings import Settings, completed, has_ties
+from credrank.comparison.outcomes import Floats, Forecast, Outcomes
+from credrank.comparison.settings import Settings, completed, scores_ties
 from credrank.comparison.splits import splits
-from credrank.data import Data, from_responses
+from credrank.data import Data
 from credrank.errors import InputError
 from credrank.model.design import Design
 from credrank.sequential.registry import UPDATERS
@@ -21,20 +21,23 @@ from credrank.sequential.updater import Updater
 
 Trainer = Callable[[Data, Sequence[Entry]], list[Updater]]
 _PRIOR_PRECISION = 4.0  # a slope of 1 +- 0.5, and effects of 0 +- 0.5 per typical value
+_LOG_TIE_ODDS = -30, 30
 
 
 @dataclass(frozen=True)
 class Tuned:
-    """A trained updater, and the coefficients of its log-odds and of the game effects."""
+    """A trained updater, the coefficients of its log-odds and of the game effects, and its ties."""
 
     updater: Updater
     chosen: Mapping[str, Any]
     coefficients: Floats
+    log_tie_odds: float
 
-    def lead(self, outcomes: Outcomes) -> Floats:
-        """Return the log-odds of a win for each row."""
+    def forecast(self, outcomes: Outcomes) -> Forecast:
+        """Forecast each row."""
         own = self.updater.lead(outcomes.a, outcomes.b)
-        return np.column_stack([own, outcomes.terms]) @ self.coefficients
+        lead = np.column_stack([own, outcomes.terms]) @ self.coefficients
+        return Forecast.of(lead, expit(self.log_tie_odds - np.logaddexp(lead / 2, -lead / 2)))
 
 
 def tune(
@@ -62,13 +65,13 @@ def tune(
 
     held, leads = [], []
     for inner, validation in splits(data, by, folds, seed):
-        held.append(rows := Outcomes(data._take(validation), design))
+        held.append(rows := Outcomes(data, design, validation))
         leads.append([run.lead(rows.a, rows.b) for run in trained(data._take(inner), candidates)])
     if not held:
         raise InputError(f"A training part holds only one {by}, too little to tune on.")
-    a, b, wins, losses, terms = (
+    wins, ties, losses, terms = (
         np.concatenate([getattr(rows, column) for rows in held])
-        for column in ("a", "b", "wins", "losses", "terms")
+        for column in ("wins", "ties", "losses", "terms")
     )
     pooled = np.concatenate(leads, axis=1)
     fits = [calibrate(lead, terms, wins, losses) for lead in pooled]
@@ -79,10 +82,14 @@ def tune(
     tuned = {}
     for k, updater in zip(best, trained(data, [candidates[k] for k in best]), strict=True):
         (name, choice), (_, coefficients) = candidates[k], fits[k]
+        tie_odds = log_tie_odds(
+            np.column_stack([pooled[k], terms]) @ coefficients, ties, wins + losses
+        )
         # More games spread the ratings of a slow updater; keep the spread that was validated.
-        validated, now = (np.sqrt((wins + losses) @ x**2) for x in (pooled[k], updater.lead(a, b)))
+        latest = np.concatenate([updater.lead(rows.a, rows.b) for rows in held])
+        validated, now = (np.sqrt((wins + losses) @ x**2) for x in (pooled[k], latest))
         coefficients[0] *= validated / now if validated and now else 1
-        tuned[name] = Tuned(updater, choice, coefficients)
+        tuned[name] = Tuned(updater, choice, coefficients, tie_odds)
     return tuned
 
 
@@ -104,10 +111,21 @@ def calibrate(lead: Floats, terms: Floats, wins: Floats, losses: Floats) -> tupl
     return found.fun, found.x / units
 
 
+def log_tie_odds(lead: Floats, ties: Floats, decisive: Floats) -> float:
+    """Fit Davidson's parameter to these leads, with half a game of each kind between equals."""
+    lead, ties, decisive = np.r_[lead, 0], np.r_[ties, 0.5], np.r_[decisive, 0.5]
+    either = np.logaddexp(lead / 2, -lead / 2)
+
+    def loss(odds: float) -> float:
+        return float((ties + decisive) @ np.logaddexp(either, odds) - odds * ties.sum())
+
+    return float(minimize_scalar(loss, bounds=_LOG_TIE_ODDS).x)
+
+
 def _grid(name: str, asked: Mapping[str, Any], data: Data) -> list[dict[str, Any]]:
     """List the changes of settings to try, beginning with none."""
     grid = dict(UPDATERS[name].grid)
     about_draws = any(key.startswith("draw_") for key in asked)  # may forbid a change of policy
-    if not from_responses(data) and has_ties(data) and not about_draws:
+    if scores_ties(data) and not about_draws:
         grid["tie_handling"] = ["skip", "draw"]
     return [{}, *(dict(zip(grid, values, strict=True)) for values in product(*grid.values()))]

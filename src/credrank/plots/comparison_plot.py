@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from credrank._display import level
 from credrank._keywords import check_keywords
 from credrank._scale import Scale
+from credrank.plots.forest_plot import inner_mass
 from credrank.plots.rows import Rows
 from credrank.plots.scales import axis_label
 from credrank.plots.sources import Source, as_comparison, chosen, extent, like_for_like, scope
@@ -44,12 +45,12 @@ def comparison(
     units, compared = Scale(scale, reference, origin), as_comparison(source)
     fit = compared.fit
     table = chosen(fit.summary(prob, reference), top, players)
-    inner = fit.summary(0.5, reference).loc[table.index]
+    inner = fit.summary(inner_prob := inner_mass(prob), reference).loc[table.index]
     rows = Rows(ax, table, pitch=20, width=450)
     rows.stripes()
     keys = [
         rows.band(units(ends["hdi_low"]), units(ends["hdi_high"]), f"{level(mass)} HDI", colour)
-        for ends, mass, colour in ((table, prob, WASH), (inner, 0.5, PALE_BLUE))
+        for ends, mass, colour in ((table, prob, WASH), (inner, inner_prob, PALE_BLUE))
     ]
     tick = {"marker": "|", "markeredgewidth": 1.6, "color": BLUE}
     mean = rows.points(rows.y, units(table["mean"]), "Posterior mean", rows.band_width, **tick)

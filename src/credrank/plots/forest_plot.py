@@ -17,6 +17,11 @@ from credrank.plots.style import BLUE, DOT, SLATE, span
 _MANY_ROWS = 40
 
 
+def inner_mass(prob: float) -> float:
+    """Return the mass of the thick bar, which must leave the outer interval showing."""
+    return 0.5 if prob > 0.5 else prob / 2
+
+
 @check_keywords()
 def forest(
     source: Source,
@@ -64,7 +69,7 @@ def forest(
     """
     fit, units = as_ranking(source), Scale(scale, reference, origin)
     table = chosen(fit.summary(prob, reference, simultaneous=simultaneous), top, players)
-    inner_prob = 0.5 if prob > 0.5 else prob / 2
+    inner_prob = inner_mass(prob)
     inner = fit.summary(inner_prob, reference).loc[table.index]
     many = len(table) > _MANY_ROWS
     rows = Rows(ax, table, width=700 if many else 450)

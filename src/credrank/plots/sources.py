@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank.comparison.result import Comparison, category_notes, compared_design
-from credrank.comparison.settings import same_games_note
+from credrank.comparison.settings import same_games_note, stretch_note
 from credrank.data.labels import find_player
 from credrank.errors import InputError, check_count
 from credrank.results.ranking import Ranking
@@ -80,12 +80,11 @@ def extent(fit: Ranking, table: pd.DataFrame) -> str:
 
 
 def like_for_like(compared: Comparison) -> list[str]:
-    """Say which games the updaters saw, and why ties alone can set them apart."""
-    ties = "With ties the scales differ in meaning: draws pull the updaters towards the middle."
+    """Say which games the updaters saw, and how their ratings were put on the posterior's scale."""
     design = compared_design(compared.fit)
     used = {name: ratings.settings for name, ratings in compared.ratings.items()}
     notes = [same_games_note(used, design), *category_notes(compared.fit)]
-    return notes + [ties] * ("tie" in design.family.outcomes)
+    return notes + stretch_note(compared.stretch, design)
 
 
 def scope(table: pd.DataFrame) -> list[str]:

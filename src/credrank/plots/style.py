@@ -14,12 +14,17 @@ WASH = "#d0e0f3"
 DOT = {"marker": "o", "color": INK, "markerfacecolor": "white", "markeredgewidth": 0.7}
 
 # After Okabe and Ito's palette, each with a shape and a dash, so that none is told by hue alone.
-_UPDATERS = [("#d55e00", "^", "-"), ("#009e73", "s", "--"), ("#b5588c", "D", ":")]
+_UPDATERS = [
+    ("#d55e00", "^", "-"),
+    ("#009e73", "s", "--"),
+    ("#b5588c", "D", ":"),
+    ("#9a7400", "v", "-."),
+]
 
 
 def updater_style(place: int) -> dict[str, Any]:
     """Return the colour, marker and line style of the updater at this place in a comparison."""
-    color, marker, dashes = _UPDATERS[place]
+    color, marker, dashes = _UPDATERS[place % len(_UPDATERS)]
     return {"color": color, "marker": marker, "markeredgewidth": 0, "linestyle": dashes}
 
 

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from credrank._compiled import kernel
 from credrank._scale import LOG_ODDS_PER_POINT
 from credrank.errors import check_number
-from credrank.sequential.stream import Games
-from credrank.sequential.updater import Floats, PerPlayer, Positions, Updater
+from credrank.sequential.stream import Games, Places
+from credrank.sequential.updater import Floats, PerPlayer, Updater
 
 
 @dataclass(eq=False, kw_only=True)
 class Elo(Updater):
-    """A fixed step `K` towards each result."""
+    """A fixed step `K` towards each result, for every player of a side."""
 
     K: float = 32.0
     initial_rating: PerPlayer = 1500.0
@@ -31,7 +31,7 @@ class Elo(Updater):
 
     def update(self, games: Games) -> None:
         """Play a batch of games."""
-        _play(self._rating, games.a, games.b, games.outcome, self.K)
+        _play(self._rating, *games.sides, games.outcome, games.share, games.weight, self.K)
 
     def read(self, events: int) -> tuple[Floats, Floats]:
         """Return the ratings; Elo has no deviations."""
@@ -44,11 +44,24 @@ class Elo(Updater):
 
 @kernel()
 def _play(
-    rating: Floats, a: Positions, b: Positions, outcome: NDArray[np.int8], step: float
+    rating: Floats,
+    a: Places,
+    b: Places,
+    outcome: NDArray[np.int8],
+    share: Floats | None,
+    weight: Floats | None,
+    step: float,
 ) -> None:
-    for game in range(len(a)):
-        i, j = np.uint32(a[game]), np.uint32(b[game])
-        expected = 1 / (1 + math.exp(LOG_ODDS_PER_POINT * (rating[j] - rating[i])))
-        change = step * (0.5 + 0.5 * outcome[game] - expected)
-        rating[i] += change
-        rating[j] -= change
+    for game in range(len(outcome)):
+        gap = 0.0
+        for place in range(len(a)):
+            if place == 0 or a[place][game] >= 0:
+                gap += rating[np.uint32(a[place][game])] - rating[np.uint32(b[place][game])]
+        score = 0.5 + 0.5 * outcome[game] if share is None else share[game]
+        change = step * (score - 1 / (1 + math.exp(-LOG_ODDS_PER_POINT * gap)))
+        if weight is not None:
+            change *= weight[game]
+        for place in range(len(a)):
+            if place == 0 or a[place][game] >= 0:
+                rating[np.uint32(a[place][game])] += change
+                rating[np.uint32(b[place][game])] -= change

@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from credrank._compiled import kernel
-from credrank._display import counted
 from credrank._scale import LOG_ODDS_PER_POINT as Q
-from credrank.errors import InputError, check_choice, check_count, check_number
-from credrank.sequential.stream import Games
-from credrank.sequential.updater import Floats, PerPlayer, Positions, Updater
+from credrank.errors import check_number
+from credrank.sequential.periods import Periods
+from credrank.sequential.stream import Games, Places
+from credrank.sequential.updater import Floats, PerPlayer, Positions, Updater, side_sum
 
-_CALENDAR = {"day": "D", "week": "W", "month": "M", "year": "Y"}
 _DAMPING = 3 * (Q / math.pi) ** 2
 # A player's row of the state. The last three belong to its latest period, which is settled
 # only when it next plays, so that a period costs nothing for those who sit it out.
@@ -23,7 +22,10 @@ _RATING, _VARIANCE, _WEIGHT, _INFORMATION, _SURPRISE = range(5)
 
 @dataclass(eq=False, kw_only=True)
 class Glicko(Updater):
-    """A rating with a deviation, RD, that shrinks with games and grows by `c` a period."""
+    """A rating with a deviation, RD, that shrinks with games and grows by `c` a period.
+
+    In a team, the RDs of a player's partners damp its update as those of its opponents do.
+    """
 
     initial_rating: PerPlayer = 1500.0
     initial_rd: PerPlayer = 350.0
@@ -38,7 +40,8 @@ class Glicko(Updater):
     def __post_init__(self) -> None:
         self.c = check_number("c", self.c, at_least=0)
         self.rd_max = check_number("rd_max", self.rd_max, above=0)
-        self._calendar = self._calendar_periods()
+        self._periods = Periods(self.stream, self.period)
+        self.period = self._periods.length
         self._state = np.zeros((len(self.stream.players), 5))
         self._state[:, _RATING] = self._per_player("initial_rating")
         rd = np.minimum(self._per_player("initial_rd", above=0), self.rd_max)
@@ -46,55 +49,30 @@ class Glicko(Updater):
         self._latest = np.full(len(self._state), -1)
         self._growth = self.c * self.c, self.rd_max * self.rd_max
 
-    def _calendar_periods(self) -> NDArray[np.int64] | None:
-        if not isinstance(self.period, str):
-            self.period = check_count("period", self.period)
-            return None
-        check_choice("period", self.period, _CALENDAR)
-        if self.stream.dates is None:
-            raise InputError(
-                f"period={self.period!r} needs matches with dates. Name the date column with "
-                "date=, or give the period as a number of matches."
-            )
-        # NumPy's weeks start on a Thursday.
-        dates = self.stream.dates + np.timedelta64(3 if self.period == "week" else 0, "D")
-        periods = dates.astype(f"datetime64[{_CALENDAR[self.period]}]").astype(np.int64)
-        return periods - periods[0]
-
-    def _periods(self, events: NDArray[np.int64]) -> NDArray[np.int64]:
-        if self._calendar is not None:
-            return self._calendar[events]
-        return events if self.period == 1 else events // int(self.period)
-
     def update(self, games: Games) -> None:
         """Play a batch of games."""
-        periods = self._periods(games.event)
-        _play(self._state, self._latest, games.a, games.b, games.outcome, periods, *self._growth)
+        results, periods = (games.outcome, games.share, games.weight), self._periods.of(games.event)
+        _play(self._state, self._latest, *games.sides, *results, periods, *self._growth)
 
     def read(self, events: int) -> tuple[Floats, Floats]:
         """Return the ratings and RDs as they would be if the period ended here."""
         state = self._state.copy()
-        period = self._periods(np.array([events - 1]))[0] if events else -1
-        _settle_all(state, self._latest, period, *self._growth)
+        _settle_all(state, self._latest, self._periods.reached(events), *self._growth)
         return state[:, _RATING], np.sqrt(state[:, _VARIANCE])
 
     def lead(self, a: Positions, b: Positions) -> Floats:
-        """Return the log-odds of the expected score, damped by both RDs."""
-        rating, rd = self.read(self.stream.events)
-        return Q * (rating[a] - rating[b]) / np.sqrt(1 + _DAMPING * (rd[a] ** 2 + rd[b] ** 2))
+        """Return the log-odds of the expected score, damped by the RDs."""
+        return damped_lead(*self.read(self.stream.events), a, b)
 
     def notes(self) -> list[str]:
         """Say what a reader of the ratings should know."""
-        if isinstance(self.period, str):
-            period = f"one calendar {self.period}"
-        elif self.stream.questions is None:
-            period = counted(self.period, "match", "matches")
-        else:
-            period = f"{counted(self.period, 'question')} of a trial"
-        return [
-            f"Glicko's rating period is {period}. Its RD takes every game as independent and "
-            "is not a calibrated interval."
-        ]
+        return [self._periods.note(self.label)]
+
+
+def damped_lead(rating: Floats, rd: Floats, a: Positions, b: Positions) -> Floats:
+    """Return the log-odds of Glickman's expected score."""
+    variance = side_sum(rd**2, a) + side_sum(rd**2, b)
+    return Q * (side_sum(rating, a) - side_sum(rating, b)) / np.sqrt(1 + _DAMPING * variance)
 
 
 @kernel(inline="always")
@@ -121,26 +99,43 @@ def _settle_all(
 def _play(
     state: Floats,
     latest: NDArray[np.int64],
-    a: Positions,
-    b: Positions,
+    a: Places,
+    b: Places,
     outcome: NDArray[np.int8],
+    share: Floats | None,
+    weight: Floats | None,
     periods: NDArray[np.int64],
     growth: float,
     ceiling: float,
 ) -> None:
-    for game in range(len(a)):
-        i, j, period = np.uint32(a[game]), np.uint32(b[game]), periods[game]
-        for player in (i, j):
-            if latest[player] != period:
-                _settle(state, player, period - latest[player], growth, ceiling)
-                latest[player] = period
-        lead = Q * (state[i, _RATING] - state[j, _RATING])
-        _record(state, i, state[j, _WEIGHT], lead, 0.5 + 0.5 * outcome[game])
-        _record(state, j, state[i, _WEIGHT], -lead, 0.5 - 0.5 * outcome[game])
+    for game in range(len(outcome)):
+        period, lead, variance = periods[game], 0.0, 0.0
+        for place in range(len(a)):
+            if place == 0 or a[place][game] >= 0:
+                i, j = np.uint32(a[place][game]), np.uint32(b[place][game])
+                for player in (i, j):
+                    if latest[player] != period:
+                        _settle(state, player, period - latest[player], growth, ceiling)
+                        latest[player] = period
+                lead += Q * (state[i, _RATING] - state[j, _RATING])
+                variance += state[i, _VARIANCE] + state[j, _VARIANCE]
+        score = 0.5 + 0.5 * outcome[game] if share is None else share[game]
+        worth = 1.0 if weight is None else weight[game]
+        for place in range(len(a)):
+            if place == 0 or a[place][game] >= 0:
+                i, j = np.uint32(a[place][game]), np.uint32(b[place][game])
+                first, second = state[j, _WEIGHT], state[i, _WEIGHT]
+                if len(a) > 1:
+                    first = 1 / math.sqrt(1 + _DAMPING * (variance - state[i, _VARIANCE]))
+                    second = 1 / math.sqrt(1 + _DAMPING * (variance - state[j, _VARIANCE]))
+                _record(state, i, first, lead, score, worth)
+                _record(state, j, second, -lead, 1 - score, worth)
 
 
 @kernel(inline="always")
-def _record(state: Floats, player: int, weight: float, lead: float, score: float) -> None:
+def _record(
+    state: Floats, player: int, weight: float, lead: float, score: float, worth: float
+) -> None:
     expected = 1 / (1 + math.exp(-weight * lead))
-    state[player, _INFORMATION] += weight * weight * expected * (1 - expected)
-    state[player, _SURPRISE] += weight * (score - expected)
+    state[player, _INFORMATION] += worth * weight * weight * expected * (1 - expected)
+    state[player, _SURPRISE] += worth * weight * (score - expected)

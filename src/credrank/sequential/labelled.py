@@ -36,14 +36,15 @@ def rate(
     updaters = start(data, list(settings.items()), seed=check_seed(seed))
     games = {updater.stream: np.zeros(len(data.players), np.int64) for updater in updaters}
     paths = {updater: {0: updater.read(0)[0]} for updater in updaters}
-    reached = dict.fromkeys(games, 0)
+    reached, played = dict.fromkeys(games, 0), dict.fromkeys(games, 0)
     for stream, events, batch in play(updaters, progress=progress, batches=CHECKPOINTS):
-        _tally(games[stream], batch.a, batch.b)
+        _tally(games[stream], batch.a.ravel(), batch.b.ravel())
+        played[stream] += len(batch.outcome)
         if (checkpoint := events * CHECKPOINTS // stream.events) > reached[stream]:
             reached[stream] = checkpoint
             for updater in updaters:
                 if updater.stream is stream:
-                    paths[updater][int(games[stream].sum()) // 2] = updater.read(events)[0]
+                    paths[updater][played[stream]] = updater.read(events)[0]
     return {
         name: _ratings(name, updater, data, games[updater.stream], paths[updater])
         for name, updater in zip(settings, updaters, strict=True)
@@ -78,11 +79,14 @@ def _ratings(
 def _tie_note(stream: Stream) -> str:
     if stream.from_responses:
         return _RESPONSE_TIES[stream.tie_handling]
+    if stream.soft:
+        return f"Any even votes were {'skipped' if stream.tie_handling == 'skip' else 'kept'}."
     return f"Any ties {'were skipped' if stream.tie_handling == 'skip' else 'counted as draws'}."
 
 
 @kernel()
 def _tally(games: NDArray[np.int64], a: Positions, b: Positions) -> None:
     for game in range(len(a)):
-        games[np.uint32(a[game])] += 1
-        games[np.uint32(b[game])] += 1
+        if a[game] >= 0:
+            games[np.uint32(a[game])] += 1
+            games[np.uint32(b[game])] += 1

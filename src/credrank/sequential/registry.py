@@ -1,8 +1,11 @@
-"""The updaters, by name. Every comparison runs all that are listed here."""
+"""The updaters, by name. Every comparison runs all that are not `optional`."""
 
-from credrank.sequential.elo import Elo
-from credrank.sequential.glicko import Glicko
-from credrank.sequential.trueskill import TrueSkill
+from credrank.sequential import elo, glicko, glicko2, trueskill
 from credrank.sequential.updater import Updater
 
-UPDATERS: dict[str, type[Updater]] = {"elo": Elo, "trueskill": TrueSkill, "glicko": Glicko}
+UPDATERS: dict[str, type[Updater]] = {
+    "elo": elo.Elo,
+    "trueskill": trueskill.TrueSkill,
+    "glicko": glicko.Glicko,
+    "glicko2": glicko2.Glicko2,
+}

@@ -8,7 +8,7 @@ instead of returning them, since Ctrl-C while numba wraps a result becomes a Sys
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,14 +20,46 @@ from credrank.data.contests import beaten_below
 TIE_POLICIES = ("skip", "draw", "correct_draw_only")
 BATCH_GAMES = 1 << 17
 
+Places = tuple[NDArray[np.int32], ...]
+
 
 class Games(NamedTuple):
-    """A batch of games. `outcome` is 1, 0 or -1 for side `a`; `event` never decreases."""
+    """A batch of games. `outcome` is 1, 0 or -1 for side `a`; `event` never decreases.
+
+    With teams, `a` and `b` are (games, places), and -1 is an empty place. Soft or weighted games
+    have both a `share` of the win for side `a` and a `weight`, which is at most 1.
+    """
 
     a: NDArray[np.int32]
     b: NDArray[np.int32]
     outcome: NDArray[np.int8]
     event: NDArray[np.int64]
+    share: NDArray[np.float64] | None = None
+    weight: NDArray[np.float64] | None = None
+
+    @property
+    def sides(self) -> tuple[Places, Places]:
+        """The players in each place of side `a`, and of side `b`.
+
+        A tuple's length is part of its type, so a kernel's loop over one place costs nothing.
+        """
+        first, second = (
+            tuple(np.ascontiguousarray(np.atleast_2d(side.T))) for side in (self.a, self.b)
+        )
+        return first, second
+
+    def take(self, rows: Any) -> "Games":
+        """Keep some of the games."""
+        return Games._make(None if column is None else column[rows] for column in self)
+
+    def valued(self, share: Any, weight: Any) -> "Games":
+        """Attach the shares and the weights, if there are either."""
+        if share is None and weight is None:
+            return self
+        return self._replace(
+            share=0.5 + 0.5 * self.outcome if share is None else np.array(share),
+            weight=np.ones(len(self.outcome)) if weight is None else np.array(weight),
+        )
 
 
 class Stream(ABC):
@@ -40,6 +72,8 @@ class Stream(ABC):
     pairs_per_event = 1
     questions: int | None = None  # the events in one trial, for responses
     dates: NDArray[np.datetime64] | None = None  # of each event, ascending
+    soft = False  # whether each game is a share of a win
+    side_size = 1.0  # the mean number of players on a side
 
     def __init__(self, data: Data, tie_handling: str, seed: int, shuffle: bool) -> None:
         self.players = data.players
@@ -48,6 +82,13 @@ class Stream(ABC):
         self.shuffle = shuffle
         self.from_responses = from_responses(data)
         self.notes: list[str] = []
+        if data.weights is not None:
+            self.notes.append("Each update was scaled by the game's weight, with the largest as 1.")
+
+    @property
+    def pace(self) -> float:
+        """About how many games an event gives each player."""
+        return 2 * self.pairs_per_event / len(self.players)
 
     def batches(self, at_least: int = 1) -> Iterator[tuple[int, Games]]:
         """Yield the number of events played so far, and the games that are new."""
@@ -78,6 +119,19 @@ class _MatchStream(Stream):
             self._order = np.argsort(data.dates, kind="stable")
             self.dates = data.dates[self._order]
         self.notes.append(f"Matches ran in {'file' if data.dates is None else 'date'} order.")
+        self.soft = data.shares is not None
+        if self.soft:
+            self.notes.append("Each soft vote counted as its share of a win.")
+        if data.grades is not None:
+            self.notes.append("The updaters see who won, and not by what grade.")
+        if data.teams is not None:
+            self.side_size = float((data.teams >= 0).sum(axis=1)[data.a].mean())
+            self.notes.append("A team's rating is the sum of its players' ratings.")
+
+    @property
+    def pace(self) -> float:
+        games = self._data._per_player(*np.ones((2, self.events)))
+        return float(games[games > 0].mean()) / self.events
 
     def _batches(self, size: int, rng: np.random.Generator) -> Iterator[tuple[int, Games]]:
         order = rng.permutation(self.events) if self.shuffle else self._order
@@ -86,10 +140,11 @@ class _MatchStream(Stream):
             rows = slice(start, stop) if order is None else order[start:stop]
             # Copies, since numba would compile each kernel again for read-only arrays.
             a, b, outcome = data.a[rows].copy(), data.b[rows].copy(), data.outcome[rows].copy()
-            games = Games(a, b, outcome, np.arange(start, stop))
-            if self.tie_handling == "skip":
-                games = Games(*(column[outcome != 0] for column in games))
-            yield stop, games
+            if data.teams is not None:
+                a, b = data.teams[a], data.teams[b]
+            values = (None if each is None else each[rows] for each in (data.shares, data.weights))
+            games = Games(a, b, outcome, np.arange(start, stop)).valued(*values)
+            yield stop, games.take(outcome != 0) if self.tie_handling == "skip" else games
 
 
 class _TableStream(Stream):
@@ -159,7 +214,10 @@ class _ResponseStream(Stream):
             room = len(scores) * self.pairs_per_event
             columns = [np.empty(room, kind) for kind in (np.int32, np.int32, np.int8, np.int64)]
             count = _pair_off(scores, bars, players, start, *draws, *columns)
-            yield stop, Games._make(column[:count] for column in columns)
+            games = Games._make([*columns, None, None]).take(slice(count))
+            if data.weights is not None:
+                games = games.valued(None, data.weights[questions[games.event % len(questions)]])
+            yield stop, games
 
 
 def _spans(count: int, size: int) -> Iterator[tuple[int, int]]:

@@ -1,4 +1,4 @@
-"""TrueSkill for two players a game.
+"""TrueSkill for two sides a game.
 
 The truncated-normal moments stand beside the kernel because numba's disk cache notices
 changes only in a kernel's own file.
@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from credrank._compiled import kernel
+from credrank.data.teams import team_names
 from credrank.errors import InputError, check_number
-from credrank.sequential.stream import Games
-from credrank.sequential.updater import Floats, PerPlayer, Positions, Updater
+from credrank.sequential.stream import Games, Places
+from credrank.sequential.updater import Floats, PerPlayer, Positions, Updater, side_sum
 
 _PROBIT_TO_LOGIT = 1.702
 _TEXTBOOK_DRAW_PROBABILITY = 0.1
@@ -27,7 +28,11 @@ _NARROW = 1e-3
 
 @dataclass(eq=False, kw_only=True)
 class TrueSkill(Updater):
-    """A normal belief about each skill, updated by matching moments after every game."""
+    """A normal belief about each skill, updated by matching moments after every game.
+
+    A team performs as the sum of its players, and the draw margin grows with the root of their
+    number. A soft vote mixes the corrections of a win and of a loss, and a weight scales them.
+    """
 
     mu_initial: PerPlayer = 25.0
     sigma_initial: PerPlayer = 25 / 3
@@ -57,7 +62,8 @@ class TrueSkill(Updater):
                 raise InputError("Give draw_probability or draw_margin, not both.")
             return check_number("draw_margin", self.draw_margin, at_least=0)
         if self.draw_probability is None:
-            no_draws = self.stream.from_responses or self.stream.tie_handling == "skip"
+            stream = self.stream
+            no_draws = stream.from_responses or stream.soft or stream.tie_handling == "skip"
             self.draw_probability = 0.0 if no_draws else _TEXTBOOK_DRAW_PROBABILITY
         chance = check_number("draw_probability", self.draw_probability, at_least=0)
         if chance >= 1:
@@ -67,13 +73,14 @@ class TrueSkill(Updater):
     @property
     def log_odds_per_point(self) -> float:
         """The factor that takes a rating to the common scale."""
-        return _PROBIT_TO_LOGIT / (math.sqrt(2) * self.beta)
+        return _PROBIT_TO_LOGIT / (math.sqrt(2 * self.stream.side_size) * self.beta)
 
     def update(self, games: Games) -> None:
         """Play a batch of games."""
-        if self._margin == 0 and not self.stream.from_responses and not games.outcome.all():
+        stream = self.stream
+        if not (self._margin or stream.from_responses or stream.soft or games.outcome.all()):
             game = np.argmax(games.outcome == 0)
-            a, b = self.stream.players[games.a[game]], self.stream.players[games.b[game]]
+            a, b = team_names(np.vstack([games.a[game], games.b[game]]), stream.players)
             raise InputError(
                 f"{a!r} and {b!r} drew, which TrueSkill holds impossible at a draw probability "
                 "of 0. Give a positive draw_probability, or tie_handling='skip'."
@@ -81,7 +88,12 @@ class TrueSkill(Updater):
         self._trials_drifted = _play(
             self._mu,
             self._variance,
-            *games,
+            *games.sides,
+            games.outcome,
+            games.event,
+            games.share,
+            games.weight,
+            stream.soft,
             2 * self.beta * self.beta,
             self._margin,
             self.tau * self.tau,
@@ -97,11 +109,20 @@ class TrueSkill(Updater):
 
     def lead(self, a: Positions, b: Positions) -> Floats:
         """Return the log-odds of clearing the draw margin on one side against the other."""
+        return np.subtract(*self._log_wins(a, b))
+
+    def tie_chance(self, a: Positions, b: Positions) -> Floats | None:
+        """Return the chance of clearing it on neither."""
+        return -np.expm1(np.logaddexp(*self._log_wins(a, b))) if self._margin else None
+
+    def _log_wins(self, a: Positions, b: Positions) -> tuple[Floats, Floats]:
         from scipy.special import log_ndtr
 
         mu, sigma = self.read(self.stream.events)
-        gap, spread = mu[a] - mu[b], np.sqrt(2 * self.beta**2 + sigma[a] ** 2 + sigma[b] ** 2)
-        return log_ndtr((gap - self._margin) / spread) - log_ndtr((-gap - self._margin) / spread)
+        gap, variance = side_sum(mu, a) - side_sum(mu, b), self.beta**2 + sigma**2
+        spread = np.sqrt(side_sum(variance, a) + side_sum(variance, b))
+        margin = self._margin * np.sqrt(side_sum(np.ones(len(mu)), a))
+        return log_ndtr((gap - margin) / spread), log_ndtr((-gap - margin) / spread)
 
     def notes(self) -> list[str]:
         """Say what a reader of the ratings should know."""
@@ -114,10 +135,13 @@ class TrueSkill(Updater):
 def _play(
     mu: Floats,
     variance: Floats,
-    a: Positions,
-    b: Positions,
+    a: Places,
+    b: Places,
     outcome: NDArray[np.int8],
     event: NDArray[np.int64],
+    share: Floats | None,
+    weight: Floats | None,
+    soft: bool,
     noise: float,
     margin: float,
     drift: float,
@@ -126,26 +150,41 @@ def _play(
 ) -> int:
     """Drift after each trial of `questions` events or, if that is 0, before each game."""
     game_drift = 0.0 if questions else drift
-    for game in range(len(a)):
+    for game in range(len(outcome)):
         if questions and event[game] >= (trials_drifted + 1) * questions:
             trials = event[game] // questions
             for player in range(len(variance)):
                 variance[player] += (trials - trials_drifted) * drift
             trials_drifted = trials
-        i, j, sign = np.uint32(a[game]), np.uint32(b[game]), outcome[game]
-        first, second = variance[i] + game_drift, variance[j] + game_drift
-        precision = 1 / (noise + first + second)
-        scale = math.sqrt(precision)
-        if sign:
-            v, w = win_moments((sign * (mu[i] - mu[j]) - margin) * scale)
+        gap = unsure = size = 0.0
+        for place in range(len(a)):
+            if place == 0 or a[place][game] >= 0:
+                i, j = np.uint32(a[place][game]), np.uint32(b[place][game])
+                gap += mu[i] - mu[j]
+                unsure += (variance[i] + game_drift) + (variance[j] + game_drift)
+                size += 1
+        precision = 1 / (size * noise + unsure)
+        scale, sign = math.sqrt(precision), outcome[game]
+        lead, edge = gap * scale, margin * math.sqrt(size) * scale
+        if share is not None and soft:
+            (up, won), (down, lost) = win_moments(lead - edge), win_moments(-lead - edge)
+            v = share[game] * up - (1 - share[game]) * down
+            w = share[game] * won + (1 - share[game]) * lost
+        elif sign:
+            v, w = win_moments(sign * lead - edge)
             v *= sign
         else:
-            v, w = draw_moments((mu[i] - mu[j]) * scale, margin * scale)
-        mu[i] += first * scale * v
-        mu[j] -= second * scale * v
-        # 1 - w first / c^2, as a sum that rounding cannot take to zero.
-        variance[i] = first * precision * (noise + second + first * (1 - w))
-        variance[j] = second * precision * (noise + first + second * (1 - w))
+            v, w = draw_moments(lead, edge)
+        if weight is not None:
+            v, w = weight[game] * v, weight[game] * w
+        for place in range(len(a)):
+            if place == 0 or a[place][game] >= 0:
+                for player, pull in ((a[place][game], v), (b[place][game], -v)):
+                    own = variance[np.uint32(player)] + game_drift
+                    mu[np.uint32(player)] += own * scale * pull
+                    # 1 - w own / c^2, as a sum that rounding cannot take to zero.
+                    rest = size * noise + (unsure - own) + own * (1 - w)
+                    variance[np.uint32(player)] = own * precision * rest
     return trials_drifted
 
 

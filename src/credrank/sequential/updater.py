@@ -18,6 +18,11 @@ Positions = NDArray[np.integer]
 PerPlayer = float | Mapping[str, float]
 
 
+def side_sum(values: Floats, side: Positions) -> Floats:
+    """Add up a value of each player over each side."""
+    return values[side] if side.ndim == 1 else values[side].sum(axis=1, where=side >= 0)
+
+
 @dataclass(eq=False)
 class Updater(ABC):
     """One run of a rating system. A subclass's keyword fields are its settings.
@@ -34,6 +39,8 @@ class Updater(ABC):
     response_ties: ClassVar[str] = "correct_draw_only"
     # Settings that tuning tries, in every combination.
     grid: ClassVar[Mapping[str, Sequence[Any]]] = {}
+    # Whether a comparison runs it only on request.
+    optional: ClassVar[bool] = False
 
     @property
     @abstractmethod
@@ -49,9 +56,16 @@ class Updater(ABC):
         """Return new arrays of the ratings and their deviations after so many events."""
 
     def lead(self, a: Positions, b: Positions) -> Floats:
-        """Return the log-odds that `a` beats `b` in a decisive game, after the last event."""
+        """Return the log-odds that `a` beats `b` in a decisive game, after the last event.
+
+        The sides are players or line-ups, as in `Games`.
+        """
         rating, _ = self.read(self.stream.events)
-        return (rating[a] - rating[b]) * self.log_odds_per_point
+        return (side_sum(rating, a) - side_sum(rating, b)) * self.log_odds_per_point
+
+    def tie_chance(self, a: Positions, b: Positions) -> Floats | None:
+        """Return the chance of a tie likewise, if the method has a forecast of it."""
+        return None
 
     def notes(self) -> list[str]:
         """Say what a reader of the ratings should know."""

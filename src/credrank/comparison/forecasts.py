@@ -1,0 +1,93 @@
+"""Every method's forecasts of each test part, made from its training part alone."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.special import logit
+
+from credrank.comparison.outcomes import Forecast, Outcomes
+from credrank.comparison.settings import Settings, completed, scores_ties, tie_rate
+from credrank.comparison.splits import Items, splits
+from credrank.comparison.tuning import tune
+from credrank.data import Data, Matches, Responses, count_ties
+from credrank.inference.run import Run, run
+from credrank.model.design import Design
+from credrank.model.forecast import decisive_chances, outcome_chances
+from credrank.model.spec import Spec
+from credrank.sequential.runner import Entry, play, progress_bar, start
+from credrank.sequential.updater import Updater
+
+SUREST = 1e-15
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One test part, the forecasts of it by method, and the settings that tuning chose."""
+
+    items: Items
+    rows: Outcomes
+    forecasts: Mapping[str, Forecast]
+    chosen: Mapping[str, Mapping[str, Any]]
+
+
+def forecast_folds(
+    design: Design, seed: int, asked: Settings, by: str, folds: int, progress: bool | None
+) -> list[Fold]:
+    """Train all methods on each training part, and forecast its test part."""
+    data, found = design.data, []
+    parts = list(splits(data, by, folds, seed))
+    with progress_bar("Holding out", len(parts) * (folds + 2), progress) as bar:
+
+        def train(part: Data, entries: Sequence[Entry]) -> list[Updater]:
+            updaters = start(part, entries, seed=seed)
+            for _ in play(updaters, progress=False):
+                bar.update(0)  # keeps the clock running through a long pass
+            bar.update()
+            return updaters
+
+        for training, test in parts:
+            part = data._take(training)
+            spec = spec_for_part(design, part)
+            refit = run(part, spec, features=design.features, seed=seed, progress=False)
+            # From here on, only the design of the training part is read.
+            own = refit.design
+            rows, rate = Outcomes(data, own, test), tie_rate(part) if scores_ties(data) else 0.0
+            forecasts = {"posterior": _posterior(refit, rows, rate)}
+            plain = train(part, [(n, completed(n, asked[n], part, own.family)) for n in asked])
+            tuned = tune(part, asked, own, train, by=by, folds=folds, seed=seed)
+            for name, updater in zip(asked, plain, strict=True):
+                tie = updater.tie_chance(rows.a, rows.b)
+                forecasts[name] = Forecast.of(
+                    updater.lead(rows.a, rows.b), rate if tie is None else tie
+                )
+                forecasts[f"{name}_tuned"] = tuned[name].forecast(rows)
+            found.append(Fold(test, rows, forecasts, {name: tuned[name].chosen for name in asked}))
+    return found
+
+
+def spec_for_part(design: Design, part: Data) -> Spec:
+    """Settle again whatever the whole data settled, so that held-out games decide nothing."""
+    spec, whole = design.spec, design.data
+    if isinstance(part, Responses):
+        return spec
+    for term in design.layout.game_terms:
+        spec = term.for_part(spec, part)
+    graded_later = isinstance(whole, Matches) and whole.grades is not None
+    graded_later &= getattr(part, "grades", None) is None
+    if (spec.ties == "davidson" and not count_ties(part)) or (
+        spec.ties == "ordinal" and graded_later
+    ):
+        spec = replace(spec, ties="auto")
+    return spec
+
+
+def _posterior(refit: Run, rows: Outcomes, tie_rate: float) -> Forecast:
+    """Forecast the decisive games and, given a rate of ties, all three outcomes."""
+    model = refit.design, refit.posterior, rows.games
+    lead = logit(np.clip(decisive_chances(*model), SUREST, 1 - SUREST))
+    if not tie_rate:
+        return Forecast(lead)
+    chances = outcome_chances(*model)
+    return Forecast(lead, chances) if chances[1].any() else Forecast.of(lead, tie_rate)
