@@ -36,6 +36,8 @@ def fit(
     covariates: Sequence[str] | str | None = None,
     features: "pd.DataFrame | str | os.PathLike[str] | None" = None,
     terms: Sequence[str] | str | None = None,
+    dynamic: bool | None = None,
+    period: str | None = None,
     engine: str | None = None,
     draws: int | None = None,
     tune: int | None = None,
@@ -70,12 +72,17 @@ def fit(
         file, the players are the first column.
     terms : sequence of str, optional
         Terms that you have registered; docs/extending.md has the recipe.
-    engine : {"auto", "compiled", "pymc"}, default "auto"
-        Both give the same posterior. "pymc" compiles and samples `Fit.model`, which takes some
-        seconds more. "auto" is "compiled" wherever that covers the model.
+    dynamic : bool, default False
+        For a log with dates, let strengths change over time. The fit is then as of the last date.
+    period : str, optional
+        How finely they change, such as "1Y", "3M" or "1W". By default it follows from the dates.
+    engine : {"auto", "compiled", "laplace", "pymc"}, default "auto"
+        "compiled" and "pymc" sample the same posterior by NUTS. "pymc" compiles `Fit.model`,
+        which takes some seconds more. "laplace" approximates the posterior of a dynamic fit.
+        "auto" is the first of these that covers the model.
     draws, tune, chains : int, default 1000, 400 and 4
         The draws kept in each chain, the tuning steps before them, and the number of chains.
-        Over 300 players, or players times categories, get 1500 draws.
+        Over 300 players, or players times categories, get 1500 draws, and "laplace" 500.
     progress : bool, optional
         Show a progress bar. By default only long work does, in a terminal or a notebook.
     **read_keywords
@@ -88,6 +95,7 @@ def fit(
     """
     model = {"spec": spec, "prior_sd": prior_sd, "dependence": dependence, "ties": ties}
     effects = {"order_effect": order_effect, "covariates": covariates, "terms": terms}
+    effects |= {"dynamic": dynamic, "period": period}
     sampling = {"engine": engine, "draws": draws, "tune": tune, "chains": chains, "seed": seed}
     keywords = {**model, **effects, **sampling, **read_keywords}
     return read_and_fit(source, None, features=features, progress=progress, **keywords)

@@ -27,6 +27,8 @@ def build_model(
     covariates: Sequence[str] | str | None = None,
     features: "pd.DataFrame | str | os.PathLike[str] | None" = None,
     terms: Sequence[str] | str | None = None,
+    dynamic: bool | None = None,
+    period: str | None = None,
     **read_keywords: Any,
 ) -> Any:
     """Return a new PyMC model of what `credrank.fit` would fit, correction included.
@@ -35,6 +37,8 @@ def build_model(
     ----------
     source, spec, prior_sd, dependence, ties, order_effect, covariates, features, terms
         As in `credrank.fit`.
+    dynamic, period
+        Likewise.
     **read_keywords
         Passed to `credrank.read`.
 
@@ -49,7 +53,8 @@ def build_model(
 
     model = {"prior_sd": prior_sd, "dependence": dependence, "ties": ties}
     effects = {"order_effect": order_effect, "covariates": covariates, "terms": terms}
-    inputs = read_inputs(source, spec, {**model, **effects}, features, read_keywords)
+    time = {"dynamic": dynamic, "period": period}
+    inputs = read_inputs(source, spec, {**model, **effects, **time}, features, read_keywords)
     with repeatable():
         design = resolved_design(*inputs)
         return pymc_model(design, approximate(design))

@@ -7,6 +7,7 @@ import credrank
 from credrank._scale import SCALES
 from credrank.readers import options
 
+FORMATS = ("table", "csv", "json", "markdown", "latex")
 FIT_FLAGS = (
     "seed",
     "spec",
@@ -15,6 +16,8 @@ FIT_FLAGS = (
     "ties",
     "order_effect",
     "features",
+    "dynamic",
+    "period",
     "engine",
     "draws",
     "tune",
@@ -55,6 +58,7 @@ def parser() -> argparse.ArgumentParser:
         options.add_arguments(command)
     _add_diff(commands)
     _add_plan(commands)
+    _add_predict(commands)
     return top
 
 
@@ -99,8 +103,7 @@ def _add_output(command: argparse.ArgumentParser, name: str) -> None:
         add("-o", "--output", required=True, metavar="FILE", help="the HTML file to write")
         add("--title", help="the report's heading")
     else:
-        formats = ("table", "csv", "json", "markdown", "latex")
-        add("--format", choices=formats, default="table", help="default: table")
+        add("--format", choices=FORMATS, default="table", help="default: table")
         add("--plot", metavar="FILE", help="write a forest plot: .png, .svg or .pdf")
         add("--top", type=int, metavar="N", help="show only the best N players")
     add("--scale", choices=SCALES, default="log-odds", help="of strengths (default: log-odds)")
@@ -114,7 +117,9 @@ def _add_output(command: argparse.ArgumentParser, name: str) -> None:
             action="store_true",
             help="every category's leaderboard; --top is per category, and --plot a heat map",
         )
-    add("--at", metavar="WHERE", help="the ranking at one point of the fit, such as a category")
+    add("--at", metavar="WHERE", help="the ranking in one category, or on a date of a dynamic fit")
+    add("--min-games", type=int, metavar="N", help="leave out players with fewer games")
+    add("--active-since", metavar="DATE", help="leave out players who have not played since")
     add(
         "--weights", metavar="HOW", help="of categories: equal, size (the default) or NAME=W,NAME=W"
     )
@@ -138,7 +143,9 @@ def _add_model(command: argparse.ArgumentParser) -> None:
         help="estimate home advantage or position bias",
     )
     add("--features", metavar="FILE", help="a table of players and numbers that inform the prior")
-    add("--engine", metavar="NAME", help="auto (the default), compiled or pymc; the same posterior")
+    add("--dynamic", action=argparse.BooleanOptionalAction, help="let strengths change over time")
+    add("--period", metavar="LENGTH", help="how finely, such as 1Y or 3M (default: from the dates)")
+    add("--engine", metavar="NAME", help="auto (the default), compiled, laplace or pymc")
     add(
         "--draws",
         type=int,
@@ -169,3 +176,26 @@ def _add_plan(commands: "argparse._SubParsersAction[_Parser]") -> None:
     add("--prob", type=float, default=0.95, metavar="P", help="the intervals' mass (default: 0.95)")
     add("-q", "--quiet", action="store_true", help="no progress or notes; warnings still show")
     options.add_arguments(command)
+
+
+def _add_predict(commands: "argparse._SubParsersAction[_Parser]") -> None:
+    command = commands.add_parser(
+        "predict",
+        help="give the chances of games to come",
+        description="Give the chances of a win, a tie and a loss in each fixture.",
+        usage="credrank predict FIT FIXTURES [options]",
+        allow_abbrev=False,
+    )
+    command.set_defaults(handler="predicting.run")
+    add = command.add_argument
+    add("fit", metavar="FIT", help="a fit saved by --save")
+    add("fixtures", metavar="FIXTURES", help="a table with the two sides of each game")
+    add("--format", choices=FORMATS, default="table", help="default: table")
+    add("-q", "--quiet", action="store_true", help="no notes; warnings still show")
+    add = command.add_argument_group("columns, where they lack their usual names").add_argument
+    add("--a", metavar="COLUMN", help="the side at home or first; for teams, columns with commas")
+    add("--b", metavar="COLUMN", help="the other side")
+    add("--date", metavar="COLUMN", help="the date, for a dynamic fit")
+    add("--date-format", metavar="FORMAT", help="its spelling, such as %%d/%%m/%%Y")
+    add("--neutral", metavar="COLUMN", help="marks games with no home side")
+    add("--category", metavar="COLUMN", help="the category, for a fit that has them")

@@ -2,7 +2,7 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -11,14 +11,13 @@ from typing import Any
 import pandas as pd
 
 from credrank import api
-from credrank._display import printable
 from credrank._files import check_destination
 from credrank._scale import Scale
 from credrank.api.fitting import is_saved_fit, read_and_fit
 from credrank.api.reports import REPORT
 from credrank.cli import terminal
 from credrank.cli.arguments import FIT_FLAGS
-from credrank.cli.screen import show, tell, write_figure
+from credrank.cli.screen import show_table, tell, write_figure
 from credrank.cli.selection import Selection
 from credrank.comparison.workload import check_workload
 from credrank.data import Data
@@ -26,7 +25,6 @@ from credrank.data.labels import find_player
 from credrank.data.limits import MAX_COMPARED_GAMES
 from credrank.errors import InputError, check_count, check_probability
 from credrank.readers.options import from_arguments
-from credrank.reporting.tables import render
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
 from credrank.results.store import SAVED_FIT
@@ -43,7 +41,7 @@ def rank(options: Namespace) -> None:
             table = _with_win_rates(table, fit.win_rates(options.baseline, prob=options.prob))
         layout = partial(terminal.ranking, fit, prob=options.prob)
         with _then(partial(_plot, options, "forest", fit, simultaneous=options.simultaneous)):
-            _show(options, table.iloc[: options.top], layout, fit.notes)
+            show_table(options, table.iloc[: options.top], layout, fit.notes)
 
 
 def _with_win_rates(table: pd.DataFrame, rates: pd.DataFrame) -> pd.DataFrame:
@@ -62,7 +60,7 @@ def _rank_by_category(options: Namespace) -> None:
         shown = table[table["rank"] <= (options.top or len(table))].reset_index(drop=True)
         layout = partial(terminal.by_category, fit, prob=options.prob, reference=options.reference)
         with _then(partial(_plot, options, "categories", fit)):
-            _show(options, shown, layout, fit.notes)
+            show_table(options, shown, layout, fit.notes)
 
 
 def compare(options: Namespace) -> None:
@@ -75,7 +73,7 @@ def compare(options: Namespace) -> None:
         layout = partial(terminal.comparison, result, prob=options.prob)
         with _then(partial(_plot, options, "comparison", result)):
             table = result.summary(prob=options.prob, **_scale(options)).iloc[: options.top]
-            _show(options, table, layout, [*result.notes, *fit.notes])
+            show_table(options, table, layout, [*result.notes, *fit.notes])
 
 
 def report(options: Namespace) -> None:
@@ -176,21 +174,3 @@ def _plot(options: Namespace, figure: str, source: object, **keywords: object) -
     if options.plot:
         keywords |= _scale(options)
         write_figure(figure, source, options.plot, top=options.top, prob=options.prob, **keywords)
-
-
-def _show(
-    options: Namespace,
-    shown: pd.DataFrame,
-    for_terminal: Callable[[pd.DataFrame], str],
-    notes: Iterable[str],
-) -> None:
-    if options.format == "table":
-        show(for_terminal(shown))
-        return
-    if not options.quiet:
-        tell("note", notes)
-    if options.format == "csv" and sys.stdout.isatty():  # it keeps names that a terminal would obey
-        names = {name: shown[name].map(printable) for name in shown.filter(["category", "player"])}
-        shown = shown.assign(**names) if names else shown.rename(index=printable)
-    # Files are UTF-8 whatever the terminal's encoding.
-    sys.stdout.buffer.write(render(shown, options.format).encode())

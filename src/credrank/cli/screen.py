@@ -3,8 +3,11 @@
 import sys
 import textwrap
 import warnings
-from collections.abc import Iterable
+from argparse import Namespace
+from collections.abc import Callable, Iterable
 from functools import partial
+
+import pandas as pd
 
 from credrank._display import printable
 
@@ -37,3 +40,27 @@ def write_figure(figure: str, source: object, path: str, **keywords: object) -> 
     with warnings.catch_warnings(record=True) as caught:
         save(partial(getattr(plots, figure), source, **keywords), path)
     tell("warning", [str(each.message) for each in caught])
+
+
+def show_table(
+    options: Namespace,
+    shown: pd.DataFrame,
+    for_terminal: Callable[[pd.DataFrame], str],
+    notes: Iterable[str],
+) -> None:
+    """Print a table in the format that the flags ask for."""
+    if options.format == "table":
+        show(for_terminal(shown))
+        return
+    from credrank.reporting.tables import render
+
+    if not options.quiet:
+        tell("note", notes)
+    if options.format == "csv" and sys.stdout.isatty():  # it keeps names that a terminal would obey
+        names = {
+            name: shown[name].map(printable)
+            for name in shown.select_dtypes(exclude=["number", "bool"])
+        }
+        shown = shown.assign(**names).rename(index=printable if shown.index.name else lambda at: at)
+    # Files are UTF-8 whatever the terminal's encoding.
+    sys.stdout.buffer.write(render(shown, options.format).encode())

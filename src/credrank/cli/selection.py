@@ -4,11 +4,15 @@ import re
 from argparse import Namespace
 from typing import Any
 
+from credrank._options import given
+from credrank.api.fitting import is_saved_fit
 from credrank.data import Data, category_sizes
 from credrank.data.labels import find_label
-from credrank.errors import InputError, check_number
+from credrank.data.selection import date_span
+from credrank.errors import InputError, check_count, check_number
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
+from credrank.results.timeline import moment_in
 
 # A name may hold commas and equals signs, since a weight holds neither.
 _WEIGHT = re.compile(r"(.+?)=([^=,]*)(?:,|\Z)", re.DOTALL)
@@ -32,26 +36,46 @@ class Selection:
             raise InputError(
                 "--simultaneous cannot apply to --by-category. It does to one category: use --at."
             )
-        self.category = options.at
+        self.at = options.at
         self.weights = None if options.weights is None else _weights(options.weights)
+        self.among = given(min_games=options.min_games, active_since=options.active_since)
+        if by_category and self.among:
+            raise InputError(
+                "--min-games and --active-since cannot apply to --by-category. They do to one "
+                "category: use --at."
+            )
+        if options.min_games is not None:
+            check_count("--min-games", options.min_games, at_least=0)
+        if options.active_since is not None:
+            date_span("--active-since", options.active_since)
+        self._may_be_dynamic = options.dynamic or options.spec or is_saved_fit(options.inputs[0])
 
     def check(self, data: Data) -> None:
-        """Refuse a category that the data lacks."""
+        """Refuse a category or a date that the data lacks."""
+        dates = getattr(data, "dates", None)
+        if "active_since" in self.among and dates is None:
+            raise InputError("--active-since needs a log of matches with dates.")
+        if self.at is not None and data.categories is None and dates is not None:
+            if not self._may_be_dynamic:
+                raise InputError("--at needs --dynamic for a date, or --category for a category.")
+            moment_in("--at", self.at, dates)
+            return
         if self.flags and data.categories is None:
             raise InputError(
                 f"{self.flags[0]} needs categories, and the data was read without them. Give the "
                 "data with --category and the name of their column."
             )
         known = list(category_sizes(data).index)
-        for name in self.weights if isinstance(self.weights, dict) else [self.category]:
+        for name in self.weights if isinstance(self.weights, dict) else [self.at]:
             if name is not None:
                 find_label(known, name, "category", "categories")
 
     def of(self, fit: Fit) -> Ranking:
         """Return the chosen ranking."""
-        if self.category is None and self.weights is None:
-            return fit
-        return fit.at(category=self.category, weights=self.weights)
+        where = {"date" if fit.data.categories is None else "category": self.at}
+        chosen = given(weights=self.weights, **where)
+        ranking = fit.at(**chosen) if chosen else fit
+        return ranking.among(**self.among) if self.among else ranking
 
 
 def _weights(text: str) -> Any:

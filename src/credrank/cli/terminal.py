@@ -11,6 +11,7 @@ from credrank._scale import measure, scale_of
 from credrank.cli.screen import paragraphs
 from credrank.comparison.result import Comparison
 from credrank.data import Responses, category_sizes
+from credrank.model.terms.form import MEMORY, SPREAD
 from credrank.reporting.effects import is_category_scale
 from credrank.results.access import root_of, selection_of, subject, verdict, warning_lines
 from credrank.results.categories import FROM_THE_MEAN
@@ -93,9 +94,22 @@ def _effects(ranking: Ranking, prob: float) -> list[str]:
     """Lay out the effects, if there are any but the priors' scales."""
     if not isinstance(fit := root_of(ranking), Fit):
         return []
-    effects = fit.effects(prob=prob).drop(index="scale", errors="ignore")
+    effects = fit.effects(prob=prob).drop(index=["scale", SPREAD, MEMORY], errors="ignore")
     effects = effects[~is_category_scale(fit, effects.index)]
     return [_grid({"effect": effects.index} | _estimates(effects, prob, 3))] if len(effects) else []
+
+
+def forecasts(table: pd.DataFrame) -> str:
+    """Lay out the chances of each fixture."""
+    columns = {
+        name: table[name].astype(str) for name in table.filter(["date", "category", "a", "b"])
+    }
+    titles = {"p_a": "a wins", "p_tie": "tie", "p_b": "b wins"}
+    columns |= {title: table[name].map("{:.1%}".format) for name, title in titles.items()}
+    marks = [table["new_a"] & table["new_b"], table["new_a"], table["new_b"], table["prior_only"]]
+    columns[""] = np.select(marks, ["both are new", "a is new", "b is new", "prior only"], "")
+    cautions = [f"Warning: {warning}" for warning in table.attrs["warnings"]]
+    return f"{_grid(columns)}\n\n{paragraphs([*cautions, *table.attrs['notes']])}"
 
 
 def _effects_unit(table: pd.DataFrame, shown: bool) -> str:
@@ -142,6 +156,11 @@ def _estimates(table: pd.DataFrame, prob: float, digits: int) -> dict[str, Itera
 
 def _health(fit: Ranking) -> str:
     checks = fit.diagnostics()
+    if "skew" in checks:
+        return (
+            f"Laplace's approximation: {checks['ess_bulk']:,.0f} independent draws, means "
+            f"{checks['skew']:.2f} sd from the mode; seed {fit.seed}."
+        )
     return (
         f"Sampler: R-hat at most {checks['r_hat']:.3f}, bulk ESS at least "
         f"{checks['ess_bulk']:,.0f}, {counted(checks['divergences'], 'divergence')}; "
@@ -155,7 +174,7 @@ def _grid(columns: Mapping[str, Iterable[object]]) -> str:
         cells = [title, *map(printable, values)]
         widest = max(map(_width, cells))
         gaps = [(cell, " " * (widest - _width(cell))) for cell in cells]
-        is_text = title in ("player", "effect", "method", "")
+        is_text = title in ("player", "effect", "method", "a", "b", "")
         padded.append([cell + gap if is_text else gap + cell for cell, gap in gaps])
     return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
 

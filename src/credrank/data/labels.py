@@ -57,6 +57,14 @@ def find_player(players: Sequence[str], name: object) -> int:
     return find_label(players, name, "player", "players")
 
 
+def find_players(players: Sequence[str], names: Any) -> list[int]:
+    """Return the positions of one player or several, each once."""
+    several = np.iterable(names) and not isinstance(names, str)
+    return list(
+        dict.fromkeys(find_player(players, name) for name in (names if several else [names]))
+    )
+
+
 def find_label(labels: Sequence[str], name: object, kind: str, plural: str) -> int:
     """Do the same for any kind of name."""
     try:

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from credrank._progress import counter
 from credrank.inference import correction
 from credrank.inference.clusters import Clusters, clusters_of
+from credrank.inference.laplace import Laplace
 from credrank.inference.lean import Lean
 from credrank.inference.mode import find_mode, precision_at, typical_variances
 from credrank.inference.pooling import Parts, Pooling, join, pool, slot_term, split
@@ -31,13 +33,14 @@ class Approximation:
     widening: float = 1.0
     pooling: Pooling | None = None  # with categories; `reshaping` is then of the shared parameters
     lean: Lean | None = None  # follows the reshaping
+    memory: float | None = None  # of form, in years
 
     def precision(self, likelihood: Likelihood) -> sparse.csr_array:
         """Return the curvature of the log posterior that is sampled, at its mode."""
-        if self.pooling is None:
+        if self.pooling is None and self.memory is None:
             return precision_at(likelihood, self.mode, self.likelihood_weight, self.variances)
         games = self.row_weights(likelihood) * likelihood.games
-        prior = likelihood.layout.prior_precision(self.variances)
+        prior = likelihood.layout.prior_precision(self.variances, self.memory)
         return sparse.csr_array(likelihood.information(self.mode, games) + prior)
 
     @property
@@ -92,8 +95,13 @@ class Approximation:
         return self.mode + join(layout, *undone).reshape(parameters.shape)
 
 
-def approximate(design: Design) -> Approximation:
+def approximate(design: Design, progress: bool | None = False) -> Approximation:
     """Find the mode, the weight and the scales together, then the reshaping about the mode."""
+    if design.layout.form is not None:
+        with counter("Learning the form", progress) as bar:
+            laplace = Laplace(design.likelihood, np.zeros(design.layout.size), bar.update)
+            variances, memory = laplace.variances(laplace.search())
+        return Approximation(laplace.mode, variances, memory=memory)
     if design.flat is not None:
         flat = approximate(design.flat)
         mode, own, pooling, hub, lean = pool(

@@ -24,6 +24,7 @@ from credrank.model.likelihood import Likelihood
 
 MAX_R_HAT = 1.01
 MIN_ESS = 400
+MAX_SKEW = 0.5
 FEW_CLUSTERS = 30
 _CLEAR_Z, _NOTABLE_LOG_ODDS = 4, 0.1
 # The advice after poor mixing, and the end of the sentence about divergences.
@@ -72,7 +73,15 @@ def notes(design: Design, correction: str) -> list[str]:
 def convergence_warnings(checks: pd.Series, remedies: tuple[str, str]) -> Iterator[str]:
     """Judge the sampler's run."""
     remedy, after_divergences = remedies
-    if np.isnan(checks["r_hat"]):
+    if "skew" in checks:
+        remedy = "Raise draws (--draws)."
+        if not checks["skew"] <= MAX_SKEW:
+            yield (
+                "The posterior is too lopsided for Laplace's approximation: its means lie "
+                f"{checks['skew']:.2f} standard deviations from its mode, and should be within "
+                f'{MAX_SKEW}. Give a longer period or, for a small log, engine="pymc".'
+            )
+    elif np.isnan(checks["r_hat"]):
         yield f"The sampler did not converge: R-hat cannot be computed from its draws. {remedy}"
     elif checks["r_hat"] > MAX_R_HAT:
         yield (

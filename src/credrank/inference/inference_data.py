@@ -8,6 +8,7 @@ import xarray as xr
 from credrank._quiet import quiet_imports
 from credrank.inference.run import Run
 from credrank.model.observations import Observations
+from credrank.model.terms.form import SHOCKS
 from credrank.model.variables import as_vectors, free_name, free_values, labelled
 
 
@@ -22,6 +23,9 @@ def inference_data(run: Run) -> Any:
     raw = {name: own for name, own in dims.items() if name not in run.posterior}
     variances = {term.variance_name: run.posterior[term.scale_name] ** 2 for term in layout.learned}
     free = labelled(layout, free_values(design, sampled), raw)
+    if form := layout.form:
+        shocks = form.shocks(*(run.posterior[name].values for name in (form.name, *form.priors)))
+        free[SHOCKS] = run.posterior[form.name].copy(data=shocks)
     rows = Observations.of(design)
     constants: dict[str, Any] = {
         t.fixed_scale_name: t.scale for t in layout.terms if t.fixed_scale_name and t.scale

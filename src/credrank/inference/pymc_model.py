@@ -21,9 +21,11 @@ def pymc_model(design: Design, approximation: Approximation) -> Any:
     """Return a new model of the posterior."""
     layout, transforms = design.layout, {}
     precision = approximation.precision(design.likelihood)
-    prior = layout.prior_precision(approximation.variances)
+    prior = layout.prior_precision(approximation.variances, approximation.memory)
     modes, own_modes = free_values(design, approximation.mode), layout.split(approximation.mode)
     for term in layout.terms:
+        if term is layout.form:
+            continue
         block = (layout.places[term.name],) * 2
         mean = modes[free_name(term, layout, design.corrected)] - own_modes[term.name]
         own = precision[block]

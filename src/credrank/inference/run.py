@@ -19,7 +19,6 @@ from credrank.data.limits import MAX_FITTED_GAMES, MAX_KEPT_VALUES
 from credrank.errors import InputError, check_seed
 from credrank.inference.approximation import Approximation, approximate
 from credrank.inference.engines import ENGINES, choose_engine
-from credrank.inference.sampling import sample
 from credrank.model.design import Design, make_design
 from credrank.model.spec import Spec, match_columns, resolve
 
@@ -54,8 +53,8 @@ def run(
     with repeatable():
         design = resolved_design(data, spec, features)
         _check_room_for_draws(design)
-        engine, approximation = choose_engine(design), approximate(design)
-        posterior, sample_stats = sample(ENGINES[engine](design, approximation), seed, progress)
+        engine, approximation = choose_engine(design), approximate(design, progress)
+        posterior, sample_stats = ENGINES[engine](design, approximation).draw(seed, progress)
     return Run(design, approximation, posterior, sample_stats, seed, engine, versions())
 
 

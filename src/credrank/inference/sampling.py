@@ -1,7 +1,7 @@
 """NUTS by nutpie, on an engine's density."""
 
 from collections.abc import Iterable
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pyarrow
@@ -9,8 +9,10 @@ import xarray as xr
 
 from credrank._progress import bars_wanted
 from credrank._quiet import quiet_imports
-from credrank.inference.engines.base import Engine
 from credrank.model.variables import DRAWS, labelled, reported_dims
+
+if TYPE_CHECKING:
+    from credrank.inference.engines.base import Engine
 
 # A run that diverges is repeated with smaller steps.
 TARGET_ACCEPT = (0.8, 0.95, 0.99)
@@ -29,7 +31,7 @@ _STATS = {
 }
 
 
-def sample(engine: Engine, seed: int, progress: bool | None) -> tuple[xr.Dataset, xr.Dataset]:
+def sample(engine: "Engine", seed: int, progress: bool | None) -> tuple[xr.Dataset, xr.Dataset]:
     """Return the posterior and the sampler's statistics."""
     spec, layout = engine.design.spec, engine.design.layout
     draws = cast(int, spec.draws)  # a design's spec is resolved

@@ -32,7 +32,7 @@ class Design:
     likelihood: Likelihood
     # For corrected matches or counts, each outcome's counts as (clusters, rows).
     cluster_counts: list[sparse.csr_array] | None = None
-    # With categories: the model of all games without them, and the same for each one's games.
+    # With categories or form: the model of all games without them; and that of each category's.
     # The likelihood's rows are then the parts' rows in turn. A category may have no data.
     flat: "Design | None" = None
     parts: Mapping[int, "Design"] = field(default_factory=dict)
@@ -82,7 +82,12 @@ def make_design(data: Data, spec: Spec, features: pd.DataFrame | None = None) ->
             "Teams cannot be ranked by category, where each player's share of a result is already "
             "hard to tell. Fit each category by itself, with data.select(categories=)."
         )
-    layout = Layout(terms, own, data._members if isinstance(data, Matches) else None)
+    members = data._members if isinstance(data, Matches) else None
+    layout = Layout(terms, own, members)
+    if layout.form is not None:
+        steady = Layout([term for term in terms if term is not layout.form], own, members)
+        flat = _aggregate(data, replace(spec, dynamic=False, period=None), table, steady, family)
+        return replace(_aggregate(data, spec, table, layout, family), flat=flat)
     if data.categories is None or layout.slot_term is None:
         return _aggregate(data, spec, table, layout, family)
     for clusters in (data.clusters, data.crossed_clusters):
@@ -99,7 +104,11 @@ def make_design(data: Data, spec: Spec, features: pd.DataFrame | None = None) ->
 
 def part_of(flat: Design, rows: NDArray[np.intp]) -> Design:
     """Keep some questions or matches of a design without categories, and all of its terms."""
-    return _aggregate(flat.data._take(rows), flat.spec, flat.features, flat.layout, flat.family)
+    data, layout = flat.data._take(rows), flat.layout
+    if layout.has_teams:  # a part has fewer
+        terms = [term for term in layout.terms if term not in layout.family_terms]
+        layout = Layout(terms, layout.family_terms, cast(Matches, data)._members)
+    return _aggregate(data, flat.spec, flat.features, layout, flat.family)
 
 
 def regrouped(design: Design, clusters: NDArray[np.integer]) -> Design:
@@ -121,9 +130,15 @@ def _aggregate(
     corrected, columns = is_corrected(spec, data), match_columns(spec)
     if isinstance(data, Responses) and corrected:
         return Design(data, spec, features, _crossed_trials(data, layout, family))
-    one_by_one = isinstance(data, Matches) and (corrected or columns or data._lost_in_counts)
+    one_by_one = isinstance(data, Matches) and (
+        corrected or columns or spec.dynamic or data._lost_in_counts
+    )
     rows = cast(Matches, data) if one_by_one else data.win_table()
-    games, counts, clusters = Games.of(rows, columns), counted_rows(rows, family), None
+    games, counts, clusters = (
+        Games.of(rows, columns, spec.dynamic),
+        counted_rows(rows, family),
+        None,
+    )
     if corrected:
         clusters = np.arange(len(games), dtype=np.int32) if rows.clusters is None else rows.clusters
     return Design(data, spec, features, *_merge(layout, family, games, counts, clusters))
@@ -210,7 +225,7 @@ def _merge(
     turned = games.a > games.b
     a, b = np.minimum(games.a, games.b), np.maximum(games.a, games.b)
     counts = np.where(turned, counts[::-1], counts)
-    effects = layout.effect_map(games)
+    effects = layout.row_map(games)
     effects.data[np.repeat(turned, np.diff(effects.indptr))] *= -1
     row, example = distinct_rows(effects, a.astype(np.int64) * layout.slots + b)
     totals = add_up(counts, row, len(example))

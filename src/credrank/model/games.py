@@ -23,16 +23,27 @@ class Games:
     covariates: Mapping[str, Floats] = field(default_factory=dict)
     category: NDArray[np.integer] | None = None
     members: sparse.csr_array | None = None  # (teams, players), where a and b are teams
+    dates: NDArray[np.datetime64] | None = None  # only for a model with form
 
     @classmethod
-    def of(cls, rows: Matches | WinTable, columns: Iterable[str] = ()) -> "Games":
+    def of(
+        cls, rows: Matches | WinTable, columns: Iterable[str] = (), dated: bool = False
+    ) -> "Games":
         """Take the rows of a win table, or the matches of a log with some of its columns."""
         category = None if rows.categories is None else rows.categories.codes
         if isinstance(rows, WinTable):
             return cls(rows.a, rows.b, rows.seated, category=category)
         seated = np.ones(len(rows), bool) if rows.neutral is None else ~rows.neutral
         covariates = {name: rows.covariates[name] for name in columns}
-        return cls(rows.a, rows.b, seated, covariates, category, rows._members)
+        return cls(
+            rows.a,
+            rows.b,
+            seated,
+            covariates,
+            category,
+            rows._members,
+            rows.dates if dated else None,
+        )
 
     @classmethod
     def by_category(cls, parts: Mapping[int, "Games"]) -> "Games":
@@ -50,13 +61,25 @@ class Games:
         """Keep the games at these positions."""
         covariates = {name: values[rows] for name, values in self.covariates.items()}
         category = None if self.category is None else self.category[rows]
-        return Games(
-            self.a[rows], self.b[rows], self.seated[rows], covariates, category, self.members
-        )
+        dates = None if self.dates is None else self.dates[rows]
+        sides = self.a[rows], self.b[rows]
+        return Games(*sides, self.seated[rows], covariates, category, self.members, dates)
+
+    def sides(self, players: int) -> sparse.csr_array:
+        """Return 1 for each player of side a and -1 for each of side b: (games, players)."""
+        members = sparse.eye_array(players, format="csr") if self.members is None else self.members
+        return sparse.csr_array(members[self.a] - members[self.b])
 
     def distinct(self) -> tuple["Games", NDArray[np.intp]]:
         """Return the games that differ, and the place of each game among them."""
-        columns = [self.a, self.b, self.seated, *self.covariates.values(), self.category]
+        columns = [
+            self.a,
+            self.b,
+            self.seated,
+            *self.covariates.values(),
+            self.category,
+            self.dates,
+        ]
         places, examples = group_rows(each for each in columns if each is not None)
         return self.take(examples), places
 

@@ -13,6 +13,7 @@ from credrank.model.games import Floats
 from credrank.model.layout import Layout
 from credrank.model.observations import Observations
 from credrank.model.terms.base import VARIANCE_RATE, VARIANCE_SHAPE, Term, as_columns
+from credrank.model.terms.form import SHOCKS, Form
 from credrank.model.variables import free_name
 
 
@@ -33,6 +34,8 @@ def build_graph(
     layout = design.layout
 
     def normal(term: Term, mean: Any = 0) -> Any:
+        if isinstance(term, Form):
+            return _add_form(term)
         name = free_name(term, layout, design.corrected)
         rate = rates.get(term.name, VARIANCE_RATE)
         return add_prior(term, name, mean, rate, default_transform=transforms[term.name])
@@ -85,6 +88,17 @@ def add_prior(
     return pm.Normal(name, mean, scale if np.all(spread == 1) else scale * spread, **options)
 
 
+def _add_form(form: Form) -> Any:
+    """Add the states, each the faded sum of its player's shocks so far."""
+    spread, memory = (pm.LogNormal(name, *prior) for name, prior in form.priors.items())
+    shocks = pm.Normal(SHOCKS, dims=form.dims) * form.steps(memory, pt)[1]
+    of_player = sparse.eye_array(len(form.latest), format="csr")[form.owners]
+    state, earlier = sparse.tril(of_player @ of_player.T).nonzero()
+    faded = shocks[earlier] * pt.exp((form.times[earlier] - form.times[state]) / memory)
+    total = pt.inc_subtensor(pt.zeros(form.size)[state], faded)
+    return pm.Deterministic(form.name, spread * total, dims=form.dims)
+
+
 def is_correlated(term: Term) -> bool:
     """Tell whether a term's prior ties its values together."""
     return bool(sparse.triu(term.precision(), 1).count_nonzero())
@@ -104,6 +118,10 @@ def add_games(design: Design, strength: Any, values: Mapping[str, Any], weight: 
         deviation, category = values[slots.name], data["game_category"]
         lead = lead + deviation[category, data["player_a"]] - deviation[category, data["player_b"]]
         weight = None if weight is None else weight[category]
+    if form := design.layout.form:
+        lead += _side(values[form.name], data["state_a"]) - _side(
+            values[form.name], data["state_b"]
+        )
     for term in design.layout.game_terms:
         product = data[term.input_name] * values[term.name]
         lead = lead + (product.sum(axis=-1) if term.dim else product)
@@ -125,9 +143,11 @@ def _centred(design: Design, strength: Any, values: Mapping[str, Any]) -> Any:
     """Report the overall strengths, and return the strengths without the slots' own values."""
     active, term = design.overall.likelihood.active, design.layout.slot_term
     overall = strength + term.shares @ values[term.name] if term else strength
+    if form := design.layout.form:
+        overall = overall + values[form.name][form.latest]
     level = pm.Deterministic("level", (overall * (active / active.sum())).sum())
     centred = pm.Deterministic("strength", overall - level, dims="player")
-    return strength if term else centred
+    return strength if term or form else centred
 
 
 def _predicted_strength(layout: Layout, values: Mapping[str, Any]) -> Any:

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from credrank.model.games import Floats, Games
 from credrank.model.terms.base import GameTerm, PlayerTerm, SlotTerm, Term, as_columns
+from credrank.model.terms.form import Form
 
 
 class Layout:
@@ -41,6 +42,7 @@ class Layout:
         self.player_terms = [term for term in self.terms if isinstance(term, PlayerTerm)]
         self.game_terms = [term for term in self.terms if isinstance(term, GameTerm)]
         self.slot_term = next((t for t in self.terms if isinstance(t, SlotTerm)), None)
+        self.form = next((t for t in self.terms if isinstance(t, Form)), None)
         own_slots = sparse.eye_array((self.slot_term or self.strength).size, format="csr")
         self.members = own_slots if members is None else members
         self.has_teams, self.slots = members is not None, self.members.shape[0]
@@ -82,6 +84,13 @@ class Layout:
         blocks = {t.name: as_columns(t.matrix(games), t, len(games)) for t in self.game_terms}
         return self._side_by_side(blocks, len(games))
 
+    def row_map(self, games: Games) -> sparse.csr_array:
+        """Return the same for the data's own games, with their players' form."""
+        if self.form is None:
+            return self.effect_map(games)
+        form = self._side_by_side({self.form.name: self.form.matrix(games)}, len(games))
+        return sparse.csr_array(self.effect_map(games) + form)
+
     @property
     def game_places(self) -> list[int]:
         """The columns of `effect_map` that may be other than 0."""
@@ -95,7 +104,10 @@ class Layout:
         return (flat @ self.player_map.T).reshape(*parameters.shape[:-1], -1)
 
     def overall(self, parameters: Floats) -> Floats:
-        """Return each player's uncentred strength, averaged over its slots."""
+        """Return each player's uncentred strength, averaged over its slots or at the last date."""
+        if self.form is not None:
+            latest = self.places[self.form.name].start + self.form.latest
+            return self.strengths(parameters) + parameters[..., latest]
         if (term := self.slot_term) is None:
             return self.strengths(parameters)
         own = parameters[..., self.places[term.name]].reshape(*parameters.shape[:-1], *term.shape)
@@ -106,12 +118,18 @@ class Layout:
         place, count = self.places[term.name], term.shape[0] if term.scale_dims else 1
         return list(pairwise(range(place.start, place.stop + 1, term.size // count)))
 
-    def prior_precision(self, variances: Mapping[str, Any]) -> sparse.csr_array:
+    def prior_precision(
+        self, variances: Mapping[str, Any], memory: float | None = None
+    ) -> sparse.csr_array:
         """Return the vector's prior precision, given the square of each term's scale."""
         variance = np.concatenate(
             [np.repeat(each := variances[t.name], t.size // np.size(each)) for t in self.terms]
         )
-        return sparse.csr_array(sparse.diags_array(1 / variance) @ self.unit_precision)
+        unit = self.unit_precision
+        if form := self.form:
+            blocks = [form.precision(memory) if t is form else t.precision() for t in self.terms]
+            unit = sparse.csr_array(sparse.block_diag(blocks))
+        return sparse.csr_array(sparse.diags_array(1 / variance) @ unit)
 
     @cached_property
     def unit_precision(self) -> sparse.csr_array:

@@ -79,9 +79,10 @@ class Likelihood:
         """Return the family's slopes in each row: (maps, outcomes, rows)."""
         return self.family.slopes(*self._inputs(parameters))
 
-    def gradient(self, parameters: Floats) -> Floats:
-        """Return the score."""
-        by_row = (self.slopes(parameters) * self.counts).sum(axis=1)
+    def gradient(self, parameters: Floats, shift: Floats | float = 0) -> Floats:
+        """Return the score, with so much added to each row's lead."""
+        lead, own = self._inputs(parameters)
+        by_row = (self.family.slopes(lead + shift, own) * self.counts).sum(axis=1)
         return np.sum([each @ matrix for each, matrix in zip(by_row, self.maps, strict=True)], 0)
 
     def information(self, parameters: Floats, games: Floats | None = None) -> sparse.csr_array:

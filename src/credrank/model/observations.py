@@ -41,7 +41,10 @@ class Observations:
             games, counts = Games(pairs.a, pairs.b, np.zeros(len(pairs.a), bool)), pairs.counts
         else:
             rows = data if isinstance(data, Matches) else data.win_table()
-            games, counts = Games.of(rows, design.columns), counted_rows(rows, design.family)
+            games, counts = (
+                Games.of(rows, design.columns, design.spec.dynamic),
+                counted_rows(rows, design.family),
+            )
         if isinstance(data, Matches) and len(data) <= MOST_SINGLE_MATCHES and not design.corrected:
             dim = "match"
         elif isinstance(data, Matches) or design.cluster_counts is not None:
@@ -73,6 +76,10 @@ class Observations:
         if isinstance(data := self.design.data, Matches) and data.teams is not None:
             for name, side in (("player_a", self.games.a), ("player_b", self.games.b)):
                 variables[name] = (self.dim, "team_place"), data.teams[side]
+        if (form := self.design.layout.form) and self.games.dates is not None:
+            for side in "ab":
+                dims, players = variables[f"player_{side}"]
+                variables[f"state_{side}"] = dims, form.states(players.T, self.games.dates).T
         if self.games.category is not None:
             variables["game_category"] = self.dim, self.games.category.astype(np.int32)
         coords: dict[str, Any] = {self.dim: self.labels}

@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 
 from credrank._display import listed
+from credrank._options import flag
 from credrank.data import Data, Matches, Responses, category_sizes, count_ties, from_responses
 from credrank.data.labels import as_names, set_fields
 from credrank.errors import InputError, check_choice, check_count, check_number
 from credrank.model.families import FAMILIES
 from credrank.model.games import Floats
+from credrank.model.periods import as_period, settled_period
 from credrank.model.terms import TERMS, GameTerm, Term
 
 PRIOR_SD_RANGE = (1e-3, 100.0)
@@ -34,6 +36,8 @@ class Spec:
     # The column to read clusters from, or True where the data must bring its own.
     cluster: str | bool | None = None
     category: str | bool | None = None  # likewise
+    dynamic: bool = False
+    period: str | None = None  # settled by the dates
     draws: int | None = None  # settled by the size of the field
     tune: int = 400
     chains: int = 4
@@ -42,14 +46,17 @@ class Spec:
     def __post_init__(self) -> None:
         check_choice("dependence", self.dependence, ("auto", "independent"))
         check_choice("ties", self.ties, ("auto", *FAMILIES))
-        if self.order_effect not in (True, False):
-            raise InputError(f"order_effect must be True or False, not {self.order_effect!r}.")
+        for name in ("order_effect", "dynamic"):
+            if getattr(self, name) not in (True, False):
+                raise InputError(f"{name} must be True or False, not {getattr(self, name)!r}.")
         for name, value in (("cluster", self.cluster), ("category", self.category)):
             if not (value is None or value is True or isinstance(value, str)):
                 raise InputError(f"A spec's {name} must be one column's name, not {value!r}.")
         set_fields(
             self,
             order_effect=bool(self.order_effect),
+            dynamic=bool(self.dynamic),
+            period=None if self.period is None else as_period(self.period),
             covariates=_column_names(self.covariates, "covariate"),
             features=_column_names(self.features, "feature"),
             terms=_column_names(self.terms, "term"),
@@ -103,6 +110,13 @@ def named_specs() -> dict[str, Path]:
 
 def resolve(spec: Spec, data: Data) -> Spec:
     """Settle the draws and ``ties="auto"``, and refuse settings that the data cannot support."""
+    if spec.dynamic:
+        period = settled_period(_dated(spec, data), spec.period)
+        # Laplace's draws are independent, and there is one for each state.
+        independent = 500 if spec.engine in ("auto", "laplace") else None
+        spec = replace(spec, period=period, draws=spec.draws or independent)
+    elif spec.period is not None:
+        raise InputError(f"{flag('period')} applies only with {flag('dynamic')}.")
     if spec.draws is None:
         # Among many players, the largest R-hat of 1,000 draws passes 1.01 by chance alone.
         many = len(data.players) * max(len(category_sizes(data)), 1) > 300
@@ -160,6 +174,29 @@ def is_corrected(spec: Spec, data: Data) -> bool:
 def has_clusters(data: Data) -> bool:
     """Tell whether the questions, matches or counts come in stated groups."""
     return data.clusters is not None
+
+
+def _dated(spec: Spec, data: Data) -> Matches:
+    """Return a log whose strengths can be followed over time, or say why this cannot."""
+    if not isinstance(data, Matches) or data.dates is None:
+        raise InputError(
+            f"{flag('dynamic')} needs a log of single matches with dates, and this data has no "
+            f"dates. If the log has them, name their column with {flag('date')}."
+        )
+    if data.dates.min() == data.dates.max():
+        raise InputError("Every match has the same date, so no change over time can be seen.")
+    if data.categories is not None:
+        raise InputError(
+            "A dynamic fit has one strength per player and date, and no categories. Read the log "
+            f"without {flag('category')}, or follow one with data.select(categories=)."
+        )
+    if is_corrected(spec, data):
+        remedy = "" if data.weights is not None else ', or give dependence="independent"'
+        raise InputError(
+            "A dynamic fit cannot correct for clusters, weights or soft votes: the correction "
+            f"needs many of them for every player in every period. Read the log without{remedy}."
+        )
+    return data
 
 
 def _check_columns(wanted: tuple[str, ...], available: Mapping[str, Floats]) -> None:

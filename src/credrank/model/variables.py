@@ -23,6 +23,7 @@ def reported_dims(layout: Layout) -> dict[str, tuple[str, ...]]:
     """Return the variables that a fit reports and saves, in order, with their dimensions."""
     effects = sorted(layout.effects, key=lambda term: not isinstance(term, GameTerm))
     scales = {term.scale_name: term.scale_dims for term in layout.learned}
+    scales |= dict.fromkeys(layout.form.priors if layout.form else (), ())
     return {"strength": ("player",), "level": (), **scales} | {t.name: t.dims for t in effects}
 
 
@@ -37,7 +38,8 @@ def free_values(design: Design, parameters: Floats) -> dict[str, Floats]:
     """Name the parts of uncorrected vectors as the model's Normal variables."""
     layout = design.layout
     values = layout.split(parameters) | {layout.strength.name: layout.strengths(parameters)}
-    return {free_name(term, layout, design.corrected): values[term.name] for term in layout.terms}
+    normal = [term for term in layout.terms if term is not layout.form]  # that has its shocks
+    return {free_name(term, layout, design.corrected): values[term.name] for term in normal}
 
 
 def as_vectors(layout: Layout, posterior: xr.Dataset) -> Floats:

@@ -7,6 +7,7 @@ from credrank.plots.critical_difference_plot import critical_difference
 from credrank.plots.density_plot import densities
 from credrank.plots.diff_plot import diff
 from credrank.plots.forest_plot import forest
+from credrank.plots.history_plot import history
 from credrank.plots.order_plot import order_sensitivity
 from credrank.plots.pairwise_plot import pairwise
 from credrank.plots.rank_interval_plot import rank_intervals
@@ -21,6 +22,7 @@ __all__ = [
     "densities",
     "diff",
     "forest",
+    "history",
     "order_sensitivity",
     "pairwise",
     "rank_intervals",

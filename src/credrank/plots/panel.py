@@ -128,7 +128,7 @@ class Panel:
             needed = sum(max(widths[at : at + lines]) for at in range(0, len(keys), lines))
             if needed <= self.width - self.right - 2 * _MARGIN:
                 break
-        self.ax.legend(
+        legend = self.ax.legend(
             handles=keys,
             loc="lower left",
             bbox_to_anchor=(0, 1),
@@ -143,6 +143,8 @@ class Panel:
             handletextpad=0.6,
             columnspacing=1.2,
         )
+        for text in legend.get_texts():  # a key may be a player's name
+            text.set(**as_typed([text.get_text()]))
         return lines * _LEGEND_LINE
 
     def _notes(self, notes: Sequence[str]) -> float:

@@ -19,7 +19,7 @@ from credrank.readers.rows import complete_rows
 
 def read_features(source: str | os.PathLike[str], wanted: tuple[str, ...]) -> pd.DataFrame:
     """Read the wanted columns of numbers, or all of them, indexed by player."""
-    with _opened(source) as table:
+    with opened(source) as table:
         names, columns = _named_rows(
             table, wanted, "Features need a column of players, then columns of numbers."
         )
@@ -30,7 +30,7 @@ def read_features(source: str | os.PathLike[str], wanted: tuple[str, ...]) -> pd
 
 def read_metadata(source: object) -> dict[str, pd.Series]:
     """Read columns of labels, indexed by question."""
-    with _opened(source) as table:
+    with opened(source) as table:
         names, columns = _named_rows(
             table, (), "Metadata needs a column of questions, then columns of labels."
         )
@@ -39,7 +39,8 @@ def read_metadata(source: object) -> dict[str, pd.Series]:
 
 
 @contextmanager
-def _opened(source: object) -> Iterator[object]:
+def opened(source: object) -> Iterator[object]:
+    """Give the table of a frame or a file, and name the file in any error."""
     if not isinstance(source, str | os.PathLike):
         yield frame_table(source)
         return

@@ -1,7 +1,7 @@
 """A fitted model."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any
@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from credrank._display import listed
-from credrank._options import flag
+from credrank._options import flag, given
 from credrank._scale import Scale
 from credrank.data import Data
+from credrank.data.labels import find_players
 from credrank.errors import InputError, check_count, check_number, check_probability
 from credrank.inference import diagnostics, predictive
+from credrank.inference.drift import missed_change
 from credrank.inference.inference_data import inference_data
 from credrank.inference.run import Run, repeatable
 from credrank.model.forecast import decisive_chances, expected_points
@@ -24,8 +26,10 @@ from credrank.model.variables import as_vectors
 from credrank.results import store
 from credrank.results.categories import BY_SIZE, Categories
 from credrank.results.imported import Origin, data_warnings
+from credrank.results.prediction import predict
 from credrank.results.ranking import Ranking
-from credrank.uncertainty.intervals import convergence, describe
+from credrank.results.timeline import Timeline
+from credrank.uncertainty.intervals import describe
 
 
 class Fit(Ranking):
@@ -40,11 +44,16 @@ class Fit(Ranking):
             likelihood_weight=run.approximation.likelihood_weight,
             bound=run.approximation.bound,
             divergences=int(run.sample_stats["diverging"].sum()),
+            approximate="skew" in run.sample_stats,
         )
         super().__init__(run.posterior, origin, run.seed)
         self._run = run
         self._categories = Categories(self, run) if run.design.parts else None
-        self._selection = [BY_SIZE] if self._categories else []
+        self._timeline = Timeline(self, run) if run.design.layout.form else None
+        self._over_time = self._timeline is not None
+        self._selection = (
+            [BY_SIZE] if self._categories else [self._timeline.as_of] if self._timeline else []
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The model cannot be pickled, and a user may have changed it or `idata`.
@@ -96,7 +105,10 @@ class Fit(Ranking):
             f"{found.widening:.1f} times as wide "
             f"(likelihood weight {found.likelihood_weight:.3g}{held})."
         )
-        about = [BY_SIZE, self._categories.sentence] if self._categories else []
+        about = [
+            *self._selection,
+            *(each.sentence for each in (self._categories, self._timeline) if each),
+        ]
         return (*diagnostics.notes(self._run.design, effect), *about)
 
     @property
@@ -121,12 +133,12 @@ class Fit(Ranking):
         DataFrame
             mean, sd, hdi_low, hdi_high, r_hat and ess_bulk for those that the model has of
             scale, category_scale[NAME], order_effect, log_tie_odds, log_threshold_step[GRADE],
-            covariate_effect[NAME] and feature_effect[NAME].
+            form_spread, form_memory (in years), covariate_effect[NAME] and feature_effect[NAME].
             A coefficient is in log-odds per unit of its column.
         """
         prob = check_probability("prob", prob)
-        posterior, chains, slots = self._run.posterior, {}, self._run.design.layout.slot_term
-        apart = ["strength", "level", *([slots.name] if slots else [])]
+        posterior, chains, layout = self._run.posterior, {}, self._run.design.layout
+        apart = ["strength", "level", *(t.name for t in (layout.slot_term, layout.form) if t)]
         for name, variable in posterior.drop_vars(apart).items():
             if variable.ndim == 2:
                 chains[name] = variable.values
@@ -138,11 +150,13 @@ class Fit(Ranking):
             columns = ["mean", "sd", "hdi_low", "hdi_high", "r_hat", "ess_bulk"]
             return pd.DataFrame(index=index, columns=columns, dtype=float)
         values = np.stack(list(chains.values()), axis=-1)
-        statistics = describe(values.reshape(-1, len(chains)), prob) | convergence(values)
+        statistics = describe(values.reshape(-1, len(chains)), prob) | self._origin.convergence(
+            values
+        )
         return pd.DataFrame(statistics, index)
 
-    def at(self, *, category: object = None, weights: Any = None) -> Ranking:
-        """Return the ranking in one category, or with the categories weighed as you choose.
+    def at(self, *, category: object = None, weights: Any = None, date: object = None) -> Ranking:
+        """Return the ranking in one category, with the categories reweighed, or on a date.
 
         Parameters
         ----------
@@ -150,16 +164,81 @@ class Fit(Ranking):
             One of the data's categories.
         weights : {"equal", "size"} or mapping, optional
             How much each category counts. Those that a mapping lacks count for nothing.
+        date : date or str, optional
+            For a dynamic fit, the end of a day, a month or a year, such as "1970-06-21" or "1970".
+            It ranks those who had played by then, in the light of later matches too.
 
         Returns
         -------
         Ranking
             Its accuracy follows the same weights. Nothing is fitted again.
         """
+        if sum(each is not None for each in (category, weights, date)) != 1:
+            raise InputError("Give at either category= or weights= or date=.")
+        if date is not None:
+            return self._with_timeline().at(date)
         categories = self._with_categories()
-        if (category is None) == (weights is None):
-            raise InputError("Give at either category= or weights=.")
         return categories.one(category) if weights is None else categories.weighed(weights)
+
+    def history(
+        self,
+        players: Iterable[object] | None = None,
+        *,
+        prob: float = 0.95,
+        reference: object = "mean",
+        scale: str = "log-odds",
+        origin: float | None = None,
+    ) -> pd.DataFrame:
+        """Return the strengths of a dynamic fit over time.
+
+        Parameters
+        ----------
+        players : iterable of str, optional
+            By default everyone, best first.
+        prob, reference, scale, origin
+            As in `summary`, on each date.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `player` and period, from that of its first match: the period's last
+            `date`, mean, sd, hdi_low and hdi_high on that date, and the `games` in the period.
+        """
+        timeline, units = self._with_timeline(), Scale(scale, reference, origin)
+        chosen = self._order if players is None else find_players(self.players, players)
+        return timeline.history(np.array(chosen, int), check_probability("prob", prob), units)
+
+    def predict(
+        self,
+        fixtures: Any,
+        *,
+        a: str | Sequence[str] | None = None,
+        b: str | Sequence[str] | None = None,
+        date: str | None = None,
+        date_format: str | None = None,
+        neutral: str | None = None,
+        category: str | None = None,
+    ) -> pd.DataFrame:
+        """Return the chances of games to come, averaged over the posterior.
+
+        Parameters
+        ----------
+        fixtures : DataFrame, path or list of pairs
+            A row for each game: its two sides and, optionally, its date, whether it is neutral,
+            its category, and the fit's covariates under their own names.
+        a, b, date, date_format, neutral, category : str, optional
+            As in `credrank.read`. Columns with their usual names need not be named.
+
+        Returns
+        -------
+        DataFrame
+            `a`, `b`, and the chances `p_a`, `p_tie` and `p_b`. `new_a` and `new_b` mark a side
+            with a player who has no games, and so has the prior. `prior_only` marks those too,
+            and sides that the games cannot compare. ``attrs`` holds "notes" on what was assumed
+            and "warnings".
+        """
+        roles = {"a": a, "b": b, "date": date, "neutral": neutral, "category": category}
+        return predict(self, self._run, fixtures, given(**roles, date_format=date_format))
 
     def by_category(
         self,
@@ -218,11 +297,11 @@ class Fit(Ranking):
         float
         """
         design = self._run.design
-        given = dict.fromkeys(design.columns, 0.0) | dict(covariates or {})
-        if unknown := [name for name in given if name not in design.columns]:
+        known = dict.fromkeys(design.columns, 0.0) | dict(covariates or {})
+        if unknown := [name for name in known if name not in design.columns]:
             have = listed(design.columns) or "none"
             raise InputError(f"The fit has no covariate {listed(unknown)}; it has {have}.")
-        values = {name: np.array([check_number(name, value)]) for name, value in given.items()}
+        values = {name: np.array([check_number(name, value)]) for name, value in known.items()}
         sides = np.array(self._pair(a, b))
         neutral, seated = (
             Games(sides[:1], sides[1:], np.array([at]), values) for at in (False, True)
@@ -240,7 +319,8 @@ class Fit(Ranking):
             The worst r_hat and ess_bulk of any parameter; divergences; whether the fit is
             `corrected` for dependence, the likelihood's `weight`, and the `widening` of the
             median interval over independent games; and the number of `units` in the data with
-            the name of the `unit` (question, cluster or game).
+            the name of the `unit` (question, cluster or game). The engine "laplace" has no R-hat,
+            and adds `skew`: how many standard deviations its means lie from its mode.
         """
         figures, effects = super().diagnostics(), self._effects
         others = [effects, *([self._categories.convergence] if self._categories else [])]
@@ -249,6 +329,8 @@ class Fit(Ranking):
             [figures["ess_bulk"], *(each["ess_bulk"] for each in others)]
         ).min()
         figures["widening"] = self._run.approximation.widening
+        if self._origin.approximate:
+            figures["skew"] = float(self._run.sample_stats["skew"].mean())
         return figures
 
     def predictive_check(self, *, replicates: int = 500) -> predictive.PredictiveCheck:
@@ -266,6 +348,11 @@ class Fit(Ranking):
         """
         count = check_count("replicates", replicates, at_least=20)
         design = self._run.design
+        if self._timeline:
+            raise InputError(
+                "The predictive check tests one strength per player, and a dynamic fit has many. "
+                "Judge it by its forecasts, with credrank.compare(fit).holdout()."
+            )
         draws = as_vectors(design.layout, self._posterior).reshape(-1, design.layout.size)
         step = max(len(draws) // count, 1)
         check = predictive.check_categories if design.parts else predictive.check
@@ -296,12 +383,20 @@ class Fit(Ranking):
         return [
             *data_warnings(self._origin, self._identified),
             *(own.mostly_predicted(own.shares) if own else ()),
+            *missed_change(self._run.design, self._run.approximation.mode),
         ]
 
     def _with_categories(self) -> Categories:
         if self._categories is None:
             raise InputError(f"The fit has no categories. Read the data with {flag('category')}.")
         return self._categories
+
+    def _with_timeline(self) -> Timeline:
+        if self._timeline is None:
+            raise InputError(
+                f"The fit's strengths do not change over time. Fit with {flag('dynamic', True)}."
+            )
+        return self._timeline
 
     def _expected_points(self, lead: Floats) -> Floats:
         return expected_points(self._run.design, self._posterior, lead)

@@ -22,6 +22,7 @@ from credrank.model.spec import Spec
 from credrank.model.terms.covariates import Covariates
 from credrank.model.terms.order import OrderEffect
 from credrank.model.variables import DRAWS
+from credrank.uncertainty.intervals import convergence
 
 # R-hat splits each chain in two and needs a spread within each half.
 _FEWEST_DRAWS = 4
@@ -37,11 +38,19 @@ class Origin:
     bound: str = ""  # what held that weight, as in `correction.Weighting`
     divergences: int | None = None
     reweighed: bool = False  # whether the strengths weigh the games otherwise than the data does
+    approximate: bool = False  # whether the draws are independent ones from an approximation
 
     @property
     def observed_design(self) -> Design | None:
         """The games, if the model is known to have observed them."""
         return self.design if self.observed else None
+
+    def convergence(self, chains: Floats) -> dict[str, Floats]:
+        """Return each variable's R-hat and ESS. Independent draws have no R-hat to pass."""
+        if not self.approximate:
+            return convergence(chains)
+        each = np.ones(chains.shape[-1])
+        return {"r_hat": np.nan * each, "ess_bulk": chains[..., 0].size * each}
 
 
 def import_draws(idata: Any, var: str, data: Data | None) -> tuple[xr.Dataset, Origin]:

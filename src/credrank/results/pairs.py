@@ -27,6 +27,8 @@ from credrank.uncertainty.tails import near_half
 class Pairs(Strengths):
     """The methods of a `Ranking` that are about two players."""
 
+    _over_time = False  # whether the strengths are those of one date
+
     def diagnostics(self) -> pd.Series:
         """Return the figures behind the warnings, among them the size of the data."""
         raise NotImplementedError
@@ -146,7 +148,9 @@ class Pairs(Strengths):
         if self.data is not None:
             first, second = (self.data.players.index(self.players[at]) for at in (first, second))
             result |= direct.direct_record(self.data, first, second, self.prob_better(a, b))
-            result["disagrees"] = result["disagrees"] and not self._origin.reweighed
+            result["disagrees"] = result["disagrees"] and not (
+                self._origin.reweighed or self._over_time
+            )
             if result["disagrees"]:
                 said = direct.disagreement(self.data, first, second, result)
                 warn(said, direct.DisagreementWarning, stacklevel=2)
@@ -173,6 +177,11 @@ class Pairs(Strengths):
             field as the present ones are. 0 if they are apart already.
         """
         first, second = self._pair(a, b)
+        if self._over_time:
+            raise InputError(
+                "data_needed assumes that strengths stay as they are, and in a dynamic fit old "
+                "games lose their worth. See next_matches, or fit the recent games alone."
+            )
         difference = self._strengths[:, first] - self._strengths[:, second]
         mean, sd = near_half(difference)
         levels = check_probability("prob", prob), check_probability("chance", chance)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
 from functools import cached_property
 from typing import Any
 
@@ -18,11 +19,11 @@ from credrank.inference import diagnostics
 from credrank.inference.run import fingerprint, versions
 from credrank.model.design import games_played, independent_units
 from credrank.model.games import Floats
-from credrank.results import imported
+from credrank.results import contenders, imported
 from credrank.results.access import convergence_failures, root_of, subject, verdict
 from credrank.results.pairs import Pairs
 from credrank.uncertainty import best, ranks
-from credrank.uncertainty.intervals import convergence, describe
+from credrank.uncertainty.intervals import describe
 from credrank.uncertainty.simultaneous import simultaneous_intervals, tiers
 
 
@@ -67,7 +68,7 @@ class Ranking(Pairs, Card):
     @property
     def warnings(self) -> list[str]:
         """What to know before trusting the result, as plain sentences."""
-        return [*convergence_failures(self), *self._data_warnings]
+        return [*convergence_failures(self), *self._data_warnings, *self._thin_contenders]
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -150,6 +151,14 @@ class Ranking(Pairs, Card):
         """
         prob, units = check_probability("prob", prob), Scale(scale, reference, origin)
         kind = "simultaneous" if simultaneous else "marginal"
+        if (key := (prob, kind, repr(units.keywords))) not in self._summaries:
+            self._summaries[key] = self._summary(prob, kind, units)
+        table = self._summaries[key].copy()
+        table.attrs = deepcopy(self._summaries[key].attrs)
+        return table
+
+    def _summary(self, prob: float, kind: str, units: Scale) -> pd.DataFrame:
+        reference = units.reference
         intervals = self.rank_intervals(prob=prob)
         strengths = describe(units(self._relative_to(reference)), prob)
         table = pd.DataFrame(strengths, self._index).assign(
@@ -170,7 +179,7 @@ class Ranking(Pairs, Card):
             "rank_intervals": kind,
             **units.attrs(self._reference_name(reference)),
             "scope": self._scope,
-            "warnings": list(self._data_warnings),
+            "warnings": [*self._data_warnings, *self._thin_contenders],
         }
         if self._answers is not None:
             table.attrs["questions"] = self._answers["questions"].to_dict()
@@ -364,7 +373,20 @@ class Ranking(Pairs, Card):
 
     @cached_property
     def _convergence(self) -> dict[str, Floats]:
-        return convergence(self._posterior["strength"].values)
+        return self._origin.convergence(self._posterior["strength"].values)
+
+    @cached_property
+    def _summaries(self) -> dict[tuple[float, str, str], pd.DataFrame]:
+        """Those made so far; each figure of a report asks for one."""
+        return {}
+
+    @cached_property
+    def _barely_measured(self) -> NDArray[np.bool_]:
+        return contenders.barely_measured(self)
+
+    @cached_property
+    def _thin_contenders(self) -> list[str]:
+        return list(contenders.for_want_of_games(self))
 
     @cached_property
     def _data_warnings(self) -> list[str]:

@@ -79,7 +79,7 @@ def save(run: Run, path: str | os.PathLike[str]) -> None:
     # Checksums turn a damaged byte into an error instead of a wrong ranking.
     encoding = {
         name: {
-            variable: {"fletcher32": True, "zlib": name == "/data"}
+            variable: {"fletcher32": True, "zlib": name == "/data" or values.dtype == np.float32}
             for variable, values in group.items()
             if values.size
         }

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from credrank._display import counted
 from credrank.data import Data, Matches
-from credrank.data.labels import find_player
+from credrank.data.labels import find_players
 from credrank.data.selection import date_span
 from credrank.errors import InputError, check_count
 from credrank.inference.identification import Identification
@@ -42,6 +42,7 @@ class View(Ranking):
         super().__init__(posterior, origin, parent.seed)
         self._parent, self._selection, self._own_subject = parent, selection, subject
         self._remedies, self._cautions = parent._remedies, cautions
+        self._over_time = parent._over_time
         self._inherits = parent._data_warnings if inherits is None else inherits
         vars(self)["_answers"] = answers
 
@@ -125,6 +126,10 @@ class Among(View):
     def _convergence(self) -> dict[str, Floats]:
         return {name: each[self._kept] for name, each in self._parent._convergence.items()}
 
+    @cached_property
+    def _barely_measured(self) -> NDArray[np.bool_]:
+        return self._parent._barely_measured[self._kept]
+
     def _share_from_data(self, first: int, second: int, sd: float) -> float:
         return self._parent._share_from_data(self._kept[first], self._kept[second], sd)
 
@@ -149,8 +154,7 @@ def among(
     """Keep the players that meet every condition."""
     kept, reasons = np.ones(len(ranking.players), bool), []
     if players is not None:
-        names = [players] if isinstance(players, str) or not np.iterable(players) else players
-        kept &= np.isin(range(len(kept)), [find_player(ranking.players, name) for name in names])
+        kept &= np.isin(range(len(kept)), find_players(ranking.players, players))
         reasons.append("were chosen by name")
     if min_games is not None:
         if "games" not in ranking._about_data:

@@ -4,9 +4,14 @@ from credrank.errors import InputError, check_choice
 from credrank.inference.engines.base import Engine
 from credrank.inference.engines.compiled import Compiled
 from credrank.inference.engines.graph import Graph
+from credrank.inference.engines.normal import NormalApproximation
 from credrank.model.design import Design
 
-ENGINES: dict[str, type[Engine]] = {"compiled": Compiled, "pymc": Graph}
+ENGINES: dict[str, type[Engine]] = {
+    "compiled": Compiled,
+    "laplace": NormalApproximation,
+    "pymc": Graph,
+}
 
 
 def choose_engine(design: Design) -> str:

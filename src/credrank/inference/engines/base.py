@@ -2,13 +2,18 @@
 
 from typing import Any
 
+import xarray as xr
+
 from credrank.inference.approximation import Approximation
+from credrank.inference.sampling import sample
 from credrank.model.design import Design
 from credrank.model.games import Floats
 
 
 class Engine:
     """One way to evaluate the posterior's density."""
+
+    is_exact = True  # whether its draws come from a Markov chain on the posterior itself
 
     def __init__(self, design: Design, approximation: Approximation) -> None:
         self.design, self.approximation = design, approximation
@@ -17,6 +22,10 @@ class Engine:
     def obstacle(design: Design) -> str:
         """Say why the engine cannot fit a model, or nothing if it can."""
         return ""
+
+    def draw(self, seed: int, progress: bool | None) -> tuple[xr.Dataset, xr.Dataset]:
+        """Return the posterior and the sampler's statistics; by default, those of NUTS."""
+        return sample(self, seed, progress)
 
     def compile(self) -> Any:
         """Return a model that `nutpie.sample` takes."""

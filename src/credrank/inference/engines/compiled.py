@@ -13,11 +13,13 @@ from credrank.model.variables import reported_values
 
 
 class Compiled(Engine):
-    """Covers every term, and every family that has a kernel."""
+    """Covers every term but form, and every family that has a kernel."""
 
     @staticmethod
     def obstacle(design: Design) -> str:
         """Look for the family's kernel."""
+        if design.layout.form:
+            return "it cannot learn the memory of form"
         return "" if design.family.kernel else f"the family {design.spec.ties!r} has no kernel"
 
     def compile(self) -> Any:

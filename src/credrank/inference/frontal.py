@@ -1,0 +1,71 @@
+"""Cholesky factors of a sparse precision whose parameters come and go in time.
+
+As in a Kalman filter, only the parameters that are still needed form a dense matrix, the front.
+SciPy's own sparse solver is an LU factorisation, and takes one right-hand side at a time.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.linalg import blas, cholesky, solve_triangular
+
+from credrank.model.games import Floats
+
+# Smaller blocks cost more in copying the front than they save.
+_SMALLEST_BLOCK = 128
+
+
+class _Block(NamedTuple):
+    own: slice
+    front: NDArray[np.intp]  # the later parameters that it is tied to
+    root: Floats  # lower triangular
+    coupling: Floats  # (own, front)
+
+
+class Frontal:
+    """The factor R of a precision R'R, with the parameters taken in the order of their stages."""
+
+    def __init__(self, precision: sparse.csr_array, stages: NDArray[np.integer]) -> None:
+        self._order = np.argsort(stages, kind="stable")
+        upper = sparse.csr_array(sparse.triu(precision[self._order][:, self._order]))
+        self._blocks: list[_Block] = []
+        start, front, left = 0, np.zeros(0, np.intp), np.zeros((0, 0))
+        for stop in np.unique(stages, return_counts=True)[1].cumsum():
+            if stop - start < _SMALLEST_BLOCK and stop < len(stages):
+                continue
+            rows, size = upper[start:stop].tocoo(), stop - start
+            members = np.unique(np.r_[start:stop, front, rows.col])
+            dense = np.zeros((len(members),) * 2)  # only its upper triangle is kept up
+            places = np.searchsorted(members, front)
+            dense[np.ix_(places, places)] = left
+            dense[rows.row, np.searchsorted(members, rows.col)] += rows.data
+            root = cholesky(dense[:size, :size].T, lower=True, check_finite=False)
+            coupling = solve_triangular(root, dense[:size, size:], lower=True, check_finite=False)
+            front, left = members[size:], dense[size:, size:]
+            if len(front):
+                left = blas.dsyrk(-1, coupling, 1, left.T, trans=1, lower=1).T
+            self._blocks.append(_Block(slice(start, stop), front, root, coupling))
+            start = stop
+
+    @property
+    def log_determinant(self) -> float:
+        """That of the precision."""
+        return 2 * sum(float(np.log(block.root.diagonal()).sum()) for block in self._blocks)
+
+    def whiten(self, slope: Floats) -> Floats:
+        """Solve R'x = slope, which takes a gradient to the whitened coordinates."""
+        out = slope[self._order]
+        for own, front, root, coupling in self._blocks:
+            out[own] = solve_triangular(root, out[own], lower=True, check_finite=False)
+            out[front] -= out[own] @ coupling
+        return out
+
+    def colour(self, white: Floats) -> Floats:
+        """Solve Rx = white, which takes standard normal columns to draws."""
+        out = white.copy()
+        for own, front, root, coupling in reversed(self._blocks):
+            rest = out[own] - coupling @ out[front]
+            out[own] = solve_triangular(root, rest, lower=True, trans="T", check_finite=False)
+        return out[np.argsort(self._order)]

@@ -1,0 +1,163 @@
+"""A fit's forecasts for a table of fixtures."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from credrank._display import counted, listed
+from credrank._options import Options, flag
+from credrank.data import category_sizes, has_teams
+from credrank.data.labels import find_label, spelling
+from credrank.data.teams import as_teams, membership
+from credrank.errors import InputError
+from credrank.inference.run import Run
+from credrank.model.design import Design
+from credrank.model.forecast import outcome_chances, tie_share
+from credrank.model.games import Games
+from credrank.readers.fixtures import Fixtures, read_fixtures
+from credrank.results.access import convergence_failures
+from credrank.results.ranking import Ranking
+
+_NAMED_NEWCOMERS = 5
+
+
+def predict(fit: Ranking, run: Run, source: object, options: Options) -> pd.DataFrame:
+    """Read the fixtures, and average their chances over the draws."""
+    design, column = run.design, run.design.spec.category
+    category = (
+        None
+        if design.data.categories is None
+        else column
+        if isinstance(column, str)
+        else "category"
+    )
+    if "category" in options and category is None:
+        raise InputError(f"{flag('category')} cannot apply to a fit that has no categories.")
+    fixtures = read_fixtures(source, options, design.columns, category)
+    names, a, b = _lineups(fit, fixtures)
+    games = _games(design, fixtures, names, a, b)
+    # The last place is that of nobody, in a team that is smaller than the others.
+    strangers = len(names) - len(fit.players)
+    is_new = np.r_[~design.overall.likelihood.active, np.ones(strangers, bool), False]
+    groups = np.r_[fit._groups, np.zeros(strangers + 1, int)]
+    both = np.hstack([a, b])
+    apart = ((groups[both] != groups[a[:, :1]]) & (both >= 0)).any(axis=1)
+    where = {"date": fixtures.dates, "category": fixtures.categories}
+    columns = {
+        **{name: values for name, values in where.items() if values is not None},
+        **{
+            side: [" & ".join(filter(None, row)) for row in getattr(fixtures, side)]
+            for side in "ab"
+        },
+        **dict(
+            zip(("p_a", "p_tie", "p_b"), outcome_chances(design, run.posterior, games), strict=True)
+        ),
+        "new_a": is_new[a].any(axis=1),
+        "new_b": is_new[b].any(axis=1),
+        "prior_only": is_new[both].any(axis=1) | apart,
+    }
+    table = pd.DataFrame(columns, fixtures.index)
+    table.attrs = {
+        "notes": [*fixtures.notes, *_assumptions(design, fixtures)],
+        "warnings": [
+            *convergence_failures(fit),
+            *_newcomers(names[len(fit.players) :], fit.players),
+            *_doubts(design, fixtures),
+        ],
+    }
+    return table
+
+
+def _lineups(
+    fit: Ranking, fixtures: Fixtures
+) -> tuple[list[str], NDArray[np.intp], NDArray[np.intp]]:
+    """Return the fit's players followed by any new ones, and each side's places among them."""
+    if not has_teams(fit.data) and max(fixtures.a.shape[1], fixtures.b.shape[1]) > 1:
+        raise InputError("The fit is of single players, so each side takes one column.")
+    if has_teams(fit.data) and fixtures.a.shape[1] == 1:
+        known = set(fit.players)
+        if joined := [name for name in fixtures.a[:, 0] if "&" in name and name not in known]:
+            raise InputError(
+                f"{joined[0]!r} is not a player. Give each of a team's players a column, as in "
+                f"{flag('a', ['a1', 'a2'])}."
+            )
+    places = {name: place for place, name in enumerate(fit.players)}
+    width = max(fixtures.a.shape[1], fixtures.b.shape[1])
+    sides = []
+    for side in (fixtures.a, fixtures.b):
+        codes, typed = pd.factorize(side.ravel())
+        own = [
+            places.setdefault(spelling(name, fit.players), len(places)) if name else -1
+            for name in typed
+        ]
+        found = np.array(own)[codes].reshape(side.shape)
+        sides.append(np.pad(found, [(0, 0), (0, width - side.shape[1])], constant_values=-1))
+    return list(places), sides[0], sides[1]
+
+
+def _games(
+    design: Design, fixtures: Fixtures, names: list[str], a: NDArray[np.intp], b: NDArray[np.intp]
+) -> Games:
+    teams, first, second = as_teams(names, a, b)
+    members = membership(np.c_[: len(names)] if teams is None else teams, len(names))
+    seated = np.ones(len(a), bool) if fixtures.neutral is None else ~fixtures.neutral
+    covariates = {name: fixtures.covariates.get(name, np.zeros(len(a))) for name in design.columns}
+    category = dates = None
+    if (given := fixtures.categories) is not None:
+        known = list(category_sizes(design.data).index)
+        places = [find_label(known, name, "category", "categories") for name in given.categories]
+        category = np.array(places)[given.codes]
+    if (form := design.layout.form) and fixtures.dates is not None:
+        dates = fixtures.dates
+        if (early := dates < form.start.astype("M8[D]")).any():
+            raise InputError(
+                f"Fixture {early.argmax() + 1:,} is on {dates[early][0].astype('M8[D]')}, before "
+                f"the fit's first match, on {form.start.astype('M8[D]')}."
+            )
+    return Games(first, second, seated, covariates, category, members, dates)
+
+
+def _assumptions(design: Design, fixtures: Fixtures) -> Iterator[str]:
+    if design.spec.order_effect and fixtures.neutral is None:
+        yield "There is no neutral column, so side a is at home or first in every game."
+    if not design.spec.order_effect:
+        yield "The fit has no order effect, so neither side gains from being at home or first."
+    if design.layout.form and fixtures.dates is None:
+        yield "There is no date column, so every game is as of the fit's last date."
+    if design.parts and fixtures.categories is None:
+        yield "There is no category column, so the overall strengths are used."
+    if 0.5 not in design.family.points and (share := tie_share(design)):
+        yield (
+            f'With ties="{design.spec.ties}" the model has no chance of a tie; it is set from the '
+            f"{share:.0%} of the data's games that were tied."
+        )
+
+
+def _newcomers(names: list[str], players: tuple[str, ...]) -> Iterator[str]:
+    if names:
+        folded = {name.casefold(): name for name in players}
+        hints = [
+            f" Is {name!r} meant to be {folded[close]!r}?"
+            for name in names[:_NAMED_NEWCOMERS]
+            for close in get_close_matches(name.casefold(), folded, 1, 0.8)
+        ]
+        yield (
+            f"The fit has never seen {listed(names, _NAMED_NEWCOMERS)}: a newcomer gets the prior, "
+            f"as if drawn from the whole field.{''.join(hints)}"
+        )
+
+
+def _doubts(design: Design, fixtures: Fixtures) -> Iterator[str]:
+    if absent := [name for name in design.columns if name not in fixtures.covariates]:
+        yield f"The fixtures have no column {listed(absent)}, so 0 is used in every game."
+    played = getattr(design.data, "dates", None)
+    if played is None or fixtures.dates is None:
+        return
+    if past := int((fixtures.dates < played.max().astype("M8[D]")).sum()):
+        yield (
+            f"The fit has seen results from after {counted(past, 'fixture')}, whose chances are "
+            "hindsight and no forecast."
+        )
