@@ -85,6 +85,7 @@ CASES = [
     (term, family)
     for family in FAMILIES
     for term in (["covariate_effect"] if family == "ordinal" else [*TERMS, *OUTSIDE_TERMS])
+    if term != "form"  # which the compiled engine does not cover; see test_dynamic
 ]
 
 

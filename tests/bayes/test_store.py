@@ -30,7 +30,7 @@ def test_every_kind_of_fit_comes_back_whole(rich_fit, responses_fit, tmp_path, m
     data = responses_fit.data
     counts = cr.Responses.from_array(data.successes, out_of=3, cluster=np.arange(100) // 2)
     others = [cr.fit(each, draws=50) for each in (counts, data.win_table(), np.ones((2, 3)))]
-    monkeypatch.setattr("credrank.inference.run.sample", None)
+    monkeypatch.setattr("credrank.inference.engines.base.sample", None)
     for fit in (rich_fit, responses_fit, *others):
         fit.save(tmp_path / "fit.nc")
         assert_same_fit(cr.load(tmp_path / "fit.nc"), fit)

@@ -100,8 +100,8 @@ def approximate(design: Design, progress: bool | None = False) -> Approximation:
     if design.layout.form is not None:
         with counter("Learning the form", progress) as bar:
             laplace = Laplace(design.likelihood, np.zeros(design.layout.size), bar.update)
-            variances, memory = laplace.variances(laplace.search())
-        return Approximation(laplace.mode, variances, memory=memory)
+            squares, memory = laplace.variances(laplace.search())
+        return Approximation(laplace.mode, squares, memory=memory)
     if design.flat is not None:
         flat = approximate(design.flat)
         mode, own, pooling, hub, lean = pool(

@@ -43,7 +43,9 @@ class Laplace:
     def variances(self, point: Floats) -> tuple[dict[str, float], float]:
         """Return the square of each term's scale, and the memory."""
         scales = self.scales(point) | {self.form.scale_name: self.scales(point)[SPREAD]}
-        squares = {t.name: float(scales.get(t.scale_name, t.scale)) ** 2 for t in self.layout.terms}
+        squares = {
+            t.name: float(scales.get(t.scale_name, t.scale or 0)) ** 2 for t in self.layout.terms
+        }
         return squares, float(scales[MEMORY])
 
     def point(self, variances: dict[str, float], memory: float) -> Floats:
@@ -115,7 +117,7 @@ class Laplace:
             slope = self.factor.whiten(pull - self.likelihood.gradient(values))
             return float(values @ pull) / 2 - self.likelihood.value(values), slope
 
-        options = {"gtol": 2e-4, "ftol": 0, "maxiter": 300}
+        options = {"gtol": 5e-4, "ftol": 0, "maxiter": 300}
         found = minimize(
             depth, np.zeros(len(self.mode)), jac=True, method="L-BFGS-B", options=options
         )

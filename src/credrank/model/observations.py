@@ -77,9 +77,9 @@ class Observations:
             for name, side in (("player_a", self.games.a), ("player_b", self.games.b)):
                 variables[name] = (self.dim, "team_place"), data.teams[side]
         if (form := self.design.layout.form) and self.games.dates is not None:
-            for side in "ab":
-                dims, players = variables[f"player_{side}"]
-                variables[f"state_{side}"] = dims, form.states(players.T, self.games.dates).T
+            for seat in "ab":
+                dims, players = variables[f"player_{seat}"]
+                variables[f"state_{seat}"] = dims, form.states(players.T, self.games.dates).T
         if self.games.category is not None:
             variables["game_category"] = self.dim, self.games.category.astype(np.int32)
         coords: dict[str, Any] = {self.dim: self.labels}

@@ -94,7 +94,7 @@ def _size(players: NDArray[np.int32], dates: Dates, period: str) -> tuple[int, i
     """Count the periods with games and the states, and estimate one factorisation's work."""
     used, when = np.unique(numbered(dates, period), return_inverse=True)
     owner, when = np.divmod(np.unique(players.astype(np.int64) * len(used) + when), len(used))
-    debut, farewell = (np.diff(owner, **{end: -1}) != 0 for end in ("prepend", "append"))  # type: ignore[call-overload]
+    debut, farewell = (np.diff(owner, **{end: -1}) != 0 for end in ("prepend", "append"))
     own, joining, leaving = (
         np.bincount(when[at], minlength=len(used)) for at in (slice(None), debut, farewell)
     )

@@ -83,12 +83,8 @@ def history(
     ax.margins(x=0.015)
     ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=4, maxticks=9))
     ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, usetex=False))
-    ax.set_ylabel(
-        text := f"Strength in {units.unit}\n({anchor(units)})",
-        color=MUTED,
-        fontsize=8,
-        **as_typed([text.replace("\n", "")]),
-    )
+    unit = f"Strength in {units.unit}", f"({anchor(units)})"
+    ax.set_ylabel("\n".join(unit), color=MUTED, fontsize=8, **as_typed(unit))
     panel.grid("y")
     panel.left = 40
     notes = [f"Lines are posterior means, and bands {level(prob)} HDIs.", table.attrs["scope"]]

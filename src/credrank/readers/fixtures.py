@@ -68,9 +68,9 @@ def read_fixtures(
         return Fixtures(
             a,
             b,
-            date and read_dates(date, options.get("date_format"), notes),
-            neutral and neutral.truths(),
-            group and group.names(),
+            None if date is None else read_dates(date, options.get("date_format"), notes),
+            None if neutral is None else neutral.truths(),
+            None if group is None else group.names(),
             {name: columns[name].numbers(words={"true": 1, "false": 0}) for name in given},
             source.index if isinstance(source, pd.DataFrame) else pd.RangeIndex(len(a)),
             notes,
