@@ -68,7 +68,7 @@ def test_a_contrast_and_its_rope_are_in_points(fit):
         points = fit.contrast("ash", "birch", rope=0.7 * POINTS, scale="elo")
     assert list(points[ENDS]) == pytest.approx(list(POINTS * plain[ENDS]))
     assert 0 < points["prob_equivalent"] == plain["prob_equivalent"] < 1
-    assert "in Elo-like points." in cr.export(points)
+    assert "Differences are in Elo-like points." in cr.export(points)
 
 
 def test_each_category_is_anchored(fit):

@@ -14,6 +14,7 @@ from credrank.comparison.splits import choose_unit, independent_groups, splits
 from credrank.comparison.tuning import calibrate
 from credrank.inference.run import resolved_design
 from credrank.model.spec import Spec
+from credrank.plots.panel import blank_sheet
 from credrank.simulate import draw_outcomes
 
 QUICK = {"draws": 200, "chains": 2, "seed": 3}
@@ -239,6 +240,14 @@ def test_calibration_finds_the_forecasts_that_are_too_cautious(large):
             expected = np.array(wilson.proportion_ci(0.999, "wilson")) - row.observed
             np.testing.assert_allclose(row[["low", "high"]] - row.observed, expected, rtol=0.01)
     assert (wins.loc["glicko", "forecast"] < wins.loc["glicko", "low"]).mean() > 0.5
+
+
+def test_the_calibration_plot_draws_the_table(large):
+    ax = cr.plots.calibration(large, outcome="tie", folds=2, ax=blank_sheet())
+    table, lines = large.calibration(outcome="tie", folds=2), {e.get_label(): e for e in ax.lines}
+    for method, label in (("posterior", "Posterior"), ("elo_tuned", "Elo, tuned")):
+        np.testing.assert_array_equal(lines[label].get_xydata(), table.loc[method].iloc[:, :2])
+    assert ax.get_xlim() == ax.get_ylim()
 
 
 def test_a_whole_weight_scores_as_repeated_games_would():

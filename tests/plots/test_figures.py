@@ -17,7 +17,8 @@ from tests.plots import support
 
 # Those that draw any fit.
 PLOTS = sorted(
-    {*cr.plots.__all__} - {"categories", "category_forest", "critical_difference", "diff"}
+    {*cr.plots.__all__}
+    - {"calibration", "categories", "category_forest", "critical_difference", "diff"}
 )
 ROW_PLOTS = [name for name in PLOTS if name != "trajectory"]
 
@@ -226,6 +227,11 @@ def test_the_figures_show_that_elo_favours_whoever_won_last(first, last):
     order = drawn("order_sensitivity", compared)
     assert ends(order, "Elo").tolist() == [[1, 2], [1, 2]]
     assert artist(order, "Elo in the given order").get_xdata()[names(order).index(last)] == 1
+
+
+def test_at_a_low_level_the_inner_band_leaves_the_outer_one_showing():
+    ax = drawn("comparison", support.streaks("ash", "birch"), prob=0.5)
+    assert (np.diff(ends(ax, "25% HDI")) < np.diff(ends(ax, "50% HDI"))).all()
 
 
 def test_order_sensitivity_draws_ratings_too():

@@ -125,6 +125,8 @@ def _add_output(command: argparse.ArgumentParser, name: str) -> None:
     )
     if name == "compare":
         add("--max-games", type=int, metavar="N", help="refuse more games (default: a billion)")
+        add("--include", action="append", metavar="UPDATER", help="run a further one: glicko2")
+        add("--holdout", action="store_true", help="add which method predicts unseen games best")
     add("--prob", type=float, default=0.95, metavar="P", help="the intervals' mass (default: 0.95)")
     add("--save", metavar="FILE", help="save the whole fit as netCDF, such as fit.nc")
     add("-q", "--quiet", action="store_true", help="no progress bar or notes; warnings still show")

@@ -19,6 +19,7 @@ from credrank.cli import terminal
 from credrank.cli.arguments import FIT_FLAGS
 from credrank.cli.screen import show_table, tell, write_figure
 from credrank.cli.selection import Selection
+from credrank.comparison.settings import asked_settings
 from credrank.comparison.workload import check_workload
 from credrank.data import Data
 from credrank.data.labels import find_player
@@ -68,12 +69,18 @@ def compare(options: Namespace) -> None:
     limit = MAX_COMPARED_GAMES if options.max_games is None else options.max_games
     # One category may be within the limit where the whole data is not.
     check = partial(check_workload, max_games=limit) if options.at is None else None
+    asked_settings(None, include=options.include)  # before the wait for a fit
     with _fitted(options, check) as fit:
-        result = api.compare(fit, max_games=limit, progress=_bars(options))
-        layout = partial(terminal.comparison, result, prob=options.prob)
+        result = api.compare(fit, include=options.include, max_games=limit, progress=_bars(options))
+        scores = result.holdout() if options.holdout else None
+        layout = partial(terminal.comparison, result, prob=options.prob, scores=scores)
         with _then(partial(_plot, options, "comparison", result)):
             table = result.summary(prob=options.prob, **_scale(options)).iloc[: options.top]
-            show_table(options, table, layout, [*result.notes, *fit.notes])
+            if scores is None or options.format == "table":
+                show_table(options, table, layout, [*result.notes, *fit.notes])
+            else:  # a file holds one table
+                notes = [scores.attrs["verdict"], *scores.attrs["notes"]]
+                show_table(options, scores, layout, notes)
 
 
 def report(options: Namespace) -> None:

@@ -18,6 +18,8 @@ from credrank.results.categories import FROM_THE_MEAN
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
 
+_MOST_DISAGREEMENTS = 10
+
 
 def ranking(fit: Ranking, table: pd.DataFrame, prob: float) -> str:
     """Lay out the leaderboard, the effects, the verdict and the sampler's health."""
@@ -116,8 +118,10 @@ def _effects_unit(table: pd.DataFrame, shown: bool) -> str:
     return " Effects are not converted to points." * (shown and scale_of(table.attrs).in_points)
 
 
-def comparison(result: Comparison, table: pd.DataFrame, prob: float) -> str:
-    """Lay out every method's rating and rank, and how well they agree."""
+def comparison(
+    result: Comparison, table: pd.DataFrame, prob: float, scores: pd.DataFrame | None
+) -> str:
+    """Lay out every method's rating and rank, how well they agree, and any held-out scores."""
     columns, layout = _posterior_columns(table, prob), f"{{:.{scale_of(table.attrs).digits}f}}"
     for name, ratings in result.ratings.items():
         cells = table[name].map(layout.format)
@@ -133,11 +137,43 @@ def comparison(result: Comparison, table: pd.DataFrame, prob: float) -> str:
         "Spearman": agreement["spearman"].map("{:.3f}".format),
         "slope": agreement["slope"].map("{:.2f}".format),
         "inside HDI": agreement["inside_hdi"].map("{:.0%}".format),
+        "inside ranks": agreement["inside_ranks"].map("{:.0%}".format),
     }
     fit = result.fit
     legend = f"The table is in {measure(table.attrs)}."
     notes = paragraphs([*warning_lines(fit), legend, *result.notes, *_notes(fit), _health(fit)])
-    return "\n\n".join([_heading(fit), _grid(columns), _grid(measures), notes])
+    parts = [_heading(fit), _grid(columns), _grid(measures), *_misplaced(result, prob), notes]
+    return "\n\n".join(parts if scores is None else [*parts, *_held_out(scores)])
+
+
+def _misplaced(result: Comparison, prob: float) -> list[str]:
+    """Lay out the farthest disagreements of rank."""
+    found = result.rank_disagreements(prob=prob)
+    where = f"outside the posterior's {level(prob)} intervals"
+    if found.empty:
+        return [f"No updater's ranks lie {where}."]
+    shown = found.head(_MOST_DISAGREEMENTS)
+    columns = {
+        "player": shown.index,
+        "method": [result.ratings[name].label for name in shown["method"]],
+        "its rank": shown["method_rank"],
+        "posterior": [f"{row.rank_low}-{row.rank_high}" for row in shown.itertuples()],
+    }
+    extent = f", the farthest {len(shown)} of {len(found):,}" * (len(shown) < len(found))
+    return [f"Ranks {where}{extent}:\n{_grid(columns)}"]
+
+
+def _held_out(scores: pd.DataFrame) -> list[str]:
+    """Lay out the log losses with their differences from the posterior's, and the verdict."""
+    columns: dict[str, Iterable[object]] = {"method": scores.index.map(scores.attrs["labels"])}
+    for name, title in (("log_loss", "log loss"), ("three_way_log_loss", "with ties")):
+        if name in scores:
+            gap, error = scores[f"{name}_diff"], scores[f"{name}_se"]
+            gaps = gap.map(" ({:+.4f}".format) + error.map(" +/-{:.4f})".format)
+            gaps["posterior"] = " " * gaps.str.len().max()
+            columns[title] = scores[name].map("{:.4f}".format) + gaps
+    columns["accuracy"] = scores["accuracy"].map("{:.1%}".format)
+    return [_grid(columns), paragraphs([scores.attrs["verdict"], *scores.attrs["notes"]])]
 
 
 def _posterior_columns(table: pd.DataFrame, prob: float) -> dict[str, Iterable[object]]:

@@ -181,11 +181,11 @@ def _verdict(table: pd.DataFrame) -> str:
     gap, bar = others["log_loss_diff"], _CLEAR * others["log_loss_se"]
     better, level = others.index[gap < -bar], others.index[~(gap.abs() > bar)]
     if len(better):
-        finding = f"the posterior predicts clearly worse than {named(better)}"
+        finding = f"the posterior predicts worse than {named(better)}, by more than chance"
     elif not len(level):
-        finding = "the posterior predicts clearly better than every updater"
+        finding = "the posterior predicts better than every updater, by more than chance"
     else:
-        rest = ", and clearly better than the rest" * (len(level) < len(others))
+        rest = ", and better than the rest" * (len(level) < len(others))
         finding = f"the posterior predicts about as well as {named(level)}{rest}"
     return (
         f"On held-out decisive games, {finding}. Its log loss is "

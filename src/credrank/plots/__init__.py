@@ -1,5 +1,6 @@
 """Figures of a fit or a comparison. Each takes a matplotlib ``ax=`` and returns it."""
 
+from credrank.plots.calibration_plot import calibration
 from credrank.plots.category_forest_plot import category_forest
 from credrank.plots.category_map_plot import categories
 from credrank.plots.comparison_plot import comparison
@@ -15,6 +16,7 @@ from credrank.plots.rank_probability_plot import rank_probabilities
 from credrank.plots.trajectory_plot import trajectory
 
 __all__ = [
+    "calibration",
     "categories",
     "category_forest",
     "comparison",

@@ -81,7 +81,8 @@ def _note(table: pd.DataFrame) -> str:
     if "prob" in about and "hdi_low" in table:
         parts.append(f"Strengths are in {measure(about)}, with {level(about['prob'])} HDIs.")
     elif scale_of(about).in_points:
-        parts.append(f"Strengths are in {measure(about)}.")
+        what = "Strengths" if "reference" in about else "Differences"
+        parts.append(f"{what} are in {measure(about)}.")
     if "rank_intervals" in about and "rank_low" in table:
         parts.append(f"Rank intervals are {about['rank_intervals']}.")
     parts += [about.get("scope", ""), *about.get("notes", [])]
