@@ -98,7 +98,7 @@ def test_the_report_has_them_in_its_verdict(fit, tmp_path, monkeypatch):
     verdict = re.search(r'<section id="verdict".*?</section>', page, re.S)[0]
     assert ASH in html.unescape(verdict)
     assert "The &lt;b&gt;reader&lt;/b&gt; had doubts." in verdict
-    assert re.findall(r'<td class="questions".*?>(.*?)<', page) == ["20", "60"]
+    assert re.findall(r'<td class="accuracy".*?<small>of (.*?)<', page) == ["20", "60"]
 
 
 def test_tables_for_people_have_them_and_those_for_programs_keep_their_columns(fit):

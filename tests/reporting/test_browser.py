@@ -1,11 +1,14 @@
 """The report in a real browser, opened from its file with the network off."""
 
+import io
 import json
 import shutil
 from contextlib import contextmanager
 from itertools import permutations
+from xml.etree import ElementTree
 
 import pytest
+from matplotlib.image import imread
 
 from tests.plots import support
 
@@ -58,6 +61,10 @@ def listed(page):
     return page.locator("#board tbody .name:visible").all_text_contents()
 
 
+def widths(page):
+    return page.locator("img:visible").evaluate_all("all => all.map(each => each.naturalWidth)")
+
+
 def field(page, name):
     return page.locator(f"[data-field={name}]").first.text_content().replace("\u2212", "-")
 
@@ -79,8 +86,9 @@ def test_names_stay_text_and_the_table_sorts_and_searches(opened):
         assert listed(page) == order[::-1]
         page.click("th.mean button")
         assert listed(page) == order
-        page.click("th.games button")
-        assert listed(page) == list(fit.summary()["games"].nlargest(4).index)
+        page.click("th.record button")
+        won = fit.data._records().eval("wins / (wins + losses)")
+        assert listed(page) == list(won.nlargest(4).index)
         page.click("thead th.player button")
         assert listed(page)[-1] == "Côte d'Ivoire"
         for typed, found in [("COTE", ["Côte d'Ivoire"]), ("</script>", ["</script><b>x"])]:
@@ -101,6 +109,9 @@ def test_the_picker_agrees_with_the_fit_on_every_pair(opened):
             within = {"ash": "above", "birch": "below", "cedar": "close", "dogwood": "close"}
             assert state == ("prior" if contrast["prior_only"] else within[a])
             assert (field(page, "a"), field(page, "b")) == (a, b)
+            record = [int(field(page, name)) for name in ("wins", "ties", "losses")]
+            assert record == list(contrast[["wins", "ties", "losses"]])
+            assert ("never met" in page.inner_text("#direct")) == contrast["prior_only"]
             shown = [
                 float(each) for each in [field(page, "mean"), *field(page, "hdi").split(" to ")]
             ]
@@ -120,7 +131,7 @@ def test_the_picker_agrees_with_the_fit_on_every_pair(opened):
 
 def test_without_javascript_everything_shows_and_no_control_is_dead(opened):
     fit = support.ladder()
-    numbers = ("better", "mean", "hdi", "win")
+    numbers = ("better", "mean", "hdi", "win", "wins", "losses", "result-a", "result-b")
     with opened(fit) as page:
         scripted = [field(page, name) for name in numbers], page.inner_text(".answer:visible")
     with opened(fit, java_script_enabled=False) as page:
@@ -135,19 +146,71 @@ def test_long_names_never_push_the_page_sideways(opened, shared, width):
     with opened(support.swebench(shared), width) as page:
         page.click("#show-all")
         assert page.evaluate("document.documentElement.scrollWidth") <= width
-        drawn = page.evaluate("[...document.images].map(image => image.naturalWidth)")
+        drawn = widths(page)
         assert min(drawn) > 0
         assert (max(drawn) <= 400) == (width < 700)
+        starts = "cells => new Set(cells.map(cell => cell.getBoundingClientRect().left)).size"
+        for name in ("mean", "accuracy", "p-best", "marginal"):
+            assert page.locator(f"#board td.{name}").evaluate_all(starts) == 1
 
 
 def test_search_and_print_reach_the_folded_rows(opened, shared):
     fit = support.swebench(shared)
     order = list(fit.summary().index)
-    with opened(fit) as page:
-        assert listed(page) == order[:20]
+    with opened(fit, 390) as page:
+        for expected in (order, order[:20]):
+            page.click("#show-all")
+            assert listed(page) == expected
+        for typed, name in {
+            "gpt-5": "20250807_openhands_gpt5",
+            "claude opus 4.5": "20251127_openhands_claude-opus-4-5",
+        }.items():
+            page.fill("#search", typed)
+            assert name in listed(page)
+            assert len(listed(page)) < 6
+        page.fill("#second-search", "openhands opus 4.5")
+        assert field(page, "b") == name
+        assert field(page, "result-b") == "77.6% on 500 questions"
         page.fill("#search", order[-1])
         assert listed(page) == order[-1:]
         page.emulate_media(media="print")
         assert listed(page) == order
         assert page.is_hidden("nav")
         assert page.is_hidden("#search")
+        assert min(widths(page)) == 400  # the two trajectories, which are narrow everywhere
+        assert sum(width > 400 for width in widths(page)) == 7
+        page.evaluate("dispatchEvent(new Event('beforeprint'))")
+        assert page.locator("#accuracy details tbody tr").last.is_visible()
+
+
+def test_a_figure_downloads_with_its_heading(opened):
+    fit = support.ladder()
+    with opened(fit) as page:
+        files = {}
+        for kind in ("svg", "png"):
+            with page.expect_download() as started:
+                page.click(f"#figure-forest button[value={kind}]")
+            assert started.value.suggested_filename == f"forest.{kind}"
+            files[kind] = io.BytesIO(started.value.path().read_bytes())
+    words = " ".join(ElementTree.parse(files["svg"]).getroot().itertext())
+    assert all(name in words for name in ["Strengths and tiers", *fit.players])
+    assert fit.notes[0] in words
+    pixels = imread(files["png"])
+    assert pixels.shape[1] == 3 * 720
+    assert pixels[..., 3].min() == 1
+    assert pixels[..., 0].min() < 0.2
+
+
+def test_the_theme_follows_the_system_until_one_is_chosen_and_paper_is_light(opened):
+    def ink():
+        return page.evaluate("getComputedStyle(document.body).color")
+
+    with opened(support.ladder(), color_scheme="dark") as page:
+        inks = [ink()]
+        for theme in ("light", "contrast", "dark"):
+            page.select_option("#theme", theme)
+            inks.append(ink())
+        page.emulate_media(media="print")
+        dark, light = inks[:2]
+        assert dark != light
+        assert [*inks[2:], ink()] == ["rgb(255, 255, 255)", dark, light]

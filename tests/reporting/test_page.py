@@ -1,5 +1,6 @@
 import base64
 import html
+import io
 import json
 import re
 from dataclasses import replace
@@ -47,10 +48,19 @@ def test_the_leaderboard_and_its_downloads_agree_with_the_table(report_of):
         bounds = fit.rank_intervals()[[f"{kind}_low", f"{kind}_high"]].to_numpy()
         shown = [set(map(int, cell.split("\N{EN DASH}"))) for cell in column(path, kind)]
         assert shown == list(map(set, bounds))
-    assert column(path, "accuracy")[column(path, "player").index("dogwood")] == "75.0%"
-    for suffix, format in {"md": "markdown", "tex": "latex", "csv": "csv", "json": "json"}.items():
-        assert download(path, f"ranking.{suffix}") == cr.export(fit, format=format)
-    assert " ".join(fit.notes) in text(section(path, "verdict"))
+    assert column(path, "accuracy")[column(path, "player").index("dogwood")] == "75.0% of 4"
+    assert "1 player has no score on some questions" in text(section(path, "leaderboard"))
+    sheet = pd.read_csv(io.StringIO(download(path, "ranking.csv")), index_col="Player")
+    np.testing.assert_allclose(sheet["Strength, 95% low"], table["hdi_low"])
+    assert sheet["Questions answered"]["dogwood"] == 4
+    assert not any("_" in heading for heading in sheet)
+    for suffix in ("md", "tex"):
+        assert "Chance of being best" in download(path, f"ranking.{suffix}")
+        assert fit.notes[0] in download(path, f"ranking.{suffix}")
+    records = pd.DataFrame(json.loads(download(path, "ranking.json"))).set_index("player")
+    pd.testing.assert_frame_equal(records[table.columns], table, check_dtype=False)
+    assert fit.notes[0] in text(section(path, "verdict"))
+    assert " ".join(fit.notes) in text(section(path, "checks"))
     assert fit.provenance["data_sha256"] in section(path, "provenance")
     assert all(warning in text(section(path, "checks")) for warning in fit.warnings)
 
@@ -70,6 +80,7 @@ def test_the_winner_comes_from_the_test_of_all_pairs_not_from_p_best(report_of):
     laxer = report_of(fit, updaters=False, prob=0.8)
     assert "ash is the best" in text(section(laxer, "verdict"))
     assert "95%" not in text(section(laxer, "methods"))
+    assert " a 80%" not in laxer.read_text("utf-8")
     assert 'id="updaters"' not in laxer.read_text("utf-8")
 
 
@@ -102,21 +113,28 @@ def test_a_loaded_fit_gives_the_same_bytes(report_of, tmp_path):
     assert report_of(cr.load(tmp_path / "fit.nc")).read_bytes() == report_of(fit).read_bytes()
 
 
-def test_swebench_is_under_5_mb_and_shows_where_accuracy_disagrees(report_of, shared):
+def test_swebench_is_under_4_mb_and_shows_where_accuracy_disagrees(report_of, shared):
     fit = support.swebench(shared)
     path = report_of(fit)
-    assert path.stat().st_size < 5_000_000
+    assert path.stat().st_size < 4_000_000
     assert len(column(path, "player")) == 134
     solved = (500 * fit.summary()["accuracy"]).round()
     count = sum(upper < lower for upper, lower in combinations(solved, 2))
     assert f"In {count} of 8,911 pairs" in text(section(path, "leaderboard"))
+    assert "no score" not in text(section(path, "leaderboard"))
+    verdict = section(path, "verdict")
+    assert not re.search("tier|HDI|log-odds|posterior", text(verdict), re.I)
+    assert "79.2% on 500 questions" in verdict
+    assert sum(map(int, re.findall(r"<b>(\d+)%</b></li>", verdict))) == 100
 
 
 def test_a_strong_player_that_met_only_hard_questions_is_a_reversal():
     easy, hard = np.ones(30), np.zeros(10)
     scores = [[*easy * np.nan, *[1] * 6, *[0] * 4], [*easy, *hard]]
     fit = cr.fit(cr.Responses.from_array(scores, players=["ash", "birch"]))
-    ((stronger, more_accurate, _),) = reversals(fit, fit.summary())["pairs"]
+    (pair,) = reversals(fit, fit.summary())["pairs"]
+    stronger, more_accurate = pair["sides"]
+    assert not pair["same_questions"]
     assert (stronger["player"], stronger["accuracy"]) == ("ash", 0.6)
     assert (more_accurate["player"], more_accurate["accuracy"]) == ("birch", 0.75)
 
@@ -200,6 +218,6 @@ def test_the_verdict_gives_one_set_of_who_could_be_best(report_of):
     assert ranking.best_set() == ["0", "1", "2"]
     verdict = text(section(report_of(ranking, updaters=False), "verdict"))
     assert "3 players could be best" in verdict
-    assert "these 3: 0, 1, 2." in verdict
+    assert re.search(r"being the best 0 \d+% 1 \d+% 2 \d+% The rest of the field", verdict)
     assert "8 players" not in verdict
     assert "3 could be best: '0', '1', '2'." in repr(ranking)

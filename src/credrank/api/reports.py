@@ -38,8 +38,9 @@ def report(
 
     Parameters
     ----------
-    source : Fit, Ranking, Comparison, a saved fit's path, or anything that `credrank.fit` takes
-        Data is fitted first. A Comparison brings its own settings for the updaters.
+    source : Fit, Ranking, Comparison, Diff, a saved fit, or anything that `credrank.fit` takes
+        Data is fitted first. A Comparison brings its own settings for the updaters. A Diff gets a
+        page of its own, which takes only `title`.
     path : path-like
         Where to write. Only a page is replaced, and a failure leaves it whole.
     title : str, optional
@@ -64,11 +65,21 @@ def report(
     """
     from credrank.comparison.result import Comparison, why_no_games
     from credrank.comparison.workload import games_to_play
+    from credrank.decisions.difference import Diff
+    from credrank.reporting import diff_page
     from credrank.reporting.page import render
     from credrank.results.access import design_of, root_of
 
     prob, units = check_probability("prob", prob), Scale(scale, reference, origin)
     target = check_destination(path, REPORT)  # before any wait
+    if isinstance(source, Diff):
+        if fit_keywords or units != Scale() or prob not in (0.95, source.prob):
+            raise InputError(
+                "The page of a diff takes only title=. Give prob= and the options for reading to "
+                "credrank.diff; its figures are in points of score, on no other scale."
+            )
+        write_whole(path, diff_page.render(source, title).encode(), REPORT)
+        return target
     given = source if isinstance(source, Comparison) else None
     fitted = as_ranking(given.fit if given else source, progress, fit_keywords)
     compared, unplayed = given if updaters else None, 0
@@ -106,7 +117,7 @@ def export(
 ) -> str:
     """Write a table as Markdown, LaTeX, CSV or JSON, with its index first.
 
-    Markdown and LaTeX are rounded, and end with what the intervals speak of. CSV and JSON keep
+    Markdown and LaTeX are rounded, and end with what the intervals apply to. CSV and JSON keep
     every digit. JSON keeps names exactly; CSV puts an apostrophe before text, such as ``=1+1``,
     that a spreadsheet would run as a formula.
 

@@ -92,6 +92,8 @@ def _add_diff(commands: "argparse._SubParsersAction[_Parser]") -> None:
     )
     add("--format", choices=("table", "markdown", "json"), default="table", help="default: table")
     add("--plot", metavar="FILE", help="write a plot: .png, .svg or .pdf")
+    add("-o", "--output", metavar="FILE", help="also write a self-contained HTML page")
+    add("--title", help="that page's heading")
     add("--prob", type=float, default=0.95, metavar="P", help="the interval's mass (default: 0.95)")
     add("-q", "--quiet", action="store_true", help="no notes on reading; warnings still show")
     options.add_arguments(command)

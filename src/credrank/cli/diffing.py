@@ -5,9 +5,12 @@ from argparse import Namespace
 
 from credrank import api
 from credrank._display import printable
+from credrank._files import check_destination
+from credrank.api.reports import REPORT
 from credrank.cli.screen import paragraphs, show, tell, write_figure
 from credrank.data.limits import MAX_CATEGORIES
 from credrank.decisions.wording import category_figures, changes, figures, gains_and_losses
+from credrank.errors import InputError
 from credrank.readers.options import from_arguments
 from credrank.reporting.diff_text import as_json, as_markdown
 
@@ -18,6 +21,10 @@ def run(options: Namespace) -> int:
         from credrank.plots.files import check_figure_path
 
         check_figure_path(options.plot)
+    if options.output:
+        check_destination(options.output, REPORT)
+    elif options.title is not None:
+        raise InputError("--title is the heading of a page. Name its file with --output.")
     settings = "baseline", "candidate", "margin", "prob", "anytime"
     keywords = {name: getattr(options, name) for name in settings} | from_arguments(options)
     diff = api.diff(options.source, options.other, **keywords)
@@ -42,5 +49,9 @@ def run(options: Namespace) -> int:
         )
     if options.plot:
         write_figure("diff", diff, options.plot)
+    if options.output:
+        api.report(diff, options.output, title=options.title)
+        if not options.quiet:
+            tell("note", [f"Wrote {options.output}."])
     fails = {"worse": diff.verdict == "worse", "unproven": diff.summary()["low"] < -diff.margin}
     return int(fails.get(options.fail_on, False))

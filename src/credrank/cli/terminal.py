@@ -46,7 +46,7 @@ def by_category(fit: Fit, table: pd.DataFrame, prob: float, reference: object) -
     legend = (
         f"Strengths are in {measure(table.attrs)}. Ranks are marginal {level(prob)} "
         "intervals. Each category is informed by the others. A deviation is the strength less the "
-        f"player's overall one, marked better or worse if it passes a {level(prob)} test of all at "
+        f"player's overall one, marked better or worse by the {level(prob)} test of all at "
         "once. A player with no games in a category is marked predicted."
     )
     effects = _effects(fit, prob)

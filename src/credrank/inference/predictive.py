@@ -21,6 +21,7 @@ from credrank.model.games import Floats
 FLAG_BELOW = 0.05
 # In games squared. A lone upset in a lopsided pair has a huge z, and would drown real signals.
 MIN_VARIANCE = 1
+_SLIGHT_MISFIT = 0.03
 _PAIR_COLUMNS = ["a", "b", "games", "wins", "expected", "z", "p_value"]
 _CYCLE_COLUMNS = ["a", "b", "c", "weakest_z", "intransitive"]
 
@@ -56,9 +57,14 @@ class PredictiveCheck(Card):
         flagged = int((self.pairs["p_value"] < FLAG_BELOW).sum())
         if self.p_value >= FLAG_BELOW and not flagged:
             return f"{model} explains the win table (p = {self.p_value:.2f})."
+        # With enough games any misfit is certain, so its size decides the wording.
+        misfit = _typical_misfit(self.pairs)
+        verb = "comes close to" if misfit < _SLIGHT_MISFIT else "does not fully explain"
+        size = "under 0.1" if misfit < 0.001 else f"about {100 * misfit:.1f}"
         return (
-            f"{model} does not fully explain the win table ({small}); "
-            f"{counted(flagged, 'pair')} of {len(self.pairs):,} stood out."
+            f"{model} {verb} the win table: beyond chance, it misses a typical pair's share of the "
+            f"wins by {size} percentage points ({small}); {counted(flagged, 'pair')} of "
+            f"{len(self.pairs):,} stood out."
         )
 
     def _card(self) -> tuple[str, pd.DataFrame | None, Sequence[str]]:
@@ -208,6 +214,13 @@ class _Residuals:
     def _refitted(self, residual: Floats) -> Floats:
         step = linalg.cho_solve(self.factor, self.rows.contrasts.T @ residual, check_finite=False)
         return self.by_pair(residual - self.curvature * (self.rows.contrasts @ step))
+
+
+def _typical_misfit(pairs: pd.DataFrame) -> float:
+    """Return the root mean square error of a share of wins, by game, less what chance adds."""
+    pairs = pairs[pairs["z"] > 0]
+    excess = (pairs["wins"] - pairs["expected"]) ** 2 * (1 - pairs["z"] ** -2) / pairs["games"]
+    return float(np.sqrt(max(excess.sum(), 0) / max(pairs["games"].sum(), 1)))
 
 
 def _cycles(pairs: pd.DataFrame) -> pd.DataFrame:

@@ -71,6 +71,6 @@ def size_unit(fit: Fit) -> str:
 def triangles(prob: float) -> str:
     """Say what the marks of `stands_out` mean."""
     return (
-        f"A triangle marks a departure from the player's overall level that passes a {level(prob)} "
-        "test of all players and categories at once."
+        "A triangle marks a departure from the player's overall level that passes the "
+        f"{level(prob)} test of all players and categories at once."
     )

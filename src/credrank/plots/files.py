@@ -9,6 +9,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 
 from credrank._files import check_destination, write_whole
 from credrank.errors import InputError
@@ -49,5 +50,16 @@ def encode(draw: Draw, kind: str, *, dpi: int = 200, width: float | None = None)
         if kind == "svg":  # the viewer's fonts draw the text
             warnings.simplefilter("ignore", MissingFontWarning)
         figure: Any = draw(ax=blank_sheet(width)).figure
+        if kind == "svg":
+            _lay_out(figure)
         figure.savefig(file := io.BytesIO(), format=kind, dpi=dpi, metadata=_METADATA[kind])
     return file.getvalue()
+
+
+def _lay_out(figure: Any) -> None:
+    """Fix the margins now. Left to `savefig`, that costs a second drawing of the whole figure."""
+    FigureCanvasSVG(figure)
+    figure.set_dpi(72)
+    figure.get_layout_engine().execute(figure)
+    with matplotlib.rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)

@@ -72,7 +72,7 @@ def pairwise(
     # In a large matrix, a wall of ">99" would bury the pairs that are in doubt.
     silent = (classes < 0) | ((above | above.T) & (count > 10))
     keys = draw_cells(rows, classes, _COLOURS, np.where(silent, np.nan, chances))
-    notes = [f"A clear difference passes a {level(prob)} test of all pairs at once."]
+    notes = [f"A clear difference passes the {level(prob)} test of all pairs at once."]
     title = f"Probability that the row is stronger: {extent(fit, table)}"
     xlabel = "Opponent" if named else "Opponent, by rank"
     return rows.finish(xlabel, keys, title, notes + scope(table), caption)

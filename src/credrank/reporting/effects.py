@@ -1,11 +1,111 @@
-"""Telling a fit's effects apart, for the report and the terminal."""
+"""What decides a game beside the players' strengths, as chances between equal players."""
+
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from credrank.results.access import design_of
+from credrank.data import Matches, from_responses
+from credrank.model.forecast import _parameters, expected_points, outcome_chances
+from credrank.model.games import Floats, Games
+from credrank.model.terms.features import Features
+from credrank.reporting.shares import percentages
+from credrank.results.access import design_of, posterior_of
 from credrank.results.fit import Fit
+from credrank.results.ranking import Ranking
+from credrank.uncertainty.intervals import describe
+
+# A term may treat each player differently, so a game is averaged over so many of them.
+_MOST_PLAYERS = 50
+
+
+def effects(ranking: Ranking, prob: float) -> dict[str, Any] | None:
+    """Gather the section, for a fit that has ties, grades or any effect."""
+    if not isinstance(fit := ranking, Fit):
+        return None
+    design, data = design_of(fit), fit.data
+    level = _game(fit, prob) if not from_responses(data) else None
+    seated = level and _game(fit, prob, seated=True)
+    found = {
+        "level": level if level and level["tie"] else None,
+        "seated": seated if seated and seated["matters"] else None,
+        "covariates": [_covariate(fit, prob, name) for name in design.columns],
+        "features": _features(fit, prob),
+        "grades": _grades(fit),
+    }
+    about = {
+        "at_home": isinstance(data, Matches) and data.neutral is not None,
+        "ties_count": design.family.counts_ties and not from_responses(data),
+    }
+    return found | about if any(found.values()) else None
+
+
+def _game(
+    fit: Fit, prob: float, seated: bool = False, covariates: dict[str, float] | None = None
+) -> dict[str, Any]:
+    """Forecast a player against its equal, which is to say against itself."""
+    design, posterior = design_of(fit), posterior_of(fit)
+    layout, field = design.layout, len(fit.players)
+    sides = np.linspace(0, field - 1, min(field, _MOST_PLAYERS)).astype(np.intp)
+    values = dict.fromkeys(design.columns, 0.0) | (covariates or {})
+    columns = {name: np.full(len(sides), value) for name, value in values.items()}
+    games = Games(sides, sides, np.full(len(sides), seated), columns)
+    inputs = layout.effect_map(games)[:, layout.game_places].mean(axis=0)
+    chances = outcome_chances(design, posterior, games).mean(axis=1)
+    return {
+        "matters": inputs.any(),
+        "tie": chances[1] > 0,
+        "shares": chances,
+        "chances": percentages(chances),
+        **_score(fit, inputs @ _parameters(layout.game_terms, posterior), prob),
+    }
+
+
+def _covariate(fit: Fit, prob: float, name: str) -> dict[str, Any]:
+    """Take a round value that is typical of the games in which the column is not 0."""
+    data = cast(Matches, fit.data)  # only a log has columns
+    values = data.covariates[name]
+    typical = float(f"{np.median(np.abs(values[values != 0])) if values.any() else 1:.1g}")
+    # A style is (a - b) / (a + b), so the ratio of the two counts follows from it.
+    style = name in data.style and typical < 1
+    ratio = float(f"{(1 + typical) / (1 - typical):.3g}") if style else None
+    about = {"name": name, "value": typical, "ratio": ratio}
+    return about | _game(fit, prob, covariates={name: typical})
+
+
+def _features(fit: Fit, prob: float) -> list[dict[str, Any]]:
+    """Set a player against one that has a standard deviation less of a feature."""
+    terms = [term for term in design_of(fit).layout.terms if isinstance(term, Features)]
+    return [
+        {"name": name, "value": value, **_score(fit, lead, prob)}
+        for term in terms
+        for name, value, lead in zip(
+            term.labels, np.ravel(term.units), _parameters([term], posterior_of(fit)), strict=True
+        )
+    ]
+
+
+def _score(fit: Fit, lead: Floats, prob: float) -> dict[str, Any]:
+    points = expected_points(design_of(fit), posterior_of(fit), lead[None]).T
+    return {name: each.item() for name, each in describe(points, prob).items()}
+
+
+def _grades(fit: Fit) -> list[dict[str, Any]]:
+    """Give the chance of each size of win between equals, and its count in the data."""
+    design, data = design_of(fit), fit.data
+    if not isinstance(data, Matches) or data.grades is None or len(design.family.outcomes) <= 3:
+        return []
+    own = _parameters(design.layout.family_terms, posterior_of(fit))
+    chances = np.exp(design.family.log_chances(np.zeros(own.shape[1]), own, np)).mean(axis=1)
+    sizes = np.union1d(0, np.abs(data.grades))
+    either_side = chances[len(sizes) - 1 :] * np.where(sizes, 2, 1)
+    counts = np.bincount(np.abs(data.grades))[sizes]
+    columns = sizes, percentages(either_side), counts
+    return [
+        dict(zip(("size", "chance", "games"), row, strict=True))
+        for row in zip(*columns, strict=True)
+    ]
 
 
 def is_category_scale(fit: Fit, names: pd.Index) -> NDArray[np.bool_]:

@@ -1,5 +1,6 @@
 """The report's figures, as SVG for a wide page and again for a phone."""
 
+import re
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
@@ -24,6 +25,11 @@ _FEW_PLAYERS = 8
 _PAGE_FONT = (
     b"<style>text{font-family:Inter,system-ui,-apple-system,'Segoe UI',Roboto,Arial,sans-serif"
     b"!important}</style></svg>"
+)
+_WORDS = re.compile(rb"(>[^<]*</text>)")
+# A third of a file: digits past a hundredth of a point, turns by nothing, indents and numbering.
+_NEEDLESS = re.compile(
+    rb'(?<=\d\d\.\d\d)\d+| transform="rotate\(-0 [^"]*"|\n *(?=<)| id="(?:text|line2d)_\d+"'
 )
 
 
@@ -74,6 +80,17 @@ def figures(
     return drawn
 
 
+def figure(draw: Draw, rows: int = 0, **on_a_phone: Any) -> dict[str, Any]:
+    """Draw one figure at both widths. `on_a_phone` changes the keywords of the narrow one."""
+    with page_style():
+        return {
+            "wide": svg(draw, WIDE),
+            "narrow": svg(partial(draw, **on_a_phone), NARROW),
+            "rows": rows,
+            "phone_rows": on_a_phone.get("top", rows),
+        }
+
+
 def page_style() -> AbstractContextManager[None]:
     """Set the user's matplotlib style aside."""
     return matplotlib.style.context(["default", {"font.family": "DejaVu Sans"}])
@@ -81,4 +98,6 @@ def page_style() -> AbstractContextManager[None]:
 
 def svg(draw: Draw, width: float) -> bytes:
     """Draw a figure for the page, which gives it its caption."""
-    return encode(partial(draw, caption=False), "svg", width=width).replace(b"</svg>", _PAGE_FONT)
+    parts = _WORDS.split(encode(partial(draw, caption=False), "svg", width=width))
+    parts[::2] = [_NEEDLESS.sub(b"", markup) for markup in parts[::2]]
+    return b"".join(parts).replace(b"</svg>", _PAGE_FONT)

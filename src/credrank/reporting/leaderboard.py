@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from credrank._display import with_denominators
+from credrank._display import level
 from credrank._scale import Scale
 from credrank.results.ranking import Ranking
 
@@ -14,11 +14,10 @@ _LONG_NAME = 26
 
 
 def leaderboard(fit: Ranking, table: pd.DataFrame, prob: float, units: Scale) -> dict[str, Any]:
-    """Add to a summary the 50% HDI and the simultaneous rank intervals."""
-    inner = fit.summary(0.5, **units.keywords)
-    table = with_denominators(table).assign(
-        inner_low=inner["hdi_low"], inner_high=inner["hdi_high"]
-    )
+    """Add to a summary an inner interval and the simultaneous rank intervals."""
+    inner_prob = 0.5 if prob > 0.5 else prob / 2
+    inner = fit.summary(inner_prob, **units.keywords)
+    table = table.assign(inner_low=inner["hdi_low"], inner_high=inner["hdi_high"])
     table = table.join(fit.rank_intervals(prob=prob))
     ends = table[["hdi_low", "inner_low", "inner_high", "hdi_high"]]
     low, high = ends.min(axis=None), ends.max(axis=None)
@@ -29,4 +28,6 @@ def leaderboard(fit: Ranking, table: pd.DataFrame, prob: float, units: Scale) ->
         "ticks": [tick for tick in ticks if low <= tick <= high],
         "long_names": max(map(len, table.index)) > _LONG_NAME,
         "grouped": "group" in table,
+        "tied": "ties" in table and table["ties"].any(),
+        "inner_level": level(inner_prob),
     }

@@ -7,7 +7,7 @@ import math
 import os
 import re
 from ast import literal_eval
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -39,8 +39,11 @@ _LATEX = str.maketrans(
 )
 
 
-def render(table: pd.DataFrame, format: str) -> str:
-    """Write a table with its index first. CSV and JSON keep every digit."""
+def render(table: pd.DataFrame, format: str, headings: Mapping[str, str] | None = None) -> str:
+    """Write a table with its index first. CSV and JSON keep every digit.
+
+    `headings` replaces the names of columns, except in JSON, which is for programs.
+    """
     check_choice("format", format, SUFFIXES)
     if format in ("markdown", "latex"):
         table = with_denominators(table)
@@ -52,10 +55,11 @@ def render(table: pd.DataFrame, format: str) -> str:
             value = table.attrs[name]
             quoted = name == "reference" and value[0] in "'\""  # a player, as a sentence has it
             flat.insert(flat.shape[1], name, literal_eval(value) if quoted else value, True)
-    if format == "csv":
-        return _csv(flat)
     if format == "json":
         return _json(flat)
+    flat = flat.rename(columns=headings or {})
+    if format == "csv":
+        return _csv(flat)
     return (_markdown if format == "markdown" else _latex)(flat, _note(table))
 
 
@@ -76,7 +80,7 @@ def escape_markdown(text: str) -> str:
 
 
 def _note(table: pd.DataFrame) -> str:
-    """Say what the intervals of a summary are, what they speak of, and any warnings."""
+    """Say what the intervals of a summary are, what they apply to, and any warnings."""
     about, parts = table.attrs, []
     if "prob" in about and "hdi_low" in table:
         parts.append(f"Strengths are in {measure(about)}, with {level(about['prob'])} HDIs.")

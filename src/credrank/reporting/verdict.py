@@ -5,6 +5,8 @@ from typing import Any
 import pandas as pd
 
 from credrank.plots.sources import predicted, unlinked
+from credrank.reporting.shares import percentages
+from credrank.results.access import convergence_failures
 from credrank.results.ranking import Ranking
 
 _MOST_BARS = 8
@@ -12,19 +14,27 @@ _MOST_BARS = 8
 
 def verdict(fit: Ranking, summary: pd.DataFrame, prob: float) -> dict[str, Any]:
     """Gather what the report opens with."""
-    p_best = summary["p_best"].sort_values(ascending=False, kind="stable")
-    likeliest = p_best.head(max(int((p_best.head(_MOST_BARS) >= 0.01).sum()), 2))
-    apart, tiers, contenders = unlinked(summary), summary["tier"].max(), fit.best_set(prob=prob)
+    p_best, apart, contenders = summary["p_best"], unlinked(summary), fit.best_set(prob=prob)
+    listed, unlisted = contenders[:_MOST_BARS], contenders[_MOST_BARS:]
+    others = p_best.drop(contenders)
+    if len(others) == 1 and not unlisted:  # a group of one may as well have its name
+        listed, others = [*listed, *others.index], others.iloc[:0]
+    shares = [*p_best[listed], p_best[unlisted].sum(), others.sum()]
+    *bars, more, rest = (
+        {"share": share, "chance": text}
+        for share, text in zip(shares, percentages(shares), strict=True)
+    )
+    failures = convergence_failures(fit)
     return {
         "winner": fit.winner(prob=prob),
-        "warnings": summary.attrs["warnings"],
-        "tiers": int(tiers),
+        "warnings": [warning for warning in fit.warnings if warning not in failures],
         "contenders": contenders,
         # Among equals a few drop out by luck; with most of the field out, there is a leader.
-        "level_field": tiers == 1 and 2 * len(contenders) > len(summary),
-        "likeliest": list(likeliest.items()),
-        "rest": p_best.iloc[len(likeliest) :].sum(),
+        "level_field": summary["tier"].max() == 1 and 2 * len(contenders) > len(summary),
+        "bars": dict(zip(listed, bars, strict=True)),
+        "more": more | {"names": unlisted},
+        "rest": rest | {"count": len(others)},
         "unlinked": set(summary.index[apart]),
         "predicted": set(summary.index[predicted(summary)]),
-        "chance_unlinked": summary["p_best"][apart].sum(),
+        "chance_unlinked": p_best[apart].sum(),
     }

@@ -9,6 +9,8 @@ from credrank.inference import diagnostics
 from credrank.model.design import Design
 
 if TYPE_CHECKING:
+    import xarray as xr
+
     from credrank.results.fit import Fit
     from credrank.results.ranking import Ranking
 
@@ -20,6 +22,11 @@ def design_of(ranking: Ranking) -> Design | None: ...
 def design_of(ranking: Ranking) -> Design | None:
     """Return the data, the terms and the family behind a ranking, as far as they are known."""
     return ranking._origin.design
+
+
+def posterior_of(fit: Fit) -> xr.Dataset:
+    """Return the draws of every parameter, to read and never to change."""
+    return fit._posterior
 
 
 def root_of(ranking: Ranking) -> Ranking:

@@ -1,90 +1,47 @@
 "use strict";
 const byId = (id) => document.getElementById(id);
-for (const element of document.querySelectorAll("[data-script]")) element.hidden = false;
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+for (const element of all("[data-script]")) element.hidden = false;
 
-{
-  const FIRST_ROWS = 20;
-  const board = byId("board");
-  const rows = [...board.tBodies[0].rows];
-  const headings = [...board.querySelectorAll("th[data-first]")];
-  const nameOf = (row) => row.querySelector(".name").textContent;
-  // "cote" finds "Côte d'Ivoire".
+// A name matches if it holds every word, whatever the separators, accents and case: "opus 4.5"
+// finds "Claude_Opus-4-5". A number never matches from its middle, or "4" would find each "2024".
+const matcher = (query) => {
   const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
-  const collator = new Intl.Collator(undefined, { numeric: true });
-  let unfolded = rows.length <= FIRST_ROWS + 10;
-
-  // Over a whole field, the intervals of a few close players would be specks.
-  const fitAxis = (shown) => {
-    const ends = (name) =>
-      shown.map((row) => Number(row.querySelector(".bar div").style.getPropertyValue(name)));
-    const low = Math.min(...ends("--a"), ...ends("--b"));
-    const span = Math.max(...ends("--c"), ...ends("--d")) - low;
-    if (!(span > 0)) return;
-    const power = 10 ** Math.floor(Math.log10(span / 6));
-    const step = power * [1, 2, 5, 10].find((factor) => span / (factor * power) <= 6);
-    const tick = step * Math.ceil(low / step);
-    for (const [name, value] of Object.entries({ low, span, tick, step })) {
-      board.style.setProperty(`--${name}`, value);
-    }
-    byId("axis").replaceChildren();
-    for (let value = tick; value <= low + span; value += step) {
-      const label = byId("axis").appendChild(document.createElement("span"));
-      label.style.setProperty("--m", value);
-      label.textContent = String(Number(value.toFixed(8))).replace("-", "−");
-    }
-  };
-
-  const filter = () => {
-    const words = plain(byId("search").value).split(/\s+/).filter(Boolean);
-    let found = 0;
-    for (const row of board.tBodies[0].rows) {
-      const name = plain(nameOf(row));
-      const matches = words.every((word) => name.includes(word));
-      found += matches;
-      row.classList.toggle("unmatched", !matches);
-      row.classList.toggle("folded", matches && !unfolded && found > FIRST_ROWS);
-    }
-    const shown = unfolded ? found : Math.min(found, FIRST_ROWS);
-    const count = `Showing ${shown} of ${found} ${words.length ? "matches" : "players"}`;
-    byId("showing").textContent = !found ? "No player matches." : shown < rows.length ? count : "";
-    byId("show-all").hidden = shown === found;
-    fitAxis(rows.filter((row) => !row.matches(".unmatched, .folded")));
-  };
-
-  const sort = (heading) => {
-    const flipped = { ascending: "descending", descending: "ascending" };
-    const direction = flipped[heading.getAttribute("aria-sort")] ?? heading.dataset.first;
-    const sign = direction === "ascending" ? 1 : -1;
-    const value = (row) => Number(row.cells[heading.cellIndex].dataset.value) || 0;
-    const compare = heading.matches(".player")
-      ? (a, b) => collator.compare(nameOf(a), nameOf(b))
-      : (a, b) => value(a) - value(b);
-    const sorted = [...rows].sort((a, b) => sign * compare(a, b));
-    board.tBodies[0].append(...sorted);
-    board.classList.toggle("by-rank", sorted.every((row, place) => row === rows[place]));
-    for (const other of headings) other.removeAttribute("aria-sort");
-    heading.setAttribute("aria-sort", direction);
-    filter();
-  };
-
-  for (const heading of headings) {
-    heading.firstElementChild.disabled = false;
-    heading.addEventListener("click", () => sort(heading));
-  }
-  byId("search").addEventListener("input", filter);
-  byId("show-all").addEventListener("click", () => {
-    unfolded = true;
-    filter();
+  const tests = plain(query).split(/\s+/).filter(Boolean).map((word) => {
+    const characters = word.match(/[\p{L}\p{N}]/gu);
+    if (!characters) return (name) => name.includes(word);
+    const start = /\p{N}/u.test(characters[0]) ? "(?:^|\\P{N})" : "";
+    const pattern = new RegExp(start + characters.join("[^\\p{L}\\p{N}]*"), "u");
+    return (name) => pattern.test(name);
   });
-  // Paper gets every row, whatever is folded away or filtered out on the screen.
-  const paper = matchMedia("print");
-  paper.addEventListener("change", () => (paper.matches ? fitAxis(rows) : filter()));
-  addEventListener("beforeprint", () => fitAxis(rows));
-  addEventListener("afterprint", filter);
-  filter();
+  return (name) => tests.every((test) => test(plain(name)));
+};
+
+byId("theme").addEventListener("change", ({ target }) => {
+  document.documentElement.dataset.theme = target.value;
+});
+
+// Paper gets what is folded away. The style sheet does the same, where the browser lets it.
+addEventListener("beforeprint", () => {
+  const folded = all("details:not([open])");
+  const show = (open) => folded.forEach((each) => (each.open = open));
+  show(true);
+  addEventListener("afterprint", () => show(false), { once: true });
+});
+
+for (const search of all("input[data-searches]")) {
+  const section = byId(search.dataset.searches);
+  search.addEventListener("input", () => {
+    const [matches, rows] = [matcher(search.value), all("tbody tr", section)];
+    for (const row of rows) row.classList.toggle("unmatched", !matches(row.cells[0].textContent));
+    for (const fold of all("details", section)) fold.open = Boolean(search.value);
+    const found = rows.filter((row) => !row.matches(".unmatched")).length;
+    section.classList.toggle("searched", Boolean(search.value));
+    search.nextElementSibling.textContent = search.value && `${found} found`;
+  });
 }
 
-byId("copy").addEventListener("click", async ({ target }) => {
+byId("copy")?.addEventListener("click", async ({ target }) => {
   getSelection().selectAllChildren(byId("paragraph"));
   try {
     await navigator.clipboard.writeText(byId("paragraph").textContent);

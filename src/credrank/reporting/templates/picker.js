@@ -9,7 +9,8 @@
   const above = bytes(data.above);
   const players = data.names.length;
   const count = draws.length / 3 / players;
-  const [first, second] = [byId("first"), byId("second")];
+  const sides = ["first", "second"];
+  const chosen = [0, 1];
 
   const strength = (player, draw) => {
     const at = 3 * (player * count + draw);
@@ -21,6 +22,23 @@
   const number = (logOdds) =>
     (logOdds * data.unit).toFixed(data.digits).replace(/^-([0.]+)$/, "$1").replace("-", "−");
   const chance = (p) => (p < 0.01 ? "<1%" : p > 0.99 ? ">99%" : `${Math.round(100 * p)}%`);
+
+  // With grades, the log-odds of a win are not the lead itself, so they come as a table.
+  const winChance = (lead) => {
+    const { step, values } = data.curve;
+    const place = Math.min(Math.abs(lead) / step, values.length - 1);
+    const below = Math.min(Math.floor(place), values.length - 2);
+    const logOdds = values[below] + (place - below) * (values[below + 1] - values[below]);
+    return 1 / (1 + Math.exp(-Math.sign(lead) * logOdds));
+  };
+
+  // The wins, ties and losses of a against b, or null where the page does not have them.
+  const recordOf = (a, b) => {
+    if (a < b) return recordOf(b, a)?.reverse() ?? null;
+    const own = data.records[a];
+    const at = own?.findIndex((value, place) => place % 4 === 0 && value === b);
+    return !own ? null : at < 0 ? [0, 0, 0] : own.slice(at + 1, at + 4);
+  };
 
   // The shortest interval that holds the mass, as ArviZ finds it.
   const hdi = (sorted) => {
@@ -55,7 +73,9 @@
   };
 
   const show = () => {
-    const [a, b] = [first.selectedIndex, second.selectedIndex];
+    const [a, b] = chosen;
+    const record = recordOf(a, b);
+    const [wins, ties, losses] = record ?? [0, 0, 0];
     const leads = new Float64Array(count).map((_, at) => strength(a, at) - strength(b, at)).sort();
     const [low, high] = hdi(leads);
     const fields = {
@@ -64,25 +84,54 @@
       better: chance(mean(leads, (lead) => lead > 0)),
       mean: number(mean(leads, (lead) => lead)),
       hdi: `${number(low)} to ${number(high)}`,
-      win: chance(mean(leads, (lead) => 1 / (1 + Math.exp(-lead)))),
+      win: chance(mean(leads, winChance)),
+      wins: wins.toLocaleString("en"),
+      ties: ties.toLocaleString("en"),
+      losses: losses.toLocaleString("en"),
+      "result-a": data.results[a],
+      "result-b": data.results[b],
     };
-    for (const element of document.querySelectorAll("[data-field]")) {
-      element.textContent = fields[element.dataset.field];
-    }
-    for (const element of document.querySelectorAll("[data-state]")) {
-      element.hidden = element.dataset.state !== stateOf(a, b, low, high);
-    }
+    for (const element of all("[data-field]")) element.textContent = fields[element.dataset.field];
+    const state = stateOf(a, b, low, high);
+    for (const element of all("[data-state]")) element.hidden = element.dataset.state !== state;
+    const direct = !record ? "unknown" : wins + ties + losses ? "met" : "unmet";
+    for (const element of all("[data-direct]")) element.hidden = element.dataset.direct !== direct;
+    if (record) byId("leaning").hidden = (wins - losses) * mean(leads, (lead) => lead) >= 0;
     byId("contrast").hidden = a === b;
     drawHistogram(leads);
   };
 
-  for (const select of [first, second]) {
-    select.append(...data.names.map((name, place) => new Option(`${name} (rank ${place + 1})`, place)));
-    select.addEventListener("change", show);
-  }
-  second.selectedIndex = 1;
+  // A search narrows a list, and picks its first match unless the present choice is one.
+  const narrow = (side) => {
+    const matches = matcher(byId(`${sides[side]}-search`).value);
+    const found = [...data.names.keys()].filter((place) => matches(data.names[place]));
+    if (found.length && !found.includes(chosen[side])) {
+      chosen[side] = found.find((place) => place !== chosen[1 - side]) ?? found[0];
+    }
+    const option = (place) =>
+      new Option(`${data.names[place]} (rank ${place + 1})`, place, false, place === chosen[side]);
+    const select = byId(sides[side]);
+    select.replaceChildren(...(found.length ? found.map(option) : [new Option("No player matches")]));
+    select.disabled = !found.length;
+  };
+
+  sides.forEach((id, side) => {
+    narrow(side);
+    byId(`${id}-search`).addEventListener("input", () => {
+      narrow(side);
+      show();
+    });
+    byId(id).addEventListener("change", ({ target }) => {
+      chosen[side] = Number(target.value);
+      show();
+    });
+  });
   byId("swap").addEventListener("click", () => {
-    [first.selectedIndex, second.selectedIndex] = [second.selectedIndex, first.selectedIndex];
+    chosen.reverse();
+    sides.forEach((id, side) => {
+      byId(`${id}-search`).value = "";
+      narrow(side);
+    });
     show();
   });
   show();

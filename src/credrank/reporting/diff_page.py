@@ -1,0 +1,60 @@
+"""The page of a diff: whether the candidate is better, and on which questions."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+import credrank
+from credrank import plots
+from credrank._display import level
+from credrank.data import Responses, on_any_scale
+from credrank.decisions.difference import Diff
+from credrank.decisions.wording import chief_categories, gains_and_losses
+from credrank.reporting.downloads import download
+from credrank.reporting.figures import figure
+from credrank.reporting.templating import fill
+
+_MOST_CATEGORIES, _MOST_QUESTIONS = 200, 1000
+
+
+def render(diff: Diff, title: str | None) -> str:
+    """Return the page."""
+    categories = None
+    if diff.data.categories is not None:
+        table, rest = chief_categories(diff, _MOST_CATEGORIES)
+        categories = {"rows": table.reset_index().to_dict("records"), "rest": rest}
+    responses = isinstance(diff.data, Responses)
+    lists = {"regressed": diff.regressed, "fixed": diff.fixed, "unpaired": diff.unpaired}
+    context = {
+        "title": "Is the candidate better?" if title is None else title,
+        "diff": diff,
+        "row": diff.summary().to_dict(),
+        "level": level(diff.prob),
+        "responses": responses,
+        "own_units": on_any_scale(diff.data),
+        "gains": gains_and_losses(diff),
+        "categories": categories,
+        "figures": {"diff": figure(partial(plots.diff, diff))},
+        "questions": {
+            name: _questions(diff, name, table)
+            for name, table in lists.items()
+            if responses and len(table)
+        },
+        "version": credrank.__version__,
+    }
+    return fill("diff.html", context)
+
+
+def _questions(diff: Diff, name: str, table: pd.DataFrame) -> dict[str, Any]:
+    headings = {
+        "question": "Question",
+        "baseline": f"Baseline: {diff.baseline}",
+        "candidate": f"Candidate: {diff.candidate}",
+        "difference": "Difference",
+    }
+    return {
+        "count": len(table),
+        "rows": table.head(_MOST_QUESTIONS).reset_index().to_dict("records"),
+        "file": download(table, name, "csv", headings),
+    }
