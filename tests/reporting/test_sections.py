@@ -20,7 +20,9 @@ from tests.reporting.test_page import column, download, section, text
 NAMES = ("ash", "birch", "cedar", "dogwood")
 QUICK = {"chains": 2, "draws": 300, "tune": 200}
 RNG = np.random.default_rng(0)
-LOG = cr.simulate.matches(dict.fromkeys(NAMES, 0), games=4000, tie_odds=0.7, order_effect=0.6, seed=0)
+LOG = cr.simulate.matches(
+    dict.fromkeys(NAMES, 0), games=4000, tie_odds=0.7, order_effect=0.6, seed=0
+)
 DOUBLES = doubles(np.array([1.5, 0.5, -0.5, -1.5]), 400, RNG, NAMES)
 SCORES = np.where(RNG.random((4, 30, 3)) < 0.4, np.nan, RNG.integers(0, 5, (4, 30, 3)) / 4)
 
@@ -69,7 +71,9 @@ def test_home_advantage_among_equals_is_what_the_log_shows(page_of, ties):
     found = percents(r"the first side wins (\d+)%, ties (\d+)% and loses (\d+)%", said)
     assert found.sum() == pytest.approx(1)
     # A point for rounding, and one for the families that have no chance of a tie of their own.
-    np.testing.assert_allclose(found, [np.mean(LOG.outcome == each) for each in (1, 0, -1)], atol=0.02)
+    np.testing.assert_allclose(
+        found, [np.mean(LOG.outcome == each) for each in (1, 0, -1)], atol=0.02
+    )
     assert "clearly not an even 50%" in said
     record = LOG._records().loc[column(path, "player")[0]]
     assert column(path, "record")[0].startswith("\N{EN DASH}".join(f"{each:,}" for each in record))
@@ -87,7 +91,9 @@ def test_grades_style_and_teams_are_shown(page_of):
     assert re.search(rf"lost ash & birch {strength:.2f} ", text(section(path, "teams")))
     shown = percents(r'data-field="win">(\d+)%', section(path, "picker"))
     assert shown == pytest.approx(fit.win_probability("ash", "birch"), abs=0.006)
-    bar = re.search(r"--a:(.*?);--b:(.*?);--m:.*?;--c:(.*?);--d:(.*?)\"", section(path, "leaderboard"))
+    bar = re.search(
+        r"--a:(.*?);--b:(.*?);--m:.*?;--c:(.*?);--d:(.*?)\"", section(path, "leaderboard")
+    )
     low, inner_low, inner_high, high = map(float, bar.groups())
     assert inner_high - inner_low < 0.6 * (high - low)
 
@@ -95,7 +101,13 @@ def test_grades_style_and_teams_are_shown(page_of):
 @pytest.mark.parametrize(("wins", "verb"), [(50_500, "comes close to"), (60_000, "does not fully")])
 def test_the_fit_check_speaks_by_the_size_of_the_misfit(wins, verb):
     excess = wins - 50_000
-    pair = {"games": 1e5, "wins": wins, "expected": 5e4, "z": excess / 25_000**0.5, "p_value": 0.002}
+    pair = {
+        "games": 1e5,
+        "wins": wins,
+        "expected": 5e4,
+        "z": excess / 25_000**0.5,
+        "p_value": 0.002,
+    }
     said = PredictiveCheck(0.002, pd.DataFrame([pair]), pd.DataFrame()).describe()
     assert verb in said
     assert f"about {(excess**2 - 25_000) ** 0.5 / 1000:.1f} percentage points" in said

@@ -61,5 +61,7 @@ def _lay_out(figure: Any) -> None:
     FigureCanvasSVG(figure)
     figure.set_dpi(72)
     figure.get_layout_engine().execute(figure)
-    with matplotlib.rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
+    with matplotlib.rc_context(
+        {"figure.autolayout": False, "figure.constrained_layout.use": False}
+    ):
         figure.set_layout_engine(None)

@@ -1,16 +1,17 @@
 """The page of a diff: whether the candidate is better, and on which questions."""
 
 from functools import partial
+from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
 
-import credrank
-from credrank import plots
+
 from credrank._display import level
 from credrank.data import Responses, on_any_scale
 from credrank.decisions.difference import Diff
 from credrank.decisions.wording import chief_categories, gains_and_losses
+from credrank.plots import diff_plot
 from credrank.reporting.downloads import download
 from credrank.reporting.figures import figure
 from credrank.reporting.templating import fill
@@ -35,13 +36,13 @@ def render(diff: Diff, title: str | None) -> str:
         "own_units": on_any_scale(diff.data),
         "gains": gains_and_losses(diff),
         "categories": categories,
-        "figures": {"diff": figure(partial(plots.diff, diff))},
+        "figures": {"diff": figure(partial(diff_plot.diff, diff))},
         "questions": {
             name: _questions(diff, name, table)
             for name, table in lists.items()
             if responses and len(table)
         },
-        "version": credrank.__version__,
+        "version": version("credrank"),
     }
     return fill("diff.html", context)
 
