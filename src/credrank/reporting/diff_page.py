@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-
 from credrank._display import level
 from credrank.data import Responses, on_any_scale
 from credrank.decisions.difference import Diff
