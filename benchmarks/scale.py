@@ -35,6 +35,20 @@ def match_log(players, games, folder, *, reach=None):
     return path
 
 
+def votes_with_length(votes, folder):
+    """An arena of 100 models, where the longer answer tends to win."""
+    rng = np.random.default_rng(0)
+    strengths, length = rng.normal(0, 0.5, 100), rng.normal(size=votes)
+    a = rng.integers(100, size=votes)
+    b = (a + rng.integers(1, 100, size=votes)) % 100
+    won = rng.random(votes) < expit(strengths[a] - strengths[b] + 0.3 * length)
+    frame = pd.DataFrame({"model_a": a, "model_b": b}).map("model-{}".format)
+    frame.assign(winner=np.where(won, "model_a", "model_b"), length=length).to_parquet(
+        path := folder / "votes.parquet"
+    )
+    return path
+
+
 def tensor(questions, folder):
     abilities = np.linspace(-2, 2, 200)
     data = cr.simulate.responses(abilities, questions=questions, trials=8, interaction_sd=1, seed=0)
@@ -42,10 +56,10 @@ def tensor(questions, folder):
     return path
 
 
-def right_or_wrong(questions, folder):
+def right_or_wrong(questions, folder, *, models=100):
     rng = np.random.default_rng(0)
     difficulty = rng.normal(size=questions)
-    rows = [rng.random(questions) < expit(each - difficulty) for each in np.linspace(-2, 2, 100)]
+    rows = [rng.random(questions) < expit(each - difficulty) for each in np.linspace(-2, 2, models)]
     np.save(path := folder / "scores.npy", rows)
     return path
 
