@@ -4,12 +4,13 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from arviz_stats.base import array_stats
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import signal, stats
 
 from credrank.uncertainty import ranks
-from credrank.uncertainty.intervals import describe
+from credrank.uncertainty.intervals import convergence, describe
 from credrank.uncertainty.planning import precision_needed
 from credrank.uncertainty.simultaneous import PairTest, simultaneous_intervals, tiers
 
@@ -30,6 +31,29 @@ def test_the_blocked_test_of_all_pairs_equals_a_plain_loop(players, seed):
     errors = (test.normal_errors[pairs[:, 0]] - test.normal_errors[pairs[:, 1]]).T
     np.testing.assert_allclose(np.sqrt(np.mean(errors**2, axis=0)), differences.std(0), rtol=1e-4)
     np.testing.assert_allclose(test.largest, np.abs(errors / differences.std(0)).max(1), atol=1e-4)
+
+
+def test_the_pairs_that_are_skipped_never_hold_the_largest_error():
+    rng = np.random.default_rng(0)
+    draws = rng.normal(size=(100, 300)) * rng.lognormal(0, 0.5, 300)
+    draws[:, 1], draws[:, 2], draws[:, 3] = draws[:, 0], 0, draws[:, 4] + draws[:, 5] / 100
+    test = PairTest(draws)
+    plain = [(np.abs(one[:, None] - one) * test.inverse_sd).max() for one in test.normal_errors.T]
+    np.testing.assert_allclose(test.largest, plain, rtol=1e-6)
+
+
+@given(st.integers(1, 4), st.integers(3, 90), st.floats(-0.9, 1), st.integers(0, 1000))
+def test_r_hat_and_ess_are_those_of_arviz(count, draws, memory, seed):
+    noise = np.random.default_rng(seed).normal(size=(5, count, draws))
+    values = signal.lfilter([1], [1, -memory], noise)
+    values[1] = values[1].round(1)  # ties
+    values[2] += np.arange(count)[:, None]
+    values[3], values[4, 0, 0] = 7, np.nan
+    found = convergence(np.moveaxis(values, 0, -1))
+    halves = values if count > 1 else values[..., : draws // 2 * 2].reshape(5, 2, -1)
+    with np.errstate(all="ignore"):
+        np.testing.assert_allclose(found["r_hat"], array_stats.rhat(halves), rtol=1e-9)
+        np.testing.assert_allclose(found["ess_bulk"], array_stats.ess(values), rtol=1e-9)
 
 
 @pytest.mark.parametrize("shape", ["standard_normal", "standard_exponential"])

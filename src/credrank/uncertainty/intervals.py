@@ -1,8 +1,10 @@
-"""Highest-density intervals and convergence statistics, by ArviZ."""
+"""Highest-density intervals, by ArviZ, and convergence statistics."""
 
 import numpy as np
 from arviz_stats.base import array_stats
 from numpy.typing import NDArray
+
+from credrank.uncertainty.mixing import r_hat_and_ess
 
 Floats = NDArray[np.float64]
 
@@ -26,16 +28,7 @@ def excludes_zero(draws: Floats, prob: float) -> NDArray[np.bool_]:
 
 def convergence(chains: Floats) -> dict[str, Floats]:
     """Return rank-normalised R-hat and bulk ESS for an array of (chain, draw, variable)."""
-    by_variable = np.ascontiguousarray(np.moveaxis(chains, -1, 0))
-    halves = by_variable
-    if len(chains) == 1:  # ArviZ wants two chains; a lone one is compared with itself
-        half = chains.shape[1] // 2
-        halves = by_variable[..., : 2 * half].reshape(-1, 2, half)
-    with np.errstate(all="ignore"):  # a stuck chain gives NaN, which is reported as a failure
-        return {
-            "r_hat": array_stats.rhat(halves),
-            "ess_bulk": array_stats.ess(by_variable, method="bulk"),
-        }
+    return dict(zip(("r_hat", "ess_bulk"), r_hat_and_ess(chains), strict=True))
 
 
 def roughly_worst(chains: Floats, count: int) -> Floats:

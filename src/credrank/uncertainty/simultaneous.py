@@ -34,10 +34,7 @@ class PairTest:
         self.inverse_sd, self._skews = _moments(errors)
         self.normal_errors = _made_normal(self._errors)
         # For each of those draws, the largest |difference - mean| / sd.
-        self.largest = np.zeros(self.normal_errors.shape[1], dtype=np.float32)
-        for start in range(0, len(errors), BLOCK):
-            factors = np.ascontiguousarray(self.inverse_sd[start : start + BLOCK, start:])
-            _raise_largest(self.normal_errors[start:], factors, self.largest)
+        self.largest = _largest_errors(self.normal_errors, self.inverse_sd)
         self._last: tuple[float, NDArray[np.bool_]] | None = None
 
     def clearly_above(self, prob: float) -> NDArray[np.bool_]:
@@ -155,15 +152,47 @@ def _made_normal(errors: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.ascontiguousarray(mixed[:, :_BAR_DRAWS])
 
 
+def _largest_errors(
+    errors: NDArray[np.float32], inverse_sd: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    """Find each draw's largest scaled difference, without looking at most pairs.
+
+    With errors of z sds, |e1 - e2| is at most sqrt(2) max(|z1|, |z2|) hypot(sd1, sd2). That bounds
+    the pairs in which a player is the further out, and few players' bounds pass the largest.
+    """
+    sds = errors.std(axis=1, dtype=np.float64).clip(1e-30)
+    reach = np.array(
+        [
+            (own * np.sqrt(sd**2 + sds**2)).max() / sd
+            for own, sd in zip(inverse_sd, sds, strict=True)
+        ]
+    )
+    reach *= 1.001 * np.sqrt(2)  # with room for rounding
+    largest = np.zeros(errors.shape[1], np.float32)
+    for start in range(0, len(largest), BLOCK):
+        some = np.ascontiguousarray(errors[:, start : start + BLOCK].T)
+        bounds = np.abs(some) * reach
+        order = np.argsort(-bounds.max(axis=0))
+        _raise_largest(some, inverse_sd, bounds, order, largest[start : start + BLOCK])
+    return largest
+
+
 @kernel(fastmath=True)
 def _raise_largest(
-    errors: NDArray[np.float32], inverse_sd: NDArray[np.float32], largest: NDArray[np.float32]
+    errors: NDArray[np.float32],
+    inverse_sd: NDArray[np.float32],
+    bounds: Floats,
+    order: Players,
+    largest: NDArray[np.float32],
 ) -> None:
     # Floats that are not negative order as their bits do, and only the integer maximum vectorises.
     bits = largest.view(np.int32)
-    for other in range(len(errors)):
-        for player in range(min(other, len(inverse_sd))):
-            factor, own, others = inverse_sd[player, other], errors[player], errors[other]
-            for draw in range(len(largest)):
-                size = np.float32(abs(own[draw] - others[draw]) * factor)
-                bits[draw] = max(bits[draw], size.view(np.int32))
+    for player in order:
+        for draw in range(len(errors)):
+            if bounds[draw, player] > largest[draw]:
+                factors, others, most = inverse_sd[player], errors[draw], bits[draw]
+                own = others[player]
+                for other in range(len(others)):
+                    size = np.float32(abs(own - others[other]) * factors[other])
+                    most = max(most, size.view(np.int32))
+                bits[draw] = most

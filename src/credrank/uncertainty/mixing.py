@@ -1,0 +1,101 @@
+"""Rank-normalised R-hat and bulk ESS (Vehtari et al., 2021), for many variables at once.
+
+ArviZ takes a variable at a time, which is slow for thousands. The tests hold these to its figures.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+from scipy.special import ndtri
+
+Floats = NDArray[np.float64]
+
+_BLOCK_VALUES = 2**16  # so that the work stays in cache
+_MIN_DRAWS = 4
+
+
+def r_hat_and_ess(chains: Floats) -> tuple[Floats, Floats]:
+    """Return R-hat and bulk ESS for an array of (chain, draw, variable)."""
+    count, draws, variables = chains.shape
+    r_hat, ess = np.full((2, variables), np.nan)
+    if draws < _MIN_DRAWS:
+        return r_hat, ess
+    whole, step = _NormalScores(2 * count * (draws // 2)), max(_BLOCK_VALUES // (count * draws), 8)
+    with np.errstate(all="ignore"):  # a stuck chain gives NaN, which is reported as a failure
+        for start in range(0, variables, step):
+            own = slice(start, start + step)
+            block = np.moveaxis(chains[..., own], -1, 0)
+            halves = _split(block)
+            scores = whole(halves)
+            ess[own] = _ess(scores)
+            if count > 1:
+                r_hat[own] = _worse_r_hat(scores, whole(_folded(halves)))
+            elif draws >= 2 * _MIN_DRAWS:  # a lone chain's halves stand for two chains
+                quarters = _split(block[..., : draws // 2 * 2].reshape(len(block), 2, -1))
+                part = _NormalScores(quarters[0].size)
+                r_hat[own] = _worse_r_hat(part(quarters), part(_folded(quarters)))
+            broken = np.isnan(block).any(axis=(1, 2))
+            r_hat[own][broken] = ess[own][broken] = np.nan
+    return r_hat, ess
+
+
+class _NormalScores:
+    """Replaces so many draws of each variable by the normal quantiles of their ranks."""
+
+    def __init__(self, size: int) -> None:
+        # Tied draws share their mean rank, which may end in a half.
+        self._by_rank = ndtri((np.arange(2, 2 * size + 1) / 2 - 3 / 8) / (size + 1 / 4))
+
+    def __call__(self, values: Floats) -> Floats:
+        size = values[0].size
+        order = np.argsort(values.reshape(-1, size), axis=1)
+        order = (order + np.arange(0, values.size, size)[:, None]).ravel()
+        ordered = values.ravel()[order]
+        new = np.r_[True, ordered[1:] != ordered[:-1]]
+        new[::size] = True
+        starts = np.flatnonzero(new)
+        ties = np.diff(starts, append=values.size)
+        scores = np.empty(values.size)
+        scores[order] = np.repeat(self._by_rank[2 * (starts % size) + ties - 1], ties)
+        return scores.reshape(values.shape)
+
+
+def _split(chains: Floats) -> Floats:
+    half = chains.shape[2] // 2
+    return np.ascontiguousarray(np.hstack([chains[..., :half], chains[..., -half:]]), np.float64)
+
+
+def _folded(chains: Floats) -> Floats:
+    ordered = np.sort(chains.reshape(len(chains), -1))  # quicker than np.median's partition
+    middle = ordered.shape[1] // 2
+    return np.abs(chains - (ordered[:, middle - 1] + ordered[:, middle])[:, None, None] / 2)
+
+
+def _worse_r_hat(bulk: Floats, tail: Floats) -> Floats:
+    draws = bulk.shape[2]
+    first, second = (
+        each.mean(axis=2).var(axis=1, ddof=1) / each.var(axis=2, ddof=1).mean(axis=1)
+        for each in (bulk, tail)
+    )
+    return np.sqrt(np.where(second > first, second, first) + (draws - 1) / draws)
+
+
+def _ess(chains: Floats) -> Floats:
+    """Sum the autocorrelations by Geyer's initial monotone sequence."""
+    variables, count, draws = chains.shape
+    means, length = chains.mean(axis=2), fft.next_fast_len(2 * draws, real=True)
+    spectra = fft.rfft(chains - means[..., None], length)
+    covariances = fft.irfft((spectra.real**2 + spectra.imag**2).mean(axis=1), length) / draws
+    within = covariances[:, :1] * draws / (draws - 1)
+    total = covariances[:, :1] + means.var(axis=1, ddof=1, keepdims=True)
+    correlations = 1 - (within - covariances[:, : 2 * max((draws - 1) // 2, 1)]) / total
+    correlations[:, 0] = 1
+    pairs = correlations[:, ::2] + correlations[:, 1::2]
+    kept = np.logical_and.accumulate(pairs[:, :-1] > 0, axis=1)
+    summed = np.minimum.accumulate(pairs[:, :-1], axis=1).sum(axis=1, where=kept)
+    after = np.arange(variables), kept.sum(axis=1)
+    last = correlations[:, ::2][after]
+    time = 2 * summed - 1 + np.where((last > 0) | (pairs[after] >= 0), last, 0)
+    size = count * draws
+    constant = np.ptp(chains, axis=(1, 2)) == 0
+    return np.where(constant, size, size / np.maximum(time, 1 / np.log10(size)))
