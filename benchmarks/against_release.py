@@ -1,4 +1,4 @@
-"""This checkout beside an earlier commit: each job from a file to its answer, in a new process."""
+"""The checkout beside an earlier commit: each job from a file to its answer, in a new process."""
 
 import argparse
 import io

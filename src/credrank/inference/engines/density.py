@@ -18,7 +18,8 @@ from scipy import sparse
 
 from credrank._compiled import callback, kernel
 from credrank.inference.approximation import Approximation
-from credrank.model.design import Design, distinct_rows
+from credrank.model.design import Design
+from credrank.model.families.logarithm import vector_exp
 from credrank.model.games import Floats
 from credrank.model.terms.base import VARIANCE_SHAPE
 
@@ -29,7 +30,7 @@ _SIMD = {"reassoc", "contract", "arcp"}
 _DOUBLES = types.CPointer(types.double)
 FAMILY_SIGNATURE = types.double(types.int64, _DOUBLES, _DOUBLES, _DOUBLES, _DOUBLES)
 # A sparse matrix takes three places: its values, their columns, and each row's first entry.
-_MAP, _PRIOR, _INNER, _OUTER = 0, 3, 6, 9
+_MAP, _PRIOR, _INNER, _OUTER, _RARE_EFFECTS = 0, 3, 6, 9, 12
 (
     _VARIANCE_RATES,
     _TYPICAL_LOG_VARIANCES,
@@ -44,10 +45,15 @@ _MAP, _PRIOR, _INNER, _OUTER = 0, 3, 6, 9
     _FAMILY,
     _FIRST_ROW,
     _OPPONENT,
-    _CONTEXT,
+    _BLOCKS,
+    _EFFECTS,
+    _EFFECT_PLACES,
     _UNBROKEN,
     _END,
-) = range(12, 28)
+) = range(15, 33)
+# The likelihood takes whole slots with about so many rows at a time, which stay in cache.
+BLOCK_ROWS = 1024
+_ONE = np.uint64(1)  # an unsigned position needs no check for a negative one
 
 
 def pack(design: Design, approximation: Approximation) -> Words:
@@ -55,14 +61,14 @@ def pack(design: Design, approximation: Approximation) -> Words:
     rows, layout, variances = design.likelihood, design.layout, approximation.variances
     whitening, rates = approximation.whitening(design), approximation.variance_rates(layout)
     counts = approximation.row_weights(rows) * rows.counts
-    # A context is one value of all the game effects. Like a slot, it takes one exponential.
-    context, examples = distinct_rows(rows.effects)
-    if not rows.effects.nnz:
-        context, examples = context[:0], examples[:0]
+    # An effect that many rows have, as a covariate is, is quicker as a dense column.
+    common = 8 * np.bincount(rows.effects.indices, minlength=layout.size) > len(rows.a)
+    rare = sparse.csr_array(rows.effects @ sparse.diags_array(1.0 * ~common))
+    rare.eliminate_zeros()
     first_row = np.searchsorted(rows.a, np.arange(rows.slots + 1))
-    # Rows without effects that run through the next slots in turn need no look-ups.
+    blocks = np.r_[np.unique(first_row[:-1] // BLOCK_ROWS, return_index=True)[1], rows.slots]
+    # Rows that run through the next slots in turn need no look-ups.
     in_turn = rows.b - rows.a == np.arange(len(rows.a)) - first_row[rows.a] + 1
-    in_turn &= not rows.effects.nnz
     learned = [(term, block) for term in layout.learned for block in layout.scale_blocks(term)]
     nothing = sparse.csr_array((0, 0))
     parts = {
@@ -75,15 +81,18 @@ def pack(design: Design, approximation: Approximation) -> Words:
         _STRETCHES: whitening.stretches,
         _SHARES: whitening.prior_shares,
         _LINEAR: rows.family.linear_part @ counts @ rows.contrasts,
-        _COUNTS: counts,
+        _COUNTS: np.concatenate(np.split(counts, first_row[blocks[1:-1]], axis=1), axis=None),
         _FAMILY: np.array([_compiled(rows.family.kernel).address, layout.family_places.start]),
         _FIRST_ROW: first_row,
         _OPPONENT: rows.b,
-        _CONTEXT: context,
+        _BLOCKS: blocks,
+        _EFFECTS: rows.effects[:, common].toarray().T,
+        _EFFECT_PLACES: np.flatnonzero(common),
         _UNBROKEN: np.bincount(rows.a[~in_turn], minlength=rows.slots) == 0,
     }
     for place, matrix in (
-        (_MAP, sparse.vstack([layout.slot_map, rows.effects[examples]], format="csr")),
+        (_MAP, layout.slot_map),
+        (_RARE_EFFECTS, rare if rare.nnz else nothing),
         (_PRIOR, layout.prior_precision(variances)),
         *zip((_INNER, _OUTER), whitening.sparse_part or (nothing, nothing), strict=True),
     ):
@@ -202,48 +211,65 @@ def _unwhiten(words: Words, point: Floats, out: Floats, growth: Floats) -> float
 @kernel(fastmath=_SIMD)
 def _log_likelihood(words: Words, parameters: Floats, slope: Floats) -> float:
     first_row, opponent = _positions(words, _FIRST_ROW), _positions(words, _OPPONENT)
-    context, unbroken = _positions(words, _CONTEXT), _positions(words, _UNBROKEN)
-    slots = len(unbroken)
-
-    # Each row's exp(lead / 2), from one exponential for each slot and each context.
-    halves = _multiply(words, _MAP, parameters)
-    for index in range(len(halves)):
-        halves[index] = np.exp(halves[index] / 2)
-    inverses, of_context, by_row = 1 / halves[:slots], halves[slots:], np.empty(len(opponent))
-    for slot in range(slots):
-        own, start, stop = halves[slot], first_row[slot], first_row[slot + 1]
-        if unbroken[slot]:
-            later, odds = inverses[slot + 1 :], by_row[start:stop]
-            for index in range(len(odds)):
-                odds[index] = own * later[index]
-        else:
-            for row in range(start, stop):
-                factor = own * of_context[context[row]] if len(context) else own
-                by_row[row] = factor * inverses[opponent[row]]
-
+    blocks, unbroken = _positions(words, _BLOCKS), _positions(words, _UNBROKEN)
+    places, counts = _positions(words, _EFFECT_PLACES), _floats(words, _COUNTS)
+    effects = _floats(words, _EFFECTS).reshape(len(places), len(opponent))
     address, first = _positions(words, _FAMILY)
-    slope[:] = 0
-    arrays = by_row, _floats(words, _COUNTS), parameters[first:], slope[first:]
-    total = _call(address, len(by_row), arrays)
+    outcomes = np.uint64(len(counts) // max(len(opponent), 1))
 
-    # The rows' slopes go back the same way.
-    sums = np.zeros(len(halves))
-    of_context = sums[slots:]
-    for slot in range(slots):
-        own, start, stop = 0.0, first_row[slot], first_row[slot + 1]
-        if unbroken[slot]:
-            later, slopes = sums[slot + 1 :], by_row[start:stop]
-            for index in range(len(slopes)):
-                own += slopes[index]
-                later[index] -= slopes[index]
-        else:
-            for row in range(start, stop):
-                each = by_row[row]
-                own += each
-                sums[opponent[row]] -= each
-                if len(context):
-                    of_context[context[row]] += each
-        sums[slot] += own
+    # Each row's exp(lead / 2) takes one exponential for each slot, and one for its effects.
+    halves, rare = _multiply(words, _MAP, parameters), _multiply(words, _RARE_EFFECTS, parameters)
+    for slot in range(len(halves)):
+        halves[slot] = np.exp(halves[slot] / 2)
+    inverses, sums = 1 / halves, np.zeros(len(halves))
+    own_parameters, own_slopes = parameters[first:], np.empty(len(parameters[first:]))
+    longest = np.diff(first_row[blocks]).max()
+    values, shifts, total = np.empty(longest), np.empty(longest), 0.0
+    slope[:] = 0
+    for block in range(len(blocks) - 1):
+        low, high = first_row[blocks[block]], first_row[blocks[block + 1]]
+        by_row = values[: high - low]
+        for slot in range(blocks[block], blocks[block + 1]):
+            own, start, stop = halves[slot], first_row[slot], first_row[slot + _ONE]
+            if unbroken[slot]:
+                for index in range(stop - start):
+                    by_row[start - low + index] = own * inverses[slot + _ONE + index]
+            else:
+                for row in range(start, stop):
+                    by_row[row - low] = own * inverses[opponent[row]]
+        if len(places) or len(rare):
+            shifts[: high - low] = 0
+            _add(shifts, 0.5, rare[low:high])
+            for column in range(len(places)):
+                _add(shifts, parameters[places[column]] / 2, effects[column, low:high])
+            for index in range(len(by_row)):
+                by_row[index] *= vector_exp(shifts[index])
+
+        own_slopes[:] = 0
+        arrays = by_row, counts[outcomes * low :], own_parameters, own_slopes
+        total += _call(address, len(by_row), arrays)
+        _add(slope[first:], 1.0, own_slopes)
+
+        # The rows' slopes go back the same way.
+        if len(rare):
+            for row in range(low, high):
+                rare[row] = by_row[row - low]
+        for column in range(len(places)):
+            slope[places[column]] += _dot(effects[column, low:high], by_row)
+        for slot in range(blocks[block], blocks[block + 1]):
+            own, start, stop = 0.0, first_row[slot], first_row[slot + _ONE]
+            if unbroken[slot]:
+                for index in range(stop - start):
+                    each = by_row[start - low + index]
+                    own += each
+                    sums[slot + _ONE + index] -= each
+            else:
+                for row in range(start, stop):
+                    each = by_row[row - low]
+                    own += each
+                    sums[opponent[row]] -= each
+            sums[slot] += own
+    _add_transposed(words, _RARE_EFFECTS, rare, slope)
     _add_transposed(words, _MAP, sums, slope)
     _add(slope, 1.0, _floats(words, _LINEAR))
     return total + _dot(_floats(words, _LINEAR), parameters)

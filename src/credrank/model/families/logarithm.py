@@ -1,4 +1,4 @@
-"""A logarithm for the families' kernels. `benchmarks.engines` measures what it saves."""
+"""A logarithm and its inverse for the kernels. `benchmarks.engines` measures what it saves."""
 
 from typing import Any
 
@@ -38,3 +38,18 @@ def vector_log(value: float) -> float:
     tail = (2 / 9 + square * (2 / 11)) + fourth * (2 / 13 + square * (2 / 15))
     series = (2 + square * (2 / 3)) + fourth * ((2 / 5 + square * (2 / 7)) + fourth * tail)
     return np.int32(exponent) * 0.6931471805599453 + ratio * series
+
+
+@kernel(inline="always")
+def vector_exp(value: float) -> float:
+    """Exponentiate likewise. Past 700 in size, the result is that of 700, whose square is lost."""
+    value = min(max(value, -700.0), 700.0)
+    exponent = np.floor(value * 1.4426950408889634 + 0.5)
+    rest = value - exponent * 0.6931471805599453
+    square = rest * rest
+    # Taylor's series, good to 1e-14.
+    fourth = square * square
+    tail = (1 / 40320 + rest * (1 / 362880)) + square * (1 / 3628800 + rest * (1 / 39916800))
+    middle = (1 / 24 + rest * (1 / 120)) + square * (1 / 720 + rest * (1 / 5040))
+    series = (1 + rest) + square * (1 / 2 + rest * (1 / 6)) + fourth * (middle + fourth * tail)
+    return series * _from_bits((np.int64(np.int32(exponent)) + 1023) << 52)
