@@ -52,10 +52,11 @@ def crossed_wins():
 
 def test_trials_are_crossed_in_the_likelihood_and_the_correction():
     design, wins = design_of(fitted()), crossed_wins()
-    clusters, rows, times = clusters_of(design), design.likelihood, np.arange(30.0)
+    clusters, rows = clusters_of(design), design.likelihood
     pairs = np.array([wins[rows.a, rows.b], wins[rows.b, rows.a]])
     np.testing.assert_allclose(rows.counts, pairs.sum(axis=2))
-    np.testing.assert_allclose(clusters.recount(times), pairs @ times)
+    excess = clusters.surprises(slice(None), np.full(len(rows.a), 0.3))
+    np.testing.assert_allclose(excess, 0.7 * pairs[0] - 0.3 * pairs[1], atol=1e-12)
     np.testing.assert_allclose(clusters.records, [wins.sum(axis=1).T, wins.sum(axis=0).T])
     strengths = np.array([0.5, 0.1, -0.2, -0.4])
     surprise = wins / (1 + np.exp(strengths[:, None] - strengths))[..., None]

@@ -35,6 +35,10 @@ class RightBeatsWrong:
         """Count the row's wins over the column, with each question counted so many times."""
         return (self.right if times is None else self.right * times) @ self.wrong.T
 
+    def shares(self, a: NDArray[np.integer], b: NDArray[np.integer]) -> Floats:
+        """Return how much of each question's game `a` wins from `b`: (pairs, questions)."""
+        return self.right[a] * self.wrong[b]
+
     def ties(self) -> tuple[Floats, Floats]:
         """Count each pair's ties: those in which both were wrong come second, and apart."""
         return self.right @ self.right.T, self.wrong @ self.wrong.T
@@ -66,6 +70,13 @@ class HigherBeatsLower:
     def wins(self, times: Floats | None = None) -> Floats:
         """Count the row's wins over the column, with each question counted so many times."""
         return self._sweep(times=times)[0]
+
+    def shares(self, a: NDArray[np.integer], b: NDArray[np.integer]) -> Floats:
+        """Return how much of each question's game `a` wins from `b`: (pairs, questions)."""
+        bars, others = beaten_below(self.scores, self.tolerance)[a], self.scores[b]
+        trials = (~np.isnan(self.scores)).sum(axis=2).clip(1)
+        won = sum((others < bars[..., [trial]]).sum(axis=2) for trial in range(bars.shape[2]))
+        return won / (trials[a] * trials[b])
 
     def ties(self) -> tuple[Floats, Floats]:
         """Count each pair's ties. In none of them were both wrong."""

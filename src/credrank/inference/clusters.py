@@ -37,10 +37,10 @@ class QuestionClusters:
         """The sums of the records."""
         return Tally.of(block.records for block in self.blocks())
 
-    def blocks(self) -> Iterator["QuestionClusters"]:
+    def blocks(self, cells: int | None = None) -> Iterator["QuestionClusters"]:
         """Yield a few whole clusters at a time, so that the work on them needs little memory."""
         count = self.membership.shape[0]
-        step = max(count * BLOCK_CELLS // self.contests.size, 1)
+        step = max(count * (cells or BLOCK_CELLS) // self.contests.size, 1)
         if step >= count:
             yield self
             return
@@ -64,11 +64,16 @@ class QuestionClusters:
         by_question = np.subtract(*self.contests.records(gain))
         return self.membership @ by_question.T @ rows.layout.slot_map
 
-    def recount(self, multipliers: Floats) -> tuple[Floats, Floats]:
-        """Return each row's wins and losses, with each cluster counted so many times."""
-        wins = self.contests.wins(self.membership.T @ multipliers)
-        a, b = self.likelihood.a, self.likelihood.b
-        return wins[a, b], wins[b, a]
+    def surprises(self, rows: slice, chances: Floats) -> Floats:
+        """Return side a's wins less those expected at these chances: (rows, clusters)."""
+        a, b, membership = self.likelihood.a[rows], self.likelihood.b[rows], self.membership
+        excess, games = self.contests.shares(a, b), self.contests.shares(b, a)
+        games += excess
+        games *= chances[:, None]
+        excess -= games
+        # Most often each question is its own cluster, and the product would double the time.
+        alone = np.array_equal(membership.indices, np.arange(membership.shape[0]))
+        return excess if alone and not self.weighted else (membership @ excess.T).T
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import linalg, sparse
 from scipy.special import chdtrc, ndtr
 
 from credrank._display import Card, counted
 from credrank.data import Matches
 from credrank.inference.approximation import Approximation
-from credrank.inference.clusters import clusters_of
+from credrank.inference.clusters import MatchClusters, QuestionClusters, clusters_of
 from credrank.inference.mode import find_mode
 from credrank.inference.pooling import Parts, split
 from credrank.model.design import Design, independent_units
@@ -22,6 +23,8 @@ FLAG_BELOW = 0.05
 # In games squared. A lone upset in a lopsided pair has a huge z, and would drown real signals.
 MIN_VARIANCE = 1
 _SLIGHT_MISFIT = 0.03
+# The replicates of responses take so many pairs, and about so many questions, at a time.
+_BLOCK = 512
 _PAIR_COLUMNS = ["a", "b", "games", "wins", "expected", "z", "p_value"]
 _CYCLE_COLUMNS = ["a", "b", "c", "weakest_z", "intransitive"]
 
@@ -86,21 +89,15 @@ def check(
     residuals = _Residuals(design, approximation)
     rows = design.likelihood
     observed = residuals.of(*rows.decisive)
-    # Two passes over the same replicates, since all of them may not fit in memory.
-    variance = np.zeros_like(observed)
-    for replicate in residuals.replicated(draws, seed):
-        variance += replicate**2 / len(draws)
-    usable = (residuals.binomial_variance >= MIN_VARIANCE) & (variance > 1e-9)
-    scale = np.sqrt(variance[usable])
+    by_question = isinstance(residuals.clusters, QuestionClusters)
+    variance, sizes = (_flip_questions if by_question else _replicate)(residuals, draws, seed)
+    usable = residuals.usable(variance)
     z = observed[usable] / np.sqrt((variance + residuals.unseen_variance(observed))[usable])
-    sizes = [
-        (np.abs(each := replicate[usable] / scale).max(initial=0), each @ each)
-        for replicate in residuals.replicated(draws, seed)
-    ]
-    largest, total = np.sort(sizes, axis=0).T
+    largest, total = np.sort(sizes)
 
     def tail(ordered: Floats, value: Any) -> Any:
-        return (len(ordered) - np.searchsorted(ordered, value - 1e-9) + 1) / (len(ordered) + 1)
+        below = np.searchsorted(ordered, value * (1 - 1e-5) - 1e-9)  # a tie counts, if rounded too
+        return (len(ordered) - below + 1) / (len(ordered) + 1)
 
     data = design.data
     names, ahead = (
@@ -174,7 +171,8 @@ class _Residuals:
         self.decisive = np.add(*rows.decisive)
         # Under a prior this wide, its pull on the strengths does not pass for misfit.
         wide = approximation.variances | {rows.layout.strength.name: 100.0}
-        self.chance = rows.decisive_chances(find_mode(rows, approximation.mode, 1.0, wide))
+        self.mode = find_mode(rows, approximation.mode, 1.0, wide)
+        self.chance = rows.decisive_chances(self.mode)
         self.curvature = self.decisive * self.chance * (1 - self.chance)
         information = rows.contrasts.T @ (sparse.diags_array(self.curvature) @ rows.contrasts)
         ridge = sparse.diags_array(1e-10 * information.diagonal() + 1e-10)
@@ -185,6 +183,9 @@ class _Residuals:
 
     def by_pair(self, values: Floats) -> Floats:
         return np.bincount(self.pair, values).astype(np.float64)
+
+    def usable(self, variance: Floats, pairs: slice = slice(None)) -> NDArray[np.bool_]:
+        return (self.binomial_variance[pairs] >= MIN_VARIANCE) & (variance > 1e-9)
 
     def of(self, wins: Floats, losses: Floats) -> Floats:
         return self._refitted(wins * (1 - self.chance) - losses * self.chance)
@@ -209,7 +210,7 @@ class _Residuals:
                 # The model does not say how a cluster's games hang together, so whole clusters'
                 # residuals are kept, and only their signs are drawn.
                 signs = rng.choice(np.array([-1.0, 1.0]), self.clusters.tally.clusters)
-                yield self.of(*self.clusters.recount(signs))
+                yield self.of(*cast(MatchClusters, self.clusters).recount(signs))
 
     def _refitted(self, residual: Floats) -> Floats:
         step = linalg.cho_solve(self.factor, self.rows.contrasts.T @ residual, check_finite=False)
@@ -221,6 +222,64 @@ def _typical_misfit(pairs: pd.DataFrame) -> float:
     pairs = pairs[pairs["z"] > 0]
     excess = (pairs["wins"] - pairs["expected"]) ** 2 * (1 - pairs["z"] ** -2) / pairs["games"]
     return float(np.sqrt(max(excess.sum(), 0) / max(pairs["games"].sum(), 1)))
+
+
+def _replicate(residuals: _Residuals, draws: Floats, seed: int) -> tuple[Floats, Floats]:
+    """Return each pair's variance, and each replicate's largest |z| and sum of squared z."""
+    # Two passes over the same replicates, since all of them may not fit in memory.
+    variance = np.zeros_like(residuals.binomial_variance)
+    for replicate in residuals.replicated(draws, seed):
+        variance += replicate**2 / len(draws)
+    usable = residuals.usable(variance)
+    scale = np.sqrt(variance[usable])
+    sizes = [
+        (np.abs(each := replicate[usable] / scale).max(initial=0), each @ each)
+        for replicate in residuals.replicated(draws, seed)
+    ]
+    return variance, np.transpose(sizes)
+
+
+def _flip_questions(residuals: _Residuals, draws: Floats, seed: int) -> tuple[Floats, Floats]:
+    """Do the same for responses, whose rows are the pairs, with all replicates at once.
+
+    A replicate sums the clusters' residuals with random signs. So all replicates are one matrix
+    product, and their variance is exactly the sum of the squares.
+    """
+    rows, clusters, count = residuals.rows, cast(QuestionClusters, residuals.clusters), len(draws)
+    cells = _BLOCK * clusters.contests.size // clusters.membership.shape[1]
+    # How far each cluster moves each strength in the refit.
+    steps = np.hstack(
+        [
+            rows.layout.slot_map
+            @ linalg.cho_solve(residuals.factor, block.scores(residuals.mode).T, check_finite=False)
+            for block in clusters.blocks()
+        ]
+    )
+    variance, (largest, total) = np.zeros(len(rows.a)), np.zeros((2, count))
+    for start in range(0, len(variance), _BLOCK):
+        pairs, rng, done = slice(start, start + _BLOCK), np.random.default_rng(seed), 0
+        replicates = np.zeros((len(variance[pairs]), count), np.float32)
+        for block in clusters.blocks(cells):
+            own = block.surprises(pairs, residuals.chance[pairs])
+            moves, done = steps[:, done : done + own.shape[1]], done + own.shape[1]
+            absorbed = moves[rows.a[pairs]]
+            absorbed -= moves[rows.b[pairs]]
+            absorbed *= residuals.curvature[pairs, None]
+            own -= absorbed
+            variance[pairs] += np.einsum("ij,ij->i", own, own)
+            replicates += own.astype(np.float32) @ _signs(rng, own.shape[1], count)
+        usable = residuals.usable(variance[pairs], pairs)
+        squares = np.square(replicates, out=replicates)
+        squares *= (usable / variance[pairs].clip(1e-9)).astype(np.float32)[:, None]
+        largest = np.maximum(largest, squares.max(axis=0))
+        total += squares.sum(axis=0)
+    return variance, np.array([np.sqrt(largest), total])
+
+
+def _signs(rng: np.random.Generator, clusters: int, replicates: int) -> NDArray[np.float32]:
+    words = rng.integers(2**64, size=(clusters, -(-replicates // 64)), dtype=np.uint64)
+    bits = np.unpackbits(words.view(np.uint8), axis=1, count=replicates)
+    return (2 * bits.view(np.int8) - 1).astype(np.float32)
 
 
 def _cycles(pairs: pd.DataFrame) -> pd.DataFrame:
