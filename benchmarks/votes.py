@@ -1,0 +1,95 @@
+"""Graded, soft, crossed and team results on real files, beside their published boards.
+
+Usage: python -m benchmarks.votes
+"""
+
+import time
+
+import pandas as pd
+
+import credrank as cr
+from benchmarks.common import data_file, markdown
+
+KO_BASELINE, ALPACA_BASELINE = "claude-3.7-sonnet", "gpt4_1106_preview"
+KO = {"cluster": "question_id", "drop_missing": True, "order_effect": True}
+ALPACA = {"cluster": "instruction"}
+BEACH = {"winner": "w_player1,w_player2", "loser": "l_player1,l_player2", "drop_missing": True}
+FITS = {
+    "SWE-bench Verified": ("swebench-verified.jsonl", {}),
+    "Korean Arena-Hard": ("ko-arena-hard.csv.gz", KO),
+    "Korean Arena-Hard, length": ("ko-arena-hard.csv.gz", {**KO, "style": "tokens"}),
+    "Korean Arena-Hard, style": (
+        "ko-arena-hard.csv.gz",
+        {**KO, "style": "tokens,headers,lists,bold"},
+    ),
+    "AlpacaEval": ("alpaca-eval.csv.gz", ALPACA),
+    "AlpacaEval, length": ("alpaca-eval.csv.gz", {**ALPACA, "style": "length"}),
+    "LLMFAO, joined": ("llmfao.csv", {"cluster": "prompt,worker"}),
+    "LLMFAO, by prompt": ("llmfao.csv", {"cluster": "prompt"}),
+    "LLMFAO, crossed": ("llmfao.csv", {"cluster": "prompt,worker", "crossed": True}),
+    "Beach volleyball": ("beach-volleyball.csv", BEACH),
+}
+BOARDS = [
+    ("Korean Arena-Hard", "ko-arena-hard", "no_control", KO_BASELINE),
+    ("Korean Arena-Hard, length", "ko-arena-hard", "length_control", KO_BASELINE),
+    ("Korean Arena-Hard, style", "ko-arena-hard", "style_control", KO_BASELINE),
+    ("AlpacaEval", "alpaca-eval", "win_rate", ALPACA_BASELINE),
+    ("AlpacaEval, length", "alpaca-eval", "length_controlled_winrate", ALPACA_BASELINE),
+]
+
+
+def fitted(name):
+    """From the file to the summary, with its processor seconds, which other jobs disturb less."""
+    file, options = FITS[name]
+    start = time.process_time()
+    fit = cr.fit(data_file(file), progress=False, **options)
+    fit.summary()
+    return fit, time.process_time() - start
+
+
+def beside(fit, board, baseline):
+    """Our win rates and their standard deviations, in points, joined to a published board."""
+    published = pd.read_csv(data_file(f"{board}-reference.csv"), index_col="model")
+    rates = 100 * fit.win_rates(baseline)[["win_rate", "sd"]].drop(baseline)
+    return rates.add_prefix("own_").join(published, how="inner")
+
+
+def agreement(fits):
+    rows = []
+    for name, board, column, baseline in BOARDS:
+        both = beside(fits[name], board, baseline).dropna(subset=column)
+        gaps = (both["own_win_rate"] - both[column]).abs()
+        rows.append(
+            {
+                "Fit": name,
+                "Published column": f"`{column}`",
+                "Models": len(both),
+                "Spearman": f"{both['own_win_rate'].corr(both[column], method='spearman'):.4f}",
+                "Median gap, points": f"{gaps.median():.2f}",
+                "Largest gap": f"{gaps.max():.2f} ({gaps.idxmax()})",
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def main():
+    fits, rows = {}, []
+    for name in FITS:
+        # The first fit of a kind may compile its kernels.
+        runs = [fitted(name) for _ in range(2)]
+        fits[name], seconds = runs[0][0], min(spent for _, spent in runs)
+        rows.append((name, seconds, fits[name].summary()["sd"].median()))
+        print(name, f"{seconds:.2f}", *fits[name].warnings, sep="\n  ", flush=True)
+    print("", markdown(agreement(fits)), sep="\n")
+    both = beside(fits["AlpacaEval"], "alpaca-eval", ALPACA_BASELINE)
+    ratios = (both["own_sd"] / both["standard_error"]).quantile([0, 0.5, 1])
+    print("\nAlpacaEval, sd over standard error: {:.2f}, median {:.2f}, {:.2f}\n".format(*ratios))
+    table = [(n, f"{s:.1f}", f"{s / rows[0][1]:.1f}", f"{sd:.2f}") for n, s, sd in rows]
+    columns = ["Fit", "Processor seconds", "Ratio to SWE-bench", "Median sd"]
+    print(markdown(pd.DataFrame(table, columns=columns)), end="\n\n")
+    print(fits["Beach volleyball"].data.describe())
+    print(fits["Beach volleyball"].among(min_games=40).summary().head(10).to_string())
+
+
+if __name__ == "__main__":
+    main()
