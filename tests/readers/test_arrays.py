@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 
@@ -67,3 +68,15 @@ def test_xarray_dimensions_are_not_guessed():
     with pytest.raises(InputError, match=r"dimensions 'u', 'v'.*--player"):
         read(array)
     assert read(array, player="v").players == ("0", "1")
+
+
+def test_single_precision_scores_that_differ_by_the_tolerance_are_tied():
+    tenths = np.arange(-2000, 2000)
+    scores = (np.array([tenths, tenths + 1]) / 10).astype(np.float32)
+    scores[1, -1] += 0.001
+    wide = pd.DataFrame(scores.T, columns=["x", "y"]).rename_axis("question")
+    long = wide.reset_index().melt("question", var_name="model", value_name="score")
+    turned = wide[-5:].T.rename_axis("model")
+    for source in (scores, wide, long, turned, long.astype({"score": "Float32"})):
+        data = read(source, better="higher", tolerance=np.float32(0.1), missing="wrong")
+        assert (data.tolerance, data.win_table().wins.to_numpy().sum()) == (0.1, 1)

@@ -195,6 +195,16 @@ def test_missing_as_wrong_in_an_array_and_in_built_data():
     assert np.isnan(scores[0, 1])
 
 
+def test_built_data_warns_of_the_absent_trials_that_it_cannot_count_as_wrong():
+    scores = np.array([[[1, np.nan], [np.nan, np.nan]], [[1, 1], [0, 1]]])
+    assert read(scores, missing="wrong").accuracy.tolist() == [0.25, 0.75]
+    built = read(scores)
+    later = read(built, missing="wrong")
+    assert later.accuracy.tolist() == [0.5, 0.75]
+    assert "In 1 answered cell, absent trials were not counted" in later.warnings[0]
+    assert read(built, missing="skip") is built
+
+
 def test_trials_that_one_player_lost_are_a_warning(read_csv):
     text = "model,question,score / x,q,1 / x,q, / x,q, / y,q,1 / y,q,1 / y,q,0"
     (warning,) = read_csv(text).warnings

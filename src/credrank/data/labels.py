@@ -173,6 +173,23 @@ def as_numbers(values: ArrayLike, what: str) -> NDArray[np.float64]:
     raise InputError(f"{what} must be a rectangular array of real numbers.")
 
 
+def as_written(values: ArrayLike, what: str) -> NDArray[np.float64]:
+    """Do the same, but take a float32 to the short decimal that it stands for.
+
+    Widened as it is, 0.3 exceeds 0.2 by more than a tolerance of 0.1.
+    """
+    numbers = as_numbers(values, what)
+    if np.asarray(values).dtype != np.float32:
+        return numbers
+    with np.errstate(all="ignore"):
+        single, magnitude = numbers.astype(np.float32), np.floor(np.log10(np.abs(numbers)))
+        for digits in (7, 6):
+            scale = 10 ** (digits - 1 - magnitude).clip(0)
+            short = np.round(single * scale) / scale
+            numbers = np.where(short.astype(np.float32) == single, short, numbers)
+    return numbers
+
+
 def frozen(values: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[Any]:
     """Return a read-only copy."""
     return sealed(np.array(values, dtype=dtype, order="C"))

@@ -14,6 +14,7 @@ from credrank.data.contests import Contests, HigherBeatsLower, RightBeatsWrong
 from credrank.data.labels import (
     as_names,
     as_numbers,
+    as_written,
     category_labels,
     cluster_codes,
     count_groups,
@@ -144,7 +145,7 @@ class Responses(Card, Selectable):
             from credrank.readers.frames import score_labels
 
             players, questions = score_labels(scores, players, questions)
-        values = as_numbers(scores, "Scores")
+        values = (as_written if better else as_numbers)(scores, "Scores")
         _check_shape(values.shape)
         labels = (
             as_names(players, values.shape[0], "player"),
@@ -399,7 +400,8 @@ def checked_tolerance(better: object, tolerance: float | None) -> float | None:
     """Return the tolerance of scores on any scale, and None for scores that are chances."""
     check_choice("better", better, ("higher", "lower", None))
     if better is not None:
-        return float(check_number("tolerance", 0 if tolerance is None else tolerance, at_least=0))
+        check_number("tolerance", 0 if tolerance is None else tolerance, at_least=0)
+        return float(as_written(tolerance or 0, "tolerance"))
     if tolerance is not None:
         raise InputError(f"{flag('tolerance')} applies only with {flag('better')}.")
     return None

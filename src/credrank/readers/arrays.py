@@ -9,7 +9,7 @@ import pandas as pd
 from credrank._display import counted, listed
 from credrank._options import Options, flag, refuse_others
 from credrank.data import Responses, WinTable
-from credrank.data.labels import GROUPINGS, as_numbers
+from credrank.data.labels import GROUPINGS, as_numbers, as_written
 from credrank.data.limits import check_cells, check_players
 from credrank.errors import InputError, check_choice, check_number
 from credrank.readers.build import checked_notes
@@ -83,7 +83,7 @@ def _responses(array: Any, options: Options, questions: pd.Index | None, note: s
     check_choice("missing", options.get("missing", "skip"), MISSING)
     if options.get("missing") == "wrong":
         check_cells(getattr(array, "shape", ()))
-        array = as_numbers(array, "Scores")
+        array = (as_written if "better" in options else as_numbers)(array, "Scores")
         absent, (worst, called) = (
             np.isnan(array),
             wrong_score(array, options.get("better"), options.get("tolerance")),

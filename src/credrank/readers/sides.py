@@ -23,6 +23,7 @@ from credrank.readers.merge import merge_rows
 from credrank.readers.rows import LABELS, METADATA, RESPONSES, Caution, Rows, number_sides
 from credrank.readers.source import parse, read_with
 from credrank.readers.tables.layouts import table_rows
+from credrank.readers.tensor import absent_trials
 
 ROLES = ("baseline", "candidate")
 
@@ -72,7 +73,11 @@ def _parsed(source: Any, options: Options) -> Rows | Data:
             {"missing", "better", "tolerance", *LABELS} if isinstance(source, Responses) else (),
             "data that is already built",
         )
-        return _as_rows(source) if isinstance(source, Responses) else source
+        if not isinstance(source, Responses):
+            return source
+        rows = _as_rows(source)
+        rows.notes += absent_trials(source) if options.get("missing") == "wrong" else []
+        return rows
     parsed = parse(source, options)
     return _as_rows(parsed) if isinstance(parsed, Responses) else parsed
 

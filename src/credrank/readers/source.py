@@ -34,7 +34,7 @@ from credrank.readers.harnesses import are_logs, log_rows
 from credrank.readers.lazy import lazy_frames, lazy_rows, refuse_row_labels
 from credrank.readers.merge import merge_rows
 from credrank.readers.naming import player_names
-from credrank.readers.options import LAYOUTS, with_read_options
+from credrank.readers.options import LAYOUTS, MISSING, with_read_options
 from credrank.readers.rows import LABELS, Rows
 from credrank.readers.side_tables import read_metadata
 from credrank.readers.tables.layouts import table_rows
@@ -147,8 +147,9 @@ def _is_input(source: object) -> bool:
 
 
 def _built(inputs: list[Any], options: Options) -> Data:
-    if len(inputs) == 1 and isinstance(inputs[0], Responses) and options == {"missing": "wrong"}:
-        return missing_as_wrong(inputs[0])
+    if len(inputs) == 1 and isinstance(inputs[0], Responses) and options.keys() == {"missing"}:
+        check_choice("missing", options["missing"], MISSING)
+        return missing_as_wrong(inputs[0]) if options["missing"] == "wrong" else inputs[0]
     refuse_others(options, (), "data that is already built")
     if len(inputs) > 1 and not all(isinstance(each, WinTable) for each in inputs):
         raise InputError(

@@ -84,8 +84,24 @@ def missing_as_wrong(data: Responses) -> Responses:
     trials, scores = data.trials.copy(), None if data.scores is None else data.scores.copy()
     sums = data.successes.copy()
     wrong = wrong_score(sums if scores is None else scores, data.better, data.tolerance)
-    notes = *data.notes, *_fill_unanswered(sums, trials, scores, *wrong)
-    return replace(data, successes=sums, trials=trials, scores=scores, notes=notes)
+    doubts = absent_trials(data)
+    notes = dict.fromkeys([*data.notes, *_fill_unanswered(sums, trials, scores, *wrong), *doubts])
+    said = {"notes": tuple(notes), "warnings": tuple(dict.fromkeys([*data.warnings, *doubts]))}
+    return replace(data, successes=sums, trials=trials, scores=scores, **said)
+
+
+def absent_trials(data: Responses) -> list[Caution]:
+    """Warn that built data cannot tell a trial that failed from one that was never run."""
+    short = (data.trials > 0) & (data.trials < data.trials.max())
+    if not short.any():
+        return []
+    return [
+        Caution(
+            f"In {counted(short.sum(), 'answered cell')}, absent trials were not counted as wrong: "
+            "data that is already built does not say whether they were run. To count empty scores "
+            f"too, give {flag('missing', 'wrong')} when reading the file or the array."
+        )
+    ]
 
 
 def wrong_score(

@@ -87,6 +87,11 @@ class Column:
         """Whether the cells are real numbers already."""
         return self.cells.dtype.kind in "biuf"
 
+    @property
+    def is_single(self) -> bool:
+        """Whether they are floats of 32 bits."""
+        return self.cells.dtype.kind == "f" and getattr(self.cells.dtype, "itemsize", 0) == 4
+
     def spread(self, per_text: Any, dtype: Any = None) -> NDArray[Any]:
         """Turn one value for each of `texts` into one for each row."""
         return np.asarray(per_text, dtype=dtype)[self.coded[0]]

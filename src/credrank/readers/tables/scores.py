@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._options import Options, flag
+from credrank.data.labels import as_written
 from credrank.errors import InputError, check_count, check_number
 from credrank.readers.formats.cells import NO_RESULT, TRUTH_WORDS, Column
 from credrank.readers.rows import Caution
@@ -93,7 +94,8 @@ def read_scores(
         if not column.is_numeric and any(marked := [each.endswith("%") for each in column.texts]):
             bare = ~column.spread(marked) & ~column.missing()
             column.refuse(bare, "among percentages. Write every score the same way.")
-        return column.numbers("a finite number", percent_of=1), None
+        scores = column.numbers("a finite number", percent_of=1)
+        return as_written(scores.astype(np.float32), "Scores") if column.is_single else scores, None
     worst, best = _scale(options)
     low, high = sorted((worst, best))
     words = {word: low + value * (high - low) for word, value in SCORE_WORDS.items()}

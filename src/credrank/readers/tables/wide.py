@@ -102,7 +102,8 @@ def wide_rows(table: Table, options: Options) -> Rows:
 
 def _scores(columns: list[Column], options: Options) -> tuple[NDArray[np.float64], Any]:
     """Read many short columns as one, which is faster, and one by one only to find a fault."""
-    if len(columns) > len(columns[0].cells):
+    typed = "better" in options and any(column.is_single for column in columns)
+    if len(columns) > len(columns[0].cells) and not typed:
         with suppress(InputError):
             cells = pd.Series(stack([column.cells.array for column in columns]))
             scores, out_of = read_scores(Column("", cells), options)
