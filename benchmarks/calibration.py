@@ -14,6 +14,7 @@ from benchmarks.vote_worlds import VOTES
 from benchmarks.worlds import RESAMPLED, SIMULATED
 from credrank.uncertainty.intervals import describe
 
+GROUPS = {"simulated": SIMULATED, "votes": VOTES, "resampled": RESAMPLED}
 PAIRS = 200  # drawn afresh for each repeat, where the field has more
 
 
@@ -98,9 +99,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=200)
     parser.add_argument("--only", default="", help="run the worlds whose name holds this text")
+    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=GROUPS)
     arguments = parser.parse_args()
     table, remarks, runs = [], [], []
-    for name, make in (SIMULATED | VOTES | RESAMPLED).items():
+    for name, make in (each for group in arguments.groups for each in GROUPS[group].items()):
         if arguments.only not in name:
             continue
         world = make()
