@@ -1,4 +1,4 @@
-"""SWE-bench Verified from tensor to 95% intervals: time beside coverage, for each method."""
+"""SWE-bench Verified from tensor to 95% intervals: each method's time, and its width."""
 
 import subprocess
 import sys
@@ -10,12 +10,10 @@ import numpy as np
 import pandas as pd
 
 import credrank as cr
-from benchmarks.calibration import percent
 from benchmarks.common import data_file, timed
 from benchmarks.worlds import bradley_terry
 
 REFITS = 1000
-COVERAGE_REFITS = 100  # fewer for the repeats, which costs a bootstrap a point or two of coverage
 
 
 def with_credrank(scores, refits):
@@ -61,7 +59,7 @@ def elsewhere(python, method, scores, refits):
             return float(result["seconds"]), result["estimates"]
 
 
-def table(arena_python, repeats):
+def table(arena_python):
     scores = cr.read(data_file("swebench-verified.jsonl")).mean_scores
     truth = bradley_terry(scores @ (1 - scores).T)
     methods = {
@@ -75,23 +73,20 @@ def table(arena_python, repeats):
     else:
         print("arena-rank and arenakit are left out: give --arena-python.", file=sys.stderr)
     with_credrank(scores[:5], 0)  # loads the libraries, as the peers' first refit does
-    resamples = np.random.default_rng(1).integers(500, size=(repeats, 500))
     rows, ours = [], None
     for name, method in methods.items():
-        took, (point, _, _) = method(scores, REFITS)
+        took, (point, low, high) = method(scores, REFITS)
         ours = ours or took
         # The prior draws the weakest agents in, so the median gap is the one to compare.
         gap = np.median(np.abs(point - truth))
         if gap > 0.05:
             raise SystemExit(f"{name} differs from maximum likelihood by {gap:.2f}.")
-        bounds = [method(scores[:, picked], COVERAGE_REFITS)[1][1:] for picked in resamples]
-        held = [np.mean((low <= truth) & (truth <= high)) for low, high in bounds]
         rows.append(
             {
                 "Method": name,
                 "Seconds": f"{took:.3g}",
                 "Ratio": f"{took / ours:.1f}",
-                "Coverage, %": percent(held),
+                "Median width": f"{np.median(high - low):.3f}",
                 "Median gap from maximum likelihood": f"{gap:.3f}",
             }
         )

@@ -145,7 +145,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=[*PARTS, "intervals"])
     parser.add_argument("--arena-python", help="a Python with arena-rank and arenakit installed")
-    parser.add_argument("--repeats", type=int, default=5, help="for the intervals' coverage")
     arguments = parser.parse_args()
     chosen = arguments.only or [*PARTS, "intervals"]
     if rows := [each for name in chosen if name in PARTS for each in PARTS[name]()]:
@@ -153,7 +152,7 @@ def main():
     if "intervals" in chosen:
         from benchmarks.intervals import table
 
-        print(markdown(table(arguments.arena_python, arguments.repeats)))
+        print(markdown(table(arguments.arena_python)))
 
 
 if __name__ == "__main__":
