@@ -19,6 +19,7 @@ def votes():
             "winner": rng.choice(["model_a", "model_b", "tie"], 300),
             "prompt": rng.integers(40, size=300),
             "length_difference": rng.normal(size=300),
+            "date": np.datetime64("2024-01-01") + np.arange(300) // 100,
         }
     )
 
@@ -29,6 +30,7 @@ EFFECTS = {
     "davidson": {"scale", "log_tie_odds"},
     "default": {"scale", "log_tie_odds"},
     "drop-ties": {"scale"},
+    "dynamic": {"scale", "log_tie_odds", "order_effect", "form_spread", "form_memory"},
     "fixed-prior": {"log_tie_odds"},
     "half-ties": {"scale"},
     "independent": {"scale", "log_tie_odds"},
