@@ -8,7 +8,9 @@ from scipy.special import expit, logit
 
 import credrank as cr
 from benchmarks import vote_worlds as worlds
+from credrank.inference.run import resolved_design
 from credrank.model.families.ordinal import Ordinal
+from credrank.model.spec import make_spec
 
 # Of a standard deviation from at least 2,000 effective draws, three times over.
 SD_ERROR = 3 / np.sqrt(2 * 2000)
@@ -192,3 +194,16 @@ def test_settings_that_would_mislead_are_refused():
         cr.fit(replace(log, shares=[0.9, 0.2, 0.6]), ties="davidson")
     with pytest.raises(cr.InputError, match="counts every question alike"):
         cr.plan(cr.Responses.from_array(np.eye(9), weight=range(9)), budget=4)
+
+
+def test_the_information_is_the_expected_square_of_the_score():
+    rng = np.random.default_rng(0)
+    grades, length = rng.integers(-2, 3, 30), rng.normal(size=30)
+    log = duel(np.sign(grades), grades=grades, covariates={"length": length})
+    rows = resolved_design(log, make_spec(None, covariates=["length"])).likelihood
+    point = rng.normal(size=rows.layout.size)
+    expected = np.zeros((len(point), len(point)))
+    for cell in np.eye(rows.counts.size):
+        one = replace(rows, counts=cell.reshape(rows.counts.shape))
+        expected += np.exp(one.value(point)) * np.outer(*[one.gradient(point)] * 2)
+    assert np.allclose(rows.information(point).toarray(), expected)

@@ -92,12 +92,16 @@ class Likelihood:
             chances * (self.games if games is None else games),
             self.slopes(parameters),
         )
-        parts = [
-            left.T @ (sparse.diags_array((expected * own * other).sum(axis=0)) @ right)
-            for own, left in zip(slopes, self.maps, strict=True)
-            for other, right in zip(slopes, self.maps, strict=True)
-        ]
-        return sparse.csr_array(sum(parts[1:], parts[0]))
+        leads = self.contrasts
+        total = leads.T @ (sparse.diags_array((expected * slopes[0] * slopes[0]).sum(0)) @ leads)
+        if len(slopes) > 1:
+            # The family's own parameters enter every row alike, and so need no sparse products.
+            own = sparse.eye_array(self.layout.size, format="csr")[self.layout.family_places]
+            weighted = expected * slopes[1:]
+            edge = own.T @ sparse.csr_array(np.einsum("kor,or->kr", weighted, slopes[0]) @ leads)
+            corner = sparse.csr_array(np.einsum("kor,lor->kl", weighted, slopes[1:]))
+            total = total + edge + edge.T + own.T @ corner @ own
+        return sparse.csr_array(total)
 
     def decisive_chances(self, parameters: Floats) -> Floats:
         """Return each row's chance that a wins, given that one side does."""
