@@ -42,7 +42,10 @@ TIMES = cr.Responses.from_array(
 )
 GRADED = replace(LOG, grades=LOG.outcome * (1 + np.arange(400) % 3 // 2))
 SOFT = replace(LOG, shares=0.5 + LOG.outcome * np.linspace(0.1, 0.5, 400))
+DAYS = np.datetime64("2020-01-01") + 3 * np.arange(400)
+DYNAMIC = {"dynamic": True, "period": "6M"}
 FITS = {
+    "dynamic, every effect": (replace(LOG, dates=DAYS), EFFECTS | DYNAMIC),
     "grades, style": (replace(GRADED, style=("rest",)), {"order_effect": True}),
     "soft votes, weights": (replace(SOFT, weights=1 + np.arange(400) % 4), {}),
     "weighted responses": (replace(RESPONSES, weights=1 + np.arange(60) % 4), {}),
@@ -66,6 +69,7 @@ FITS = {
 }
 OWN = {"own model": RESPONSES, "own model, no data": None}
 VIEWS = {
+    "at a date": lambda: result("dynamic, every effect").at(date="2021"),
     "one category": lambda: result("categories").at(category="law"),
     "weights": lambda: result("categories, clusters, every effect").at(
         weights={"law": 2, "art": 1}
@@ -88,6 +92,15 @@ REFUSED = {
         (kind, "category_plots"): "no categories"
         for kind in [*FITS, *OWN, *VIEWS]
         if "categories" not in kind
+    },
+    **{
+        ("at a date", output): "as of the last date"
+        for output in ("comparison", "comparison_plots", "holdout")
+    },
+    **{
+        (kind, "history"): "dynamic=True"
+        for kind in [*FITS, *OWN, *VIEWS]
+        if "dynamic" not in kind and kind != "at a date"
     },
     ("crossed clusters", "diff"): "one clustering",
     ("teams, clusters", "diff"): "also their partners'",
@@ -126,8 +139,10 @@ def comparison(ranking, folder):
 
 
 def holdout(ranking, folder):
-    scores = cr.compare(ranking).holdout(folds=2)
-    assert scores.loc["posterior", "log_loss"] < np.log(2)
+    compared = cr.compare(ranking)
+    scores = compared.holdout(folds=2)["log_loss"]
+    assert (scores[["posterior", "glicko_tuned"]] < np.log(2)).all()
+    assert (compared.calibration(folds=2, bins=1)["observed"] > 0.5).all()
 
 
 def drawn(names, ranking):
@@ -143,6 +158,10 @@ def plots(ranking, folder):
 
 def comparison_plots(ranking, folder):
     drawn(["comparison", "order_sensitivity", "trajectory"], ranking)
+
+
+def history(ranking, folder):
+    drawn(["history"], ranking)
 
 
 def category_plots(ranking, folder):
@@ -194,6 +213,7 @@ OUTPUTS = [
     holdout,
     plots,
     comparison_plots,
+    history,
     category_plots,
     critical_difference,
     report,

@@ -18,7 +18,7 @@ from tests.plots import support
 # Those that draw any fit.
 PLOTS = sorted(
     {*cr.plots.__all__}
-    - {"calibration", "categories", "category_forest", "critical_difference", "diff"}
+    - {"calibration", "categories", "category_forest", "critical_difference", "diff", "history"}
 )
 ROW_PLOTS = [name for name in PLOTS if name != "trajectory"]
 

@@ -15,6 +15,7 @@ from credrank.data import Data, Matches, Responses, count_ties
 from credrank.inference.run import Run, run
 from credrank.model.design import Design
 from credrank.model.forecast import decisive_chances, outcome_chances
+from credrank.model.periods import settled_period
 from credrank.model.spec import Spec
 from credrank.sequential.runner import Entry, play, progress_bar, start
 from credrank.sequential.updater import Updater
@@ -54,7 +55,7 @@ def forecast_folds(
             # From here on, only the design of the training part is read.
             own = refit.design
             rows, rate = Outcomes(data, own, test), tie_rate(part) if scores_ties(data) else 0.0
-            forecasts = {"posterior": _posterior(refit, rows, rate)}
+            forecasts = {"posterior": posterior_forecast(refit, rows, rate)}
             plain = train(part, [(n, completed(n, asked[n], part, own.family)) for n in asked])
             tuned = tune(part, asked, own, train, by=by, folds=folds, seed=seed)
             for name, updater in zip(asked, plain, strict=True):
@@ -80,10 +81,12 @@ def spec_for_part(design: Design, part: Data) -> Spec:
         spec.ties == "ordinal" and graded_later
     ):
         spec = replace(spec, ties="auto")
+    if spec.dynamic and isinstance(whole, Matches) and spec.period == settled_period(whole, None):
+        spec = replace(spec, period=None)
     return spec
 
 
-def _posterior(refit: Run, rows: Outcomes, tie_rate: float) -> Forecast:
+def posterior_forecast(refit: Run, rows: Outcomes, tie_rate: float) -> Forecast:
     """Forecast the decisive games and, given a rate of ties, all three outcomes."""
     model = refit.design, refit.posterior, rows.games
     lead = logit(np.clip(decisive_chances(*model), SUREST, 1 - SUREST))

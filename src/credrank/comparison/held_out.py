@@ -90,6 +90,11 @@ class HeldOut:
             notes.append(
                 f"The posterior and the tuned updaters allow for {terms}; the others do not."
             )
+        if design.spec.dynamic:
+            notes.append(
+                "The posterior learns how form changes from each training part, and carries it to "
+                "each game's date; the updaters keep their last ratings."
+            )
         if design.parts:
             notes.append("The posterior knows each game's category; the updaters do not.")
         if design.data.weights is not None:

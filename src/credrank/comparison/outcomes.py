@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from credrank.comparison.splits import Items
 from credrank.data import Data, Matches, Responses
@@ -25,15 +26,20 @@ class Forecast(NamedTuple):
     @classmethod
     def of(cls, lead: Floats, tie: Floats | float) -> "Forecast":
         """Share out what the chance of a tie leaves."""
-        won, lost = (1 - tie) * np.exp(-np.logaddexp(0, [-lead, lead]))
+        won, lost = (1 - tie) * expit([lead, -lead])
         return cls(lead, np.array([won, tie + 0 * lead, lost]))
+
+    @classmethod
+    def davidson(cls, lead: Floats, log_tie_odds: float) -> "Forecast":
+        """Make ties likelier between close sides."""
+        return cls.of(lead, expit(log_tie_odds - np.logaddexp(lead / 2, -lead / 2)))
 
 
 class Outcomes:
     """Rows of `a` against `b`, with the weighted `wins`, `ties` and `losses` of `a`.
 
-    Games that every method must predict alike share a row. The sides are players or line-ups,
-    and the ties of responses are never scored.
+    Games that every method must predict alike share a row, which `places` gives for each.
+    The sides are players or line-ups, and the ties of responses are never scored.
     """
 
     def __init__(self, data: Data, design: Design, items: Items | None = None) -> None:
@@ -46,9 +52,9 @@ class Outcomes:
         if isinstance(part, Responses):
             self._count_pairs(part)
         else:
-            self.games, self._rows = Games.of(part, design.columns).distinct()
+            self.games, self.places = Games.of(part, design.columns, design.spec.dynamic).distinct()
             results = np.array(results_of(part)) * (1 if self._weights is None else self._weights)
-            self.wins, self.ties, self.losses = add_up(results, self._rows, len(self.games))
+            self.wins, self.ties, self.losses = add_up(results, self.places, len(self.games))
         self.a, self.b, layout = self.games.a, self.games.b, design.layout
         if isinstance(part, Matches) and part.teams is not None:
             self.a, self.b = part.teams[self.a], part.teams[self.b]
@@ -68,9 +74,9 @@ class Outcomes:
                 sums[inside] += repeats * layer.records(values)[0].sum(axis=0)
         else:
             won, tied, lost = results_of(part)
-            sums = won * if_won[self._rows] + lost * if_lost[self._rows]
+            sums = won * if_won[self.places] + lost * if_lost[self.places]
             if if_tied is not None:
-                sums += tied * if_tied[self._rows]
+                sums += tied * if_tied[self.places]
         return sums * self._weights if weigh and self._weights is not None else sums
 
     def _count_pairs(self, part: Responses) -> None:

@@ -1,6 +1,6 @@
 """The posterior and the sequential updaters, side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from credrank._display import Card
 from credrank._scale import Scale
 from credrank.comparison.agreement import measures, misplaced, outliers
 from credrank.comparison.held_out import HeldOut
+from credrank.comparison.history import rating_history
 from credrank.comparison.order import method_spread, player_spread, rank_bounds, shuffled_ratings
 from credrank.comparison.reliability import OUTCOMES, reliability
 from credrank.comparison.settings import (
@@ -23,7 +24,7 @@ from credrank.comparison.settings import (
 from credrank.comparison.splits import choose_unit
 from credrank.comparison.stretch import stretches
 from credrank.comparison.workload import check_workload
-from credrank.data.labels import ReadOnly, find_player
+from credrank.data.labels import ReadOnly, find_player, find_players
 from credrank.data.limits import MAX_COMPARED_GAMES
 from credrank.errors import InputError, check_choice, check_count, check_probability
 from credrank.model.design import Design
@@ -119,10 +120,7 @@ class Comparison(Card):
             `rank`; then `elo`, `elo_rank`, `trueskill`, `trueskill_sd`, `trueskill_rank`,
             `glicko`, `glicko_sd` and `glicko_rank`.
         """
-        if reference is None:
-            raise InputError("The updaters have no prior's mean: measure from 'mean' or a player.")
-        units = Scale(scale, reference, origin)
-        anchor = None if reference == "mean" else find_player(self.fit.players, reference)
+        units, anchor = Scale(scale, reference, origin), self._anchor(reference)
         posterior = self.fit.summary(prob, **units.keywords)
         table = posterior[["mean", "hdi_low", "hdi_high", "rank"]].copy()
         for name, result in self.ratings.items():
@@ -132,6 +130,39 @@ class Comparison(Card):
             if own["sd"].notna().any():
                 table[f"{name}_sd"] = units.gap(own["sd"])
             table[f"{name}_rank"] = own["rank"]
+        return table
+
+    def history(
+        self,
+        players: Iterable[object] | None = None,
+        *,
+        reference: object = "mean",
+        scale: str = "log-odds",
+        origin: float | None = None,
+    ) -> pd.DataFrame:
+        """Return each updater's ratings on up to 200 dates of a log, on the posterior's scale.
+
+        Each rating draws on earlier matches alone. An updater knows only the differences among
+        those who have played by a date, so their mean is put where the posterior has it.
+
+        Parameters
+        ----------
+        players : iterable of str, optional
+            By default, everyone.
+        reference, scale, origin
+            As in `summary`, on each date.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `method`, `player` and `date` from its first match on, with the `rating`.
+        """
+        units, names = Scale(scale, reference, origin), self.fit.players
+        chosen = range(len(names)) if players is None else find_players(names, players)
+        anchor = self._anchor(reference)
+        table = rating_history(self.fit, self._design, self.ratings, chosen, anchor)
+        table["rating"] = units(table["rating"])
+        table.attrs = units.attrs("the field's mean" if anchor is None else repr(names[anchor]))
         return table
 
     def agreement(self, prob: float = 0.95) -> pd.DataFrame:
@@ -194,8 +225,8 @@ class Comparison(Card):
     ) -> pd.DataFrame:
         """Run the updaters again with the events and the players in random orders.
 
-        The posterior does not depend on the order. Its rows give its spread over draws, the real
-        uncertainty, as a yardstick for what order alone does to an updater.
+        The posterior's rows give its spread over draws, the real uncertainty, as a yardstick for
+        what order alone does to an updater. A shuffle also undoes any real change over time.
 
         Parameters
         ----------
@@ -254,6 +285,7 @@ class Comparison(Card):
         by : {"question", "cluster", "date", "match"}, optional
             What to split by. The default is the cluster if the data has any, else the question,
             the date or the match. By date, the latest fifth is predicted from earlier matches.
+            A dynamic fit is always split by date.
         folds : int
             The number of test parts.
 
@@ -317,12 +349,24 @@ class Comparison(Card):
                 "cannot score one category or other weights. Call it on compare(fit), or fit "
                 "data.select(categories=...)."
             )
+        if self._design.spec.dynamic:
+            if by not in (None, "date"):
+                raise InputError(
+                    f"A dynamic fit is held out by date. With by={by!r} it would learn each game's "
+                    "form from the games after it, which no updater can."
+                )
+            by = "date"
         split = choose_unit(self._design.data, by, folds), folds
         if split not in self._held:
             self._held[split] = HeldOut(
                 self._design, self.fit.seed, self._asked, *split, self._progress
             )
         return self._held[split]
+
+    def _anchor(self, reference: object) -> int | None:
+        if reference is None:
+            raise InputError("The updaters have no prior's mean: measure from 'mean' or a player.")
+        return None if reference == "mean" else find_player(self.fit.players, reference)
 
     def _aligned(self, prob: float) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
         """Pair the posterior's summary with each updater's, on the players that have games."""
@@ -358,6 +402,12 @@ def why_no_games(ranking: Ranking) -> str:
         return "The updaters need the games: pass data= to Ranking.from_idata."
     if ranking.data is None:
         return "The updaters need games, and this category has none. Compare the whole fit."
+    if (whole := design_of(root_of(ranking))) and whole.spec.dynamic:
+        return (
+            "The updaters rate the whole field as of the last date, and at and among keep only "
+            "another date or some players. Compare the fit itself, whose history() has their "
+            "earlier ratings, or fit data.select(until=..., players=...)."
+        )
     return (
         "The updaters rate a whole field from its games, and among keeps only some players' ranks. "
         "Compare the ranking that among was called on, or fit data.select(players=...)."

@@ -83,6 +83,14 @@ def stretch_note(stretch: Mapping[str, float], design: Design) -> list[str]:
     ]
 
 
+def dynamic_note(design: Design) -> list[str]:
+    """Say what moment a dynamic fit is compared at."""
+    return [
+        "All methods are as of the last date. By then the form of a player who has been away has "
+        "faded in the posterior, while an updater keeps its last rating."
+    ] * design.spec.dynamic
+
+
 def like_for_like_notes(
     settings: Settings, stretch: Mapping[str, float], design: Design
 ) -> list[str]:
@@ -100,6 +108,7 @@ def like_for_like_notes(
             "expected score, while the posterior models ties apart. The factor follows from that "
             "model, and is not fitted to the ratings.",
         ]
+    notes += dynamic_note(design)
     if data.clusters is not None and design.corrected:
         notes.append("The posterior allows for the clusters; the updaters know nothing of them.")
     if isinstance(data, Responses) and data.trials.max() > 1 and design.corrected:

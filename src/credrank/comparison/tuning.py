@@ -37,7 +37,7 @@ class Tuned:
         """Forecast each row."""
         own = self.updater.lead(outcomes.a, outcomes.b)
         lead = np.column_stack([own, outcomes.terms]) @ self.coefficients
-        return Forecast.of(lead, expit(self.log_tie_odds - np.logaddexp(lead / 2, -lead / 2)))
+        return Forecast.davidson(lead, self.log_tie_odds)
 
 
 def tune(

@@ -7,6 +7,8 @@ from matplotlib.axes import Axes
 from credrank._display import level
 from credrank._keywords import check_keywords
 from credrank._scale import Scale
+from credrank.comparison.result import compared_design
+from credrank.comparison.settings import dynamic_note
 from credrank.plots.forest_plot import inner_mass
 from credrank.plots.rows import Rows
 from credrank.plots.scales import axis_label
@@ -63,5 +65,5 @@ def comparison(
     rows.grid()
     rows.ax.xaxis.label.set(**rows.lettering)  # it may name the reference
     title = f"The posterior and the updaters: {extent(fit, table)}"
-    notes = like_for_like(compared) + scope(table)
+    notes = like_for_like(compared) + dynamic_note(compared_design(fit)) + scope(table)
     return rows.finish(axis_label(units), keys, title, notes, caption)

@@ -1,19 +1,20 @@
 """Strengths over time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.lines import Line2D
 
 from credrank._display import level
 from credrank._keywords import check_keywords
 from credrank._scale import Scale
+from credrank.comparison.result import Comparison
 from credrank.errors import InputError
 from credrank.plots.lettering import as_typed, label
 from credrank.plots.panel import Panel
-from credrank.plots.scales import anchor
-from credrank.plots.sources import Source, as_ranking, chosen
-from credrank.plots.style import BLUE, MUTED
+from credrank.plots.scales import anchor, date_axis
+from credrank.plots.sources import Source, as_ranking, chosen, like_for_like
+from credrank.plots.style import BLUE, MUTED, updater_style
 from credrank.results.access import root_of
 from credrank.results.fit import Fit
 
@@ -41,11 +42,12 @@ def history(
     Parameters
     ----------
     source : Fit, Ranking or Comparison
-        A dynamic fit, or what `at`, `among` or `credrank.compare` made of one.
+        A dynamic fit, or what `at`, `among` or `credrank.compare` made of one. A Comparison adds
+        the updaters' ratings.
     players : str or iterable of str, optional
         Up to six players.
     top : int, optional
-        Or else so many of the best; by default, three.
+        Or else so many of the best; by default three or, with the updaters, one.
     prob, reference, scale, origin, caption, ax
         As in `forest`.
 
@@ -56,7 +58,8 @@ def history(
     ranking, units = as_ranking(source), Scale(scale, reference, origin)
     if not isinstance(fit := root_of(ranking), Fit):
         raise InputError("A history needs a fit by credrank.fit with dynamic=True.")
-    usual = _USUAL_PLAYERS if top is None and players is None else top
+    few = 1 if isinstance(source, Comparison) else _USUAL_PLAYERS
+    usual = few if top is None and players is None else top
     names = chosen(ranking.summary(prob), usual, players).index
     if len(names) > len(_COLOURS):
         raise InputError(f"A history shows up to {len(_COLOURS)} players, not {len(names):,}.")
@@ -81,11 +84,34 @@ def history(
             label=label(str(name)),
         )
     ax.margins(x=0.015)
-    ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=4, maxticks=9))
-    ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, usetex=False))
+    date_axis(ax)
     unit = f"Strength in {units.unit}", f"({anchor(units)})"
     ax.set_ylabel("\n".join(unit), color=MUTED, fontsize=8, **as_typed(unit))
     panel.grid("y")
     panel.left = 40
     notes = [f"Lines are posterior means, and bands {level(prob)} HDIs.", table.attrs["scope"]]
+    if isinstance(source, Comparison):
+        colours = dict(zip(table["player"].unique(), _COLOURS, strict=False))
+        keys += _draw_updaters(ax, source, colours, units)
+        notes[0] = f"Thick lines are posterior means, and bands {level(prob)} HDIs."
+        notes += ["An updater's thin line draws on earlier ones alone.", *like_for_like(source)]
     return panel.finish("Date", keys, "Strength over time", notes, caption)
+
+
+def _draw_updaters(
+    ax: Axes, compared: Comparison, colours: Mapping[str, str], units: Scale
+) -> list[Line2D]:
+    """Draw each updater's lines with its own mark and, among several players, in their colours."""
+    table, keys = compared.history(list(colours), **units.keywords), []
+    for place, (method, ratings) in enumerate(compared.ratings.items()):
+        style = updater_style(place)
+        style.update(linewidth=0.6, linestyle="-", markersize=3.6, markevery=(0.04 * place, 0.16))
+        for name, rows in table[table["method"] == method].groupby("player", sort=False):
+            if len(colours) > 1:
+                style["color"] = colours[name]
+            style["label"] = f"{ratings.label}: {name}"
+            ax.plot(rows["date"], rows["rating"], alpha=0.75, zorder=1.5, **style)
+        style.update(label=ratings.label, markersize=4.5, markevery=None)
+        style["color"] = MUTED if len(colours) > 1 else style["color"]
+        keys.append(Line2D([], [], **style))
+    return keys

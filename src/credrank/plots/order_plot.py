@@ -84,5 +84,5 @@ def how_to_read(shuffles: int, prob: float) -> str:
     part = "all" if shuffles * (1 - prob) < 2 else f"the central {level(prob)} of"
     return (
         f"A line spans {part} {shuffles} shuffles of the same games, and its mark is the result "
-        "in the given order. The posterior is the same in every order."
+        "in the given order. A shuffle also undoes any real change over time."
     )

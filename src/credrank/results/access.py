@@ -24,9 +24,9 @@ def design_of(ranking: Ranking) -> Design | None:
     return ranking._origin.design
 
 
-def posterior_of(fit: Fit) -> xr.Dataset:
+def posterior_of(ranking: Ranking) -> xr.Dataset:
     """Return the draws of every parameter, to read and never to change."""
-    return fit._posterior
+    return ranking._posterior
 
 
 def root_of(ranking: Ranking) -> Ranking:

@@ -165,7 +165,7 @@ def _play(
                 size += 1
         precision = 1 / (size * noise + unsure)
         scale, sign = math.sqrt(precision), outcome[game]
-        lead, edge = gap * scale, margin * math.sqrt(size) * scale
+        lead, edge = gap * scale, margin * (math.sqrt(size) if len(a) > 1 else 1.0) * scale
         if share is not None and soft:
             (up, won), (down, lost) = win_moments(lead - edge), win_moments(-lead - edge)
             v = share[game] * up - (1 - share[game]) * down
@@ -179,12 +179,14 @@ def _play(
             v, w = weight[game] * v, weight[game] * w
         for place in range(len(a)):
             if place == 0 or a[place][game] >= 0:
-                for player, pull in ((a[place][game], v), (b[place][game], -v)):
-                    own = variance[np.uint32(player)] + game_drift
-                    mu[np.uint32(player)] += own * scale * pull
-                    # 1 - w own / c^2, as a sum that rounding cannot take to zero.
-                    rest = size * noise + (unsure - own) + own * (1 - w)
-                    variance[np.uint32(player)] = own * precision * rest
+                i, j = np.uint32(a[place][game]), np.uint32(b[place][game])
+                first, second = variance[i] + game_drift, variance[j] + game_drift
+                rest = size * noise + (unsure - (first + second))
+                mu[i] += first * scale * v
+                mu[j] -= second * scale * v
+                # 1 - w first / c^2, as a sum that rounding cannot take to zero.
+                variance[i] = first * precision * (rest + second + first * (1 - w))
+                variance[j] = second * precision * (rest + first + second * (1 - w))
     return trials_drifted
 
 
