@@ -31,6 +31,7 @@ def report(
     reference: object = "mean",
     origin: float | None = None,
     updaters: bool = True,
+    holdout: bool = False,
     progress: bool | None = None,
     **fit_keywords: Any,
 ) -> Path:
@@ -53,6 +54,9 @@ def report(
         Include the comparison with Elo, TrueSkill and Glicko, if the data is known. Past a
         billion games it is included only if `source` is a Comparison. It is left out for what
         `among` returns.
+    holdout : bool
+        Add which method best predicts games that it has not seen, as `Comparison.holdout` finds.
+        That fits the model five more times.
     progress : bool, optional
         As in `credrank.fit`.
     **fit_keywords
@@ -73,18 +77,22 @@ def report(
     prob, units = check_probability("prob", prob), Scale(scale, reference, origin)
     target = check_destination(path, REPORT)  # before any wait
     if isinstance(source, Diff):
-        if fit_keywords or units != Scale() or prob not in (0.95, source.prob):
+        if fit_keywords or holdout or units != Scale() or prob not in (0.95, source.prob):
             raise InputError(
                 "The page of a diff takes only title=. Give prob= and the options for reading to "
                 "credrank.diff; its figures are in points of score, on no other scale."
             )
         write_whole(path, diff_page.render(source, title).encode(), REPORT)
         return target
+    if holdout and not updaters:
+        raise InputError("holdout scores the updaters too, so it cannot go with updaters=False.")
     given = source if isinstance(source, Comparison) else None
     fitted = as_ranking(given.fit if given else source, progress, fit_keywords)
     compared, unplayed = given if updaters else None, 0
     left_out = ""
-    if updaters and given is None and root_of(fitted).data is not None:
+    if holdout:  # which was asked for, and so is refused aloud
+        compared = given or Comparison(fitted, progress=progress)
+    elif updaters and given is None and root_of(fitted).data is not None:
         if (design := design_of(fitted)) is None:
             left_out = why_no_games(fitted)
         elif (games := games_to_play(design.data)) > MAX_COMPARED_GAMES:
@@ -98,6 +106,7 @@ def report(
         prob=prob,
         units=units,
         progress=progress,
+        holdout=holdout,
         unplayed=unplayed,
         left_out=left_out,
     )

@@ -104,6 +104,7 @@ def _add_output(command: argparse.ArgumentParser, name: str) -> None:
     if name == "report":
         add("-o", "--output", required=True, metavar="FILE", help="the HTML file to write")
         add("--title", help="the report's heading")
+        add("--holdout", action="store_true", help="add which method predicts unseen games best")
     else:
         add("--format", choices=FORMATS, default="table", help="default: table")
         add("--plot", metavar="FILE", help="write a forest plot: .png, .svg or .pdf")

@@ -87,7 +87,7 @@ def report(options: Namespace) -> None:
     """Write the HTML report."""
     keywords = {"title": options.title, "prob": options.prob, "progress": _bars(options)}
     with _fitted(options) as fit:
-        api.report(fit, options.output, **keywords, **_scale(options))
+        api.report(fit, options.output, holdout=options.holdout, **keywords, **_scale(options))
         if not options.quiet:
             tell("note", [f"Wrote {options.output}."])
 

@@ -82,8 +82,8 @@ def _averaged(
     strengths = posterior["strength"].values.reshape(-1, known).T
     if new := sides.shape[1] - known:
         strengths = np.vstack([strengths, _newcomers(design, posterior, new)])
-    coefficients = _parameters(layout.game_terms, posterior)
-    own = _parameters(layout.family_terms, posterior)
+    coefficients = parameter_draws(layout.game_terms, posterior)
+    own = parameter_draws(layout.family_terms, posterior)
     effects = layout.effect_map(distinct)[:, layout.game_places]
     change, where = _departures(design, posterior, distinct)
     means = []
@@ -132,11 +132,11 @@ def _noise(stream: int, rows: int, draws: int) -> Floats:
 
 def expected_points(design: Design, posterior: xr.Dataset, lead: Floats) -> Floats:
     """Return side a's expected share of the win in each draw; leads are (games, draws)."""
-    family, own = design.family, _parameters(design.layout.family_terms, posterior)
+    family, own = design.family, parameter_draws(design.layout.family_terms, posterior)
     return np.tensordot(family.points, np.exp(family.log_chances(lead, own, np)), 1)
 
 
-def _parameters(terms: Sequence[Term], posterior: xr.Dataset) -> Floats:
+def parameter_draws(terms: Sequence[Term], posterior: xr.Dataset) -> Floats:
     """Return some terms' part of the vector, as (parameter, draw)."""
     draws = posterior.sizes["chain"] * posterior.sizes["draw"]
     parts = [posterior[term.name].values.reshape(draws, term.size) * term.units for term in terms]

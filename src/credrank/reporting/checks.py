@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from credrank.inference.diagnostics import MAX_R_HAT, MIN_ESS
+from credrank.inference.diagnostics import MAX_R_HAT, MAX_SKEW, MIN_ESS
 from credrank.inference.predictive import FLAG_BELOW
 from credrank.reporting.effects import is_category_scale
 from credrank.results.access import convergence_failures, design_of
@@ -20,6 +20,7 @@ def checks(ranking: Ranking, prob: float) -> dict[str, Any]:
     return ranking.diagnostics().to_dict() | {
         "failures": convergence_failures(ranking),
         "max_r_hat": MAX_R_HAT,
+        "max_skew": MAX_SKEW,
         "min_ess": MIN_ESS,
         "model": _model_checks(ranking, prob) if isinstance(ranking, Fit) else None,
     }
@@ -29,7 +30,8 @@ def _model_checks(fit: Fit, prob: float) -> dict[str, Any]:
     design = design_of(fit)
     field = len(fit.players)
     small = field <= _MOST_PLAYERS_TO_CHECK and field**2 * len(design.parts) <= _MOST_PAIRS_TO_CHECK
-    check = fit.predictive_check(replicates=_REPLICATES) if small else None
+    checkable = small and not fit.spec.dynamic
+    check = fit.predictive_check(replicates=_REPLICATES) if checkable else None
     flagged = check.pairs[check.pairs["p_value"] < FLAG_BELOW] if check else None
     effects = fit.effects(prob=prob)
     scales = is_category_scale(fit, effects.index)

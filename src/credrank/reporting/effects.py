@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank.data import Matches, from_responses
-from credrank.model.forecast import _parameters, expected_points, outcome_chances
+from credrank.model.forecast import expected_points, outcome_chances, parameter_draws
 from credrank.model.games import Floats, Games
 from credrank.model.terms.features import Features
 from credrank.reporting.shares import percentages
@@ -58,7 +58,7 @@ def _game(
         "tie": chances[1] > 0,
         "shares": chances,
         "chances": percentages(chances),
-        **_score(fit, inputs @ _parameters(layout.game_terms, posterior), prob),
+        **_score(fit, inputs @ parameter_draws(layout.game_terms, posterior), prob),
     }
 
 
@@ -81,7 +81,10 @@ def _features(fit: Fit, prob: float) -> list[dict[str, Any]]:
         {"name": name, "value": value, **_score(fit, lead, prob)}
         for term in terms
         for name, value, lead in zip(
-            term.labels, np.ravel(term.units), _parameters([term], posterior_of(fit)), strict=True
+            term.labels,
+            np.ravel(term.units),
+            parameter_draws([term], posterior_of(fit)),
+            strict=True,
         )
     ]
 
@@ -96,7 +99,7 @@ def _grades(fit: Fit) -> list[dict[str, Any]]:
     design, data = design_of(fit), fit.data
     if not isinstance(data, Matches) or data.grades is None or len(design.family.outcomes) <= 3:
         return []
-    own = _parameters(design.layout.family_terms, posterior_of(fit))
+    own = parameter_draws(design.layout.family_terms, posterior_of(fit))
     chances = np.exp(design.family.log_chances(np.zeros(own.shape[1]), own, np)).mean(axis=1)
     sizes = np.union1d(0, np.abs(data.grades))
     either_side = chances[len(sizes) - 1 :] * np.where(sizes, 2, 1)

@@ -65,26 +65,21 @@ def figures(
         for name, player in zip(("leader", "runner_up"), fit.prob_top().index, strict=False):
             draws[name] = partial(plots.trajectory, compared, player=player, **shown)
     drawn = {}
-    with page_style(), progress_bar("Drawing", len(draws), progress) as bar:
+    with progress_bar("Drawing", len(draws), progress) as bar:
         for name, draw in draws.items():
             rows = draw.keywords.get("top", 0)
             fewer = {"top": _PHONE_ROWS} if rows and field > _WHOLE_FIELD else {}
-            drawn[name] = {
-                "narrow": svg(partial(draw, **fewer), NARROW),
-                "wide": svg(draw, WIDE) if rows > _FEW_PLAYERS or name == "forest" else None,
-                "rows": rows,
-                "phone_rows": fewer.get("top", rows),
-                "player": draw.keywords.get("player"),
-            }
+            drawn[name] = figure(draw, rows, wide=rows > _FEW_PLAYERS or name == "forest", **fewer)
+            drawn[name]["player"] = draw.keywords.get("player")
             bar.update()
     return drawn
 
 
-def figure(draw: Draw, rows: int = 0, **on_a_phone: Any) -> dict[str, Any]:
+def figure(draw: Draw, rows: int = 0, *, wide: bool = True, **on_a_phone: Any) -> dict[str, Any]:
     """Draw one figure at both widths. `on_a_phone` changes the keywords of the narrow one."""
     with page_style():
         return {
-            "wide": svg(draw, WIDE),
+            "wide": svg(draw, WIDE) if wide else None,
             "narrow": svg(partial(draw, **on_a_phone), NARROW),
             "rows": rows,
             "phone_rows": on_a_phone.get("top", rows),

@@ -6,7 +6,7 @@ from credrank._display import counted, joined, level
 from credrank._scale import Scale, measure
 from credrank.comparison.result import Comparison, category_notes
 from credrank.comparison.settings import has_ties
-from credrank.data import Responses, from_responses, has_partial_credit
+from credrank.data import Matches, Responses, from_responses, has_partial_credit, has_teams
 from credrank.inference.diagnostics import scope
 from credrank.model.design import Design
 from credrank.results.access import design_of, root_of, selection_of
@@ -55,6 +55,13 @@ def _fit(fit: Fit) -> Iterator[str]:
     yield from _games(design)
     yield from (term.describe() for term in design.layout.terms)
     yield from _dependence(fit, design)
+    if "skew" in (figures := fit.diagnostics()):
+        yield (
+            f"We took {counted(figures['ess_bulk'], 'independent draw')} (seed {fit.seed}) from "
+            f"Laplace's approximation to the posterior, whose means lay {figures['skew']:.2f} "
+            "standard deviations from its mode."
+        )
+        return
     yield (
         f"We ran {counted(spec.chains, 'chain')} of the No-U-Turn sampler (nutpie "
         f"{versions['nutpie']}, seed {fit.seed}), keeping {counted(spec.draws or 0, 'draw')} "
@@ -94,6 +101,12 @@ def _games(design: Design) -> Iterator[str]:
             yield "Partial credit counted as shares of a win."
     elif has_ties(design.data) or design.family.terms:
         yield design.family.description
+    if has_teams(data):
+        yield "A team's strength was the sum of its players'."
+    if isinstance(data, Matches) and data.shares is not None:
+        yield "A soft vote counted as its shares of a win and of a loss."
+    if data.weights is not None:
+        yield "Results counted in proportion to their weights."
 
 
 def _dependence(ranking: Ranking, design: Design) -> Iterator[str]:

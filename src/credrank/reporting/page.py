@@ -10,13 +10,14 @@ from credrank.reporting.checks import checks
 from credrank.reporting.downloads import leaderboard_files
 from credrank.reporting.effects import effects
 from credrank.reporting.figures import figures
+from credrank.reporting.history import history
 from credrank.reporting.leaderboard import leaderboard
 from credrank.reporting.methods import methods
 from credrank.reporting.picker import picker
 from credrank.reporting.standings import in_words, with_results
 from credrank.reporting.teams import teams
 from credrank.reporting.templating import fill
-from credrank.reporting.updaters import affordable_shuffles, updaters
+from credrank.reporting.updaters import affordable_shuffles, held_out, updaters
 from credrank.reporting.verdict import verdict
 from credrank.results.access import design_of, root_of, selection_of, subject
 from credrank.results.ranking import Ranking
@@ -33,6 +34,7 @@ def render(
     prob: float,
     units: Scale,
     progress: bool | None,
+    holdout: bool = False,
     unplayed: int = 0,
     left_out: str = "",
 ) -> str:
@@ -41,14 +43,19 @@ def render(
     `unplayed` counts the games, where they were too many for the updaters, and `left_out`
     gives any other reason for their absence.
     """
+    scores = held_out(compared, prob) if compared and holdout else None  # first, as it may refuse
     summary = with_results(fit, fit.summary(prob, **units.keywords))
     root = root_of(fit)
     design = design_of(root)
     shown = summary.head(MOST_PLAYERS)
     shuffles = affordable_shuffles(compared) if compared else 0
     drawn = figures(fit, compared, prob, shuffles, units, progress)
-    if by_category := categories(fit, summary, prob, units):
-        drawn["categories"] = by_category["figure"]
+    illustrated = {
+        "categories": categories(fit, summary, prob, units),
+        "history": history(fit, prob, units),
+        "holdout": scores,
+    }
+    drawn |= {name: section["figure"] for name, section in illustrated.items() if section}
     context = {
         "title": "Who is best, and how sure are we?" if title is None else title,
         "fit": fit,
@@ -78,7 +85,7 @@ def render(
         "updaters": updaters(compared, prob, shuffles, units) if compared else None,
         "unplayed": unplayed,
         "figures": drawn,
-        "categories": by_category,
+        **illustrated,
         "left_out": left_out,
         "checks": checks(root, prob),
         "methods": methods(fit, compared, prob, units),

@@ -13,7 +13,7 @@ from scipy.special import expit
 from credrank._display import printable
 from credrank._scale import Scale
 from credrank.data.records import pair_records
-from credrank.model.forecast import _parameters
+from credrank.model.forecast import parameter_draws
 from credrank.plots.sources import groups
 from credrank.reporting.standings import in_words
 from credrank.results.access import design_of, posterior_of, root_of
@@ -76,7 +76,7 @@ def _decisive_log_odds(root: Ranking) -> NDArray[np.float64]:
     if not isinstance(root, Fit):
         return _LEADS
     design = design_of(root)
-    own = _parameters(design.layout.family_terms, posterior_of(root)).mean(axis=1)
+    own = parameter_draws(design.layout.family_terms, posterior_of(root)).mean(axis=1)
     return design.family.decisive_log_odds(_LEADS, own, np)
 
 
