@@ -135,3 +135,38 @@ def test_a_diff_has_a_page(tmp_path, capsys):
     assert main([*command, "-o", str(tmp_path / "runs.csv")]) == 2
     with pytest.raises(cr.InputError, match="takes only title="):
         cr.report(cr.diff(long, baseline="old", candidate="<b>new"), path, scale="elo")
+
+
+def test_a_dynamic_fit_has_a_date_a_history_and_checks_of_its_own(page_of):
+    # Simulated: ash wins nine games in ten for eight years, and then birch does.
+    days = np.datetime64("2000-01-01") + np.linspace(0, 5843, 800).astype("m8[D]")
+    outcome = np.where(np.arange(800) % 10, 1, -1) * np.repeat([1, -1], 400)
+    sides = {"a": np.zeros(800, int), "b": np.ones(800, int)}
+    log = cr.Matches(players=NAMES[:2], **sides, outcome=outcome, dates=days)
+    path = page_of(cr.fit(log, dynamic=True, period="1Y"))
+    assert "as of 2015-12-31" in text(section(path, "verdict"))
+    leaders = dict(re.findall(r"(20\d\d) (ash|birch) won", text(section(path, "history"))))
+    assert (len(leaders), leaders["2003"], leaders["2015"]) == (8, "ash", "birch")
+    checks = text(section(path, "checks"))
+    assert "Skew" in checks
+    assert "Largest R-hat" not in checks
+    assert "Judge it by its forecasts" in checks
+    assert "Laplace's approximation" in text(section(path, "methods"))
+    assert "No-U-Turn" not in section(path, "methods")
+
+
+def test_the_comparison_is_of_ranks_and_held_out_scores_come_when_asked(monkeypatch, tmp_path):
+    monkeypatch.setattr("credrank.reporting.figures.svg", lambda *arguments: b"")
+    compared = cr.compare(cr.fit(LOG, **QUICK))
+    path = cr.report(compared, tmp_path / "a.html")
+    assert "credrank report --holdout" in text(section(path, "updaters"))
+    said = text(section(cr.report(compared, path, holdout=True), "updaters"))
+    scores = compared.holdout()
+    assert scores.attrs["verdict"] in said
+    assert all(f"{loss:.4f}" in said for loss in scores["three_way_log_loss"])
+    misplaced = len(compared.rank_disagreements())
+    assert section(path, "updaters").count('class="outside"') == misplaced
+    with pytest.raises(cr.InputError, match="updaters=False"):
+        cr.report(compared, path, holdout=True, updaters=False)
+    with pytest.raises(cr.InputError, match="among keeps"):
+        cr.report(compared.fit.among(["ash", "birch"]), path, holdout=True)

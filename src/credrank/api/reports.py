@@ -70,6 +70,7 @@ def report(
     from credrank.comparison.result import Comparison, why_no_games
     from credrank.comparison.workload import games_to_play
     from credrank.decisions.difference import Diff
+    from credrank.inference.run import repeatable
     from credrank.reporting import diff_page
     from credrank.reporting.page import render
     from credrank.results.access import design_of, root_of
@@ -99,17 +100,18 @@ def report(
             unplayed = games
         else:
             compared = Comparison(fitted, progress=progress)
-    page = render(
-        fitted,
-        compared,
-        title=title,
-        prob=prob,
-        units=units,
-        progress=progress,
-        holdout=holdout,
-        unplayed=unplayed,
-        left_out=left_out,
-    )
+    with repeatable():
+        page = render(
+            fitted,
+            compared,
+            title=title,
+            prob=prob,
+            units=units,
+            progress=progress,
+            holdout=holdout,
+            unplayed=unplayed,
+            left_out=left_out,
+        )
     write_whole(path, page.encode(), REPORT)
     return target
 

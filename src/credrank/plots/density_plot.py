@@ -60,6 +60,7 @@ def densities(
         rows.y + peak / 2, 0, 1, GRID, linewidth=0.6, transform=rows.ax.get_yaxis_transform()
     ).set_zorder(1)
     rows.grid()
+    rows.ax.locator_params("x", nbins=max(int((rows.width - rows.left) / 45), 3))
     rows.ax.xaxis.label.set(**rows.lettering)  # it may name the reference
     keys = [
         Line2D([], [], color=BLUE, linewidth=0.9, label="Density"),

@@ -9,12 +9,12 @@ from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_svg import FigureCanvasSVG
 
 from credrank._files import check_destination, write_whole
 from credrank.errors import InputError
 from credrank.plots.lettering import MissingFontWarning
 from credrank.plots.panel import blank_sheet
+from credrank.plots.svg import as_svg
 
 # Called as draw(ax=...), such as functools.partial(plots.forest, fit, top=20).
 Draw = Callable[..., Axes]
@@ -51,17 +51,6 @@ def encode(draw: Draw, kind: str, *, dpi: int = 200, width: float | None = None)
             warnings.simplefilter("ignore", MissingFontWarning)
         figure: Any = draw(ax=blank_sheet(width)).figure
         if kind == "svg":
-            _lay_out(figure)
+            return as_svg(figure, dpi, _METADATA[kind])
         figure.savefig(file := io.BytesIO(), format=kind, dpi=dpi, metadata=_METADATA[kind])
     return file.getvalue()
-
-
-def _lay_out(figure: Any) -> None:
-    """Fix the margins now. Left to `savefig`, that costs a second drawing of the whole figure."""
-    FigureCanvasSVG(figure)
-    figure.set_dpi(72)
-    figure.get_layout_engine().execute(figure)
-    with matplotlib.rc_context(
-        {"figure.autolayout": False, "figure.constrained_layout.use": False}
-    ):
-        figure.set_layout_engine(None)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from matplotlib import font_manager, rcParams
@@ -42,10 +43,21 @@ def as_typed(texts: Iterable[str]) -> dict[str, Any]:
 
 def text_width(text: str, size: float, families: list[str] | None = None) -> float:
     """Measure one line of text, in points."""
-    font = FontProperties(family=families, size=size)
+    return text_size(text, FontProperties(family=families, size=size))[0]
+
+
+def text_size(text: str, font: FontProperties) -> tuple[float, float, float]:
+    """Return the width, height and descent of one line, in points."""
+    # What a family such as "serif" stands for may change, so only named fonts are remembered.
+    generic = font_manager.font_family_aliases.intersection(font.get_family())
+    return _measured.__wrapped__(text, font) if generic else _measured(text, font.copy())
+
+
+@lru_cache(maxsize=8192)
+def _measured(text: str, font: FontProperties) -> tuple[float, float, float]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # as_typed has said so once
-        return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
+        return text_to_path.get_text_width_height_descent(text, font, ismath=False)
 
 
 class MissingFontWarning(UserWarning):

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank.data import Matches, from_responses
-from credrank.model.forecast import expected_points, outcome_chances, parameter_draws
+from credrank.model.forecast import expected_points, outcome_chances, parameter_draws, tie_share
 from credrank.model.games import Floats, Games
 from credrank.model.terms.features import Features
 from credrank.reporting.shares import percentages
@@ -55,7 +55,7 @@ def _game(
     chances = outcome_chances(design, posterior, games).mean(axis=1)
     return {
         "matters": inputs.any(),
-        "tie": chances[1] > 0,
+        "tie": tie_share(design) > 0,
         "shares": chances,
         "chances": percentages(chances),
         **_score(fit, inputs @ parameter_draws(layout.game_terms, posterior), prob),

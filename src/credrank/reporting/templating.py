@@ -36,7 +36,8 @@ def fill(template: str, context: dict[str, Any]) -> str:
 
 
 def _number(value: Any, layout: str = ",.0f") -> str:
-    return _with_minus(value, format(float(value), "z" + layout))
+    sign = "+" * layout.startswith("+")
+    return _with_minus(value, format(float(value), f"{sign}z{layout.removeprefix('+')}"))
 
 
 def _with_minus(value: float, text: str) -> str:
