@@ -176,6 +176,7 @@ def test_questions_may_be_crossed_too_and_a_diff_does_not_lose_that():
         ("a,b,score_a,score_b / x,y,1,0 / x,y,inf,0", {}, "Data row 2: .*'inf'"),
         ("a,b,winner,w / x,y,a,1 / x,y,b,-1", {"weight": "w"}, "Data row 2: .* be negative"),
         ("a,b,winner,w / x,y,a,1 / x,y,b,inf", {"weight": "w"}, "Data row 2: .* not a weight"),
+        ("a;b;winner;w / x;y;a;1,5 / x;y;b;1.200", {"weight": "w"}, "Data row 2: .* thousands"),
         ("a,b,wins_a,wins_b,w / x,y,1,2,3", {"weight": "w"}, "cannot hold weights"),
         (ANSWERS + " / z,q2,1,-2", {"weight": "weight"}, "Data row 5: .* be negative"),
         (ANSWERS + " / z,q2,1,2", {"weight": "weight"}, "'q2' has two weights"),

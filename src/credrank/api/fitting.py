@@ -12,6 +12,7 @@ from credrank.errors import InputError
 from credrank.readers.options import KEYWORDS
 from credrank.readers.side_tables import read_features
 from credrank.readers.source import read
+from credrank.readers.tables.style import style_names
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -144,7 +145,7 @@ def read_inputs(
         columns = {
             "cluster": spec.cluster if isinstance(spec.cluster, str) else None,
             "category": spec.category if isinstance(spec.category, str) else None,
-            "covariates": match_columns(spec),
+            "covariates": [n for n in match_columns(spec) if n not in style_names(read_keywords)],
         }
         read_keywords = {**{role: name for role, name in columns.items() if name}, **read_keywords}
     if isinstance(features, str | os.PathLike):

@@ -95,9 +95,10 @@ def with_weights(data: Data, weight: Any) -> Data:
     """Apply a `weight=` that no reader's column gave."""
     if isinstance(data, WinTable):
         raise not_in_counts("weights")
-    labels = Column("weight", pd.Series(labels_of(data, weight, "weight")))
+    name = weight if isinstance(weight, str) else "weight"
+    labels = Column(name, pd.Series(labels_of(data, weight, "weight")))
     data = replace(data, weights=labels.numbers("a weight", percent_of=1))
-    return _without(data, weight_note(weight)) if isinstance(weight, str) else data
+    return _without(data, weight_note(name))
 
 
 def _without(data: Data, note: str) -> Data:

@@ -86,8 +86,8 @@ def missing_as_wrong(data: Responses) -> Responses:
     wrong = wrong_score(sums if scores is None else scores, data.better, data.tolerance)
     doubts = absent_trials(data)
     notes = dict.fromkeys([*data.notes, *_fill_unanswered(sums, trials, scores, *wrong), *doubts])
-    said = {"notes": tuple(notes), "warnings": tuple(dict.fromkeys([*data.warnings, *doubts]))}
-    return replace(data, successes=sums, trials=trials, scores=scores, **said)
+    data = replace(data, successes=sums, trials=trials, scores=scores, notes=tuple(notes))
+    return replace(data, warnings=tuple(dict.fromkeys([*data.warnings, *doubts])))
 
 
 def absent_trials(data: Responses) -> list[Caution]:

@@ -147,7 +147,10 @@ class Column:
 
     def refuse_thousands(self, marks: str) -> None:
         """Refuse 1,234 unless another cell shows the mark to be a decimal one."""
-        for mark in [] if self.is_numeric else marks:
+        if self.is_numeric:
+            return
+        # Beside decimal commas, a point may mark thousands too.
+        for mark in marks + "." * any("," in text for text in self.texts):
             grouped = re.compile(rf"[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}")
             marked = [text for text in self.texts if mark in text]
             if marked and all(map(grouped.fullmatch, marked)):

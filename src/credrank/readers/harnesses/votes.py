@@ -15,7 +15,7 @@ from credrank.readers.harnesses.runs import Harness
 from credrank.readers.rows import LABELS, Caution, Rows
 from credrank.readers.tables.matches import match_rows
 
-VOTE_OPTIONS = {"players", "keep", "style", *LABELS}
+VOTE_OPTIONS = {"players", "keep", "drop_missing", "style", *LABELS}
 _SIDES = ["model_a", "model_b"]
 _IDENTITY = [*_SIDES, "judge", "question", "turn"]
 _MANY_UNJUDGED = 0.02

@@ -5,23 +5,28 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from credrank._options import flag
+from credrank._options import Options, flag
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
 from credrank.readers.roles import Roles, plain
 from credrank.readers.rows import STYLE
 
 
+def style_names(options: Options) -> list[str]:
+    """Return the names in ``style=``, which are those of the covariates that it makes."""
+    asked = options.get("style", ())
+    names = asked if np.iterable(asked) and not isinstance(asked, str) else str(asked).split(",")
+    return [str(name).strip() for name in names]
+
+
 def find_style(roles: Roles) -> dict[str, list[str]]:
     """Settle the two columns of each name in ``style=``."""
-    asked = roles.options.get("style", ())
-    names = str(asked).split(",") if isinstance(asked, str) or not np.iterable(asked) else asked
     seats = ("winner", "loser") if "loser" in roles.chosen else ("a", "b")
     marks = [seats, tuple(roles.chosen[seat][0] for seat in seats)]
     if "loser" not in roles.chosen:
         marks.append(("1", "2"))
     columns, found = {plain(name): name for name in roles.columns}, {}
-    for name in (str(each).strip() for each in names):
+    for name in style_names(roles.options):
         spellings = [
             [plain(form.format(name, mark)) for mark in pair]
             for pair in marks
