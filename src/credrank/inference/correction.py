@@ -158,7 +158,9 @@ def _unseen_disagreement(clusters: Clusters) -> Floats:
     that has missed a rare kind of cluster, and only many clusters tell the two apart.
     """
     players = exposure(clusters)
-    return UNSEEN_CLUSTERS * players.games_per_cluster / players.clusters
+    # A baseline plays in every game, and would pass its larger allowance on to each opponent.
+    sizes = np.minimum(players.games_per_cluster, np.sort(players.games_per_cluster)[-2])
+    return UNSEEN_CLUSTERS * sizes / players.clusters
 
 
 def _pooling(clusters: Clusters) -> Floats:
