@@ -6,14 +6,20 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.signal import lfilter
+from scipy.special import digamma, polygamma
 
 import credrank as cr
-from credrank.inference import predictive
+from credrank.inference import predictive, split_hmc
 from credrank.inference.approximation import approximate
-from credrank.inference.engines import density
+from credrank.inference.engines import compiled, density
 from credrank.inference.run import resolved_design
 from credrank.model.families.logarithm import vector_exp
 from credrank.model.spec import make_spec
+from credrank.results.access import convergence_failures, sampler_of
+from tests.bayes.support import assert_moments, assert_same_posterior, chains
+
+RUN = {"draws": 1000, "tune": 200, "chains": 2, "seed": 0}
 
 
 @given(st.floats(-700, 700))
@@ -59,3 +65,54 @@ def test_replicates_of_responses_equal_refits_of_whole_tables(monkeypatch, group
         found, sizes = predictive._flip_questions(residuals, np.zeros((70, 6)), 7)
         np.testing.assert_allclose(found, variance, rtol=1e-6)
         np.testing.assert_allclose(sizes, [np.abs(z).max(1), (z**2).sum(1)], rtol=1e-5)
+
+
+def test_split_hmc_samples_a_skewed_density_from_a_wrong_guess():
+    shapes = np.array([4.0, 10, 50])
+
+    def log_of_gamma(point, gradient):
+        gradient[:] = shapes - np.exp(point)
+        return shapes @ point - np.exp(point).sum()
+
+    run = RUN | {"draws": 3000}
+    points, _ = split_hmc.sample(log_of_gamma, np.log(shapes) + 0.3, np.full(3, 0.4), **run)
+    draws = np.moveaxis(points, -1, 0)
+    assert_moments(draws, mean=digamma(shapes), sd=np.sqrt(polygamma(1, shapes)))
+    assert_moments(np.exp(draws), mean=shapes)
+    assert split_hmc.mixes_well(points)
+
+
+def test_split_hmc_gives_up_on_a_narrow_ridge():
+    precision = np.eye(20) + 1e5
+
+    def ridge(point, gradient):
+        gradient[:] = -precision @ point
+        return point @ gradient / 2
+
+    assert split_hmc.sample(ridge, np.zeros(20), np.ones(20), **RUN) is None
+
+
+def test_a_slow_direction_is_noticed_where_it_is_a_small_part_of_each_variable():
+    noise = np.random.default_rng(0).normal(size=(4, 1000, 200))
+    slow = lfilter([np.sqrt(1 - 0.95**2)], [1, -0.95], noise[..., :1], axis=1)
+    assert split_hmc.mixes_well(noise)
+    assert not split_hmc.mixes_well(noise[..., 1:] + slow / 2)
+
+
+def test_a_large_fit_has_the_posterior_of_nuts_and_names_its_sampler(
+    monkeypatch, rich_fit, tmp_path
+):
+    monkeypatch.setattr(compiled, "MANY_ROWS", 0)
+    options = {"spec": rich_fit.spec, "features": rich_fit._run.design.features}
+    fit = cr.fit(rich_fit.data, **options)
+    for name in rich_fit.idata.posterior:
+        assert_same_posterior(chains(fit.idata, name), chains(rich_fit.idata, name))
+    assert not convergence_failures(fit)
+    fit.save(tmp_path / "fit.nc")
+    assert sampler_of(cr.load(tmp_path / "fit.nc")).startswith("split Hamiltonian")
+    assert sampler_of(rich_fit).startswith("the No-U-Turn")
+
+    short = cr.fit(rich_fit.data, **options, draws=50, chains=2)
+    assert np.array_equal(chains(short.idata), chains(fit.idata)[..., :2, :50])
+    monkeypatch.setattr(split_hmc, "mixes_well", lambda values: False)
+    assert cr.fit(rich_fit.data, **options).draws().equals(rich_fit.draws())

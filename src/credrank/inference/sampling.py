@@ -52,13 +52,26 @@ def sample(engine: "Engine", seed: int, progress: bool | None) -> tuple[xr.Datas
         )
         if not statistics["diverging"].any():
             break
+    named = {new: statistics[old] for old, new in _STATS.items()}
+    return as_datasets(engine, values, named, {"target_accept": target_accept}, "nutpie")
+
+
+def as_datasets(
+    engine: "Engine",
+    values: dict[str, Any],
+    statistics: dict[str, Any],
+    about: dict[str, Any],
+    library: str,
+) -> tuple[xr.Dataset, xr.Dataset]:
+    """Lay a sampler's draws and statistics out as ArviZ does."""
+    layout = engine.design.layout
     posterior = labelled(layout, engine.reported_values(values), reported_dims(layout))
     stats = xr.Dataset(
-        {new: (DRAWS, statistics[old]) for old, new in _STATS.items()},
+        {name: (DRAWS, each) for name, each in statistics.items()},
         {dim: posterior[dim] for dim in DRAWS},
-        {"target_accept": target_accept},
+        about,
     )
-    return posterior.assign_attrs(inference_library="nutpie"), stats
+    return posterior.assign_attrs(inference_library=library), stats
 
 
 def _run(model: Any, **options: Any) -> tuple[dict[str, Any], dict[str, Any]]:

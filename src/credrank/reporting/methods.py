@@ -9,7 +9,7 @@ from credrank.comparison.settings import has_ties
 from credrank.data import Matches, Responses, from_responses, has_partial_credit, has_teams
 from credrank.inference.diagnostics import scope
 from credrank.model.design import Design
-from credrank.results.access import design_of, root_of, selection_of
+from credrank.results.access import design_of, root_of, sampler_of, selection_of
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
 
@@ -63,8 +63,8 @@ def _fit(fit: Fit) -> Iterator[str]:
         )
         return
     yield (
-        f"We ran {counted(spec.chains, 'chain')} of the No-U-Turn sampler (nutpie "
-        f"{versions['nutpie']}, seed {fit.seed}), keeping {counted(spec.draws or 0, 'draw')} "
+        f"We ran {counted(spec.chains, 'chain')} of {sampler_of(fit)}, "
+        f"keeping {counted(spec.draws or 0, 'draw')} "
         f"from each after {counted(spec.tune, 'tuning step')}; {_convergence(fit)}."
     )
 

@@ -29,6 +29,14 @@ def posterior_of(ranking: Ranking) -> xr.Dataset:
     return ranking._posterior
 
 
+def sampler_of(fit: Fit) -> str:
+    """Name the Markov chain sampler behind a fit, and its source."""
+    versions = fit.provenance["versions"]
+    if name := fit._run.sample_stats.attrs.get("sampler"):
+        return f"{name} (credrank {versions['credrank']}, seed {fit.seed})"
+    return f"the No-U-Turn sampler (nutpie {versions['nutpie']}, seed {fit.seed})"
+
+
 def root_of(ranking: Ranking) -> Ranking:
     """Return the fit or the imported draws that `at` and `among` were called on."""
     return root_of(parent) if (parent := getattr(ranking, "_parent", None)) else ranking

@@ -1,15 +1,24 @@
-"""The engine that hands nutpie one cached numba density, and so compiles nothing for a fit."""
+"""The engine that samples one cached numba density, and so compiles nothing for a fit."""
 
 from dataclasses import fields
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, cast
 
 import numpy as np
+import xarray as xr
 
+from credrank._progress import counter
 from credrank._quiet import quiet_imports
+from credrank.inference import split_hmc
 from credrank.inference.engines.base import Engine
+from credrank.inference.sampling import as_datasets
 from credrank.model.design import Design
 from credrank.model.games import Floats
+from credrank.model.terms.base import VARIANCE_SHAPE
 from credrank.model.variables import reported_values
+
+# From so many rows on, a gradient costs far more than the Python that split HMC runs around it.
+MANY_ROWS = 10_000
 
 
 class Compiled(Engine):
@@ -22,6 +31,18 @@ class Compiled(Engine):
             return "it cannot learn the memory of form"
         return "" if design.family.kernel else f"the family {design.spec.ties!r} has no kernel"
 
+    def draw(self, seed: int, progress: bool | None) -> tuple[xr.Dataset, xr.Dataset]:
+        """Try split HMC on large data, and leave to NUTS what that does not suit."""
+        design = self.design
+        large = len(design.likelihood.a) >= MANY_ROWS and design.layout.slot_term is None
+        if (
+            large
+            and design.spec.tune >= split_hmc.MIN_TUNE
+            and (found := self._split(seed, progress))
+        ):
+            return found
+        return super().draw(seed, progress)
+
     def compile(self) -> Any:
         """Give nutpie the density's address, so that chains run without the GIL."""
         from credrank.inference.engines import density
@@ -29,8 +50,7 @@ class Compiled(Engine):
         with quiet_imports():
             from nutpie.compile_pymc import CompiledPyMCModel
 
-        layout = self.design.layout
-        centre = np.r_[np.zeros(layout.size), self.approximation.log_variances(layout)]
+        centre = self._centre
 
         def start(seed: int) -> Floats:
             return centre + np.random.default_rng(seed).uniform(-1, 1, len(centre))
@@ -40,7 +60,7 @@ class Compiled(Engine):
         known.update(
             compiled_logp_func=density.density_callback,
             compiled_expand_func=density.draw_callback,
-            user_data=density.pack(self.design, self.approximation),
+            user_data=self._words,
             initial_point_func=start,
             _n_dim=len(centre),
             n_expanded=len(centre),
@@ -61,3 +81,45 @@ class Compiled(Engine):
         # A chain at a time, since the work takes several copies.
         vectors = np.stack([self.approximation.reshaped(layout, chain) for chain in vectors])
         return reported_values(self.design, vectors) | scales
+
+    @cached_property
+    def _words(self) -> Any:
+        from credrank.inference.engines import density
+
+        return density.pack(self.design, self.approximation)
+
+    @property
+    def _centre(self) -> Floats:
+        layout = self.design.layout
+        return np.r_[np.zeros(layout.size), self.approximation.log_variances(layout)]
+
+    def _split(self, seed: int, progress: bool | None) -> tuple[xr.Dataset, xr.Dataset] | None:
+        from credrank.inference.engines import density
+
+        spec, layout = self.design.spec, self.design.layout
+        # A log variance is not whitened. This would be its width if the values under it were known.
+        blocks = [block for term in layout.learned for block in layout.scale_blocks(term)]
+        widths = [(VARIANCE_SHAPE + (stop - start) / 2) ** -0.5 for start, stop in blocks]
+        draws = cast(int, spec.draws)
+        with counter("Sampling", progress) as bar:
+            bar.total = spec.chains * (spec.tune + draws)
+            found = split_hmc.sample(
+                partial(density.log_density, self._words),
+                self._centre,
+                np.r_[np.ones(layout.size), widths],
+                draws=draws,
+                tune=spec.tune,
+                chains=spec.chains,
+                seed=seed,
+                tick=bar.update,
+            )
+        if found is None:
+            return None
+        values, statistics = found
+        for chain in values:
+            for point in chain:
+                density._unwhiten(self._words, point.copy(), point, np.empty(layout.size))
+        if not split_hmc.mixes_well(values):
+            return None
+        about = {"sampler": split_hmc.NAME, "target_accept": split_hmc.TARGET_ACCEPT}
+        return as_datasets(self, {"draw_values": values}, statistics, about, "credrank")
