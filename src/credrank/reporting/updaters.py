@@ -7,7 +7,7 @@ import pandas as pd
 
 from credrank import plots
 from credrank._scale import Scale, measure
-from credrank.comparison.result import Comparison
+from credrank.comparison.result import Comparison, compared_design
 from credrank.comparison.splits import choose_unit
 from credrank.errors import InputError
 from credrank.plots.order_plot import how_to_read
@@ -24,7 +24,8 @@ _GAMES_TO_SHUFFLE_AT_MOST = 20_000_000
 def affordable_shuffles(compared: Comparison) -> int:
     """Choose from 5 to 20 shuffles by the number of games, or none where that would be slow."""
     games = max(int(ratings._games.sum()) // 2 for ratings in compared.ratings.values())
-    if not 0 < games <= _GAMES_TO_SHUFFLE_AT_MOST:
+    # Where strengths change, the order is evidence, and no accident to be shuffled away.
+    if compared_design(compared.fit).spec.dynamic or not 0 < games <= _GAMES_TO_SHUFFLE_AT_MOST:
         return 0
     return min(max(_SHUFFLED_GAMES // games, 5), 20)
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from credrank.plots.sources import predicted, unlinked
 from credrank.reporting.shares import percentages
-from credrank.results.access import convergence_failures
+from credrank.results.access import convergence_failures, well_measured
 from credrank.results.ranking import Ranking
 
 _MOST_BARS = 8
@@ -29,6 +29,7 @@ def verdict(fit: Ranking, summary: pd.DataFrame, prob: float) -> dict[str, Any]:
         "winner": fit.winner(prob=prob),
         "warnings": [warning for warning in fit.warnings if warning not in failures],
         "contenders": contenders,
+        "vague": set(contenders).difference(well_measured(fit)),
         # Among equals a few drop out by luck; with most of the field out, there is a leader.
         "level_field": summary["tier"].max() == 1 and 2 * len(contenders) > len(summary),
         "bars": dict(zip(listed, bars, strict=True)),

@@ -37,6 +37,11 @@ def sampler_of(fit: Fit) -> str:
     return f"the No-U-Turn sampler (nutpie {versions['nutpie']}, seed {fit.seed})"
 
 
+def well_measured(ranking: Ranking) -> list[str]:
+    """Name, best first, the players that their games place far more than the prior does."""
+    return [ranking.players[at] for at in ranking._order if not ranking._barely_measured[at]]
+
+
 def root_of(ranking: Ranking) -> Ranking:
     """Return the fit or the imported draws that `at` and `among` were called on."""
     return root_of(parent) if (parent := getattr(ranking, "_parent", None)) else ranking

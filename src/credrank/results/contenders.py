@@ -38,6 +38,7 @@ def for_want_of_games(ranking: "Ranking") -> Iterator[str]:
         yield (
             f"{listed(thin, 4)} could be best largely because few {'recent ' * ranking._over_time}"
             f"games measure {'them' if len(thin) > 1 else 'it'}, so that the prior does: "
-            f"{ranking.prob_top(1)[thin].sum():.0%} of P(best) lies there. Leave such players out "
-            f"by among, with {flag('min_games')}{(' or ' + flag('active_since')) * dated}."
+            f"{ranking.prob_top(1)[thin].sum():.0%} of the chance of being best lies there. "
+            f"Leave such players out by among, with {flag('min_games')}"
+            f"{(' or ' + flag('active_since')) * dated}."
         )
