@@ -18,7 +18,7 @@ JOBS = {
     "SWE-bench Verified": ["swebench-verified.jsonl"],
     "Chatbot Arena": ["chatbot-arena.json"],
     "International football": [FOOTBALL],
-    "International football, `--dynamic`": [FOOTBALL, "--dynamic"],
+    "Football with `--dynamic`": [FOOTBALL, "--dynamic"],
 }
 
 

@@ -146,7 +146,7 @@ def test_a_dynamic_fit_has_a_date_a_history_and_checks_of_its_own(page_of):
     path = page_of(cr.fit(log, dynamic=True, period="1Y"))
     assert "as of 2015-12-31" in text(section(path, "verdict"))
     leaders = dict(re.findall(r"(20\d\d) (ash|birch) won", text(section(path, "history"))))
-    assert (len(leaders), leaders["2003"], leaders["2015"]) == (8, "ash", "birch")
+    assert (len(leaders), leaders["2003"], leaders["2014"]) == (8, "ash", "birch")
     checks = text(section(path, "checks"))
     assert "Skew" in checks
     assert "Largest R-hat" not in checks

@@ -14,6 +14,7 @@ from credrank.plots.rows import Rows
 from credrank.plots.style import BLUE, DOT, MUTED, WASH
 
 _MOST_ROWS = 60
+_NARROW = 400  # points; in less, the columns would leave the intervals no room
 
 
 def diff(source: Diff, *, caption: bool | str = True, ax: Axes | None = None) -> Axes:
@@ -60,9 +61,10 @@ def diff(source: Diff, *, caption: bool | str = True, ax: Axes | None = None) ->
     reach = 1.1 * max(-low.min(), high.max(), lead.abs().max(), margin)
     rows.ax.set_xlim(-reach, reach)
     percent = "{:.1%}".format
-    for column, write in {"baseline": percent, "candidate": percent, "difference": points}.items():
+    columns = {"baseline": percent, "candidate": percent} if rows.width > _NARROW else {}
+    for column, write in (columns | {"difference": points}).items():
         rows.column(column.title(), ["" if pd.isna(v) else write(v) for v in table[column]])
-    if divided:
+    if divided and columns:
         rows.column("Verdict", list(table["verdict"]))
     rows.grid()
     notes = [source.notes[0], *rest, *["Read the diff's warnings."] * bool(source.warnings)]

@@ -33,9 +33,9 @@ def history(ranking: Ranking, prob: float, units: Scale) -> dict[str, Any] | Non
 
 
 def _dates(data: Matches) -> list[str]:
-    """Spread some dates evenly over the log, latest first: years or months, if it is so long."""
+    """Spread some dates evenly inside the log, latest first: years or months, if it is so long."""
     dates = cast(np.ndarray, data.dates)
-    moments = pd.date_range(dates.min(), dates.max(), _DATES + 1)[1:].to_numpy()
+    moments = pd.date_range(dates.min(), dates.max(), _DATES + 2)[1:-1].to_numpy()
     for unit in "YMD":
         if len(names := np.unique(moments.astype(f"M8[{unit}]"))) == _DATES:
             break
