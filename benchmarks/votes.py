@@ -29,6 +29,8 @@ FITS = {
     "LLMFAO, crossed": ("llmfao.csv", {"cluster": "prompt,worker", "crossed": True}),
     "Beach volleyball": ("beach-volleyball.csv", BEACH),
 }
+# These may compile a kernel, and so are run twice.
+FIRST_OF_FAMILY = "SWE-bench Verified", "Korean Arena-Hard", "LLMFAO, joined"
 BOARDS = [
     ("Korean Arena-Hard", "ko-arena-hard", "no_control", KO_BASELINE),
     ("Korean Arena-Hard, length", "ko-arena-hard", "length_control", KO_BASELINE),
@@ -75,11 +77,10 @@ def agreement(fits):
 def main():
     fits, rows = {}, []
     for name in FITS:
-        # The first fit of a kind may compile its kernels.
-        runs = [fitted(name) for _ in range(2)]
+        runs = [fitted(name) for _ in range(2 if name in FIRST_OF_FAMILY else 1)]
         fits[name], seconds = runs[0][0], min(spent for _, spent in runs)
         rows.append((name, seconds, fits[name].summary()["sd"].median()))
-        print(name, f"{seconds:.2f}", *fits[name].warnings, sep="\n  ", flush=True)
+        print(f"{name}: {seconds:.2f} s", *fits[name].warnings, sep="\n  ", flush=True)
     print("", markdown(agreement(fits)), sep="\n")
     both = beside(fits["AlpacaEval"], "alpaca-eval", ALPACA_BASELINE)
     ratios = (both["own_sd"] / both["standard_error"]).quantile([0, 0.5, 1])
