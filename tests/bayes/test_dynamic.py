@@ -14,9 +14,10 @@ from benchmarks import drift_worlds as worlds
 from benchmarks.drift import held
 from credrank.cli import main
 from credrank.inference.frontal import Frontal
+from credrank.inference.laplace import Laplace
 from credrank.inference.run import resolved_design
 from credrank.model.spec import Spec
-from tests.bayes.support import ERRORS, assert_between, density_of
+from tests.bayes.support import ERRORS, assert_between, density_of, jacobian
 
 QUICK = {"dynamic": True, "chains": 1, "draws": 500}
 
@@ -69,6 +70,16 @@ def test_form_is_an_ornstein_uhlenbeck_process(swap):
         assert (mean.item(), sd.item() ** 2) == pytest.approx(
             ((gains @ values).item(), 1 - gains @ ties)
         )
+
+
+@pytest.mark.parametrize("prior_sd", [None, 2])
+def test_the_coordinates_of_the_scales_keep_volumes(swap, prior_sd):
+    design = resolved_design(swap, Spec(dynamic=True, prior_sd=prior_sd))
+    laplace = Laplace(design.likelihood, np.zeros(design.layout.size), int)
+    points = np.random.default_rng(0).normal(size=(2, 2 if prior_sd else 3))
+    np.testing.assert_allclose(laplace.point(*laplace.variances(points[0])), points[0])
+    slopes = [jacobian(lambda x: np.log([*laplace.scales(x).values()]), each) for each in points]
+    assert np.linalg.det(slopes[0]) == pytest.approx(np.linalg.det(slopes[1]))
 
 
 def test_the_graph_has_the_posterior_that_laplace_approximates(fit):

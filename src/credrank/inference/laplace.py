@@ -21,8 +21,10 @@ _MOST_VISITS = 80
 class Laplace:
     """A normal approximation about the mode, at the scales that were last visited.
 
-    A point holds the log of each learned scale, then those of the form's spread per root year
-    of memory, and of its memory. Games measure that ratio far better than either part.
+    A point holds logs: of each learned scale, of the form's spread per root year of memory, and
+    of its spread over the strengths' scale. In place of that scale it holds the spread of level
+    and form together. Games measure these sums and ratios far better than their parts, whose
+    posterior is a thin, curved ridge. The change of variables keeps volumes.
     """
 
     def __init__(self, likelihood: Likelihood, start: Floats, tick: Callable[[], Any]) -> None:
@@ -33,12 +35,13 @@ class Laplace:
 
     def scales(self, points: Floats) -> dict[str, Any]:
         """Name the scales of points along the last axis."""
-        *learned, ratio, memory = np.moveaxis(np.exp(points), -1, 0)
-        names = [term.scale_name for term in self.layout.learned]
-        return dict(zip(names, learned, strict=True)) | {
-            SPREAD: ratio * memory**0.5,
-            MEMORY: memory,
-        }
+        *learned, pace, ratio = np.moveaxis(np.exp(points), -1, 0)
+        found = dict(zip((term.scale_name for term in self.layout.learned), learned, strict=True))
+        level = self.layout.strength
+        if level.scale is None:
+            found[level.scale_name] = found[level.scale_name] / np.hypot(1, ratio)
+        spread = ratio * found.get(level.scale_name, level.scale)
+        return found | {SPREAD: spread, MEMORY: (spread / pace) ** 2}
 
     def variances(self, point: Floats) -> tuple[dict[str, float], float]:
         """Return the square of each term's scale, and the memory."""
@@ -50,16 +53,17 @@ class Laplace:
 
     def point(self, variances: dict[str, float], memory: float) -> Floats:
         """Undo `variances`."""
-        squares = [
-            *(variances[t.name] for t in self.layout.learned),
-            variances[self.form.name] / memory,
-        ]
-        return np.log(np.r_[np.sqrt(squares), memory])
+        level, form = self.layout.strength, variances[self.form.name]
+        learned = [variances[t.name] + form * (t is level) for t in self.layout.learned]
+        return np.log([*learned, form / memory, form / variances[level.name]]) / 2
 
     def search(self) -> Floats:
         """Find the likeliest point, roughly, and end there."""
         spread, memory = np.exp([mean for mean, _ in self.form.priors.values()])
-        typical = {term.name: VARIANCE_RATE / VARIANCE_SHAPE for term in self.layout.learned}
+        typical = {
+            t.name: t.scale**2 if t.scale else VARIANCE_RATE / VARIANCE_SHAPE
+            for t in self.layout.terms
+        }
         centre = self.point(typical | {self.form.name: spread**2}, memory)
         best = minimize(
             lambda point: -self.visit(point),
@@ -117,7 +121,7 @@ class Laplace:
             slope = self.factor.whiten(pull - self.likelihood.gradient(values))
             return float(values @ pull) / 2 - self.likelihood.value(values), slope
 
-        options = {"gtol": 5e-4, "ftol": 0, "maxiter": 300}
+        options = {"gtol": 2e-4, "ftol": 0, "maxiter": 300}
         found = minimize(
             depth, np.zeros(len(self.mode)), jac=True, method="L-BFGS-B", options=options
         )

@@ -5,6 +5,7 @@ from typing import cast
 
 import numpy as np
 import xarray as xr
+from scipy.interpolate import PchipInterpolator
 
 from credrank._progress import counter
 from credrank.inference.engines.base import Engine
@@ -14,7 +15,8 @@ from credrank.model.games import Floats
 from credrank.model.variables import DRAWS, labelled, reported_dims, reported_values
 
 _STEP = 0.1  # of the finite differences, in logs
-_FLATTEST = 0.1  # curvature; the priors alone give more
+_FLATTEST = 1.0  # curvature; a flatter posterior is traced in more steps
+_REACHES, _FALLEN = np.array([1.5, 3, 4.5, 6]), 3.5  # in standard deviations; in log density
 _LOPSIDED_FROM = 0.25  # standard deviation, in logs
 _DRAWS_FOR_SKEW = 100
 # States are kept in such steps of log-odds, which makes a saved fit a fifth of the size.
@@ -63,26 +65,37 @@ class NormalApproximation(Engine):
 def _scale_draws(
     laplace: Laplace, centre: Floats, count: int, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """Draw points from a normal with its own width on each side of each axis; label their sides."""
-    slope, curvature = _derivatives(laplace, centre)
+    """Draw points along the axes of the curvature, and label the side of each that they lie on."""
+    top, slope, curvature = _derivatives(laplace, centre)
     sizes, axes = np.linalg.eigh(curvature)
-    sds = sizes.clip(_FLATTEST) ** -0.5
-    centre = centre + axes @ (sds * (sds * (slope @ axes)).clip(-1, 1))
-    widths = np.array([sds, sds])
-    if (wide := np.flatnonzero(sds > _LOPSIDED_FROM)).size:
-        top = laplace.visit(centre)
-        for axis in wide:
-            for side, sign in enumerate((-1, 1)):
-                drop = top - laplace.visit(centre + sign * 1.5 * sds[axis] * axes[:, axis])
-                widths[side, axis] *= 1.5 / np.sqrt(2 * np.clip(drop, 0.3, 12))
-    above = rng.random((count, len(sds))) < widths[1] / widths.sum(axis=0)
-    along = np.abs(rng.standard_normal(above.shape)) * np.where(above, widths[1], -widths[0])
-    widest = above[:, :3]  # each further axis would double the work
+    along = np.empty((count, len(sizes)))
+    for place, (sd, axis) in enumerate(zip(sizes.clip(_FLATTEST) ** -0.5, axes.T, strict=True)):
+        if sd > _LOPSIDED_FROM:
+            along[:, place] = sd * _profile_draws(laplace, centre, top, sd * axis, count, rng)
+        else:
+            along[:, place] = sd * rng.normal(np.clip(sd * slope @ axis, -2, 2), 1, count)
+    widest = (along > np.median(along, axis=0))[:, :3]  # each further axis would double the work
     return centre + along @ axes.T, widest @ 2.0 ** np.arange(widest.shape[1])
 
 
-def _derivatives(laplace: Laplace, centre: Floats) -> tuple[Floats, Floats]:
-    """Return the log posterior's slope, and its curvature with the sign turned."""
+def _profile_draws(
+    laplace: Laplace, centre: Floats, top: float, step: Floats, count: int, rng: np.random.Generator
+) -> Floats:
+    """Trace the posterior along a line until it has fallen away, and draw from it, in steps."""
+    heights = {0.0: top}
+    for sign in (-1, 1):
+        for reach in sign * _REACHES:
+            heights[reach] = laplace.visit(centre + reach * step)
+            if heights[reach] < max(heights.values()) - _FALLEN:
+                break
+    places, values = np.transpose(sorted(heights.items()))
+    grid = np.linspace(places[0], places[-1], 2000)
+    density = np.exp(PchipInterpolator(places, values - values.max())(grid))
+    return rng.choice(grid, count, p=density / density.sum())
+
+
+def _derivatives(laplace: Laplace, centre: Floats) -> tuple[float, Floats, Floats]:
+    """Return the log posterior, its slope, and its curvature with the sign turned."""
     top, steps = laplace.visit(centre), _STEP * np.eye(len(centre))
 
     def drops(step: Floats) -> list[float]:
@@ -94,4 +107,4 @@ def _derivatives(laplace: Laplace, centre: Floats) -> tuple[Floats, Floats]:
         bends[i, j] = bends[j, i] = (
             sum(drops(steps[i] + steps[j])) - bends[i, i] - bends[j, j]
         ) / 2
-    return (back - forth) / (2 * _STEP), bends / _STEP**2
+    return top, (back - forth) / (2 * _STEP), bends / _STEP**2
