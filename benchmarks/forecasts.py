@@ -1,6 +1,6 @@
 """Held-out forecasts of credrank and its peers, on the dated splits of `Comparison.holdout`.
 
-python -m benchmarks.forecasts football|volleyball
+python -m benchmarks.forecasts football|volleyball [--blocks N]
 
 Every method learns from all matches before a block, and from none inside it.
 """
@@ -29,7 +29,7 @@ from credrank.sequential.registry import UPDATERS
 from credrank.sequential.runner import finish, start
 
 FOLDS = 5
-DYNAMIC = "credrank, dynamic"
+DYNAMIC, STATIC = "credrank, dynamic", "credrank, static"
 
 
 class Contest:
@@ -122,21 +122,23 @@ class Contest:
             yield peer.forecast(test)
 
     def table(self):
+        """Set each method against credrank's dynamic fit if it ran, or else its static one."""
+        reference = DYNAMIC if DYNAMIC in self.losses else STATIC
         groups, rows = independent_groups(self.data, "date"), []
         held = np.isin(range(len(self.data)), np.concatenate([test for _, test in self.parts]))
         decisive = held & (self.data.outcome != 0)
 
         def cell(method, score, games):
-            own, ours = self.losses[method][score], self.losses[DYNAMIC][score]
+            own, ours = (self.losses[each][score] * games for each in (method, reference))
             sums = (np.bincount(groups.labels, each) for each in (own - ours, games))
             gap = f" ({(own - ours).sum() / games.sum():+.4f} ± {groups.standard_error(*sums):.4f})"
-            return f"{own.sum() / games.sum():.4f}" + gap * (method != DYNAMIC)
+            return f"{own.sum() / games.sum():.4f}" + gap * (method != reference)
 
-        for method in sorted(self.losses, key=lambda method: self.losses[method][0].sum()):
+        for method in sorted(self.losses, key=lambda method: self.losses[method][0] @ held):
             row = {"Method": method, "Log loss": cell(method, 0, decisive)}
             if scores_ties(self.data):
                 row["Three-way log loss"] = cell(method, 2, held)
-            row["Accuracy"] = f"{self.losses[method][1].sum() / decisive.sum():.1%}"
+            row["Accuracy"] = f"{self.losses[method][1] @ held / decisive.sum():.1%}"
             row["CPU seconds"] = f"{self.seconds[method]:.1f}"
             rows.append(row | {"Settings": self.settings[method]})
         size = f"{held.sum():,} matches held out, of which {decisive.sum():,} are decisive."
@@ -147,13 +149,14 @@ def _spelled(settings):
     return ", ".join(f"{k}={v if isinstance(v, str) else f'{v:.3g}'}" for k, v in settings.items())
 
 
-def ours(contest):
+def ours(contest, *, dynamic):
     data = contest.data
     warm = Contest(data._take(np.argsort(data.dates, kind="stable")[-400:]), **contest.model)
     warm.parts = warm.parts[-1:]  # loads the kernels, which is not timed
     for each in (warm, contest):
-        each.posterior(DYNAMIC, dynamic=True)
-        each.posterior("credrank, static")
+        if dynamic:
+            each.posterior(DYNAMIC, dynamic=True)
+        each.posterior(STATIC)
         for name in UPDATERS:
             each.updater(name)
 
@@ -192,8 +195,12 @@ SETS = {"football": (football, football_peers), "volleyball": (volleyball, volle
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("name", choices=SETS)
-    make, others = SETS[parser.parse_args().name]
-    ours(contest := make())
+    parser.add_argument("--blocks", type=int, default=FOLDS, help="score only the first so many")
+    options = parser.parse_args()
+    make, others = SETS[options.name]
+    contest = make()
+    contest.parts = contest.parts[: options.blocks]
+    ours(contest, dynamic=options.name == "football")  # the volleyball is of one season
     others(contest)
     print(contest.table())
 
