@@ -1,6 +1,6 @@
 """Held-out forecasts of credrank and its peers, on the dated splits of `Comparison.holdout`.
 
-python -m benchmarks.forecasts football|volleyball [--blocks N]
+python -m benchmarks.forecasts football|volleyball [--blocks N] [--no-kickscore]
 
 Every method learns from all matches before a block, and from none inside it.
 """
@@ -169,6 +169,9 @@ def football():
 def football_peers(contest):
     grid = [{"w2": each} for each in (1, 3, 10)]
     contest.tuned_peer("Whole-History Rating, tuned", peers.WholeHistory, grid, blocks=3)
+
+
+def kickscore(contest):
     settings = peers.Kickscore.settings(contest.data._take(contest.parts[0][0]))
     contest.peer("kickscore", peers.Kickscore, **settings)
 
@@ -196,12 +199,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("name", choices=SETS)
     parser.add_argument("--blocks", type=int, default=FOLDS, help="score only the first so many")
+    parser.add_argument("--no-kickscore", action="store_true", help="leave out the slowest peer")
     options = parser.parse_args()
     make, others = SETS[options.name]
     contest = make()
     contest.parts = contest.parts[: options.blocks]
     ours(contest, dynamic=options.name == "football")  # the volleyball is of one season
     others(contest)
+    if options.name == "football" and not options.no_kickscore:
+        kickscore(contest)
     print(contest.table())
 
 

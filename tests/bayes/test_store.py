@@ -59,7 +59,10 @@ def test_saved_files_say_what_they_said_when_they_were_made(name, tmp_path):
     assert (fit.warnings, list(fit.notes)) == (said["warnings"], notes)
     assert fit.effects()["mean"].to_dict() == pytest.approx(said["effects"])
     assert fit.provenance["data_sha256"] == said["data_sha256"]
-    assert_mode_of_its_model(fit)
+    if fit.spec.dynamic:  # its graph has shocks for states; test_dynamic checks that
+        assert fit.history()["date"].nunique() == 4
+    else:
+        assert_mode_of_its_model(fit)
 
 
 def test_version_1_keeps_how_the_data_was_read():
