@@ -64,6 +64,7 @@ VARIANTS = {
 }
 
 
+@patch("credrank.inference.engines.compiled.MANY_ROWS", np.inf)  # NUTS in every row
 def main():
     table = {}
     for title, (name, options) in DATA.items():

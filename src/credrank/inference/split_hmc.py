@@ -25,6 +25,7 @@ TARGET_ACCEPT = 0.87
 ANGLES = (0.58 * np.pi, 0.68 * np.pi)
 # A posterior that needs more steps than this is too far from normal, and is left to NUTS.
 MAX_STEPS = 10
+MIN_STEPS = 2  # with one, a chain lingers in the tails
 MIN_TUNE = 200
 # The shares of the tuning after which the normal is fitted again.
 _WINDOWS = (0.05, 0.15, 0.35, 0.75)
@@ -116,7 +117,7 @@ class _Chain:
         cos, sin = np.cos(angle), np.sin(angle)
         # Any size of kick is valid. Half the tangent cancels the error from a normal of slightly
         # the wrong shape; for long steps it is unstable, and less does better.
-        push = min(np.tan(angle) / 2, 0.6) if steps > 1 else 0.3
+        push = min(np.tan(angle) / 2, 0.6)
         place = (state.point - self.centre) / self.widths
         momentum = rng.standard_normal(len(place))
         before = momentum @ momentum / 2 - state.log_density
@@ -146,7 +147,7 @@ class _Chain:
         self._tuned += 1
         gain = 1 / (1 + self._tuned / 20)
         self.steps = min(
-            max(self.steps * np.exp(gain * (TARGET_ACCEPT - chance)), 1), 2 * MAX_STEPS
+            max(self.steps * np.exp(gain * (TARGET_ACCEPT - chance)), MIN_STEPS), 2 * MAX_STEPS
         )
         self._window.append(self.state)
         if self._tuned in [round(share * tune) for share in _WINDOWS]:
