@@ -42,6 +42,7 @@ def test_every_public_name_is_documented():
     public = {name: getattr(cr, name) for name in cr.__all__}
     for owner in (cr.Ranking, cr.Fit, cr.Comparison):
         public |= {name: getattr(owner, name) for name in dir(owner) if not name.startswith("_")}
+    public |= {name: getattr(cr.plots, name) for name in cr.plots.__all__}
     for name, value in public.items():
         assert re.search(rf"[`.]{name}\b", reference), name
         assert inspect.getdoc(value), name

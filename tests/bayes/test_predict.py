@@ -73,6 +73,8 @@ def test_each_category_has_its_own_chances():
         ({"a": ["ash", None], "b": "birch"}, "row 2.*is empty"),
         ({"a": ["ash"], "b": "ash"}, "Row 1.*both sides"),
         ({"a": ["ash"], "b": "birch", "rest": None}, "row 1.*fit needs it"),
+        ({"a": "ash", "b": "birch", "date": ["2024-01-01", None]}, "row 2.*is empty"),
+        ([(("ash", "birch"), ("elm", "fir"))], "a column"),
         ({"a": [], "b": []}, "no fixtures"),
         ({"a": "ash", "b": "birch"}, "must be a table"),
     ],
@@ -95,3 +97,46 @@ def test_the_command(fit, tmp_path, capsys):
     assert "never seen 'elm'" in said.err
     assert main(["predict", str(fixtures), str(fixtures)]) == 2
     assert "not a saved fit" in capsys.readouterr().err
+
+
+def test_fixtures_are_read_as_the_log_was(tmp_path):
+    names, rng = np.array(list(PLAYERS)), np.random.default_rng(0)
+    log = pd.DataFrame({"player2": names[LOG.a], "player1": names[LOG.b], "won": LOG.outcome})
+    log[["words_a", "words_b", "no_crowd"]] = rng.integers([1, 1, 0], [99, 99, 2], (300, 3))
+    roles = {"a": "player2", "b": "player1", "neutral": "no_crowd"}
+    grades = {"winner": "won", "outcomes": {1: 1, 0: 0, -1: -1}, "style": "words"}
+    fit = cr.fit(log, **roles, **grades, order_effect=True, chains=1, draws=100)
+    fit.save(tmp_path / "fit.nc")
+    plain = log.rename(columns={name: role for role, name in roles.items()})
+    counts = plain.pop("words_a"), plain.pop("words_b")
+    plain["words"] = (counts[0] - counts[1]) / (counts[0] + counts[1])
+    pd.testing.assert_frame_equal(cr.load(tmp_path / "fit.nc").predict(log), fit.predict(plain))
+    with pytest.raises(cr.InputError, match="lead in style"):
+        fit.predict(plain.assign(words=550))
+    with pytest.raises(cr.InputError, match="only one side win"):
+        cr.read(log, winner="won", outcomes={1: 3, 0: 1, -1: 0})
+    with pytest.raises(cr.InputError, match="another index"):
+        cr.read(log, **grades, weight=log["words_a"].sort_values())
+
+
+def test_a_fixtures_year_may_lie_far_ahead(fit):
+    assert (
+        fit.predict({"a": ["ash"], "b": "birch", "date": "25/06/58"}, date_format="%d/%m/%y")[
+            "date"
+        ][0].year
+        == 2058
+    )
+
+
+def test_a_view_keeps_the_familys_chances():
+    fit = cr.fit(replace(LOG, grades=LOG.outcome * (1 + np.arange(300) % 2)), chains=1, draws=100)
+    pair = "ash", "birch"
+    assert fit.among(pair).win_probability(*pair) == pytest.approx(fit.win_probability(*pair))
+
+
+def test_a_newcomer_has_unknown_features():
+    log = cr.simulate.matches(np.linspace(-4, 4, 9), games=600, seed=0)
+    features = pd.DataFrame({"size": range(9)}, log.players)
+    fit = cr.fit(log, features=features, prior_sd=0.1, chains=1, draws=300)
+    # The best player leads the mean by about 4, which alone would give it 98%.
+    assert 0.8 < fit.predict([(log.players[-1], "new")])["p_a"][0] < 0.95

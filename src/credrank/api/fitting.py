@@ -78,7 +78,7 @@ def fit(
     period : str, optional
         How finely they change, such as "1Y", "3M" or "1W". By default it follows from the dates.
     engine : {"auto", "compiled", "laplace", "pymc"}, default "auto"
-        "compiled" and "pymc" sample the same posterior by NUTS. "pymc" compiles `Fit.model`,
+        "compiled" and "pymc" sample the same posterior. "pymc" compiles `Fit.model`,
         which takes some seconds more. "laplace" approximates the posterior of a dynamic fit.
         "auto" is the first of these that covers the model.
     draws, tune, chains : int, default 1000, 400 and 4

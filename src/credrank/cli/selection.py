@@ -16,6 +16,7 @@ from credrank.results.timeline import moment_in
 
 # A name may hold commas and equals signs, since a weight holds neither.
 _WEIGHT = re.compile(r"(.+?)=([^=,]*)(?:,|\Z)", re.DOTALL)
+_WHOLE_FIELD = "cannot apply to compare or --holdout, where every method sees the whole log."
 _FORMS = "--weights takes equal, size, or NAME=W,NAME=W such as law=2,math=1"
 
 
@@ -48,6 +49,9 @@ class Selection:
             check_count("--min-games", options.min_games, at_least=0)
         if options.active_since is not None:
             date_span("--active-since", options.active_since)
+        self._compares = options.command == "compare" or getattr(options, "holdout", False)
+        if self._compares and self.among:
+            raise InputError(f"--min-games and --active-since {_WHOLE_FIELD}")
         self._may_be_dynamic = options.dynamic or options.spec or is_saved_fit(options.inputs[0])
 
     def check(self, data: Data) -> None:
@@ -58,6 +62,8 @@ class Selection:
         if self.at is not None and data.categories is None and dates is not None:
             if not self._may_be_dynamic:
                 raise InputError("--at needs --dynamic for a date, or --category for a category.")
+            if self._compares:
+                raise InputError(f"A date in --at {_WHOLE_FIELD}")
             moment_in("--at", self.at, dates)
             return
         if self.flags and data.categories is None:

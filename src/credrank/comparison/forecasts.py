@@ -15,7 +15,7 @@ from credrank.data import Data, Matches, Responses, count_ties
 from credrank.inference.run import Run, run
 from credrank.model.design import Design
 from credrank.model.forecast import decisive_chances, outcome_chances
-from credrank.model.periods import settled_period
+from credrank.model.periods import numbered, settled_period
 from credrank.model.spec import Spec
 from credrank.sequential.runner import Entry, play, progress_bar, start
 from credrank.sequential.updater import Updater
@@ -82,6 +82,9 @@ def spec_for_part(design: Design, part: Data) -> Spec:
     ):
         spec = replace(spec, ties="auto")
     if spec.dynamic and isinstance(whole, Matches) and spec.period == settled_period(whole, None):
+        spec = replace(spec, period=None)
+    dates = getattr(part, "dates", None)
+    if spec.period and dates is not None and not np.ptp(numbered(dates, spec.period)):
         spec = replace(spec, period=None)
     return spec
 

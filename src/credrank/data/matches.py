@@ -68,6 +68,8 @@ class Matches(Card, Selectable):
         Those that were asked for by name. A fit that uses none of them warns.
     style : tuple of str
         Those that were made from counts of style. Every fit uses them.
+    named_columns : mapping
+        The columns that were named for the sides, the date and the venue. Fixtures may share them.
     categories : Categorical or None
         The category of each match.
     metadata : mapping of str to Categorical
@@ -94,6 +96,7 @@ class Matches(Card, Selectable):
     covariates: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
     asked_covariates: tuple[str, ...] = ()
     style: tuple[str, ...] = ()
+    named_columns: Mapping[str, Any] = field(default_factory=dict)
     categories: pd.Categorical | None = None
     metadata: Mapping[str, pd.Categorical] = field(default_factory=dict)
     notes: tuple[str, ...] = ()

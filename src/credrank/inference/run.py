@@ -22,7 +22,7 @@ from credrank.inference.engines import ENGINES, choose_engine
 from credrank.model.design import Design, make_design
 from credrank.model.spec import Spec, match_columns, resolve
 
-_NOT_THE_RESULTS = ("notes", "warnings", "metadata", "asked_covariates", "style")
+_NOT_THE_RESULTS = ("notes", "warnings", "metadata", "asked_covariates", "style", "named_columns")
 
 
 @dataclass(frozen=True, eq=False)

@@ -117,6 +117,12 @@ def _newcomers(design: Design, posterior: xr.Dataset, count: int) -> Floats:
     """Draw strengths from the prior, measured as the others are: (count, draws)."""
     layout, level = design.layout, posterior["level"].values.ravel()
     variance = (layout.strength.scale or posterior[layout.strength.scale_name].values.ravel()) ** 2
+    # A newcomer's features are not known, so they vary as the field's do.
+    if terms := [term for term in layout.player_terms if term is not layout.strength]:
+        places = np.r_[tuple(layout.places[term.name] for term in terms)]
+        variance = variance + (
+            layout.player_map[:, places] @ parameter_draws(terms, posterior)
+        ).var(0)
     if layout.form:
         variance = variance + posterior[SPREAD].values.ravel() ** 2
     if term := layout.slot_term:

@@ -97,6 +97,8 @@ def make_spec(source: SpecSource = None, **overrides: Any) -> Spec:
         if unknown := [key for key in entries if key not in known]:
             raise InputError(f"A spec has no {listed(unknown)}; it has {listed(known, 99)}.")
         source = Spec(**entries)
+    if overrides.get("dynamic") is False:
+        source = replace(source, period=None)
     return replace(source, **{key: value for key, value in overrides.items() if value is not None})
 
 

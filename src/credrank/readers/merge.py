@@ -46,6 +46,16 @@ def merge_rows(parts: Sequence[Rows], names: Sequence[str]) -> Rows:
         ]
         categorical = isinstance(columns[0], pd.Categorical)
         values[role] = stack(columns) if categorical else np.concatenate(columns)
+    if parts[0].kind == MATCHES:
+        graded = [np.abs(part.values["outcome"]).max() > 1 for part in parts]
+        if any(graded) and not all(graded):
+            notes.append(
+                Caution(
+                    f"{names[graded.index(True)]} has wins of several grades and "
+                    f"{names[graded.index(False)]} has not, so its wins count as the narrowest. "
+                    'To count all wins alike, give ties="davidson".'
+                )
+            )
     if parts[0].kind == RESPONSES and not parts[0].is_trial:
         notes += _overlap(values, parts, names)
     # A sentence that holds for only some inputs says which; counts are never merged.

@@ -12,13 +12,15 @@ from typing import Any
 import pandas as pd
 
 from credrank._files import note_input
-from credrank._options import Options, given, refuse_others
+from credrank._options import Options, flag, given, refuse_others
 from credrank.data import Data, Matches, Responses, WinTable
+from credrank.data.labels import set_fields
 from credrank.data.responses import checked_tolerance
 from credrank.errors import InputError, check_choice
 from credrank.readers import files, formats
 from credrank.readers.arrays import array_data, xarray_data
 from credrank.readers.build import build
+from credrank.readers.fixtures import SHARED
 from credrank.readers.formats.table import Table, frame_table
 from credrank.readers.formats.text import reading
 from credrank.readers.grouping import (
@@ -35,6 +37,7 @@ from credrank.readers.lazy import lazy_frames, lazy_rows, refuse_row_labels
 from credrank.readers.merge import merge_rows
 from credrank.readers.naming import player_names
 from credrank.readers.options import LAYOUTS, MISSING, with_read_options
+from credrank.readers.roles import named_columns
 from credrank.readers.rows import LABELS, Rows
 from credrank.readers.side_tables import read_metadata
 from credrank.readers.tables.layouts import table_rows
@@ -103,6 +106,10 @@ def read_with(
             refuse_row_labels(source, options, option)
     parsed = parser(options)
     data = builder(parsed, options) if isinstance(parsed, Rows) else parsed
+    if isinstance(data, Matches) and not isinstance(source, Data):
+        named = {role: named_columns({role: options[role]}) for role in SHARED if role in options}
+        set_fields(data, named_columns=named)  # `replace` would copy every array of a long log
+        _check_aligned(asked.get("weight"), source)
     if metadata:
         data = with_metadata(data, metadata)
     weight = asked.pop("weight", None)
@@ -112,6 +119,18 @@ def read_with(
     if weight is not None and not weighed:
         data = with_weights(data, weight)
     return data if isinstance(source, Data) else with_suggestion(data, asked.get("cluster"))
+
+
+def _check_aligned(weight: object, source: object) -> None:
+    if (
+        isinstance(weight, pd.Series)
+        and isinstance(source, pd.DataFrame)
+        and not weight.index.equals(source.index)
+    ):
+        raise InputError(
+            "The weights have another index than the frame. Put them in a column of it, and name "
+            f"that with {flag('weight')}."
+        )
 
 
 def parse(source: Any, options: Options) -> Rows | Data:

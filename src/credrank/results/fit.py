@@ -19,7 +19,7 @@ from credrank.inference import diagnostics, predictive
 from credrank.inference.drift import missed_change
 from credrank.inference.inference_data import inference_data
 from credrank.inference.run import Run, repeatable
-from credrank.model.forecast import decisive_chances, expected_points
+from credrank.model.forecast import decisive_chances, expected_points, parameter_draws
 from credrank.model.games import Floats, Games
 from credrank.model.spec import Spec
 from credrank.model.variables import as_vectors
@@ -397,6 +397,11 @@ class Fit(Ranking):
                 f"The fit's strengths do not change over time. Fit with {flag('dynamic', True)}."
             )
         return self._timeline
+
+    def _decisive_log_odds(self, lead: Floats) -> Floats:
+        design = self._run.design
+        own = parameter_draws(design.layout.family_terms, self._posterior)
+        return design.family.decisive_log_odds(lead, own, np)
 
     def _expected_points(self, lead: Floats) -> Floats:
         return expected_points(self._run.design, self._posterior, lead)

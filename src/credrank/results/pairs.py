@@ -61,7 +61,8 @@ class Pairs(Strengths):
         float
         """
         first, second = self._pair(a, b)
-        return float(expit(self._strengths[:, first] - self._strengths[:, second]).mean())
+        lead = self._strengths[:, first] - self._strengths[:, second]
+        return float(expit(self._decisive_log_odds(lead[None])).mean())
 
     def win_rates(self, baseline: object, *, prob: float = 0.95) -> pd.DataFrame:
         """Return each player's win rate against a baseline, as judge-based boards publish it.
@@ -98,6 +99,10 @@ class Pairs(Strengths):
 
     def _apart_from(self, baseline: object) -> NDArray[np.bool_]:
         return self._groups != self._groups[find_player(self.players, baseline)]
+
+    def _decisive_log_odds(self, lead: Floats) -> Floats:
+        """Take leads, with the draws along the last axis, to side a's odds given no tie."""
+        return lead
 
     def _expected_points(self, lead: Floats) -> Floats:
         """Take leads, with the draws along the last axis, to side a's share of the win."""

@@ -36,7 +36,7 @@ def predict(fit: Ranking, run: Run, source: object, options: Options) -> pd.Data
     )
     if "category" in options and category is None:
         raise InputError(f"{flag('category')} cannot apply to a fit that has no categories.")
-    fixtures = read_fixtures(source, options, design.columns, category)
+    fixtures = read_fixtures(source, options, design.data, design.columns, category)
     names, a, b = _lineups(fit, fixtures)
     games = _games(design, fixtures, names, a, b)
     # The last place is that of nobody, in a team that is smaller than the others.
@@ -77,13 +77,12 @@ def _lineups(
     """Return the fit's players followed by any new ones, and each side's places among them."""
     if not has_teams(fit.data) and max(fixtures.a.shape[1], fixtures.b.shape[1]) > 1:
         raise InputError("The fit is of single players, so each side takes one column.")
-    if has_teams(fit.data) and fixtures.a.shape[1] == 1:
-        known = set(fit.players)
-        if joined := [name for name in fixtures.a[:, 0] if "&" in name and name not in known]:
-            raise InputError(
-                f"{joined[0]!r} is not a player. Give each of a team's players a column, as in "
-                f"{flag('a', ['a1', 'a2'])}."
-            )
+    teams = getattr(fit.data, "teams", None)
+    if teams is not None and fixtures.a.shape[1] < (smallest := (teams >= 0).sum(axis=1).min()):
+        raise InputError(
+            f"The fit is of teams of {smallest} or more. Name a column for each player of each "
+            f"side, as in {flag('a', ['a1', 'a2'])}."
+        )
     places = {name: place for place, name in enumerate(fit.players)}
     width = max(fixtures.a.shape[1], fixtures.b.shape[1])
     sides = []
@@ -153,6 +152,9 @@ def _newcomers(names: list[str], players: tuple[str, ...]) -> Iterator[str]:
 def _doubts(design: Design, fixtures: Fixtures) -> Iterator[str]:
     if absent := [name for name in design.columns if name not in fixtures.covariates]:
         yield f"The fixtures have no column {listed(absent)}, so 0 is used in every game."
+    had_neutral = np.any(getattr(design.data, "neutral", False))
+    if design.spec.order_effect and had_neutral and fixtures.neutral is None:
+        yield f"The log had neutral games. Mark any such fixtures, with {flag('neutral')}."
     played = getattr(design.data, "dates", None)
     if played is None or fixtures.dates is None:
         return

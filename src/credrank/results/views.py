@@ -70,6 +70,9 @@ class View(Ranking):
         """Refuse: the fit is what is saved."""
         raise InputError("Save the fit itself, and call at or among again once it is loaded.")
 
+    def _decisive_log_odds(self, lead: Floats) -> Floats:
+        return self._parent._decisive_log_odds(lead)
+
     def _expected_points(self, lead: Floats) -> Floats:
         return self._parent._expected_points(lead)
 

@@ -28,8 +28,13 @@ _COMPACT = {4: "%Y", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%
 _ORDERS = {"dmy": "day", "mdy": "month", "ymd": "year"}
 
 
-def read_dates(column: Column, date_format: str | None, notes: list[str]) -> NDArray[np.datetime64]:
-    """Read a column as times in UTC. The order of day, month and year is never guessed."""
+def read_dates(
+    column: Column, date_format: str | None, notes: list[str], *, ahead: bool = False
+) -> NDArray[np.datetime64]:
+    """Read a column as times in UTC. The order of day, month and year is never guessed.
+
+    Only the dates of fixtures lie `ahead`.
+    """
     if column.cells.dtype.kind == "M" and date_format is None:
         return _in_utc(column.cells)
     numeric = column.is_numeric and date_format is None
@@ -42,16 +47,18 @@ def read_dates(column: Column, date_format: str | None, notes: list[str]) -> NDA
         order = re.sub(r"\W", "", date_format).lower()
         if np.isnat(dates).any() and order in _ORDERS:  # a weekday or a time stands beside them
             dates = _from_text(values, column, notes, order)
-        dates = _in_the_past(dates, values, notes)
+        dates = dates if ahead else _in_the_past(dates, values, notes)
     elif (numbers := pd.to_numeric(values, errors="coerce")).notna().all():
         dates = _from_numbers(numbers, column, notes)
     else:
-        dates = _in_the_past(_from_text(values, column, notes), values, notes)
+        dates = _from_text(values, column, notes)
+        dates = dates if ahead else _in_the_past(dates, values, notes)
     dates = column.spread(dates)
+    spelled = flag("date_format", "%d/%m/%Y")
+    without = f", or keep the order of the rows with {flag('ignore', [column.name])}" * (not ahead)
     column.refuse(
         np.isnat(dates),
-        f"which is not a date. State the spelling, as in {flag('date_format', '%d/%m/%Y')}, "
-        f"or keep the order of the rows with {flag('ignore', [column.name])}.",
+        f"which is not a date. State the spelling, as in {spelled}{without}.",
     )
     return dates
 

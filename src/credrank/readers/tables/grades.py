@@ -41,4 +41,9 @@ def stated_grades(outcomes: object) -> dict[str, int]:
         grade = allowed[label_key(text)]
         if grades.setdefault(label_key(label), grade) != grade:
             raise InputError(f"{flag('outcomes')} gives {as_text(label)!r} two grades.")
+    if not min(grades.values()) < 0 < max(grades.values()):
+        raise InputError(
+            f"{flag('outcomes')} lets only one side win. A grade is positive where side a won, "
+            "negative where side b won, and 0 for a tie, so a scale of 1 to 5 becomes -2 to 2."
+        )
     return grades
