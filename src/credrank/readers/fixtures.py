@@ -55,7 +55,7 @@ def read_fixtures(
         if any(len(names) > 1 for names in found.values()):
             raise InputError(f"For fixtures, {flag('category')} takes the name of one column.")
         given = [name for name in covariates if name in table.columns]
-        style, pairs = getattr(log, "style", ()), {}
+        style, pairs = getattr(log, "style", ()), dict[str, list[str]]()
         for name in set(style) - set(given):
             with suppress(InputError):  # an absent covariate is a warning
                 roles.options = {**roles.options, "style": [name]}
