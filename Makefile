@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint notebooks wheel benchmark
+.PHONY: demo test studies lint notebooks wheel benchmark
 .PRECIOUS: $(VENV)/with-%
 
 demo: $(VENV)/with-core
@@ -15,6 +15,9 @@ demo: $(VENV)/with-core
 # In the order of collection the slowest files start first, so neither worker ends alone.
 test: $(VENV)/with-test
 	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+
+studies: $(VENV)/with-test
+	$(BIN)/pytest -n 2 -m study
 
 lint: $(VENV)/with-test $(VENV)/with-lint
 	$(BIN)/ruff check .

@@ -76,7 +76,7 @@ def test_a_closed_pipe_does_not_lose_the_files(folder, monkeypatch):
     def closed(*arguments):
         raise OSError("closed")
 
-    monkeypatch.setattr("credrank.cli.commands._show", closed)
+    monkeypatch.setattr("credrank.cli.commands.show_table", closed)
     assert main(["rank", "r1.csv", "--save", "fit.nc", "--plot", "plot.svg"]) == 2
     assert cr.load("fit.nc").players == ("ash", "birch")
     assert "birch" in Path("plot.svg").read_text(encoding="utf-8")

@@ -142,7 +142,7 @@ def test_the_pymc_engine_gives_the_same_corrected_posterior(rich_fit, tmp_path):
 def test_an_engine_that_cannot_run_says_why():
     with pytest.raises(cr.InputError, match="'rao-kupper' has no kernel"):
         cr.fit(log(False), ties="rao-kupper", engine="compiled")
-    with pytest.raises(cr.InputError, match="'auto', 'compiled', 'pymc'"):
+    with pytest.raises(cr.InputError, match="'auto', 'compiled', 'laplace', 'pymc'"):
         cr.fit(log(False), engine="stan")
 
 
