@@ -1,11 +1,12 @@
 """Dynamic fits: the coverage of their bands, their cost when nothing changes, and their time.
 
-python -m benchmarks.drift [--only coverage|steady|engines|speed] [--repeats N]
+python -m benchmarks.drift [--only coverage|steady|engines|speed] [--repeats N] [--world TEXT]
 """
 
 import argparse
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -40,9 +41,11 @@ def with_error(values, layout="{:.1%} ± {:.1%}"):
     return layout.format(np.mean(values), np.std(values, ddof=1) / np.sqrt(len(values)))
 
 
-def coverage(repeats):
+def coverage(repeats, only=""):
     rows = []
     for place, (name, (change, shape)) in enumerate(CHANGES.items()):
+        if only not in name:
+            continue
         found = []
         for repeat in range(repeats):
             league = worlds.league(change, np.random.default_rng([place, repeat]), **shape)
@@ -157,7 +160,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--only", choices=studies)
     parser.add_argument("--repeats", type=int, default=20)
+    parser.add_argument("--world", default="", help="for coverage, those whose name holds this")
     options = parser.parse_args()
+    studies["coverage"] = partial(coverage, only=options.world)
     for name in [options.only] if options.only else studies:
         print(markdown(studies[name](options.repeats)), end="\n\n", flush=True)
 
