@@ -1,5 +1,6 @@
 """The PyMC graph is the definition, and each engine samples it."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -134,7 +135,10 @@ def test_the_pymc_engine_gives_the_same_corrected_posterior(rich_fit, tmp_path):
     for name in fit.idata.posterior:
         assert_same_posterior(chains(fit.idata, name), chains(rich_fit.idata, name))
     assert not np.allclose(chains(fit.idata), chains(rich_fit.idata), atol=0.01)
-    assert (fit.warnings, fit.notes) == (rich_fit.warnings, rich_fit.notes)
+    assert fit.notes == rich_fit.notes
+    # One warning gives a share of the draws, which has Monte Carlo error.
+    said = [re.sub(r"\d+%", "", " ".join(each.warnings)) for each in (fit, rich_fit)]
+    assert said[0] == said[1]
     fit.save(tmp_path / "fit.nc")
     assert cr.load(tmp_path / "fit.nc").provenance == fit.provenance
 

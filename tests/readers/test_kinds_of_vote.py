@@ -167,7 +167,11 @@ def test_questions_may_be_crossed_too_and_a_diff_does_not_lose_that():
         (DOUBLES, {"a": "a1", "b": "b1", "winner": "a2,b2"}, "takes the name of one column"),
         ("a1,a2,b1,b2,wins_a,wins_b / w,x,y,z,1,2", TEAMS, "cannot hold teams"),
         ("a,b,winner / x,y,A>B / x,y,A>>>B", {}, "Data row 2: .*'A>>>B'.*outcomes="),
-        ("a,b,winner / x,y,up / x,y,a", {"outcomes": {"up": 1}}, "Data row 2: .* has no grade"),
+        (
+            "a,b,winner / x,y,up / x,y,a",
+            {"outcomes": {"up": 1, "down": -1}},
+            "Data row 2: .* has no grade",
+        ),
         ("a,b,winner / x,y,up", {"outcomes": {"up": 0.5}}, "a whole number from -10 to 10"),
         ("a,b,winner / x,y,up", {"outcomes": "up=1,UP=2"}, "two grades"),
         ("a,b,winner,count / x,y,A>>B,3", {}, "cannot hold grades"),

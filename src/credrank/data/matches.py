@@ -130,6 +130,9 @@ class Matches(Card, Selectable):
             neutral=self._column("neutral", self.neutral, np.bool_),
             covariates=ReadOnly(covariates),
             asked_covariates=tuple(self.asked_covariates),
+            named_columns=ReadOnly(
+                {role: tuple(each) for role, each in self.named_columns.items()}
+            ),
             style=tuple(name for name in self.style if name in covariates),
         )
         set_fields(self, grades=self._checked_grades(), shares=self._checked_shares())

@@ -107,7 +107,7 @@ def _as_in_the_log(log: Data, columns: Sequence[str]) -> Options:
     """Return the roles that were named when the log was read, where these columns can play them."""
     have = {name.casefold() for name in columns}
     roles = {
-        role: names if role in ("a", "b") else names[0]
+        role: list(names) if role in ("a", "b") else names[0]
         for role, names in getattr(log, "named_columns", {}).items()
         if {name.strip().casefold() for name in names} <= have
     }

@@ -14,7 +14,7 @@ import pandas as pd
 from credrank._files import note_input
 from credrank._options import Options, flag, given, refuse_others
 from credrank.data import Data, Matches, Responses, WinTable
-from credrank.data.labels import set_fields
+from credrank.data.labels import ReadOnly, set_fields
 from credrank.data.responses import checked_tolerance
 from credrank.errors import InputError, check_choice
 from credrank.readers import files, formats
@@ -107,8 +107,9 @@ def read_with(
     parsed = parser(options)
     data = builder(parsed, options) if isinstance(parsed, Rows) else parsed
     if isinstance(data, Matches) and not isinstance(source, Data):
-        named = {role: named_columns({role: options[role]}) for role in SHARED if role in options}
-        set_fields(data, named_columns=named)  # `replace` would copy every array of a long log
+        named = {r: tuple(named_columns({r: options[r]})) for r in SHARED if r in options}
+        # `replace` would copy every array of a long log.
+        set_fields(data, named_columns=ReadOnly(named))
         _check_aligned(asked.get("weight"), source)
     if metadata:
         data = with_metadata(data, metadata)

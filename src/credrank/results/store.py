@@ -57,6 +57,7 @@ def save(run: Run, path: str | os.PathLike[str]) -> None:
     if (categories := data["categories"]) is not None:
         data |= {"categories": categories.codes, "category_names": list(categories.categories)}
     if isinstance(design.data, Matches):
+        data["named_columns"] = dict(design.data.named_columns)
         # In the order of `columns`; users' names are not always valid in netCDF.
         data["covariates"] = np.array([data["covariates"][n] for n in design.columns])
     about = {
