@@ -45,7 +45,8 @@ class Laplace:
 
     def variances(self, point: Floats) -> tuple[dict[str, float], float]:
         """Return the square of each term's scale, and the memory."""
-        scales = self.scales(point) | {self.form.scale_name: self.scales(point)[SPREAD]}
+        scales = self.scales(point)
+        scales[self.form.scale_name] = scales[SPREAD]
         squares = {
             t.name: float(scales.get(t.scale_name, t.scale or 0)) ** 2 for t in self.layout.terms
         }

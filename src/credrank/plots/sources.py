@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from credrank.comparison.result import Comparison, category_notes, compared_design
 from credrank.comparison.settings import same_games_note, stretch_note
-from credrank.data.labels import find_player
+from credrank.data.labels import find_players
 from credrank.errors import InputError, check_count
 from credrank.results.ranking import Ranking
 
@@ -39,10 +39,7 @@ def chosen(
     if players is not None:
         if top is not None:
             raise InputError("Give top= or players=, not both.")
-        names = list(summary.index)
-        many = isinstance(players, Iterable) and not isinstance(players, str)
-        places = {find_player(names, name) for name in (players if many else [players])}
-        table = summary.iloc[sorted(places)]
+        table = summary.iloc[sorted(find_players(list(summary.index), players))]
     else:
         table = summary.head(MOST_ROWS if top is None else check_count("top", top))
     if not 0 < len(table) <= MOST_ROWS:

@@ -8,6 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from credrank._display import level
 from credrank._scale import Scale
+from credrank.plots.forest_plot import inner_mass
 from credrank.results.ranking import Ranking
 
 _LONG_NAME = 26
@@ -15,7 +16,7 @@ _LONG_NAME = 26
 
 def leaderboard(fit: Ranking, table: pd.DataFrame, prob: float, units: Scale) -> dict[str, Any]:
     """Add to a summary an inner interval and the simultaneous rank intervals."""
-    inner_prob = 0.5 if prob > 0.5 else prob / 2
+    inner_prob = inner_mass(prob)
     inner = fit.summary(inner_prob, **units.keywords)
     table = table.assign(inner_low=inner["hdi_low"], inner_high=inner["hdi_high"])
     table = table.join(fit.rank_intervals(prob=prob))

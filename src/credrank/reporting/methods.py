@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from credrank._display import counted, joined, level
 from credrank._scale import Scale, measure
 from credrank.comparison.result import Comparison, category_notes
-from credrank.comparison.settings import has_ties
-from credrank.data import Matches, Responses, from_responses, has_partial_credit, has_teams
+from credrank.comparison.settings import has_ties, is_soft
+from credrank.data import Responses, from_responses, has_partial_credit, has_teams
 from credrank.inference.diagnostics import scope
 from credrank.model.design import Design
 from credrank.results.access import design_of, root_of, sampler_of, selection_of
@@ -103,7 +103,7 @@ def _games(design: Design) -> Iterator[str]:
         yield design.family.description
     if has_teams(data):
         yield "A team's strength was the sum of its players'."
-    if isinstance(data, Matches) and data.shares is not None:
+    if is_soft(data):
         yield "A soft vote counted as its shares of a win and of a loss."
     if data.weights is not None:
         yield "Results counted in proportion to their weights."

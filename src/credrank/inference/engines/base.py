@@ -13,8 +13,6 @@ from credrank.model.games import Floats
 class Engine:
     """One way to evaluate the posterior's density."""
 
-    is_exact = True  # whether its draws come from a Markov chain on the posterior itself
-
     def __init__(self, design: Design, approximation: Approximation) -> None:
         self.design, self.approximation = design, approximation
 

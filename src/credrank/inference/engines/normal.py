@@ -26,8 +26,6 @@ _GRAIN = 2.0**-9
 class NormalApproximation(Engine):
     """Covers the models with form. Its draws are independent, and not from the exact posterior."""
 
-    is_exact = False
-
     @staticmethod
     def obstacle(design: Design) -> str:
         """Leave to NUTS what it can do as quickly."""
