@@ -1,21 +1,18 @@
 """The chances of games that have not been played."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 import xarray as xr
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit
 
 from credrank.model.design import Design
 from credrank.model.games import Floats, Games, results_of
+from credrank.model.noise import fixed_noise
 from credrank.model.terms import Term
-from credrank.model.terms.form import SPREAD, Form
 
 _GAMES_AT_ONCE = 500
-_NOISE_SEED = 2**63  # which no fit's own seed can be
 
 
 def decisive_chances(design: Design, posterior: xr.Dataset, games: Games) -> Floats:
@@ -50,22 +47,6 @@ def tie_share(design: Design) -> float:
     return float(ties / max(wins + ties + losses, 1))
 
 
-class FormDraws:
-    """Draws of the players' form at any date."""
-
-    def __init__(self, form: Form, posterior: xr.Dataset) -> None:
-        self.form, self._values = form, posterior[form.name].values.reshape(-1, form.size).T.copy()
-        self.spread, self._memory = (posterior[name].values.ravel() for name in form.priors)
-        # The same for every date, so that a band is smooth and a forecast repeats.
-        self._noise = _noise(0, len(form.latest), len(self.spread))
-
-    def change(self, players: NDArray[np.integer], dates: NDArray[np.datetime64]) -> Floats:
-        """Return the form on these dates, less that on the log's last: (players, draws)."""
-        mean, sd = self.form.between(self._values, self._memory, players, self.form.years(dates))
-        latest = self._values[self.form.latest[players]]
-        return mean + sd * self.spread * self._noise[players] - latest
-
-
 def _averaged(
     function: Callable[[Floats, Floats], Floats],
     design: Design,
@@ -85,32 +66,19 @@ def _averaged(
     coefficients = parameter_draws(layout.game_terms, posterior)
     own = parameter_draws(layout.family_terms, posterior)
     effects = layout.effect_map(distinct)[:, layout.game_places]
-    change, where = _departures(design, posterior, distinct)
+    departures = list(filter(None, (t.departure(posterior, distinct) for t in layout.side_terms)))
     means = []
     for start in range(0, max(len(distinct), 1), _GAMES_AT_ONCE):
         part = slice(start, start + _GAMES_AT_ONCE)
         lead = sides[part] @ strengths + effects[part] @ coefficients
-        if change is not None:
+        for departure in departures:
             entries = sides[part][:, :known].tocoo()
             signs = sparse.csr_array(
                 (entries.data, (entries.row, range(entries.nnz))), (len(lead), entries.nnz)
             )
-            lead += signs @ change(entries.col, where[part][entries.row])
+            lead += signs @ departure(entries.col, start + entries.row)
         means.append(function(lead, own).mean(axis=-1))
     return np.concatenate(means, axis=-1)[..., places]
-
-
-def _departures(
-    design: Design, posterior: xr.Dataset, games: Games
-) -> tuple[Callable[[Any, Any], Floats] | None, Any]:
-    """Return how players depart from `strength` by date or category, and each game's own."""
-    if (form := design.layout.form) and games.dates is not None:
-        return FormDraws(form, posterior).change, games.dates
-    if (term := design.layout.slot_term) and games.category is not None:
-        deviations = posterior[term.name].values.reshape(-1, *term.shape)
-        average = term.shares @ deviations
-        return lambda who, at: (deviations[:, at, who] - average[:, who]).T, games.category
-    return None, None
 
 
 def _newcomers(design: Design, posterior: xr.Dataset, count: int) -> Floats:
@@ -123,17 +91,8 @@ def _newcomers(design: Design, posterior: xr.Dataset, count: int) -> Floats:
         variance = variance + (
             layout.player_map[:, places] @ parameter_draws(terms, posterior)
         ).var(0)
-    if layout.form:
-        variance = variance + posterior[SPREAD].values.ravel() ** 2
-    if term := layout.slot_term:
-        variance = (
-            variance + posterior[term.scale_name].values.reshape(len(level), -1) ** 2 @ term.shares
-        )
-    return np.sqrt(variance) * _noise(1, count, len(level)) - level
-
-
-def _noise(stream: int, rows: int, draws: int) -> Floats:
-    return np.random.default_rng([_NOISE_SEED, stream]).standard_normal((rows, draws))
+    variance = variance + sum(term.newcomer_variance(posterior) for term in layout.side_terms)
+    return np.sqrt(variance) * fixed_noise(1, count, len(level)) - level
 
 
 def expected_points(design: Design, posterior: xr.Dataset, lead: Floats) -> Floats:

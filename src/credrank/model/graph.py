@@ -12,7 +12,7 @@ from credrank.model.distribution import observe_wins
 from credrank.model.games import Floats
 from credrank.model.layout import Layout
 from credrank.model.observations import Observations
-from credrank.model.terms.base import VARIANCE_RATE, VARIANCE_SHAPE, Term, as_columns
+from credrank.model.terms.base import VARIANCE_RATE, VARIANCE_SHAPE, Term, as_columns, of_side
 from credrank.model.terms.form import SHOCKS, Form
 from credrank.model.variables import free_name
 
@@ -110,18 +110,12 @@ def add_games(design: Design, strength: Any, values: Mapping[str, Any], weight: 
     wins = rows.observed_data()["wins"]
     model.add_coords({dim: wins[dim].values for dim in wins.dims})
     data = {
-        name: pm.Data(name, variable.values, dims=variable.dims)
+        str(name): pm.Data(name, variable.values, dims=variable.dims)
         for name, variable in rows.constant_data().items()
     }
-    lead = _side(strength, data["player_a"]) - _side(strength, data["player_b"])
-    if slots := design.layout.slot_term:
-        deviation, category = values[slots.name], data["game_category"]
-        lead = lead + deviation[category, data["player_a"]] - deviation[category, data["player_b"]]
-        weight = None if weight is None else weight[category]
-    if form := design.layout.form:
-        lead += _side(values[form.name], data["state_a"]) - _side(
-            values[form.name], data["state_b"]
-        )
+    lead = of_side(strength, data["player_a"]) - of_side(strength, data["player_b"])
+    for side_term in design.layout.side_terms:
+        lead = lead + side_term.lead(values[side_term.name], data)
     for term in design.layout.game_terms:
         product = data[term.input_name] * values[term.name]
         lead = lead + (product.sum(axis=-1) if term.dim else product)
@@ -130,24 +124,18 @@ def add_games(design: Design, strength: Any, values: Mapping[str, Any], weight: 
         for term in design.layout.family_terms
         for place in np.ndindex(term.shape)
     ]
+    if weight is not None and weight.ndim:
+        weight = weight[data["game_category"]]
     return observe_wins(design.family, data["games"], lead, own, wins, weight)
 
 
-def _side(strength: Any, players: Any) -> Any:
-    """Look up a side's strength, or add up its team's, in which -1 is an empty place."""
-    own = strength[players]
-    return own if players.ndim == 1 else (own * (players >= 0)).sum(axis=-1)
-
-
 def _centred(design: Design, strength: Any, values: Mapping[str, Any]) -> Any:
-    """Report the overall strengths, and return the strengths without the slots' own values."""
-    active, term = design.overall.likelihood.active, design.layout.slot_term
-    overall = strength + term.shares @ values[term.name] if term else strength
-    if form := design.layout.form:
-        overall = overall + values[form.name][form.latest]
+    """Report the overall strengths, and return the strengths without the side terms' part."""
+    active, terms = design.overall.likelihood.active, design.layout.side_terms
+    overall = sum((term.overall(values[term.name]) for term in terms), strength)
     level = pm.Deterministic("level", (overall * (active / active.sum())).sum())
     centred = pm.Deterministic("strength", overall - level, dims="player")
-    return strength if term or form else centred
+    return strength if terms else centred
 
 
 def _predicted_strength(layout: Layout, values: Mapping[str, Any]) -> Any:

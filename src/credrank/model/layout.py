@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from credrank.model.games import Floats, Games
-from credrank.model.terms.base import GameTerm, PlayerTerm, SlotTerm, Term, as_columns
+from credrank.model.terms.base import GameTerm, PlayerTerm, SideTerm, SlotTerm, Term, as_columns
 from credrank.model.terms.form import Form
 
 
@@ -41,6 +41,7 @@ class Layout:
         self.family_places = slice(self.size - sum(term.size for term in own), self.size)
         self.player_terms = [term for term in self.terms if isinstance(term, PlayerTerm)]
         self.game_terms = [term for term in self.terms if isinstance(term, GameTerm)]
+        self.side_terms = [term for term in self.terms if isinstance(term, SideTerm)]
         self.slot_term = next((t for t in self.terms if isinstance(t, SlotTerm)), None)
         self.form = next((t for t in self.terms if isinstance(t, Form)), None)
         own_slots = sparse.eye_array((self.slot_term or self.strength).size, format="csr")
@@ -105,13 +106,11 @@ class Layout:
 
     def overall(self, parameters: Floats) -> Floats:
         """Return each player's uncentred strength, averaged over its slots or at the last date."""
-        if self.form is not None:
-            latest = self.places[self.form.name].start + self.form.latest
-            return self.strengths(parameters) + parameters[..., latest]
-        if (term := self.slot_term) is None:
-            return self.strengths(parameters)
-        own = parameters[..., self.places[term.name]].reshape(*parameters.shape[:-1], *term.shape)
-        return self.strengths(parameters) + term.shares @ own
+        total = self.strengths(parameters)
+        for term in self.side_terms:
+            own = parameters[..., self.places[term.name]]
+            total = total + term.overall(own.reshape(*parameters.shape[:-1], *term.shape))
+        return total
 
     def scale_blocks(self, term: Term) -> list[tuple[int, int]]:
         """Return where the values under each of a term's learned scales start and stop."""

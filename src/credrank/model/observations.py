@@ -76,12 +76,10 @@ class Observations:
         if isinstance(data := self.design.data, Matches) and data.teams is not None:
             for name, side in (("player_a", self.games.a), ("player_b", self.games.b)):
                 variables[name] = (self.dim, "team_place"), data.teams[side]
-        if (form := self.design.layout.form) and self.games.dates is not None:
-            for seat in "ab":
-                dims, players = variables[f"player_{seat}"]
-                variables[f"state_{seat}"] = dims, form.states(players.T, self.games.dates).T
-        if self.games.category is not None:
-            variables["game_category"] = self.dim, self.games.category.astype(np.int32)
+        (dims, a), (_, b) = variables["player_a"], variables["player_b"]
+        for side_term in self.design.layout.side_terms:
+            for name, values in side_term.inputs(self.games, a, b).items():
+                variables[name] = dims if values.ndim > 1 else self.dim, values
         coords: dict[str, Any] = {self.dim: self.labels}
         for term in self.design.layout.game_terms:
             matrix = as_columns(term.matrix(self.games), term, len(self.games)).toarray()

@@ -138,7 +138,7 @@ class Fit(Ranking):
         """
         prob = check_probability("prob", prob)
         posterior, chains, layout = self._run.posterior, {}, self._run.design.layout
-        apart = ["strength", "level", *(t.name for t in (layout.slot_term, layout.form) if t)]
+        apart = ["strength", "level", *(term.name for term in layout.side_terms)]
         for name, variable in posterior.drop_vars(apart).items():
             if variable.ndim == 2:
                 chains[name] = variable.values

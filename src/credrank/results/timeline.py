@@ -17,9 +17,8 @@ from credrank.errors import InputError
 from credrank.inference.run import Run
 from credrank.model import periods
 from credrank.model.design import part_of
-from credrank.model.forecast import FormDraws
 from credrank.model.games import Floats
-from credrank.model.terms.form import MEMORY, SPREAD, Form
+from credrank.model.terms.form import MEMORY, SPREAD, Form, FormDraws
 from credrank.results.ranking import Ranking
 from credrank.results.views import Among, View
 from credrank.uncertainty.intervals import describe

@@ -1,10 +1,13 @@
 """What every term provides. docs/extending.md has the recipe for a new one."""
 
 import math
-from typing import TYPE_CHECKING, ClassVar, TypeAlias
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 import pandas as pd
+import xarray as xr
+from numpy.typing import NDArray
 from scipy import sparse
 
 from credrank.data import Data, Matches, WinTable
@@ -15,6 +18,9 @@ if TYPE_CHECKING:
     from credrank.model.spec import Spec
 
 Matrix: TypeAlias = Floats | sparse.csr_array
+Positions: TypeAlias = NDArray[np.integer]
+# Takes players, and the game that each is in, to draws of a change in strength: (players, draws).
+Departure: TypeAlias = Callable[[Positions, Positions], Floats]
 
 EFFECT_SD = 2.0
 # A learned scale^2 is InverseGamma(shape, rate), whose thin lower tail keeps NUTS out of funnels.
@@ -126,7 +132,34 @@ class PlayerTerm(Term):
         raise NotImplementedError
 
 
-class SlotTerm(Term):
+class SideTerm(Term):
+    """A term with several values for each player, of which each game picks one.
+
+    `overall` and `lead` serve arrays and PyTensor variables alike.
+    """
+
+    def overall(self, values: Any) -> Any:
+        """Return what the values add to each player's reported strength, along the last axis."""
+        raise NotImplementedError
+
+    def inputs(self, games: Games, a: Positions, b: Positions) -> dict[str, Positions]:
+        """Return the data that `lead` needs, given each game's players, or rows of them."""
+        raise NotImplementedError
+
+    def lead(self, values: Any, data: Mapping[str, Any]) -> Any:
+        """Return what the values add to the lead of side a in each game."""
+        raise NotImplementedError
+
+    def departure(self, posterior: xr.Dataset, games: Games) -> Departure | None:
+        """Return how players differ from their reported strength, if the games say enough."""
+        raise NotImplementedError
+
+    def newcomer_variance(self, posterior: xr.Dataset) -> Floats:
+        """Return, for each draw, what the term adds to the variance of an unseen player."""
+        raise NotImplementedError
+
+
+class SlotTerm(SideTerm):
     """A term that splits each player into a slot for each of its labels, with a value for each.
 
     Attributes
@@ -153,6 +186,10 @@ class SlotTerm(Term):
         """The shape of the variable."""
         return len(self.labels), len(self.players)
 
+    def overall(self, values: Any) -> Any:
+        """Average each player's values by the shares."""
+        return self.shares @ values
+
 
 class GameTerm(Term):
     """A term that adds to the lead of side a in a game."""
@@ -169,6 +206,12 @@ class GameTerm(Term):
     def for_part(self, spec: "Spec", part: Matches | WinTable) -> "Spec":
         """Leave out of a spec whatever a part of the log never shows; its prior mean is 0."""
         return spec
+
+
+def of_side(values: Any, places: Any) -> Any:
+    """Look up each side's value, or add up its team's, in which -1 is an empty place."""
+    own = values[places]
+    return own if places.ndim == 1 else (own * (places >= 0)).sum(axis=-1)
 
 
 def as_columns(matrix: Matrix, term: Term, rows: int) -> sparse.csr_array:

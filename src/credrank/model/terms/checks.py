@@ -6,8 +6,7 @@ import numpy as np
 from scipy.sparse.linalg import splu
 
 from credrank.errors import InputError
-from credrank.model.terms.base import GameTerm, PlayerTerm, SlotTerm, Term
-from credrank.model.terms.form import Form
+from credrank.model.terms.base import GameTerm, PlayerTerm, SideTerm, Term
 
 _MODELS_OWN = "level", "scale", "variance", "parameters", "wins", "games", "outcome"
 
@@ -22,7 +21,7 @@ def check_terms(terms: Sequence[Term], family_terms: Sequence[Term]) -> None:
 
 
 def _faults(term: Term, earlier: Sequence[Term], *, of_family: bool) -> Iterator[str]:
-    if isinstance(term, GameTerm | PlayerTerm | SlotTerm | Form) == of_family:
+    if isinstance(term, GameTerm | PlayerTerm | SideTerm) == of_family:
         yield "must be a plain Term in a family, and a GameTerm or a PlayerTerm elsewhere"
     if term.name in (*_MODELS_OWN, *(other.name for other in earlier)):
         yield "has the name of another variable"

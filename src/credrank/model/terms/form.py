@@ -1,16 +1,19 @@
 """How far each player is from its long-run level at each time."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 from numpy.typing import NDArray
 from scipy import sparse
 
 from credrank.data import Data, Matches
 from credrank.model import periods
 from credrank.model.games import Floats, Games
-from credrank.model.terms.base import Term
+from credrank.model.noise import fixed_noise
+from credrank.model.terms.base import Departure, Positions, SideTerm, of_side
 
 if TYPE_CHECKING:
     from credrank.model.spec import Spec
@@ -21,7 +24,7 @@ SPREAD_MEDIAN, SPREAD_SD, MEMORY_SD = 0.5, 1.0, 1.5
 _NEAREST = 1e-6  # of that time; two states that coincide would have no joint density
 
 
-class Form(Term):
+class Form(SideTerm):
     """An Ornstein-Uhlenbeck process for each player, with a learned spread and memory.
 
     A player has a state for each period in which it played, at the mean time of those games,
@@ -88,6 +91,30 @@ class Form(Term):
         states = self.states(sides.col, cast(periods.Dates, games.dates)[sides.row])
         return sparse.csr_array((sides.data, (sides.row, states)), (len(games), self.size))
 
+    def overall(self, values: Any) -> Any:
+        """Take each player's last state."""
+        return values[..., self.latest]
+
+    def inputs(self, games: Games, a: Positions, b: Positions) -> dict[str, Positions]:
+        """Give the state of each player in each game."""
+        dates = cast(periods.Dates, games.dates)
+        return {"state_a": self.states(a.T, dates).T, "state_b": self.states(b.T, dates).T}
+
+    def lead(self, values: Any, data: Mapping[str, Any]) -> Any:
+        """Subtract the two sides' states."""
+        return of_side(values, data["state_a"]) - of_side(values, data["state_b"])
+
+    def departure(self, posterior: xr.Dataset, games: Games) -> Departure | None:
+        """Take a player's form on the game's date, less that on the log's last."""
+        if (dates := games.dates) is None:
+            return None
+        draws = FormDraws(self, posterior)
+        return lambda players, rows: draws.change(players, dates[rows])
+
+    def newcomer_variance(self, posterior: xr.Dataset) -> Floats:
+        """Square the spread."""
+        return posterior[SPREAD].values.ravel() ** 2
+
     def steps(self, memory: Any, xp: Any = np) -> tuple[Any, Any]:
         """Return the share of the last state that each one keeps, and the size of what is new."""
         follows = np.isfinite(self.gaps)
@@ -141,3 +168,19 @@ class Form(Term):
     def _key(self, players: NDArray[np.integer], dates: periods.Dates) -> NDArray[np.int64]:
         within = periods.numbered(dates, self.period) - self.first
         return players.astype(np.int64) * self._stride + within
+
+
+class FormDraws:
+    """Draws of the players' form at any date."""
+
+    def __init__(self, form: Form, posterior: xr.Dataset) -> None:
+        self.form, self._values = form, posterior[form.name].values.reshape(-1, form.size).T.copy()
+        self.spread, self._memory = (posterior[name].values.ravel() for name in form.priors)
+        # The same for every date, so that a band is smooth and a forecast repeats.
+        self._noise = fixed_noise(0, len(form.latest), len(self.spread))
+
+    def change(self, players: NDArray[np.integer], dates: NDArray[np.datetime64]) -> Floats:
+        """Return the form on these dates, less that on the log's last: (players, draws)."""
+        mean, sd = self.form.between(self._values, self._memory, players, self.form.years(dates))
+        latest = self._values[self.form.latest[players]]
+        return mean + sd * self.spread * self._noise[players] - latest
