@@ -1,8 +1,8 @@
 """A table of games that have no result yet."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -11,14 +11,16 @@ from numpy.typing import NDArray
 from credrank._options import Options, flag
 from credrank.data import Data
 from credrank.errors import InputError
+from credrank.readers.formats.cells import Column
 from credrank.readers.formats.table import Table
 from credrank.readers.roles import Roles
 from credrank.readers.side_tables import opened
 from credrank.readers.tables.dates import read_dates
-from credrank.readers.tables.style import find_style, read_style
+from credrank.readers.tables.style import read_style, style_columns
 
 # The roles that fixtures have in common with a log.
 SHARED = "a", "b", "date", "neutral"
+_OPTIONAL = "date", "neutral", "category"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,64 +45,69 @@ def read_fixtures(
     with opened(source) as table:
         if not isinstance(table, Table):
             raise InputError("Fixtures need a table with a row for each game.")
-        if usual := [name for name in (category, "category") if category and name in table.columns]:
-            options = {"category": usual[0], **options}
-        roles = Roles(table.columns, {**_as_in_the_log(log, table.columns), **options})
-        if not roles.find_pair("a", "b"):
-            raise InputError(
-                f"Found no columns for the two sides. Name them with {flag('a')} and {flag('b')}. "
-                f"{roles.listing()}"
-            )
-        found = {role: roles.find(role) for role in ("date", "neutral", "category")}
-        if any(len(names) > 1 for names in found.values()):
-            raise InputError(f"For fixtures, {flag('category')} takes the name of one column.")
+        roles = _roles(table.columns, options, log, category)
         given = [name for name in covariates if name in table.columns]
-        style, pairs = getattr(log, "style", ()), dict[str, list[str]]()
-        for name in set(style) - set(given):
-            with suppress(InputError):  # an absent covariate is a warning
-                roles.options = {**roles.options, "style": [name]}
-                pairs |= find_style(roles)
+        style = getattr(log, "style", ())
+        # A style without columns is an absent covariate, which is a warning.
+        pairs = {n: pair for n in style if n not in given and (pair := style_columns(roles, n))}
         roles.take("style", [column for pair in pairs.values() for column in pair])
         columns = table.load([*(name for names in roles.chosen.values() for name in names), *given])
-        if not len(next(iter(columns.values())).cells):
-            raise InputError("There are no fixtures.")
-        for name in (
-            roles.chosen["a"][0],
-            roles.chosen["b"][0],
-            *found["category"],
-            *found["date"],
-        ):
-            columns[name].refuse(columns[name].blank(), "but every fixture needs it.")
-        for name in (*given, *roles.chosen.get("style", ())):
-            columns[name].refuse(columns[name].missing(), "but the fit needs it. Give 0 for none.")
-            columns[name].refuse_thousands(",")
-        values = {name: columns[name].numbers(words={"true": 1, "false": 0}) for name in given}
-        for name in set(style) & set(given):
-            columns[name].refuse(
-                np.abs(values[name]) > 1,
-                f"but a lead in style lies in [-1, 1]. Give the counts, as {name}_a and {name}_b.",
-            )
-        values |= dict(zip(pairs, read_style(pairs, columns).values(), strict=True))
-        a, b = (
-            np.transpose(
-                [columns[name].spread(columns[name].texts, object) for name in roles.chosen[side]]
-            )
-            for side in "ab"
-        )
         notes = [*table.notes, roles.sentence("fixtures")]
-        date, neutral, group = (columns[names[0]] if names else None for names in found.values())
-        return Fixtures(
-            a,
-            b,
-            None
-            if date is None
-            else read_dates(date, options.get("date_format"), notes, ahead=True),
-            None if neutral is None else neutral.truths(),
-            None if group is None else group.names(),
-            values,
-            source.index if isinstance(source, pd.DataFrame) else pd.RangeIndex(len(a)),
-            notes,
+    of_role = {role: columns[names[0]] for role, names in roles.chosen.items() if names}
+    if not len(of_role["a"].cells):
+        raise InputError("There are no fixtures.")
+    for column in (of_role[role] for role in ("a", "b", "category", "date") if role in of_role):
+        column.refuse(column.blank(), "but every fixture needs it.")
+    values = _covariates(columns, given, style, pairs)
+    a, b = (_names([columns[name] for name in roles.chosen[side]]) for side in "ab")
+    date, neutral, group = map(of_role.get, _OPTIONAL)
+    return Fixtures(
+        a,
+        b,
+        None if date is None else read_dates(date, options.get("date_format"), notes, ahead=True),
+        None if neutral is None else neutral.truths(),
+        None if group is None else group.names(),
+        values,
+        source.index if isinstance(source, pd.DataFrame) else pd.RangeIndex(len(a)),
+        notes,
+    )
+
+
+def _roles(columns: Sequence[str], options: Options, log: Data, category: str | None) -> Roles:
+    if usual := [name for name in (category, "category") if category and name in columns]:
+        options = {"category": usual[0], **options}
+    roles = Roles(columns, {**_as_in_the_log(log, columns), **options})
+    if not roles.find_pair("a", "b"):
+        raise InputError(
+            f"Found no columns for the two sides. Name them with {flag('a')} and {flag('b')}. "
+            f"{roles.listing()}"
         )
+    if max(len(roles.find(role)) for role in _OPTIONAL) > 1:
+        raise InputError(f"For fixtures, {flag('category')} takes the name of one column.")
+    return roles
+
+
+def _names(places: Sequence[Column]) -> NDArray[np.object_]:
+    return np.transpose([column.spread(column.texts, object) for column in places])
+
+
+def _covariates(
+    columns: Mapping[str, Column],
+    given: Sequence[str],
+    style: Sequence[str],
+    pairs: Mapping[str, list[str]],
+) -> dict[str, NDArray[np.float64]]:
+    """Read the covariates that have a column of their own, and those that two counts give."""
+    for name in chain(given, *pairs.values()):
+        columns[name].refuse(columns[name].missing(), "but the fit needs it. Give 0 for none.")
+        columns[name].refuse_thousands(",")
+    values = {name: columns[name].numbers(words={"true": 1, "false": 0}) for name in given}
+    for name in filter(values.__contains__, style):
+        columns[name].refuse(
+            np.abs(values[name]) > 1,
+            f"but a lead in style lies in [-1, 1]. Give the counts, as {name}_a and {name}_b.",
+        )
+    return values | dict(zip(pairs, read_style(pairs, columns).values(), strict=True))
 
 
 def _as_in_the_log(log: Data, columns: Sequence[str]) -> Options:

@@ -160,12 +160,19 @@ class Column:
                     "a thousands separator.",
                 )
 
-    def counts(self, what: str = "count") -> NDArray[np.float64]:
+    def counts(self) -> NDArray[np.float64]:
         """Read the cells as numbers that are not negative, NaN where missing."""
-        self.refuse_thousands(",." if what == "count" else ",")
-        counts = self.numbers(f"a {what}", percent_of=None if what == "count" else 1)
-        self.refuse(counts < 0, f"but a {what} cannot be negative.")
+        self.refuse_thousands(",.")
+        counts = self.numbers("a count", percent_of=None)
+        self.refuse(counts < 0, "but a count cannot be negative.")
         return counts
+
+    def weights(self) -> NDArray[np.float64]:
+        """Do the same for weights, among which 1.250 and 40% are usual."""
+        self.refuse_thousands(",")
+        weights = self.numbers("a weight", percent_of=1)
+        self.refuse(weights < 0, "but a weight cannot be negative.")
+        return weights
 
     def truths(self) -> NDArray[np.bool_]:
         """Read the cells as true or false; an empty one is false."""

@@ -131,7 +131,7 @@ def _order(parts: pd.DataFrame, texts: pd.Series, column: Column, notes: list[st
         scatter = np.ptp(usual) - np.ptp(turned)
         if not np.isnat(turned).any() and np.isnat(usual).any():
             return "ymd"
-        if scatter > np.timedelta64(0) or (scatter == np.timedelta64(0) and mark == "-"):
+        if scatter > np.timedelta64(0, "D") or (scatter == np.timedelta64(0, "D") and mark == "-"):
             orders.append("ymd")
         elif (
             np.abs(scatter) <= np.timedelta64(3, "D")

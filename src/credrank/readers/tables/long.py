@@ -77,7 +77,7 @@ def read_labels(
     labels = {role: joint_names([columns[n] for n in names]) for role, names in naming.items()}
     for name in roles.named("weight"):
         columns[name].refuse(columns[name].missing(), "but a weight is needed.")
-        labels["weight"] = pd.Categorical(columns[name].counts("weight"))
+        labels["weight"] = pd.Categorical(columns[name].weights())
     return labels | as_metadata(spare, columns[needed[0]].cells.index), columns
 
 

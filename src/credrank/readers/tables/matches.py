@@ -200,7 +200,7 @@ def read_sides(
     sides = [roles.chosen[first], roles.chosen[second]]
     values, columns = read_players(columns, sides, drop, notes)
     for name in roles.named("weight"):
-        values["weight"] = columns[name].counts("weight")
+        values["weight"] = columns[name].weights()
     if "neutral" in roles.chosen:
         values["neutral"] = columns[roles.chosen["neutral"][0]].truths()
     for role in GROUPINGS:

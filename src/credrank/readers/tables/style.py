@@ -21,28 +21,35 @@ def style_names(options: Options) -> list[str]:
 
 def find_style(roles: Roles) -> dict[str, list[str]]:
     """Settle the two columns of each name in ``style=``."""
-    seats = ("winner", "loser") if "loser" in roles.chosen else ("a", "b")
-    marks = [seats, tuple(roles.chosen[seat][0] for seat in seats)]
-    if "loser" not in roles.chosen:
-        marks.append(("1", "2"))
-    columns, found = {plain(name): name for name in roles.columns}, {}
+    found = {}
     for name in style_names(roles.options):
-        spellings = [
-            [plain(form.format(name, mark)) for mark in pair]
-            for pair in marks
-            for form in ("{0}{1}", "{1}{0}")
-        ]
-        pair = next((each for each in spellings if set(each) <= columns.keys()), None)
-        if pair is None:
+        if not (pair := style_columns(roles, name)):
+            first, second = (f"{name}_{seat}" for seat in _seats(roles))
             raise InputError(
                 f"{flag('style', name)} needs a count for each side, in columns such as "
-                f"{f'{name}_{seats[0]}'!r} and {f'{name}_{seats[1]}'!r}. {roles.listing()}"
+                f"{first!r} and {second!r}. {roles.listing()}"
             )
         if name in roles.named("covariates"):
             raise InputError(f"Give {name!r} in {flag('style')} or {flag('covariates')}, not both.")
-        found[name] = [columns[key] for key in pair]
+        found[name] = pair
     roles.take("style", [column for pair in found.values() for column in pair])
     return found
+
+
+def style_columns(roles: Roles, name: str) -> list[str]:
+    """Return the columns that hold each side's count of one name, or none."""
+    seats = _seats(roles)
+    marks = [seats, tuple(roles.chosen[seat][0] for seat in seats)]
+    if "loser" not in roles.chosen:
+        marks.append(("1", "2"))
+    columns = {plain(column): column for column in roles.columns}
+    spellings = (
+        [plain(form.format(name, mark)) for mark in pair]
+        for pair in marks
+        for form in ("{0}{1}", "{1}{0}")
+    )
+    keys = next((each for each in spellings if set(each) <= columns.keys()), [])
+    return [columns[key] for key in keys]
 
 
 def read_style(
@@ -54,3 +61,7 @@ def read_style(
         a, b = (columns[each].counts() for each in pair)
         leads[STYLE + name] = (a - b) / np.where(a + b > 0, a + b, 1)
     return leads
+
+
+def _seats(roles: Roles) -> tuple[str, ...]:
+    return ("winner", "loser") if "loser" in roles.chosen else ("a", "b")
