@@ -11,10 +11,10 @@ from tqdm import tqdm
 import credrank as cr
 from benchmarks.common import markdown
 from benchmarks.vote_worlds import VOTES
-from benchmarks.worlds import RESAMPLED, SIMULATED
+from benchmarks.worlds import LARGE, RESAMPLED, SIMULATED
 from credrank.uncertainty.intervals import describe
 
-GROUPS = {"simulated": SIMULATED, "votes": VOTES, "resampled": RESAMPLED}
+GROUPS = {"simulated": SIMULATED, "votes": VOTES, "resampled": RESAMPLED, "large": LARGE}
 PAIRS = 200  # drawn afresh for each repeat, where the field has more
 
 
@@ -52,7 +52,8 @@ def judge(fit, world, rng):
         # A second tier opens exactly when some player is clearly below another.
         "split": fit.clearly_above().any(axis=None),
         "divergences": int(stats["diverging"].sum()),
-        "resampled": stats.attrs["target_accept"] > 0.8,
+        "split_hmc": "sampler" in stats.attrs,
+        "resampled": "sampler" not in stats.attrs and stats.attrs["target_accept"] > 0.8,
     }
     if world.win_rates is not None:
         rates = fit.win_rates(fit.players[0]).loc[list(fit.players[1:])]
@@ -137,7 +138,8 @@ def main():
     every = pd.concat(runs)
     remarks.append(
         f"{len(every):,} fits: {every.divergences.sum()} divergences; "
-        f"{every.resampled.sum()} fits were sampled again with smaller steps."
+        f"{every.resampled.sum()} fits were sampled again with smaller steps, and "
+        f"{every.split_hmc.sum()} by split HMC."
     )
     print(markdown(pd.DataFrame(table)), "", *remarks, sep="\n")
 

@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 from scipy.optimize import root
-from scipy.special import expit, softmax
+from scipy.special import expit, ndtri, softmax
 
 import credrank as cr
 from benchmarks.common import data_file
@@ -185,6 +185,14 @@ def clustered_matches(clusters, players=10, per_cluster=40, pool=2000, newcomer=
     return World(truth, draw, {"order_effect": True, "ties": "davidson"})
 
 
+def sparse_log(players, games):
+    """Independent games between random pairs, most of which meet once or never."""
+    strengths = ndtri((np.arange(players) + 0.5) / players)
+    return World(
+        strengths, lambda rng: cr.simulate.matches(strengths, games=games, seed=rng.integers(2**31))
+    )
+
+
 # Sizes are players x questions x trials.
 SIMULATED = {
     "No interaction, 20 x 100 x 4": partial(item_response, 20, 100, 4, interaction=0),
@@ -213,6 +221,11 @@ RESAMPLED = {
     "SWE-bench Verified, 134 x 30 x 1": partial(resampled, "swebench-verified.jsonl", 30),
     "Terminal-Bench, 83 x 88 x 5": partial(resampled, "terminal-bench.jsonl", 88),
     "HumanEval+, 49 x 164 x 1": partial(resampled, "humaneval-plus.jsonl", 164),
+}
+# With 10,000 pairs or more, so that split HMC samples them.
+LARGE = {
+    "Interaction, 160 x 200 x 1": partial(item_response, 160, 200, 1, interaction=1),
+    "15,000 independent matches, 300 players": partial(sparse_log, 300, 15_000),
 }
 # Where the best is hardest to keep in a set, and a false difference is easiest to find.
 TIED = {
