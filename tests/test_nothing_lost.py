@@ -15,12 +15,12 @@ import pytest
 import xarray as xr
 
 import credrank as cr
+from credrank import _progress
 from credrank.cli import main
 from credrank.inference import sampling
 from credrank.inference.approximation import approximate
 from credrank.inference.run import resolved_design
 from credrank.model.spec import Spec
-from credrank.sequential import runner
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 COUNTS = "a,b,wins_a,wins_b\nash,birch,7,2\n"
@@ -262,7 +262,7 @@ def test_bars_are_for_people_unless_asked_for(stream, progress, shown, monkeypat
 
     monkeypatch.setattr(sampling, "_run", recorded)
     monkeypatch.setattr(sampling, "LONG_WORK", 0)
-    monkeypatch.setattr(runner, "PROGRESS_DELAY", 0)
+    monkeypatch.setattr(_progress, "DELAY", 0)
     keywords = {} if progress is None else {"progress": progress}
     for call in (cr.elo, cr.rank.elo, lambda *given, **more: cr.compare(*given, draws=20, **more)):
         monkeypatch.setattr(sys, "stderr", stream())

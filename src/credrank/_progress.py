@@ -1,9 +1,12 @@
-"""Whether to draw progress bars."""
+"""Progress bars, and whether to draw them."""
 
 import sys
 from typing import Any
 
 _NOTEBOOKS = ("ipykernel", "marimo")
+DELAY = 1.5  # seconds
+_COUNTED = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+_UNCOUNTED = "{desc}: step {n}, {elapsed}"
 
 
 def bars_wanted(progress: bool | None) -> bool:
@@ -14,11 +17,16 @@ def bars_wanted(progress: bool | None) -> bool:
     return in_notebook or (hasattr(sys.stderr, "isatty") and sys.stderr.isatty())
 
 
-def counter(label: str, progress: bool | None) -> Any:
-    """Return a bar for work whose number of steps is not known ahead."""
+def progress_bar(label: str, total: int | None, progress: bool | None) -> Any:
+    """Return a bar on standard error that shows only once the work has proved long."""
     from tqdm import tqdm
 
-    delay = 0 if progress else 2
     return tqdm(
-        desc=label, unit=" steps", leave=False, delay=delay, disable=not bars_wanted(progress)
+        desc=label,
+        total=total,
+        disable=not bars_wanted(progress),
+        delay=DELAY,
+        leave=False,
+        miniters=0,
+        bar_format=_UNCOUNTED if total is None else _COUNTED,
     )

@@ -183,7 +183,7 @@ def test_a_contender_for_want_of_games_is_named():
         outcome=np.r_[log.outcome, 1],
     )
     fit = cr.fit(lucky, chains=1)
-    assert any(each.startswith("'lucky' could be best largely") for each in fit.warnings)
+    assert any(each.startswith("'lucky' could be best mainly") for each in fit.warnings)
     assert not any("could be best" in each for each in fit.among(min_games=2).warnings)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import credrank as cr
-from credrank.sequential import runner
+from credrank import _progress
 from credrank.sequential.registry import UPDATERS
 
 NAMES = ["elo", "trueskill", "glicko"]
@@ -131,9 +131,9 @@ def test_bad_settings_name_the_cause(matches, keywords, cause):
 
 
 def test_the_bar_shows_only_for_long_work_that_wants_it(matches, capsys, monkeypatch):
-    monkeypatch.setattr(runner, "PROGRESS_DELAY", 1e6)
+    monkeypatch.setattr(_progress, "DELAY", 1e6)
     cr.elo(matches, progress=True)
-    monkeypatch.setattr(runner, "PROGRESS_DELAY", 0)
+    monkeypatch.setattr(_progress, "DELAY", 0)
     cr.elo(matches, progress=False)
     assert capsys.readouterr() == ("", "")
     cr.elo(matches, progress=True)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import logit
 
+from credrank._progress import progress_bar
 from credrank.comparison.outcomes import Forecast, Outcomes
 from credrank.comparison.settings import Settings, completed, scores_ties, tie_rate
 from credrank.comparison.splits import Items, splits
@@ -17,7 +18,7 @@ from credrank.model.design import Design
 from credrank.model.forecast import decisive_chances, outcome_chances
 from credrank.model.periods import numbered, settled_period
 from credrank.model.spec import Spec
-from credrank.sequential.runner import Entry, play, progress_bar, start
+from credrank.sequential.runner import Entry, play, start
 from credrank.sequential.updater import Updater
 
 SUREST = 1e-15

@@ -46,7 +46,8 @@ def rating_history(
         dates[0] + (dates[-1] - dates[0]) * shares, dates[((len(dates) - 1) * shares).astype(int)]
     ]
     stops = np.unique(np.searchsorted(dates, even, side="right"))
-    days, debut = dates[stops - 1], np.full(len(data.players) + 1, dates[-1] + 1)
+    days, never = dates[stops - 1], dates[-1] + np.timedelta64(1, "D")
+    debut = np.full(len(data.players) + 1, never)
     for lineup in data.lineups:
         np.minimum.at(debut, lineup, data.dates[:, None])  # an empty place is the spare last one
     started, tables = debut[:-1] <= days[:, None], []

@@ -9,11 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import stats
 
+from credrank._progress import progress_bar
 from credrank.comparison.agreement import correlation
 from credrank.data import Data
 from credrank.sequential.ranking import rank_scores
 from credrank.sequential.ratings import Ratings
-from credrank.sequential.runner import play, progress_bar, start
+from credrank.sequential.runner import play, start
 
 _MOST_PAIRS = 200
 

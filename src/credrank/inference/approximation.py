@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from credrank._progress import counter
+from credrank._progress import progress_bar
 from credrank.inference import correction
 from credrank.inference.clusters import Clusters, clusters_of
 from credrank.inference.laplace import Laplace
@@ -98,7 +98,7 @@ class Approximation:
 def approximate(design: Design, progress: bool | None = False) -> Approximation:
     """Find the mode, the weight and the scales together, then the reshaping about the mode."""
     if design.layout.form is not None:
-        with counter("Learning the form", progress) as bar:
+        with progress_bar("Learning the form", None, progress) as bar:
             laplace = Laplace(design.likelihood, np.zeros(design.layout.size), bar.update)
             squares, memory = laplace.variances(laplace.search())
         return Approximation(laplace.mode, squares, memory=memory)

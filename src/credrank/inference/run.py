@@ -93,7 +93,8 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def versions() -> dict[str, str]:
+@cache
+def versions() -> Mapping[str, str]:
     """Return the versions of Python and of the packages that a result depends on."""
     packages = "credrank", "pymc", "nutpie", "arviz-stats", "numpy"
     return {"python": platform.python_version()} | {name: version(name) for name in packages}

@@ -70,7 +70,7 @@ def whiten_arrow(arrow: Arrow, prior: Floats, variances: Floats, start: int) -> 
     stretch = np.sqrt(variances[:, None] * own.sum(axis=1, keepdims=True) / total) - 1
 
     def per_category(columns: Floats) -> sparse.csr_array:
-        return sparse.csr_array(sparse.block_diag(list(columns[..., None])))
+        return sparse.csr_array(sparse.block_diag(list(map(sparse.coo_array, columns[..., None]))))
 
     values, vectors = np.linalg.eigh(arrow.marginal)
     root = (vectors / np.sqrt(values)) @ vectors.T

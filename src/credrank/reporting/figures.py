@@ -8,12 +8,12 @@ from typing import Any
 import matplotlib.style
 
 from credrank import plots
+from credrank._progress import progress_bar
 from credrank._scale import Scale
 from credrank.comparison.result import Comparison
 from credrank.data import on_any_scale
 from credrank.plots.files import Draw, encode
 from credrank.results.ranking import Ranking
-from credrank.sequential.runner import progress_bar
 
 WIDE, NARROW = 720, 300  # points
 _WHOLE_FIELD = 25

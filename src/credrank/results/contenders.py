@@ -35,10 +35,11 @@ def for_want_of_games(ranking: "Ranking") -> Iterator[str]:
     vague = set(ranking._index[ranking._barely_measured])
     if thin := [name for name in ranking.best_set() if name in vague]:
         dated = getattr(ranking.data, "dates", None) is not None
+        options = flag("min_games") + f" or {flag('active_since')}" * dated
         yield (
-            f"{listed(thin, 4)} could be best largely because few {'recent ' * ranking._over_time}"
-            f"games measure {'them' if len(thin) > 1 else 'it'}, so that the prior does: "
-            f"{ranking.prob_top(1)[thin].sum():.0%} of the chance of being best lies there. "
-            f"Leave such players out by among, with {flag('min_games')}"
-            f"{(' or ' + flag('active_since')) * dated}."
+            f"{listed(thin, 4)} could be best mainly because there are few "
+            f"{'recent ' * ranking._over_time}games to judge {'them' if len(thin) > 1 else 'it'} "
+            f"by, and {'together they hold' if len(thin) > 1 else 'it holds'} "
+            f"{ranking.prob_top(1)[thin].sum():.0%} of the chance of being best. "
+            f"To leave such players out, use among() with {options}."
         )

@@ -83,7 +83,7 @@ class Ranking(Pairs, Card):
             "settings": {},
             "seed": self.seed,
             "engine": None,
-            "versions": versions(),
+            "versions": dict(versions()),
         }
 
     def diagnostics(self) -> pd.Series:

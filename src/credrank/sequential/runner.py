@@ -4,33 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
-from credrank._progress import bars_wanted
+from credrank._progress import progress_bar
 from credrank.data import Data, from_responses
 from credrank.errors import InputError, check_choice
 from credrank.sequential.registry import UPDATERS
 from credrank.sequential.stream import TIE_POLICIES, Games, Stream, open_stream
 from credrank.sequential.updater import Floats, Updater
 
-PROGRESS_DELAY = 1.5
-
 # An updater's name and its settings, which may include tie_handling.
 Entry = tuple[str, Mapping[str, Any]]
-
-
-def progress_bar(label: str, total: int, progress: bool | None) -> tqdm:
-    """Return a bar on standard error that shows only once the work has proved long."""
-    layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    return tqdm(
-        desc=label,
-        total=total,
-        disable=not bars_wanted(progress),
-        delay=PROGRESS_DELAY,
-        leave=False,
-        miniters=0,
-        bar_format=layout,
-    )
 
 
 def start(

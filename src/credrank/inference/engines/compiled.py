@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 import xarray as xr
 
-from credrank._progress import counter
+from credrank._progress import progress_bar
 from credrank._quiet import quiet_imports
 from credrank.inference import split_hmc
 from credrank.inference.engines.base import Engine
@@ -101,8 +101,7 @@ class Compiled(Engine):
         blocks = [block for term in layout.learned for block in layout.scale_blocks(term)]
         widths = [(VARIANCE_SHAPE + (stop - start) / 2) ** -0.5 for start, stop in blocks]
         draws = cast(int, spec.draws)
-        with counter("Sampling", progress) as bar:
-            bar.total = spec.chains * (spec.tune + draws)
+        with progress_bar("Sampling", spec.chains * (spec.tune + draws), progress) as bar:
             found = split_hmc.sample(
                 partial(density.log_density, self._words),
                 self._centre,

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 from scipy.interpolate import PchipInterpolator
 
-from credrank._progress import counter
+from credrank._progress import progress_bar
 from credrank.inference.engines.base import Engine
 from credrank.inference.laplace import Laplace
 from credrank.model.design import Design
@@ -35,7 +35,7 @@ class NormalApproximation(Engine):
         """Draw the scales, and then the rest given the typical scales of each orthant."""
         design, found, rng = self.design, self.approximation, np.random.default_rng(seed)
         shape = design.spec.chains, cast(int, design.spec.draws)
-        with counter("Drawing", progress) as bar:
+        with progress_bar("Drawing", None, progress) as bar:
             laplace = Laplace(design.likelihood, found.mode, bar.update)
             centre = laplace.point(found.variances, cast(float, found.memory))
             points, orthants = _scale_draws(laplace, centre, shape[0] * shape[1], rng)
