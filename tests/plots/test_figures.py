@@ -306,3 +306,8 @@ def test_the_forest_prints_simultaneous_ranks_on_request():
 def test_the_inner_bar_never_hides_the_interval_asked_for():
     ax = drawn("forest", support.ladder(), prob=0.4)
     assert (np.diff(ends(ax, "20% HDI")) < np.diff(ends(ax, "40% HDI"))).all()
+
+
+def test_a_caption_counts_the_warnings_about_the_data():
+    assert "warning about its data" in notes(drawn("forest", support.two_groups()))
+    assert "about its data" not in notes(drawn("forest", support.ladder()))

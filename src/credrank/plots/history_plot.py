@@ -13,7 +13,7 @@ from credrank.errors import InputError
 from credrank.plots.lettering import as_typed, label
 from credrank.plots.panel import Panel
 from credrank.plots.scales import anchor, date_axis
-from credrank.plots.sources import Source, as_ranking, chosen, like_for_like
+from credrank.plots.sources import Source, as_ranking, cautions, chosen, like_for_like
 from credrank.plots.style import BLUE, MUTED, updater_style
 from credrank.results.access import root_of
 from credrank.results.fit import Fit
@@ -95,7 +95,7 @@ def history(
         keys += _draw_updaters(ax, source, colours, units)
         notes[0] = f"Thick lines are posterior means, and bands {level(prob)} HDIs."
         notes += ["An updater's thin line draws on earlier ones alone.", *like_for_like(source)]
-    return panel.finish("Date", keys, "Strength over time", notes, caption)
+    return panel.finish("Date", keys, "Strength over time", notes + cautions(table), caption)
 
 
 def _draw_updaters(

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from credrank._display import counted
 from credrank.comparison.result import Comparison, category_notes, compared_design
 from credrank.comparison.settings import same_games_note, stretch_note
 from credrank.data.labels import find_players
@@ -94,4 +95,10 @@ def scope(table: pd.DataFrame) -> list[str]:
         )
     if predicted(table).any():
         notes.append(PREDICTED)
-    return notes
+    return notes + cautions(table)
+
+
+def cautions(table: pd.DataFrame) -> list[str]:
+    """Say that there are warnings, which are too long to stand under a figure."""
+    count = len(table.attrs.get("warnings", ()))
+    return [f"Read this with the {counted(count, 'warning')} about its data."] if count else []
