@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
+import credrank as cr
 from credrank.data import Matches, Responses, WinTable
 from credrank.errors import InputError
 
@@ -74,6 +75,15 @@ def test_adding_tables_aligns_names():
     wins = (one + other).wins
     assert list(wins) == ["ash", "birch", "cedar"]
     assert wins.to_numpy().tolist() == [[0, 3, 7], [6, 0, 0], [0, 2, 0]]
+
+
+@pytest.mark.parametrize(
+    ("wins", "losses", "warned"), [(0.7, 0.3, True), (66.7, 33.3, True), (70, 30, False)]
+)
+def test_a_matrix_of_rates_gets_a_warning(wins, losses, warned):
+    table = WinTable.from_matrix([[0, wins], [losses, 0]])
+    assert any("rates" in each for each in table.warnings) == warned
+    assert cr.read([[0, wins], [losses, 0]], layout="matrix").warnings == table.warnings
 
 
 def test_tables_of_responses_and_of_matches_do_not_add():

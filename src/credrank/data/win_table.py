@@ -28,6 +28,10 @@ from credrank.data.selection import Selectable
 from credrank.errors import InputError
 
 REVERSED_NOTE = "Read as a win matrix: the column beats the row, since the rows are the losers."
+_RATES = (
+    "The counts are not whole numbers. If they are rates, percentages or weights, the intervals "
+    "are wrong: a fit needs the numbers of games."
+)
 # The key of the metadata that keeps the clusters' names, by which two tables are aligned.
 CLUSTER_NAMES = "cluster name"
 
@@ -139,9 +143,9 @@ class WinTable(Card, Selectable):
         tied = np.zeros_like(counts) if ties is None else _square(ties, index)
         if tied.shape != counts.shape or not np.array_equal(tied, tied.T, equal_nan=True):
             raise InputError("ties must be a symmetric matrix of the same size as wins.")
-        if reverse:
-            return replace(from_dense(names, counts.T, tied), notes=(REVERSED_NOTE,))
-        return from_dense(names, counts, tied)
+        table = from_dense(names, counts.T if reverse else counts, tied)
+        warnings = doubtful_counts(table.wins_a, table.wins_b, table.tied)
+        return replace(table, notes=(REVERSED_NOTE,) * reverse + warnings, warnings=warnings)
 
     @classmethod
     def from_frame(
@@ -353,6 +357,13 @@ def from_dense(
         seated=np.zeros(len(a), dtype=bool),
         tied_wrong=None if both_wrong is None else both_wrong[a, b],
     )
+
+
+def doubtful_counts(*results: NDArray[np.float64]) -> tuple[str, ...]:
+    """Warn of wins, losses and ties that look like rates. Half a win is only a tie."""
+    counts = np.array(results)
+    percentages = (counts % 1).any() and (counts.sum(axis=0) == 100).all()
+    return (_RATES,) if percentages or (counts % 0.5).any() else ()
 
 
 def _square(matrix: ArrayLike | pd.DataFrame, names: Sequence[str] | None) -> NDArray[np.float64]:

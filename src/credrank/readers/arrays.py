@@ -11,6 +11,7 @@ from credrank._options import Options, flag, refuse_others
 from credrank.data import Responses, WinTable
 from credrank.data.labels import GROUPINGS, as_numbers, as_written
 from credrank.data.limits import check_cells, check_players
+from credrank.data.win_table import REVERSED_NOTE
 from credrank.errors import InputError, check_choice, check_number
 from credrank.readers.build import checked_notes
 from credrank.readers.options import MISSING
@@ -30,7 +31,8 @@ def array_data(array: Any, options: Options) -> Responses | WinTable:
         refuse_others(options, {"layout", "players"}, "a win matrix")
         check_players(np.shape(array)[0] if hasattr(array, "shape") and array.ndim else 2)
         table = WinTable.from_matrix(array, players=options.get("players"))
-        return replace(table, **checked_notes(vars(table), table.notes or [MATRIX_NOTE], options))
+        note = REVERSED_NOTE if REVERSED_NOTE in table.notes else MATRIX_NOTE
+        return replace(table, **checked_notes(vars(table), [note], options))
     refuse_others(options, _OPTIONS | {"layout"}, "an array")
     return _responses(array, options, None, "Read as scores of players x questions x trials.")
 

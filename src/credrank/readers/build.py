@@ -8,7 +8,7 @@ import numpy as np
 from credrank._options import Options
 from credrank.data import Data, Matches, Responses, WinTable
 from credrank.data.labels import case_clashes
-from credrank.data.win_table import CLUSTER_NAMES
+from credrank.data.win_table import CLUSTER_NAMES, doubtful_counts
 from credrank.readers.names import doubtful_names
 from credrank.readers.rows import (
     COUNTS,
@@ -23,10 +23,6 @@ from credrank.readers.rows import (
 )
 from credrank.readers.tensor import response_fields
 
-_RATES = (
-    "The counts are not whole numbers. If they are rates, percentages or weights, the intervals "
-    "are wrong: a fit needs the numbers of games."
-)
 _KINDS: dict[str, type[Data]] = {RESPONSES: Responses, MATCHES: Matches, COUNTS: WinTable}
 
 
@@ -49,10 +45,7 @@ def checked_notes(
     notes += doubtful_names(fields["players"], "player", options)
     notes += doubtful_names(fields.get("questions", ()), "question", options)
     if "wins_a" in fields:
-        counts = np.array([fields[role] for role in ("wins_a", "wins_b", "tied")])
-        # Half a win is a tie.
-        if (counts % 0.5).any() or ((counts % 1).any() and (counts.sum(axis=0) == 100).all()):
-            notes.append(Caution(_RATES))
+        notes += map(Caution, doubtful_counts(fields["wins_a"], fields["wins_b"], fields["tied"]))
     return {"notes": notes, "warnings": [note for note in notes if isinstance(note, Caution)]}
 
 

@@ -124,7 +124,7 @@ def _by_name(
 
 
 def subject(column: str) -> str | None:
-    """Return whom a column such as 'Player 1 wins' speaks of."""
+    """Return the side that a column such as 'Player 1 wins' is about."""
     found = re.fullmatch("(.+)(wins?|won)", plain(column))
     return found[1] if found else None
 
