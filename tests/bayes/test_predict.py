@@ -1,5 +1,6 @@
 """Forecasts for fixtures."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -97,6 +98,10 @@ def test_the_command(fit, tmp_path, capsys):
     assert "never seen 'elm'" in said.err
     assert main(["predict", str(fixtures), str(fixtures)]) == 2
     assert "not a saved fit" in capsys.readouterr().err
+    fixtures.write_text("home,away,neutral\nash,elm,perhaps\n")
+    assert main(["predict", str(saved), str(fixtures)]) == 2
+    assert re.search(r"next\.csv: Data row 1.*--ignore neutral", capsys.readouterr().err)
+    assert main(["predict", str(saved), str(fixtures), "--ignore", "neutral"]) == 0
 
 
 def test_fixtures_are_read_as_the_log_was(tmp_path):
@@ -111,6 +116,7 @@ def test_fixtures_are_read_as_the_log_was(tmp_path):
     counts = plain.pop("words_a"), plain.pop("words_b")
     plain["words"] = (counts[0] - counts[1]) / (counts[0] + counts[1])
     pd.testing.assert_frame_equal(cr.load(tmp_path / "fit.nc").predict(log), fit.predict(plain))
+    assert "words_a and words_b" in fit.predict(log.drop(columns="words_b")).attrs["warnings"][-1]
     with pytest.raises(cr.InputError, match="lead in style"):
         fit.predict(plain.assign(words=550))
     with pytest.raises(cr.InputError, match="only one side win"):

@@ -204,3 +204,4 @@ def _add_predict(commands: "argparse._SubParsersAction[_Parser]") -> None:
     add("--date-format", metavar="FORMAT", help="its spelling, such as %%d/%%m/%%Y")
     add("--neutral", metavar="COLUMN", help="marks games with no home side")
     add("--category", metavar="COLUMN", help="the category, for a fit that has them")
+    add("--ignore", metavar="COLUMNS", help="leave out columns that only have a usual name")

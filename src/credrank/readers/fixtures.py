@@ -1,7 +1,7 @@
 """A table of games that have no result yet."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -45,14 +45,18 @@ def read_fixtures(
     with opened(source) as table:
         if not isinstance(table, Table):
             raise InputError("Fixtures need a table with a row for each game.")
-        roles = _roles(table.columns, options, log, category)
-        given = [name for name in covariates if name in table.columns]
-        style = getattr(log, "style", ())
-        # A style without columns is an absent covariate, which is a warning.
-        pairs = {n: pair for n in style if n not in given and (pair := style_columns(roles, n))}
-        roles.take("style", [column for pair in pairs.values() for column in pair])
-        columns = table.load([*(name for names in roles.chosen.values() for name in names), *given])
-        notes = [*table.notes, roles.sentence("fixtures")]
+        fixtures = _fixtures(table, _roles(table.columns, options, log, category), log, covariates)
+    return replace(fixtures, index=source.index) if isinstance(source, pd.DataFrame) else fixtures
+
+
+def _fixtures(table: Table, roles: Roles, log: Data, covariates: Sequence[str]) -> Fixtures:
+    given, style = [name for name in covariates if name in table.columns], getattr(log, "style", ())
+    # A style without columns is an absent covariate, which is a warning.
+    pairs = {n: pair for n in style if n not in given and (pair := style_columns(roles, n))}
+    roles.take("style", [column for pair in pairs.values() for column in pair])
+    columns = table.load([*chain(*roles.chosen.values()), *given])
+    notes = [*table.notes, roles.sentence("fixtures")]
+    date_format = roles.options.get("date_format")
     of_role = {role: columns[names[0]] for role, names in roles.chosen.items() if names}
     if not len(of_role["a"].cells):
         raise InputError("There are no fixtures.")
@@ -64,11 +68,11 @@ def read_fixtures(
     return Fixtures(
         a,
         b,
-        None if date is None else read_dates(date, options.get("date_format"), notes, ahead=True),
+        None if date is None else read_dates(date, date_format, notes, ahead=True),
         None if neutral is None else neutral.truths(),
         None if group is None else group.names(),
         values,
-        source.index if isinstance(source, pd.DataFrame) else pd.RangeIndex(len(a)),
+        pd.RangeIndex(len(a)),
         notes,
     )
 

@@ -156,7 +156,7 @@ class Fit(Ranking):
         return pd.DataFrame(statistics, index)
 
     def at(self, *, category: object = None, weights: Any = None, date: object = None) -> Ranking:
-        """Return the ranking in one category, with the categories reweighed, or on a date.
+        """Return the ranking in one category, with the categories reweighted, or on a date.
 
         Parameters
         ----------
@@ -218,6 +218,7 @@ class Fit(Ranking):
         date_format: str | None = None,
         neutral: str | None = None,
         category: str | None = None,
+        ignore: str | Sequence[str] | None = None,
     ) -> pd.DataFrame:
         """Return the chances of games to come, averaged over the posterior.
 
@@ -226,7 +227,7 @@ class Fit(Ranking):
         fixtures : DataFrame, path or list of pairs
             A row for each game: its two sides and, optionally, its date, whether it is neutral,
             its category, and the fit's covariates under their own names.
-        a, b, date, date_format, neutral, category : str, optional
+        a, b, date, date_format, neutral, category, ignore : str, optional
             As in `credrank.read`. Columns with their usual names need not be named.
 
         Returns
@@ -238,7 +239,8 @@ class Fit(Ranking):
             and "warnings".
         """
         roles = {"a": a, "b": b, "date": date, "neutral": neutral, "category": category}
-        return predict(self, self._run, fixtures, given(**roles, date_format=date_format))
+        options = given(**roles, date_format=date_format, ignore=ignore)
+        return predict(self, self._run, fixtures, options)
 
     def by_category(
         self,
