@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 from scipy.stats import binomtest
@@ -224,6 +225,16 @@ def test_three_way_scores_approach_those_of_the_true_chances(large):
     assert glicko["three_way_log_loss_diff"] > 3 * glicko["three_way_log_loss_se"]
     assert any("all 12,000 games" in note for note in table.attrs["notes"])
     assert "about as well as" in table.attrs["verdict"]
+
+
+def test_the_verdict_gives_both_scores_where_they_disagree():
+    gaps = {"log_loss": -0.01, "three_way_log_loss": 0.01}
+    table = pd.DataFrame(index=["posterior", "elo"])
+    for score, gap in gaps.items():
+        table[[score, f"{score}_diff", f"{score}_se"]] = [[0.5, 0, 0], [0.5 + gap, gap, 0.001]]
+    decisive, with_ties = held_out._verdict(table).split("With ties")
+    assert "worse than Elo" in decisive
+    assert "better than every updater" in with_ties
 
 
 def test_calibration_finds_the_forecasts_that_are_too_cautious(large):

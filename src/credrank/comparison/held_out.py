@@ -173,30 +173,36 @@ def _three_way_totals(rows: Outcomes, forecast: Forecast, score: Any) -> Floats:
 
 
 def _verdict(table: pd.DataFrame) -> str:
-    """Say which method predicts the decisive games best, and whether that is clear."""
+    """Say which method predicts best, and whether that is clear."""
+    best = table["log_loss"].drop("posterior").sort_values(kind="stable")
+    verdict = (
+        f"On held-out decisive games, the posterior predicts {_standing(table, 'log_loss')}. Its "
+        f"log loss is {table['log_loss']['posterior']:.4f}, against {best.iloc[0]:.4f} for the "
+        f"best updater, {_named(best.index[:1])}; lower is better."
+    )
+    if "three_way_log_loss" in table:
+        verdict += f" With ties counted too, it predicts {_standing(table, 'three_way_log_loss')}."
+    return verdict
 
-    def named(methods: pd.Index) -> str:
-        names = [
-            f"{'tuned ' * m.endswith('_tuned')}{label_of(m).removesuffix(', tuned')}"
-            for m in methods
-        ]
-        return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
-    others = table.drop("posterior").sort_values("log_loss", kind="stable")
-    gap, bar = others["log_loss_diff"], _CLEAR * others["log_loss_se"]
+def _standing(table: pd.DataFrame, score: str) -> str:
+    others = table.drop("posterior").sort_values(score, kind="stable")
+    gap, bar = others[f"{score}_diff"], _CLEAR * others[f"{score}_se"]
     better, level = others.index[gap < -bar], others.index[~(gap.abs() > bar)]
     if len(better):
-        finding = f"the posterior predicts worse than {named(better)}, by more than chance"
-    elif not len(level):
-        finding = "the posterior predicts better than every updater, by more than chance"
-    else:
-        rest = ", and better than the rest" * (len(level) < len(others))
-        finding = f"the posterior predicts about as well as {named(level)}{rest}"
-    return (
-        f"On held-out decisive games, {finding}. Its log loss is "
-        f"{table['log_loss']['posterior']:.4f}, against {others['log_loss'].iloc[0]:.4f} for the "
-        f"best updater, {named(others.index[:1])}; lower is better."
-    )
+        return f"worse than {_named(better)}, by more than chance"
+    if not len(level):
+        return "better than every updater, by more than chance"
+    rest = ", and better than the rest" * (len(level) < len(others))
+    return f"about as well as {_named(level)}{rest}"
+
+
+def _named(methods: pd.Index) -> str:
+    names = [
+        "tuned " * each.endswith("_tuned") + label_of(each).removesuffix(", tuned")
+        for each in methods
+    ]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _spelled(settings: Mapping[str, Any]) -> str:
