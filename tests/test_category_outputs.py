@@ -99,7 +99,7 @@ def test_the_report_of_a_view_says_what_it_is_of_and_why_it_has_no_updaters(tmp_
     paragraph = text(section(path, "methods"))
     for words in ("In each of 3 categories", "category 'art'", "among 2 of 4 players"):
         assert words in paragraph
-    assert "among keeps only some players" in text(section(path, "updaters"))
+    assert "among only some players" in text(section(path, "updaters"))
     assert "Does the model fit?" in section(path, "checks")
     assert "the others predict it" in text(section(path, "leaderboard"))
     assert "prior alone" not in text(section(path, "leaderboard"))

@@ -108,3 +108,34 @@ def test_tables_for_people_have_them_and_those_for_programs_keep_their_columns(f
         assert ASH in text
     assert cr.export(fit, format="csv").split("\n")[0].endswith(",ess_bulk,accuracy")
     assert "| questions" not in cr.export(fit.summary().reset_index())
+
+
+def test_a_category_is_warned_of_its_own_missing_answers_alone():
+    scores = (np.random.default_rng(0).random((3, 200)) < 0.7).astype(float)
+    scores[0, 140:] = np.nan
+    fit = cr.fit(scores, category=np.repeat(["law", "art"], 100), chains=1, draws=100)
+
+    def gaps(ranking):
+        return [each for each in ranking.warnings if "missing unevenly" in each]
+
+    for ranking in (fit, fit.at(weights="equal")):
+        (warning,) = gaps(ranking)
+        assert "140 of 200 questions, and its unweighted accuracy" in warning
+    (warning,) = gaps(fit.at(category="art"))
+    assert "40 of 100 questions, and its accuracy" in warning
+    assert gaps(fit.at(category="law")) == []
+
+
+def test_a_warning_goes_with_the_players_that_it_is_about():
+    wins = [[0, 30, 0, 0, 0], [20, 0, 0, 0, 0], [1, 0, 0, 0, 0], [0, 0, 0, 0, 2], [0, 0, 0, 2, 0]]
+    table = cr.WinTable.from_matrix(wins, players=["ash", "birch", "lucky", "far", "away"])
+    fit = cr.fit(table, chains=1, draws=100)
+
+    def warned(players):
+        said = " ".join(fit.among(players).warnings)
+        return "won every game" in said, "never meet" in said
+
+    assert warned(fit.players) == (True, True)
+    assert warned(["ash", "lucky"]) == (True, False)
+    assert warned(["ash", "far"]) == (False, True)
+    assert warned(["ash", "birch"]) == (False, False)

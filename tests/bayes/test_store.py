@@ -15,6 +15,7 @@ from credrank.results.store import FORMAT_VERSION
 from tests.bayes.support import assert_mode_of_its_model
 
 SAVED = Path(__file__).parent / "saved"
+REWORDED = {"speak of": "apply to", "are weighed": "are weighted", "95% HDI": "95% interval"}
 
 
 def assert_same_fit(loaded, fit):
@@ -55,7 +56,9 @@ def test_saved_files_say_what_they_said_when_they_were_made(name, tmp_path):
     pd.testing.assert_frame_equal(fit.summary()[recorded.columns], recorded, check_dtype=False)
     assert len(cr.compare(fit).summary()) == len(recorded)
     said = json.loads((SAVED / "said.json").read_text(encoding="utf-8"))[name]
-    notes = [note.replace("speak of", "apply to") for note in said["notes"]]  # reworded since
+    notes = said["notes"]
+    for old, new in REWORDED.items():
+        notes = [note.replace(old, new) for note in notes]
     assert (fit.warnings, list(fit.notes)) == (said["warnings"], notes)
     assert fit.effects()["mean"].to_dict() == pytest.approx(said["effects"])
     assert fit.provenance["data_sha256"] == said["data_sha256"]

@@ -404,13 +404,13 @@ def why_no_games(ranking: Ranking) -> str:
         return "The updaters need games, and this category has none. Compare the whole fit."
     if (whole := design_of(root_of(ranking))) and whole.spec.dynamic:
         return (
-            "The updaters rate the whole field as of the last date, and at and among keep only "
-            "another date or some players. Compare the fit itself, whose history() has their "
-            "earlier ratings, or fit data.select(until=..., players=...)."
+            "The updaters rate the whole field as of the last date, and this ranking is of "
+            "another date or of only some players. Compare the whole fit, whose history has their "
+            "earlier ratings, or fit that part of the data by itself."
         )
     return (
-        "The updaters rate a whole field from its games, and among keeps only some players' ranks. "
-        "Compare the ranking that among was called on, or fit data.select(players=...)."
+        "The updaters rate a whole field, and this ranking is among only some players. Compare "
+        "the whole field's ranking, or fit those players' games by themselves."
     )
 
 

@@ -79,7 +79,8 @@ def stretch_note(stretch: Mapping[str, float], design: Design) -> list[str]:
     cause = "ties" if has_ties(design.data) else "grades"
     return [
         f"The posterior models {cause} on a scale of its own, so the updaters' ratings are "
-        f"multiplied by {' or '.join(factors)} to compare like with like. No rank changes."
+        f"multiplied by {' or '.join(factors)} to compare like with like. That keeps "
+        "each one's order."
     ]
 
 

@@ -38,6 +38,23 @@ OWN_MODEL_REMEDIES = (
 )
 
 
+class _OfPlayers(str):
+    """A warning that matters only to a ranking that has one of its players."""
+
+    players: frozenset[str]
+
+
+def _of(players: NDArray[np.object_], warning: str) -> str:
+    marked = _OfPlayers(warning)
+    marked.players = frozenset(players)
+    return marked
+
+
+def concerns(warning: str, players: set[str]) -> bool:
+    """Tell whether a warning about the data bears on a ranking of only these players."""
+    return not (isinstance(warning, _OfPlayers) and warning.players.isdisjoint(players))
+
+
 def scope(design: Design) -> str:
     """Say what the intervals apply to."""
     if not design.corrected:
@@ -97,19 +114,21 @@ def convergence_warnings(checks: pd.Series, remedies: tuple[str, str]) -> Iterat
         yield (f"The sampler had {counted(checks['divergences'], 'divergence')}{after_divergences}")
 
 
-def data_warnings(design: Design, identified: Identification) -> Iterator[str]:
+def data_warnings(whole: Design, identified: Identification) -> Iterator[str]:
     """Point out what in the data limits the ranking."""
+    design = whole.overall
     rows, names = design.likelihood, np.array(design.data.players, dtype=object)
     yield from design.data.warnings
     if isinstance(design.data, Responses):
-        yield from uneven_gaps(design.data)
+        yield from uneven_gaps(design.data, by_category=bool(whole.parts))
     if not np.any(rows.decisive):
         yield "There is no decisive game, so the data does not order the players."
     if not len(rows.a):
         yield "The result is the prior alone."
     else:
         if not rows.active.all():
-            yield f"No games for {listed(names[~rows.active])}: only the prior places them."
+            idle = names[~rows.active]
+            yield _of(idle, f"No games for {listed(idle)}: only the prior places them.")
         yield from _unidentified(design, identified, names)
         yield from _unbounded(rows, names)
         yield from _inseparable(design.data, names)
@@ -142,10 +161,11 @@ def _unidentified(
     if len(numbers) > 1:
         shown = [f"{n}: {listed(names[labels == n], 4)}" for n in numbers[:5]]
         apart = "the games cannot compare" if split else "never meet"
-        yield (
+        yield _of(
+            names[labels != numbers[0]],
             f"The players form {len(numbers):,} groups that {apart} (group "
             f"{'; group '.join(shown)}{'; ...' * (len(numbers) > 5)}). Their order across groups "
-            "rests on the prior alone."
+            "rests on the prior alone.",
         )
 
 
@@ -159,9 +179,10 @@ def _unbounded(rows: Likelihood, names: NDArray[np.object_]) -> Iterator[str]:
     for alone, verb, side in ((wins & ~loses, "won", "high"), (loses & ~wins, "lost", "low")):
         bound = f"so only the prior bounds how {side} they go."
         if (single := alone & (sizes == 1)).any():
-            yield f"{listed(names[single])} {verb} every game, {bound}"
+            yield _of(names[single], f"{listed(names[single])} {verb} every game, {bound}")
         if (several := alone & (sizes > 1) & (2 * sizes <= rows.active.sum())).any():
-            yield f"{listed(names[several])} {verb} every game outside their own circle, {bound}"
+            circle = f"{listed(names[several])} {verb} every game outside their own circle"
+            yield _of(names[several], f"{circle}, {bound}")
 
 
 def _inseparable(data: Data, names: NDArray[np.object_]) -> Iterator[str]:

@@ -11,12 +11,13 @@ from credrank.data import Responses
 _MOST_NAMED = 5
 
 
-def uneven_gaps(data: Responses) -> Iterator[str]:
+def uneven_gaps(data: Responses, *, by_category: bool = False) -> Iterator[str]:
     """Warn where it matters whether unanswered questions are left out or count as wrong.
 
     Gaps that all players have in equal number leave the order of their accuracies as it is. So
     only a player's shortfall from the fullest record counts. It matters once it would cost half
-    the standard error of an accuracy of 50%.
+    the standard error of an accuracy of 50%. With `by_category`, the summary's accuracy is an
+    average over categories, and so differs from the one given here.
     """
     if data.better:
         yield from _uneven_means(data)
@@ -29,7 +30,7 @@ def uneven_gaps(data: Responses) -> Iterator[str]:
     ]
     if not flattered:
         return
-    kind = "unweighted " * (data.categories is not None)
+    kind = "unweighted " * by_category
     named = [
         f"{data.players[each]!r} answered {answered[each]:,} of {asked:,} questions, and its "
         f"{kind}accuracy of {accuracy[each]:.1%} would be "

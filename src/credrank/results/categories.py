@@ -25,7 +25,7 @@ from credrank.results.ranking import Ranking
 from credrank.results.views import View
 from credrank.uncertainty.intervals import convergence, describe, roughly_worst
 
-BY_SIZE = "Categories are weighed by their size."
+BY_SIZE = "Categories are weighted by their size."
 _MUCH_UNSEEN = 0.2
 FROM_THE_MEAN = "Departures from the overall level are judged from the mean, not the reference."
 
@@ -52,7 +52,7 @@ class Categories:
             subject=f"{name}: {part.data.describe() if part else 'no data'}",
             answers=self.answers(shares),
             cautions=list(self._cautions(at)),
-            inherits=self._inherited(part),
+            inherits=self._inherited(part, shares),
         )
 
     def weighed(self, weights: Any) -> Ranking:
@@ -68,7 +68,7 @@ class Categories:
             subject=self.fit._subject if shares.all() else design.data.describe(),
             answers=self.answers(shares),
             cautions=self.mostly_predicted(shares),
-            inherits=self._inherited(design),
+            inherits=self._inherited(design, shares),
         )
 
     def mostly_predicted(self, shares: Floats) -> list[str]:
@@ -96,13 +96,10 @@ class Categories:
         if (units := independent_units(part.data))[0] < FEW_CLUSTERS:
             yield f"{name!r} has only {counted(*units)}, so it leans on the others."
 
-    def _inherited(self, design: Design | None) -> list[str]:
+    def _inherited(self, design: Design | None, shares: Floats) -> list[str]:
         """Return the fit's warnings, with those that depend on the selection made anew."""
-        whole, own = (
-            list(uneven_gaps(each.data)) if each and isinstance(each.data, Responses) else []
-            for each in (self.design, design)
-        )
-        stale = {*whole, *self.mostly_predicted(self.shares)}
+        stale = {*_gaps(self.design, by_category=True), *self.mostly_predicted(self.shares)}
+        own = _gaps(design, by_category=len(np.flatnonzero(shares)) > 1)
         return [*own, *(each for each in self.fit._data_warnings if each not in stale)]
 
     def table(self, prob: float, units: Scale) -> pd.DataFrame:
@@ -122,7 +119,7 @@ class Categories:
         bar, tables, cautions = (
             np.quantile(largest, prob),
             {},
-            dict.fromkeys(self.fit._data_warnings),
+            dict.fromkeys(map(str, self.fit._data_warnings)),
         )
         for name, mean, score, present in zip(self.names, means, scores, self.present, strict=True):
             marks = np.select([score > bar, score < -bar], ["better", "worse"], "")
@@ -185,9 +182,9 @@ class Categories:
         field = np.sqrt(np.mean(self.fit._strengths[:, active] ** 2))
         return (
             f"In a category, a player typically departs from its overall level by "
-            f"{size['mean']:.2f} log-odds (95% HDI {size['hdi_low']:.2f} to {size['hdi_high']:.2f}"
-            f"), where players differ from the field's mean by {field:.2f}. The estimates depart "
-            f"most in {self.names[int(np.argmax(shown))]!r}."
+            f"{size['mean']:.2f} log-odds (95% interval {size['hdi_low']:.2f} to "
+            f"{size['hdi_high']:.2f}), where players differ from the field's mean by {field:.2f}. "
+            f"The estimates depart most in {self.names[int(np.argmax(shown))]!r}."
         )
 
     @cached_property
@@ -247,5 +244,11 @@ class Categories:
         order = [at for at in np.argsort(-shares, kind="stable") if shares[at]]
         named = ", ".join(f"{self.names[at]!r} {shares[at]:.0%}" for at in order[:8])
         more = f", and {len(order) - 8:,} more" * (len(order) > 8)
-        said = f"Categories are weighed as chosen: {named}{more}."
+        said = f"Categories are weighted as chosen: {named}{more}."
         return shares, said + " The others are left out." * (len(order) < len(shares))
+
+
+def _gaps(design: Design | None, *, by_category: bool) -> list[str]:
+    if design is None or not isinstance(design.data, Responses):
+        return []
+    return list(uneven_gaps(design.data, by_category=by_category))

@@ -90,7 +90,7 @@ def data_warnings(origin: Origin, identified: Identification) -> list[str]:
     """Point out what in the data limits the ranking, and data that the model may not have seen."""
     if origin.design is None:
         return []
-    found = list(diagnostics.data_warnings(origin.design.overall, identified))
+    found = list(diagnostics.data_warnings(origin.design, identified))
     if origin.observed:
         return [*found, *diagnostics.dependence_warnings(origin.design.overall, origin.bound)]
     return [

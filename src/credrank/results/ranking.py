@@ -68,7 +68,8 @@ class Ranking(Pairs, Card):
     @property
     def warnings(self) -> list[str]:
         """What to know before trusting the result, as plain sentences."""
-        return [*convergence_failures(self), *self._data_warnings, *self._thin_contenders]
+        about_data = map(str, self._data_warnings)
+        return [*convergence_failures(self), *about_data, *self._thin_contenders]
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -179,7 +180,7 @@ class Ranking(Pairs, Card):
             "rank_intervals": kind,
             **units.attrs(self._reference_name(reference)),
             "scope": self._scope,
-            "warnings": [*self._data_warnings, *self._thin_contenders],
+            "warnings": [*map(str, self._data_warnings), *self._thin_contenders],
         }
         if self._answers is not None:
             table.attrs["questions"] = self._answers["questions"].to_dict()

@@ -101,7 +101,7 @@ class Timeline:
             "prob": prob,
             **units.attrs(self.fit._reference_name(units.reference)),
             "scope": "Each strength draws on earlier and later matches.",
-            "warnings": list(self.fit._data_warnings),
+            "warnings": list(map(str, self.fit._data_warnings)),
         }
         return table
 

@@ -16,6 +16,7 @@ from credrank.data import Data, Matches
 from credrank.data.labels import find_players
 from credrank.data.selection import date_span
 from credrank.errors import InputError, check_count
+from credrank.inference.diagnostics import concerns
 from credrank.inference.identification import Identification
 from credrank.model.design import independent_units
 from credrank.model.games import Floats
@@ -94,14 +95,15 @@ class Among(View):
 
     def __init__(self, parent: Ranking, kept: NDArray[np.intp], reason: str) -> None:
         share = f"{len(kept):,} of {counted(len(parent.players), 'player')}"
-        own = f"Ranks are among {share}: {reason}."
+        own, names = f"Ranks are among {share}: {reason}.", set(parent._index[kept])
         super().__init__(
             parent,
             parent._posterior[["strength", "level"]].isel(player=kept),
             replace(parent._origin, design=None),
             [*parent._selection, own],
-            subject=f"{share}, from {parent._subject}",
+            subject=f"{counted(len(kept), 'player')} chosen from {parent._subject}",
             answers=None if parent._answers is None else parent._answers.iloc[kept],
+            inherits=[each for each in parent._data_warnings if concerns(each, names)],
         )
         self._kept = kept
 
