@@ -62,6 +62,11 @@ def test_a_game_counts_once_for_each_player_in_it():
 def test_shares_add_up():
     assert percentages([0.335, 0.335, 0.33]) == ["34%", "33%", "33%"]
     assert percentages([0.998, 0.002]) == [">99%", "<1%"]
+    assert percentages([0.434, 0.253, 0.163, 0.15]) == ["43%", "25%", "17%", "15%"]
+    for shares in np.random.default_rng(0).dirichlet(np.full(6, 20), 200):
+        whole = np.array([int(each[:-1]) for each in percentages(shares)])
+        assert whole.sum() == 100
+        assert np.abs(whole - 100 * shares).max() < 1
 
 
 @pytest.mark.parametrize("ties", ["davidson", "half", "drop"])
@@ -146,7 +151,8 @@ def test_a_dynamic_fit_has_a_date_a_history_and_checks_of_its_own(page_of):
     path = page_of(cr.fit(log, dynamic=True, period="1Y"))
     assert "as of 2015-12-31" in text(section(path, "verdict"))
     leaders = dict(re.findall(r"(20\d\d) (ash|birch) won", text(section(path, "history"))))
-    assert (len(leaders), leaders["2003"], leaders["2014"]) == (8, "ash", "birch")
+    assert list(leaders) == [str(year) for year in range(2013, 2000, -2)]
+    assert (leaders["2003"], leaders["2013"]) == ("ash", "birch")
     checks = text(section(path, "checks"))
     assert "Skew" in checks
     assert "Largest R-hat" not in checks
@@ -168,5 +174,5 @@ def test_the_comparison_is_of_ranks_and_held_out_scores_come_when_asked(monkeypa
     assert section(path, "updaters").count('class="outside"') == misplaced
     with pytest.raises(cr.InputError, match="updaters=False"):
         cr.report(compared, path, holdout=True, updaters=False)
-    with pytest.raises(cr.InputError, match="among keeps"):
+    with pytest.raises(cr.InputError, match="among only some players"):
         cr.report(compared.fit.among(["ash", "birch"]), path, holdout=True)

@@ -21,7 +21,7 @@ from credrank.results.fit import Fit
 # After Okabe and Ito's palette, with dashes, so that no line is told by hue alone.
 _COLOURS = BLUE, "#d55e00", "#009e73", "#b5588c", "#a67c00", "#1c2733"
 _DASHES = "-", "--", "-.", ":", (0, (6, 1)), (0, (3, 1, 1, 1, 1, 1))
-_USUAL_PLAYERS = 3
+_USUAL_PLAYERS, MOST_PLAYERS = 3, len(_COLOURS)
 
 
 @check_keywords()
@@ -61,8 +61,8 @@ def history(
     few = 1 if isinstance(source, Comparison) else _USUAL_PLAYERS
     usual = few if top is None and players is None else top
     names = chosen(ranking.summary(prob), usual, players).index
-    if len(names) > len(_COLOURS):
-        raise InputError(f"A history shows up to {len(_COLOURS)} players, not {len(names):,}.")
+    if len(names) > MOST_PLAYERS:
+        raise InputError(f"A history shows up to {MOST_PLAYERS} players, not {len(names):,}.")
     table = fit.history(names, prob=prob, **units.keywords)
     panel = Panel(ax, 470, 200)
     ax, keys = panel.ax, []
@@ -92,6 +92,8 @@ def history(
     notes = [f"Lines are posterior means, and bands {level(prob)} HDIs.", table.attrs["scope"]]
     if isinstance(source, Comparison):
         colours = dict(zip(table["player"].unique(), _COLOURS, strict=False))
+        if len(keys) == 1:
+            keys[0].set_label(f"Posterior of {keys[0].get_label()}")
         keys += _draw_updaters(ax, source, colours, units)
         notes[0] = f"Thick lines are posterior means, and bands {level(prob)} HDIs."
         notes += ["An updater's thin line draws on earlier ones alone.", *like_for_like(source)]

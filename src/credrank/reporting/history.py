@@ -9,37 +9,43 @@ import pandas as pd
 from credrank import plots
 from credrank._scale import Scale
 from credrank.data import Matches
+from credrank.plots.history_plot import MOST_PLAYERS
 from credrank.reporting.figures import figure
 from credrank.reporting.standings import in_words, with_results
 from credrank.results.access import root_of, well_measured
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
 
-_PLAYERS = 3
-_DATES = 8
+_LEADERS_OF_TODAY = 3
+_FEWEST_STEPS, _MOST_STEPS = 5, 11
 
 
 def history(ranking: Ranking, prob: float, units: Scale) -> dict[str, Any] | None:
     """Gather the section, for a dynamic fit or a view of one."""
     if not isinstance(fit := root_of(ranking), Fit) or not fit.spec.dynamic:
         return None
-    leaders = _candidates(ranking)[:_PLAYERS]
-    draw = partial(plots.history, ranking, leaders, prob=prob, **units.keywords)
+    leaders = [_leader(fit, date) for date in _dates(cast(Matches, fit.data))]
+    today = _candidates(ranking)[:_LEADERS_OF_TODAY]
+    earlier = pd.Series([each["player"] for each in leaders]).value_counts().index
+    drawn = list(dict.fromkeys([*today, *filter(ranking.players.__contains__, earlier)]))
+    shown = drawn[:MOST_PLAYERS]
     return {
         "form": fit.notes[-1],
-        "figure": figure(draw),
-        "leaders": [_leader(fit, date) for date in _dates(cast(Matches, fit.data))],
+        "figure": figure(partial(plots.history, ranking, shown, prob=prob, **units.keywords)),
+        "leaders": leaders,
+        "not_drawn": {each["player"] for each in leaders}.difference(shown),
     }
 
 
 def _dates(data: Matches) -> list[str]:
-    """Spread some dates evenly inside the log, latest first: years or months, if it is so long."""
+    """Step back through the log evenly: by years or months, if it is so long."""
     dates = cast(np.ndarray, data.dates)
-    moments = pd.date_range(dates.min(), dates.max(), _DATES + 2)[1:-1].to_numpy()
     for unit in "YMD":
-        if len(names := np.unique(moments.astype(f"M8[{unit}]"))) == _DATES:
+        first, last = (each.astype(f"M8[{unit}]") for each in (dates.min(), dates.max()))
+        if (span := (last - first).astype(int)) >= _FEWEST_STEPS:
             break
-    return names.astype(str).tolist()[::-1]
+    step = np.timedelta64(span // _MOST_STEPS + 1, unit)  # type: ignore[call-overload]
+    return np.arange(last - step, first, -step).astype(str).tolist() or [str(first)]
 
 
 def _candidates(ranking: Ranking) -> list[str]:

@@ -37,7 +37,8 @@ for (const search of all("input[data-searches]")) {
     for (const fold of all("details", section)) fold.open = Boolean(search.value);
     const found = rows.filter((row) => !row.matches(".unmatched")).length;
     section.classList.toggle("searched", Boolean(search.value));
-    search.nextElementSibling.textContent = search.value && `${found} found`;
+    const status = search.nextElementSibling;
+    status.textContent = search.value && `${found} found${status.dataset.limit}`;
   });
 }
 
