@@ -85,9 +85,7 @@ REFUSED = {
         if "any scale" not in kind
     },
     **{(kind, "holdout"): "cannot score one category" for kind in ("one category", "weights")},
-    **{
-        ("among", output): "among keeps" for output in ("comparison", "comparison_plots", "holdout")
-    },
+    **{("among", output): "among only" for output in ("comparison", "comparison_plots", "holdout")},
     **{
         (kind, "category_plots"): "no categories"
         for kind in [*FITS, *OWN, *VIEWS]
