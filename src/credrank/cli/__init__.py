@@ -1,5 +1,7 @@
 """The `credrank` command."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -19,9 +21,17 @@ def _terminate(*_: object) -> None:
     raise _Terminated
 
 
+def _collect_less() -> None:
+    """Spare Python most of its searches for garbage among the libraries' many objects."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status: 1 for a failed gate, 2 for bad input."""
     options = parser().parse_args(arguments)
+    if arguments is None:  # the process is ours
+        _collect_less()
     # A request to stop unwinds as Ctrl-C does, so that no scratch file is left.
     handler = signal.signal(signal.SIGTERM, _terminate)
     try:
