@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from scipy.signal import lfilter
 from scipy.special import digamma, polygamma
 
@@ -14,6 +15,7 @@ from credrank.inference import predictive, split_hmc
 from credrank.inference.approximation import approximate
 from credrank.inference.engines import compiled, density
 from credrank.inference.run import resolved_design
+from credrank.inference.whitening import whiten
 from credrank.model.families.logarithm import vector_exp
 from credrank.model.spec import make_spec
 from credrank.results.access import convergence_failures, sampler_of
@@ -116,3 +118,23 @@ def test_a_large_fit_has_the_posterior_of_nuts_and_names_its_sampler(
     assert np.array_equal(chains(short.idata), chains(fit.idata)[..., :2, :50])
     monkeypatch.setattr(split_hmc, "mixes_well", lambda values: False)
     assert cr.fit(rich_fit.data, **options).draws().equals(rich_fit.draws())
+
+
+@pytest.mark.parametrize("ties", ["drop", "davidson", "ordinal"])
+@pytest.mark.parametrize("order_effect", [False, True])
+def test_the_information_is_the_variance_of_the_score(ties, order_effect):
+    log = cr.simulate.matches(np.linspace(-1, 1, 6), games=200, tie_odds=0.5, seed=0)
+    rows = resolved_design(log, make_spec(ties=ties, order_effect=order_effect)).likelihood
+    point = np.random.default_rng(0).normal(size=rows.layout.size)
+    scores = np.einsum("kor,krp->orp", rows.slopes(point), [each.toarray() for each in rows.maps])
+    expected = np.exp(rows.family.log_chances(*rows._inputs(point), np)) * rows.games
+    plain = np.einsum("or,orp,orq->pq", expected, scores, scores)
+    np.testing.assert_allclose(rows.information(point).toarray(), plain, atol=1e-11)
+
+
+@pytest.mark.parametrize("leagues", [1, 12])
+def test_whitening_finds_as_many_slow_directions_as_there_are(leagues):
+    size = 1200 // leagues
+    prior = sparse.eye_array(1200, format="csr")
+    games = sparse.kron(sparse.eye_array(leagues), size * np.eye(size) - 1)
+    assert len(whiten(sparse.csr_array(games + prior), prior).stretches) == leagues

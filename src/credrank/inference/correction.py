@@ -51,10 +51,11 @@ def weigh(clusters: Clusters, mode: Floats) -> Weighting:
     rows = clusters.likelihood
     information = rows.information(mode).toarray()
     whiten = _inverse_root(information)
+    inverse = whiten @ whiten.T
 
     def average(spread: Floats) -> float:
         """Return how many times the spread exceeds that of independent games."""
-        return float(np.sum(whiten * (spread @ whiten))) / whiten.shape[1]
+        return float(np.vdot(inverse, spread)) / whiten.shape[1]
 
     def raised(factors: Floats) -> Floats:
         """Add to each player's spread so many times that of its games."""

@@ -13,7 +13,8 @@ from credrank.model.games import Floats
 
 # Directions whose precision is already this near 1 are not worth their cost in each gradient.
 NEAR_ENOUGH = (0.6, 1.6)
-SPARSE_DIRECTIONS = 48
+# So many slow directions are sought in turn, until some are left over.
+SPARSE_DIRECTIONS = (6, 48)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,9 +97,13 @@ def whiten_arrow(arrow: Arrow, prior: Floats, variances: Floats, start: int) -> 
 
 
 def _slowest_directions(scaled: sparse.csr_array, widths: Floats) -> tuple[Floats, Floats]:
-    guess = np.random.default_rng(0).normal(size=(len(widths), SPARSE_DIRECTIONS))
-    guess[:, 0] = 1 / widths  # the common level
-    with warnings.catch_warnings():
-        # Any orthonormal directions give the right posterior; rough ones only sample slower.
-        warnings.simplefilter("ignore", UserWarning)
-        return lobpcg(scaled, guess, largest=False, tol=1e-3, maxiter=60)[:2]
+    for count in SPARSE_DIRECTIONS:
+        guess = np.random.default_rng(0).normal(size=(len(widths), count))
+        guess[:, 0] = 1 / widths  # the common level
+        with warnings.catch_warnings():
+            # Any orthonormal directions give the right posterior; rough ones only sample slower.
+            warnings.simplefilter("ignore", UserWarning)
+            values, vectors = lobpcg(scaled, guess, largest=False, tol=1e-3, maxiter=60)[:2]
+        if values.max() >= NEAR_ENOUGH[0]:
+            break
+    return values, vectors

@@ -135,13 +135,13 @@ class Layout:
         """The same with every scale at 1."""
         return sparse.csr_array(sparse.block_diag([term.precision() for term in self.terms]))
 
-    def split(self, parameters: Floats) -> dict[str, Floats]:
-        """Take vectors along the last axis to each term's values, in their own units and shape."""
+    def split(self, parameters: Floats, terms: Iterable[Term] | None = None) -> dict[str, Floats]:
+        """Take vectors along the last axis to some terms' values, in their own units and shape."""
         return {
             term.name: (parameters[..., self.places[term.name]] / term.units).reshape(
                 parameters.shape[:-1] + term.shape
             )
-            for term in self.terms
+            for term in (self.terms if terms is None else terms)
         }
 
     def _side_by_side(self, blocks: Mapping[str, sparse.csr_array], rows: int) -> sparse.csr_array:

@@ -87,21 +87,27 @@ class Likelihood:
 
     def information(self, parameters: Floats, games: Floats | None = None) -> sparse.csr_array:
         """Return the Fisher information, for the rows' own games or for others."""
-        chances = np.exp(self.family.log_chances(*self._inputs(parameters), np))
-        expected, slopes = (
-            chances * (self.games if games is None else games),
-            self.slopes(parameters),
-        )
-        leads = self.contrasts
-        total = leads.T @ (sparse.diags_array((expected * slopes[0] * slopes[0]).sum(0)) @ leads)
-        if len(slopes) > 1:
+        per_game = self.family.information(*self._inputs(parameters))
+        rows = per_game * (self.games if games is None else games)
+        total = self._through_leads(rows[0, 0])
+        if len(rows) > 1:
             # The family's own parameters enter every row alike, and so need no sparse products.
             own = sparse.eye_array(self.layout.size, format="csr")[self.layout.family_places]
-            weighted = expected * slopes[1:]
-            edge = own.T @ sparse.csr_array(np.einsum("kor,or->kr", weighted, slopes[0]) @ leads)
-            corner = sparse.csr_array(np.einsum("kor,lor->kl", weighted, slopes[1:]))
+            edge = own.T @ sparse.csr_array(rows[1:, 0] @ self.contrasts)
+            corner = sparse.csr_array(rows[1:, 1:].sum(axis=-1))
             total = total + edge + edge.T + own.T @ corner @ own
         return sparse.csr_array(total)
+
+    def _through_leads(self, weights: Floats) -> sparse.csr_array:
+        """Sum the outer products of the rows of `contrasts`, each times its weight."""
+        if self.effects.nnz:
+            return self.contrasts.T @ (sparse.diags_array(weights) @ self.contrasts)
+        # Among the slots it is the Laplacian of the games' graph, which needs no product of rows.
+        first_row = np.searchsorted(self.a, np.arange(self.slots + 1))
+        above = sparse.csr_array((weights, self.b, first_row), (self.slots,) * 2)
+        met = above + above.T
+        among_slots, slots = sparse.diags_array(met.sum(axis=1)) - met, self.layout.slot_map
+        return sparse.csr_array(slots.T) @ among_slots @ slots
 
     def decisive_chances(self, parameters: Floats) -> Floats:
         """Return each row's chance that a wins, given that one side does."""

@@ -31,7 +31,8 @@ def reported_values(design: Design, parameters: Floats) -> dict[str, Floats]:
     """Name the parts of corrected vectors, and centre the strengths."""
     raw = design.layout.overall(parameters)
     level = raw.mean(axis=-1, where=design.overall.likelihood.active)
-    return design.layout.split(parameters) | {"strength": raw - level[..., None], "level": level}
+    effects = design.layout.split(parameters, design.layout.effects)
+    return effects | {"strength": raw - level[..., None], "level": level}
 
 
 def free_values(design: Design, parameters: Floats) -> dict[str, Floats]:

@@ -19,13 +19,13 @@ _OF_THE_FIELD, _OF_THE_WELL_KNOWN = 0.1, 4
 
 def barely_measured(ranking: "Ranking") -> NDArray[np.bool_]:
     """Mark the players whose own games have narrowed the prior far less than others' have."""
-    variances = ranking._strengths.var(axis=0)
     if ranking.data is None or from_responses(ranking.data):
-        return np.zeros(len(variances), bool)
-    well_known = np.quantile(variances, 0.1)
-    return variances > max(
-        _OF_THE_FIELD * ranking._strengths.var(), _OF_THE_WELL_KNOWN * well_known
-    )
+        return np.zeros(len(ranking.players), bool)
+    draws = ranking._strengths
+    means = draws.mean(axis=0)
+    variances = np.einsum("ij,ij->j", draws, draws) / len(draws) - means**2
+    field, well_known = variances.mean() + means.var(), np.quantile(variances, 0.1)
+    return variances > max(_OF_THE_FIELD * field, _OF_THE_WELL_KNOWN * well_known)
 
 
 def for_want_of_games(ranking: "Ranking") -> Iterator[str]:

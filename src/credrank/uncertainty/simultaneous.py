@@ -134,9 +134,10 @@ def _moments(errors: Floats) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         block, rest = slice(start, start + 8 * BLOCK), slice(start, None)
         covariance = errors[block] @ errors[rest].T / draws
         spread = variances[block, None] + variances[rest] - 2 * covariance
-        factor = np.where(spread > 1e-24, spread, np.inf) ** -0.5
+        factor = 1 / np.sqrt(np.where(spread > 1e-24, spread, np.inf))
         third = cubes[block, None] - cubes[rest] + 3 * (skews[rest, block].T - skews[block, rest])
-        skew = third / draws * (unit * factor) ** 3
+        scale = unit * factor
+        skew = third / draws * scale * scale * scale
         inverse_sd[block, rest], inverse_sd[rest, block] = factor, factor.T
         skews[block, rest], skews[rest, block] = skew, -skew.T
     return inverse_sd, skews

@@ -78,8 +78,8 @@ class Compiled(Engine):
         for term in layout.learned:
             own, log_variances = np.split(log_variances, [len(layout.scale_blocks(term))], axis=-1)
             scales[term.scale_name] = np.exp((own if term.scale_dims else own[..., 0]) / 2)
-        # A chain at a time, since the work takes several copies.
-        vectors = np.stack([self.approximation.reshaped(layout, chain) for chain in vectors])
+        for chain in vectors:  # one at a time, since the work takes several copies
+            chain[:] = self.approximation.reshaped(layout, chain)
         return reported_values(self.design, vectors) | scales
 
     @cached_property

@@ -74,6 +74,12 @@ class Family:
         """Differentiate `log_chances` by the lead, then each parameter: (1 + n, outcomes, rows)."""
         raise NotImplementedError
 
+    def information(self, lead: Floats, parameters: Floats) -> Floats:
+        """Return one game's Fisher information, in the order of `slopes`: (1 + n, 1 + n, rows)."""
+        slopes = self.slopes(lead, parameters)
+        weighted = np.exp(self.log_chances(lead, parameters, np)) * slopes
+        return np.einsum("kor,lor->klr", weighted, slopes)
+
     def decisive_log_odds(self, lead: Any, parameters: Any, xp: Any) -> Any:
         """Return the log-odds that side a wins, given that one side does."""
         chances, half = self.log_chances(lead, parameters, xp), len(self.outcomes) // 2

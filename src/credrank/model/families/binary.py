@@ -25,6 +25,11 @@ class Binary(Family):
         """Differentiate them by the lead."""
         return np.array([[expit(-lead), -expit(lead)]])
 
+    def information(self, lead: Floats, parameters: Floats) -> Floats:
+        """Return p (1 - p) in closed form."""
+        odds = np.exp(-np.abs(lead))
+        return (odds / (1 + odds) ** 2)[None, None]
+
     def decisive_log_odds(self, lead: Any, parameters: Any, xp: Any) -> Any:
         """Return the lead."""
         return lead
