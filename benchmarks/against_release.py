@@ -1,15 +1,17 @@
 """The checkout beside an earlier commit: each job from a file to its answer, in a new process."""
 
 import argparse
+import compileall
 import io
 import json
 import os
+import resource
 import subprocess
 import sys
 import tarfile
 import tempfile
 import time
-from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +21,7 @@ from benchmarks.common import ROOT, markdown, peak_memory
 
 RELEASE = "cf75dba"
 SMALL = "`credrank rank`, 20 players, 2,000 matches"
-SMALL_RUNS = 3
+SMALL_ROUNDS = 5  # for each round of a large job
 
 
 def jobs():
@@ -27,7 +29,6 @@ def jobs():
     from benchmarks import scale
 
     return {
-        SMALL: (lambda folder: scale.match_log(20, 2_000, folder), {"command": True}),
         "100,000 votes, one covariate": (
             lambda folder: scale.votes_with_length(100_000, folder),
             {"covariates": ["length"]},
@@ -43,7 +44,7 @@ def jobs():
     }
 
 
-def measure(path, *, command=False, check=False, **options):
+def measure(path, *, check=False, **options):
     """Run one job with whichever credrank is on the path, and return its costs and its answer."""
 
     def costs(function):
@@ -52,20 +53,12 @@ def measure(path, *, command=False, check=False, **options):
         took = {"cpu": time.process_time() - cpu, "wall": time.perf_counter() - wall}
         return took | {"peak": peak_memory()}, result
 
-    def rank():
-        from credrank.cli import main
-
-        with redirect_stdout(io.StringIO()):
-            assert not main(["rank", path])
-
     def summarise():
         import credrank as cr
 
         fit = cr.fit(path, progress=False, **options)
         return fit, fit.summary().sort_index(), fit.diagnostics()
 
-    if command:
-        return {"": costs(rank)[0]}
     took, (fit, summary, checks) = costs(summarise)
     stages = {"": took}
     if check:
@@ -82,23 +75,48 @@ def measure(path, *, command=False, check=False, **options):
     return stages
 
 
-def run(source, path, options):
+def python(source, *arguments):
+    """Run Python with one checkout's credrank, and return what it prints."""
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(source / "src"), str(ROOT)])}
-    arguments = "-m", "benchmarks.against_release", "--measure", json.dumps([str(path), options])
-    return json.loads(subprocess.check_output([sys.executable, *arguments], env=environment))
+    words = [sys.executable, *map(str, arguments)]
+    return subprocess.run(words, env=environment, check=True, capture_output=True).stdout
 
 
-def best_run(source, name, path, options):
-    runs = [run(source, path, options) for _ in range(SMALL_RUNS if name == SMALL else 1)]
-    return min(runs, key=lambda stages: stages[""]["cpu"])
+def run(source, path, options):
+    job = json.dumps([str(path), options])
+    return json.loads(python(source, "-m", "benchmarks.against_release", "--measure", job))
 
 
-def check_out(commit, folder):
-    if not folder.exists():
-        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(folder, filter="data")
-    return folder
+def command(source, *arguments):
+    """The CPU and wall seconds of a whole command, from its start to its exit."""
+
+    def clocks():
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return np.array([children.ru_utime + children.ru_stime, time.perf_counter()])
+
+    start = clocks()
+    python(source, "-m", "credrank", *arguments)
+    return dict(zip(("cpu", "wall"), clocks() - start, strict=True))
+
+
+def sources(commit, folder):
+    """Check a commit out, and give it and this checkout their bytecode and compiled kernels."""
+    archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(earlier := folder / commit, filter="data")
+    for source in (earlier, ROOT):
+        compileall.compile_dir(source / "src", quiet=1)
+        command(source, "report", ROOT / "docs" / "simulated-eval.csv", "-o", folder / "warm.html")
+    return earlier, ROOT
+
+
+def quickest(runs):
+    return min(runs, key=lambda took: took["cpu"])
+
+
+def in_turn(job, checkouts, rounds):
+    """Each checkout's runs. They take turns, so that a slow spell falls on all alike."""
+    return list(zip(*([job(each) for each in checkouts] for _ in range(rounds)), strict=True))
 
 
 def row(name, before, now):
@@ -124,39 +142,34 @@ def row(name, before, now):
     }
 
 
-def compare(commit, only, folder, *, earlier_only):
-
+def compare(commit, only, rounds, folder):
     from benchmarks import scale
 
-    earlier, rows = check_out(commit, folder / commit), []
-    for source in [earlier] if earlier_only else [earlier, ROOT]:  # compile the kernels first
-        run(source, scale.match_log(5, 100, folder), {"command": True})
+    both = sources(commit, folder)
+    if only in SMALL:
+        small = scale.match_log(20, 2_000, folder)
+        runs = in_turn(lambda each: command(each, "rank", small), both, SMALL_ROUNDS * rounds)
+        yield row(SMALL, *map(quickest, runs))
     for name, (write, options) in jobs().items():
-        if only not in name:
-            continue
-        path, record = write(folder), earlier / f"{''.join(filter(str.isalnum, name))}.json"
-        if name == SMALL or not record.exists():
-            record.write_text(json.dumps(best_run(earlier, name, path, options)))
-        if not earlier_only:
-            before, now = json.loads(record.read_text()), best_run(ROOT, name, path, options)
-            rows += [row(name + stage, before[stage], now[stage]) for stage in now]
-    print(markdown(pd.DataFrame(rows)))
+        if only in name:
+            runs = in_turn(partial(run, path=write(folder), options=options), both, rounds)
+            for stage in runs[0][0]:
+                yield row(name + stage, *(quickest(each[stage] for each in own) for own in runs))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--commit", default=RELEASE)
     parser.add_argument("--only", default="", help="run the jobs whose name holds this text")
-    parser.add_argument("--keep", type=Path, help="a folder that keeps the commit's long runs")
-    parser.add_argument("--earlier-only", action="store_true", help="just fill that folder")
+    parser.add_argument("--repeats", type=int, default=2, help="the quickest run counts")
     parser.add_argument("--measure", type=json.loads, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.measure:
         path, options = arguments.measure
         return print(json.dumps(measure(path, **options)))
     with tempfile.TemporaryDirectory() as temporary:
-        folder = (arguments.keep or Path(temporary)).resolve()
-        compare(arguments.commit, arguments.only, folder, earlier_only=arguments.earlier_only)
+        rows = compare(arguments.commit, arguments.only, arguments.repeats, Path(temporary))
+        print(markdown(pd.DataFrame(rows)))
 
 
 if __name__ == "__main__":

@@ -1,17 +1,14 @@
 """`credrank report` on public data: its time beside an earlier commit's, and the page's size."""
 
 import argparse
-import os
-import resource
-import subprocess
-import sys
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from benchmarks.against_release import RELEASE, check_out
-from benchmarks.common import ROOT, data_file, markdown
+from benchmarks.against_release import RELEASE, command, in_turn, quickest, sources
+from benchmarks.common import data_file, markdown
 
 FOOTBALL = "international-football.csv"
 JOBS = {
@@ -22,35 +19,22 @@ JOBS = {
 }
 
 
-def cost(source, page, *arguments):
-    """The CPU seconds of the whole command in a new process, and the page's megabytes."""
-
-    def spent():
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    start = spent()
-    command = [sys.executable, "-m", "credrank", "report", *map(str, arguments), "-o", page, "-q"]
-    environment = os.environ | {"PYTHONPATH": str(source / "src")}
-    subprocess.run(command, env=environment, check=True, capture_output=True)
-    return spent() - start, page.stat().st_size / 1e6
+def cost(source, page, arguments):
+    """The seconds of the whole command in a new process, and the page's megabytes."""
+    took = command(source, "report", *arguments, "-o", page, "-q")
+    return took | {"MB": page.stat().st_size / 1e6}
 
 
-def measure(earlier, page, only, repeats):
-    for source in (earlier, ROOT):  # compile the kernels first
-        cost(source, page, ROOT / "docs" / "simulated-eval.csv")
+def measure(both, page, only, repeats):
     for title, (name, *flags) in JOBS.items():
         if only in title:
-            sources = [ROOT] if flags else [earlier, ROOT]
-            runs = [
-                [cost(each, page, data_file(name), *flags) for each in sources]
-                for _ in range(repeats)
-            ]
-            seconds, sizes = zip(*map(min, zip(*runs, strict=True)), strict=True)
+            job = partial(cost, page=page, arguments=[data_file(name), *flags])
+            runs = list(map(quickest, in_turn(job, both[1:] if flags else both, repeats)))
             yield {
                 "Data": title,
-                "CPU seconds": " → ".join(map("{:.1f}".format, seconds)),
-                "Ratio": "" if flags else f"{seconds[0] / seconds[1]:.2f}",
-                "MB": " → ".join(map("{:.1f}".format, sizes)),
+                "CPU seconds": " → ".join(f"{each['cpu']:.1f}" for each in runs),
+                "Ratio": "" if flags else f"{runs[0]['cpu'] / runs[1]['cpu']:.2f}",
+                "MB": " → ".join(f"{each['MB']:.1f}" for each in runs),
             }
 
 
@@ -58,11 +42,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--commit", default=RELEASE)
     parser.add_argument("--only", default="", help="run the jobs whose name holds this text")
-    parser.add_argument("--repeats", type=int, default=2, help="the quickest run counts")
-    parser.add_argument("--keep", type=Path, help="a folder that keeps the earlier commit")
+    parser.add_argument("--repeats", type=int, default=3, help="the quickest run counts")
     options = parser.parse_args()
     with TemporaryDirectory() as temporary:
-        folder = (options.keep or Path(temporary)).resolve()
-        earlier = check_out(options.commit, folder / options.commit)
-        rows = measure(earlier, Path(temporary, "report.html"), options.only, options.repeats)
+        both = sources(options.commit, Path(temporary))
+        rows = measure(both, Path(temporary, "report.html"), options.only, options.repeats)
         print(markdown(pd.DataFrame(rows)))
