@@ -103,3 +103,16 @@ def test_equal_players_stay_in_the_set_that_p_best_would_drop_them_from():
 def test_a_player_that_cannot_be_compared_could_be_best():
     draws = np.random.default_rng(0).normal([20, 0, -20], size=(500, 3))
     assert contenders(PairTest(draws, np.array([1, 1, 2])), 0.95).tolist() == [0, 2]
+
+
+@pytest.mark.parametrize("apart", [1, 0.3, 1e-4])
+def test_each_pairs_sd_is_exact_however_closely_two_players_move_together(apart):
+    rng = np.random.default_rng(0)
+    draws = rng.normal(size=(500, 300))
+    draws[:, 290] = draws[:, 270] + apart * rng.normal(size=500)
+    found = PairTest(draws).inverse_sd
+    for player in (0, 270, 299):
+        others = np.arange(300) != player
+        sds = (draws[:, others] - draws[:, [player]]).std(axis=0)
+        np.testing.assert_allclose(found[player, others], 1 / sds, rtol=1e-4)
+    assert not found.diagonal().any()

@@ -8,9 +8,15 @@ from credrank.uncertainty.mixing import r_hat_and_ess
 
 Floats = NDArray[np.float64]
 
+_BLOCK = 128  # columns at a time, since the work takes several copies
+
 
 def describe(draws: Floats, prob: float) -> dict[str, Floats]:
     """Return the mean, the standard deviation and the HDI of each column."""
+    if draws.ndim == 2 and draws.shape[1] > _BLOCK:
+        starts = range(0, draws.shape[1], _BLOCK)
+        parts = [describe(draws[:, start : start + _BLOCK], prob) for start in starts]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     bounds = array_stats.hdi(np.ascontiguousarray(draws.T), prob)
     return {
         "mean": draws.mean(axis=0),

@@ -3,12 +3,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
+_BLOCK_VALUES = 2**16  # so that the work stays in cache
+
 
 def rank_draws(draws: NDArray[np.float64]) -> NDArray[np.int32]:
     """Rank the players within each draw."""
     ranks = np.empty(draws.shape, dtype=np.int32)
     places = np.arange(1, draws.shape[1] + 1, dtype=np.int32)
-    np.put_along_axis(ranks, np.argsort(-draws, axis=1), places, axis=1)
+    step = _BLOCK_VALUES // draws.shape[1] + 1
+    for some in (slice(start, start + step) for start in range(0, len(draws), step)):
+        np.put_along_axis(ranks[some], np.argsort(-draws[some], axis=1), places, axis=1)
     return ranks
 
 

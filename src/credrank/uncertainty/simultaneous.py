@@ -1,5 +1,8 @@
 """One test of all pairs at once, and the rank intervals and tiers that follow from it."""
 
+from functools import cache
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import dct
@@ -17,6 +20,8 @@ _BAR_DRAWS = 2000
 _SKEWED = 0.2
 # A score this far past a pair's own bar needs no check against that pair's draws.
 _SAFE = 2.5
+# The least share of two variances that their difference must keep, for single precision to do.
+_CLOSE = 0.05
 
 
 class PairTest:
@@ -29,9 +34,10 @@ class PairTest:
     def __init__(self, draws: Floats, groups: NDArray[np.int64] | None = None) -> None:
         self._draws, self._means = draws, draws.mean(axis=0)
         self._groups = np.zeros(draws.shape[1], np.int64) if groups is None else groups
-        errors = np.ascontiguousarray((draws - self._means).T)
-        self._errors = errors.astype(np.float32)
-        self.inverse_sd, self._skews = _moments(errors)
+        self._errors = np.empty(draws.shape[::-1], np.float32)
+        for block in _blocks(len(self._means)):
+            self._errors[block] = (draws[:, block] - self._means[block]).T
+        self.inverse_sd, self._skews = _moments(draws, self._errors)
         self.normal_errors = _made_normal(self._errors)
         # For each of those draws, the largest |difference - mean| / sd.
         self.largest = _largest_errors(self.normal_errors, self.inverse_sd)
@@ -122,18 +128,37 @@ def tiers(above: NDArray[np.bool_], order: NDArray[np.intp]) -> NDArray[np.int64
     return numbers
 
 
-def _moments(errors: Floats) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+def _blocks(players: int) -> list[slice]:
+    return [slice(start, start + 8 * BLOCK) for start in range(0, players, 8 * BLOCK)]
+
+
+def _moments(
+    exact: Floats, errors: NDArray[np.float32]
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """Return 1 / sd and the skewness of row minus column, without forming any difference."""
+
+    @cache
+    def in_double() -> tuple[Floats, Floats]:
+        centred = exact - exact.mean(axis=0)
+        return centred.T, np.einsum("ij,ij->j", centred, centred) / draws
+
+    def spreads(rows: Any, squares: Any, block: slice, rest: slice) -> Floats:
+        return squares[block, None] + squares[rest] - 2 / draws * (rows[block] @ rows[rest].T)
+
     players, draws = errors.shape
-    variances = np.einsum("ij,ij->i", errors, errors) / draws
-    unit = np.sqrt(variances.max()) or 1.0
-    single = (errors / unit).astype(np.float32)
+    unit = float(max(errors.max(), -errors.min())) or 1.0
+    single = errors / np.float32(unit)
+    variances = np.einsum("ij,ij->i", single, single, dtype=np.float64) / draws
     skews = (single * single) @ single.T  # the sums of a^2 b, until they are replaced
     cubes, inverse_sd = skews.diagonal().copy(), np.empty_like(skews)
-    for start in range(0, players, 8 * BLOCK):
-        block, rest = slice(start, start + 8 * BLOCK), slice(start, None)
-        covariance = errors[block] @ errors[rest].T / draws
-        spread = variances[block, None] + variances[rest] - 2 * covariance
+    for block in _blocks(players):
+        rest = slice(block.start, None)
+        spread = spreads(single, variances, block, rest)
+        # Single precision is twice as quick, but loses the difference of players that move as one.
+        close = spread < _CLOSE * (variances[block, None] + variances[rest])
+        np.fill_diagonal(close, False)
+        spread = spreads(*in_double(), block, rest) if close.any() else spread * unit**2
+        np.fill_diagonal(spread, 0)
         factor = 1 / np.sqrt(np.where(spread > 1e-24, spread, np.inf))
         third = cubes[block, None] - cubes[rest] + 3 * (skews[rest, block].T - skews[block, rest])
         scale = unit * factor
