@@ -32,7 +32,7 @@ def through_python():
 
         def logp(point):
             gradient = np.empty(size)
-            return density.log_density(words, point, gradient), gradient
+            return density.log_density(words, point, gradient, True), gradient
 
         def expand(point):
             out = np.empty(size)

@@ -73,7 +73,7 @@ def assert_compiled_density_is_the_graphs(fit):
         )
         logp, slopes = graph(named(point))
         gradient = np.empty_like(point)
-        offsets.append(density.log_density(words, point, gradient) - logp - log_volume(point))
+        offsets.append(density.log_density(words, point, gradient, True) - logp - log_volume(point))
         # The log volume is linear in the point, so a long step is exact.
         wanted = joined(slopes) @ change_of_variables(point) + jacobian(log_volume, point, 1)
         np.testing.assert_allclose(gradient, wanted, rtol=1e-6, atol=1e-6)

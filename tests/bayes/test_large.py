@@ -31,17 +31,20 @@ def test_the_kernels_exponential_is_the_librarys(value):
 
 @pytest.mark.parametrize("block", [1, 50, 1024])
 @pytest.mark.parametrize("covariates", [[], ["rare"], ["common", "rare", "other"]])
-def test_blocks_and_dense_effects_give_the_plain_likelihood(monkeypatch, block, covariates):
+@pytest.mark.parametrize("ties", ["half", "davidson"])
+def test_blocks_and_dense_effects_give_the_plain_likelihood(monkeypatch, block, covariates, ties):
     monkeypatch.setattr(density, "BLOCK_ROWS", block)
     rng = np.random.default_rng(0)
     columns = rng.normal(size=(3, 500)) * (rng.random((3, 500)) < [[1], [0.01], [0.5]])
     log = cr.simulate.matches(np.linspace(-1, 1, 20), games=500, tie_odds=0.5, seed=0)
     log = replace(log, covariates=dict(zip(["common", "rare", "other"], columns, strict=True)))
-    design = resolved_design(log, make_spec(covariates=covariates))
+    design = resolved_design(log, make_spec(covariates=covariates, ties=ties))
     words, rows = density.pack(design, approximate(design)), design.likelihood
     point, slope = rng.normal(size=(2, design.layout.size))
-    assert density._log_likelihood(words, point, slope) == pytest.approx(rows.value(point), 1e-12)
-    np.testing.assert_allclose(slope, rows.gradient(point), atol=1e-10)
+    for valued in (False, True):
+        value = density._log_likelihood(words, point, slope, valued)
+        np.testing.assert_allclose(slope, rows.gradient(point), atol=1e-10)
+    assert value == pytest.approx(rows.value(point), 1e-12)
 
 
 @pytest.mark.parametrize("grouped", [False, True])
@@ -72,9 +75,9 @@ def test_replicates_of_responses_equal_refits_of_whole_tables(monkeypatch, group
 def test_split_hmc_samples_a_skewed_density_from_a_wrong_guess():
     shapes = np.array([4.0, 10, 50])
 
-    def log_of_gamma(point, gradient):
+    def log_of_gamma(point, gradient, valued):
         gradient[:] = shapes - np.exp(point)
-        return shapes @ point - np.exp(point).sum()
+        return shapes @ point - np.exp(point).sum() if valued else np.nan
 
     run = RUN | {"draws": 3000}
     points, _ = split_hmc.sample(log_of_gamma, np.log(shapes) + 0.3, np.full(3, 0.4), **run)
@@ -87,7 +90,7 @@ def test_split_hmc_samples_a_skewed_density_from_a_wrong_guess():
 def test_split_hmc_gives_up_on_a_narrow_ridge():
     precision = np.eye(20) + 1e5
 
-    def ridge(point, gradient):
+    def ridge(point, gradient, valued):
         gradient[:] = -precision @ point
         return point @ gradient / 2
 

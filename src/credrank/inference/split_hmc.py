@@ -15,8 +15,8 @@ import numpy as np
 
 from credrank.model.games import Floats
 
-# Returns the log density at a point, and writes its gradient.
-Density = Callable[[Floats, Floats], float]
+# Writes the gradient at a point. If the flag is set, it also returns the log density.
+Density = Callable[[Floats, Floats, bool], float]
 
 NAME = "split Hamiltonian Monte Carlo"
 TARGET_ACCEPT = 0.87
@@ -122,10 +122,10 @@ class _Chain:
         momentum = rng.standard_normal(len(place))
         before = momentum @ momentum / 2 - state.log_density
         kick = (state.gradient * self.widths + place) * push
-        for _ in range(steps):
+        for step in range(steps):
             momentum += kick
             place, momentum = cos * place + sin * momentum, cos * momentum - sin * place
-            state = self._at(place)
+            state = self._at(place, valued=step == steps - 1)
             kick = (state.gradient * self.widths + place) * push
             momentum += kick
         after = momentum @ momentum / 2 - state.log_density
@@ -160,6 +160,6 @@ class _Chain:
                 self.centre = points.mean(axis=0) + variances * gradients.mean(axis=0)
         return self._tuned < tune // 4 or self.steps <= MAX_STEPS
 
-    def _at(self, place: Floats) -> _State:
+    def _at(self, place: Floats, *, valued: bool = True) -> _State:
         point, gradient = self.centre + self.widths * place, np.empty(len(place))
-        return _State(point, self.density(point, gradient), gradient)
+        return _State(point, self.density(point, gradient, valued), gradient)

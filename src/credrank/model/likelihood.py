@@ -107,6 +107,8 @@ class Likelihood:
         above = sparse.csr_array((weights, self.b, first_row), (self.slots,) * 2)
         met = above + above.T
         among_slots, slots = sparse.diags_array(met.sum(axis=1)) - met, self.layout.slot_map
+        if len(self.layout.terms) == 1 and not self.layout.has_teams:  # the map is the identity
+            return sparse.csr_array(among_slots)
         return sparse.csr_array(slots.T) @ among_slots @ slots
 
     def decisive_chances(self, parameters: Floats) -> Floats:

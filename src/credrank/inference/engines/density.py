@@ -61,6 +61,8 @@ def pack(design: Design, approximation: Approximation) -> Words:
     rows, layout, variances = design.likelihood, design.layout, approximation.variances
     whitening, rates = approximation.whitening(design), approximation.variance_rates(layout)
     counts = approximation.row_weights(rows) * rows.counts
+    table = rows.family.kernel_table(counts)
+    kernels = rows.family.kernel, rows.family.slope_kernel or rows.family.kernel
     # An effect that many rows have, as a covariate is, is quicker as a dense column.
     common = 8 * np.bincount(rows.effects.indices, minlength=layout.size) > len(rows.a)
     rare = sparse.csr_array(rows.effects @ sparse.diags_array(1.0 * ~common))
@@ -81,10 +83,10 @@ def pack(design: Design, approximation: Approximation) -> Words:
         _STRETCHES: whitening.stretches,
         _SHARES: whitening.prior_shares,
         _LINEAR: rows.family.linear_part @ counts @ rows.contrasts,
-        _COUNTS: np.concatenate(np.split(counts, first_row[blocks[1:-1]], axis=1), axis=None),
-        _FAMILY: np.array([_compiled(rows.family.kernel).address, layout.family_places.start]),
+        _COUNTS: np.concatenate(np.split(table, first_row[blocks[1:-1]], axis=1), axis=None),
+        _FAMILY: np.array([*(_compiled(k).address for k in kernels), layout.family_places.start]),
         _FIRST_ROW: first_row,
-        _OPPONENT: rows.b,
+        _OPPONENT: np.r_[rows.b, [0] * (len(rows.b) % 2)].astype(np.uint32).view(np.uint64),
         _BLOCKS: blocks,
         _EFFECTS: rows.effects[:, common].toarray().T,
         _EFFECT_PLACES: np.flatnonzero(common),
@@ -209,12 +211,14 @@ def _unwhiten(words: Words, point: Floats, out: Floats, growth: Floats) -> float
 
 
 @kernel(fastmath=_SIMD)
-def _log_likelihood(words: Words, parameters: Floats, slope: Floats) -> float:
-    first_row, opponent = _positions(words, _FIRST_ROW), _positions(words, _OPPONENT)
+def _log_likelihood(words: Words, parameters: Floats, slope: Floats, valued: bool) -> float:
+    first_row = _positions(words, _FIRST_ROW)
+    opponent = _positions(words, _OPPONENT).view(np.uint32)[: first_row[-1]]  # two to a word
     blocks, unbroken = _positions(words, _BLOCKS), _positions(words, _UNBROKEN)
     places, counts = _positions(words, _EFFECT_PLACES), _floats(words, _COUNTS)
     effects = _floats(words, _EFFECTS).reshape(len(places), len(opponent))
-    address, first = _positions(words, _FAMILY)
+    with_value, without, first = _positions(words, _FAMILY)
+    address = with_value if valued else without
     outcomes = np.uint64(len(counts) // max(len(opponent), 1))
 
     # Each row's exp(lead / 2) takes one exponential for each slot, and one for its effects.
@@ -276,8 +280,8 @@ def _log_likelihood(words: Words, parameters: Floats, slope: Floats) -> float:
 
 
 @kernel(fastmath=_SIMD)
-def log_density(words: Words, point: Floats, gradient: Floats) -> float:
-    """Return the log density at a whitened point, and write its gradient."""
+def log_density(words: Words, point: Floats, gradient: Floats, valued: bool) -> float:
+    """Write the gradient at a whitened point and, if `valued`, return the log density."""
     widths, shares = _floats(words, _WIDTHS), _floats(words, _SHARES)
     typical, learned = _floats(words, _TYPICAL_LOG_VARIANCES), _positions(words, _LEARNED)
     rates = _floats(words, _VARIANCE_RATES)
@@ -285,7 +289,7 @@ def log_density(words: Words, point: Floats, gradient: Floats) -> float:
     values, growth = np.empty(len(point)), np.empty(size)
     density = _unwhiten(words, point, values, growth)
     parameters = values[:size]
-    density += _log_likelihood(words, parameters, gradient[:size])
+    density += _log_likelihood(words, parameters, gradient[:size], valued)
 
     pull = _multiply(words, _PRIOR, parameters)  # at the typical scales
     for term in range(len(typical)):
@@ -315,7 +319,7 @@ def density_callback(size: int, point: Any, gradient: Any, density: Any, buffer:
     """Serve nutpie, which takes a positive code for a divergence."""
     words = carray(buffer, carray(buffer, _END + 1, np.uint64)[_END], np.uint64)
     slope = carray(gradient, size)
-    density[0] = log_density(words, carray(point, size), slope)
+    density[0] = log_density(words, carray(point, size), slope, np.bool_(True))
     return 0 if np.isfinite(density[0] + slope.sum()) else 3
 
 

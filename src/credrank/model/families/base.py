@@ -26,12 +26,15 @@ class Family:
         What became of ties, for a paper's methods.
     kernel : function or None
         The same likelihood for the compiled engine; see `binary.py`. Without one, PyMC samples.
+    slope_kernel : function or None
+        The same, where it is quicker without working out the value that it returns.
     """
 
     outcomes: tuple[str, ...] = ("a", "tie", "b")
     terms: ClassVar[tuple[type[Term], ...]] = ()
     description: ClassVar[str]
     kernel: Callable[..., float] | None = None
+    slope_kernel: Callable[..., float] | None = None
 
     @classmethod
     def for_data(cls, data: Data) -> "Family":
@@ -61,6 +64,10 @@ class Family:
     def count_rows(self, rows: Matches | WinTable) -> Floats:
         """Count the outcomes in each match of a log, or in each row of a win table."""
         return self.count(*results_of(rows))
+
+    def kernel_table(self, counts: Floats) -> Floats:
+        """Return what `kernel` reads of the counts. The less it is, the more stays in cache."""
+        return counts
 
     def decisive(self, counts: Floats) -> tuple[Floats, Floats]:
         """Return the games that side a won, and those that side b won."""
