@@ -62,11 +62,13 @@ def test_a_game_counts_once_for_each_player_in_it():
 def test_shares_add_up():
     assert percentages([0.335, 0.335, 0.33]) == ["34%", "33%", "33%"]
     assert percentages([0.998, 0.002]) == [">99%", "<1%"]
-    assert percentages([0.434, 0.253, 0.163, 0.15]) == ["43%", "25%", "17%", "15%"]
+    assert percentages([0.434, 0.2535, 0.1625, 0.15]) == ["43%", "26%", "16%", "15%"]
+    assert percentages([0.334, 0.333, 0.3329, 0.0001]) == ["34%", "33%", "33%", "<1%"]
     for shares in np.random.default_rng(0).dirichlet(np.full(6, 20), 200):
         whole = np.array([int(each[:-1]) for each in percentages(shares)])
         assert whole.sum() == 100
         assert np.abs(whole - 100 * shares).max() < 1
+        assert (np.diff(whole[np.argsort(shares)]) >= 0).all()
 
 
 @pytest.mark.parametrize("ties", ["davidson", "half", "drop"])

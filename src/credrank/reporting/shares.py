@@ -5,14 +5,15 @@ from numpy.typing import ArrayLike
 
 
 def percentages(shares: ArrayLike) -> list[str]:
-    """Write the parts of a whole so that they make 100%.
+    """Write the parts of a whole so that they make 100%, by the largest remainders.
 
-    Where rounding misses that, the last parts are rounded the other way. The first are those that
-    readers quote, and meet again in the figures.
+    Readers quote the first part and meet it again in the figures, so it is rounded as usual, unless
+    another is so close that the two could swap places.
     """
     exact = 100 * np.asarray(shares, np.float64)
-    whole = np.floor(exact + 0.5).astype(int)
-    excess = whole.sum() - 100
-    movable = np.flatnonzero(np.sign(excess) * (whole - exact) > 0)
-    whole[movable[::-1][: abs(excess)]] -= np.sign(excess)
+    whole = np.floor(exact + 1e-9).astype(int)
+    remainders = exact - whole
+    if whole[0] not in whole[1:]:
+        remainders[0] = 1 if remainders[0] >= 0.5 else -1
+    whole[np.argsort(-remainders, kind="stable")[: 100 - whole.sum()]] += 1
     return [{0: "<1%", 100: ">99%"}.get(each, f"{each}%") for each in whole.tolist()]
