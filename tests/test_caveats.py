@@ -126,7 +126,7 @@ def test_a_category_is_warned_of_its_own_missing_answers_alone():
     assert gaps(fit.at(category="law")) == []
 
 
-def test_a_warning_goes_with_the_players_that_it_is_about():
+def test_a_warning_goes_with_the_players_that_it_is_about(tmp_path, capsys):
     wins = [[0, 30, 0, 0, 0], [20, 0, 0, 0, 0], [1, 0, 0, 0, 0], [0, 0, 0, 0, 2], [0, 0, 0, 2, 0]]
     table = cr.WinTable.from_matrix(wins, players=["ash", "birch", "lucky", "far", "away"])
     fit = cr.fit(table, chains=1, draws=100)
@@ -139,3 +139,10 @@ def test_a_warning_goes_with_the_players_that_it_is_about():
     assert warned(["ash", "lucky"]) == (True, False)
     assert warned(["ash", "far"]) == (False, True)
     assert warned(["ash", "birch"]) == (False, False)
+    pair = fit.among(["ash", "birch"])
+    assert "won every game" in str(pair.summary(reference="lucky").attrs["warnings"])
+    fit.save(saved := tmp_path / "fit.nc")
+    for layout in ("table", "csv"):
+        flags = ["--min-games", "10", "--reference", "far", "--format", layout]
+        assert main(["rank", str(saved), *flags]) == 0
+        assert "never meet" in " ".join("".join(capsys.readouterr()).split())

@@ -26,6 +26,7 @@ from credrank.data.labels import find_player
 from credrank.data.limits import MAX_COMPARED_GAMES
 from credrank.errors import InputError, check_count, check_probability
 from credrank.readers.options import from_arguments
+from credrank.results.access import warnings_beside
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
 from credrank.results.store import SAVED_FIT
@@ -120,7 +121,8 @@ def _fitted(options: Namespace, check: Callable[[Data], None] | None = None) -> 
     fit = _fit(options, check_data)
     with _then(lambda: fit.save(options.save) if options.save else None):
         ranking = selection.of(fit)
-        _caution(options, fit.data, ranking.warnings)
+        table = ranking.summary(options.prob, options.reference)
+        _caution(options, fit.data, warnings_beside(ranking, table))
         yield ranking
 
 

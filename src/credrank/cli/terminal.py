@@ -29,7 +29,7 @@ def ranking(fit: Ranking, table: pd.DataFrame, prob: float) -> str:
     legend = " ".join(
         [legend + _effects_unit(table, len(parts) > 2), *table.attrs.get("notes", [])]
     )
-    parts.append(paragraphs([*verdict(fit, prob), legend, *_notes(fit), _health(fit)]))
+    parts.append(paragraphs([*verdict(fit, prob, table), legend, *_notes(fit), _health(fit)]))
     return "\n\n".join(parts)
 
 

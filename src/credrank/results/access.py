@@ -9,6 +9,7 @@ from credrank.inference import diagnostics
 from credrank.model.design import Design
 
 if TYPE_CHECKING:
+    import pandas as pd
     import xarray as xr
 
     from credrank.results.fit import Fit
@@ -57,7 +58,7 @@ def subject(ranking: Ranking) -> str:
     return ranking._subject
 
 
-def verdict(ranking: Ranking, prob: float) -> list[str]:
+def verdict(ranking: Ranking, prob: float, table: pd.DataFrame | None = None) -> list[str]:
     """Say who is best, and never without the warnings."""
     if (winner := ranking.winner(prob=prob)) is not None:
         finding = f"{winner!r} is clearly above every other player."
@@ -67,12 +68,18 @@ def verdict(ranking: Ranking, prob: float) -> list[str]:
             f"No player is clearly above all others. At the {level(prob)} level, "
             f"{len(contenders):,} could be best: {listed(contenders, 3)}."
         )
-    return [finding, *warning_lines(ranking)]
+    return [finding, *warning_lines(ranking, table)]
 
 
-def warning_lines(ranking: Ranking) -> list[str]:
+def warnings_beside(ranking: Ranking, table: pd.DataFrame) -> list[str]:
+    """Return a ranking's warnings, and any that its summary adds about the reference."""
+    return list(dict.fromkeys([*ranking.warnings, *table.attrs.get("warnings", ())]))
+
+
+def warning_lines(ranking: Ranking, table: pd.DataFrame | None = None) -> list[str]:
     """Mark each warning as one, to stand among other sentences."""
-    return [f"Warning: {warning}" for warning in ranking.warnings]
+    warnings = ranking.warnings if table is None else warnings_beside(ranking, table)
+    return [f"Warning: {warning}" for warning in warnings]
 
 
 def convergence_failures(ranking: Ranking) -> list[str]:

@@ -180,7 +180,7 @@ class Ranking(Pairs, Card):
             "rank_intervals": kind,
             **units.attrs(self._reference_name(reference)),
             "scope": self._scope,
-            "warnings": [*map(str, self._data_warnings), *self._thin_contenders],
+            "warnings": [*map(str, self._warnings_from(reference)), *self._thin_contenders],
         }
         if self._answers is not None:
             table.attrs["questions"] = self._answers["questions"].to_dict()
@@ -354,6 +354,10 @@ class Ranking(Pairs, Card):
         if reference == "mean":
             return self._strengths
         return self._against(reference)
+
+    def _warnings_from(self, reference: object) -> list[str]:
+        """Return the warnings about the data that bear on strengths measured from a reference."""
+        return self._data_warnings
 
     def _reference_name(self, reference: object) -> str:
         if reference is None or reference == "mean":

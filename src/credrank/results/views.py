@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from credrank._display import counted
 from credrank.data import Data, Matches
-from credrank.data.labels import find_players
+from credrank.data.labels import find_player, find_players
 from credrank.data.selection import date_span
 from credrank.errors import InputError, check_count
 from credrank.inference.diagnostics import concerns
@@ -147,6 +147,13 @@ class Among(View):
 
     def _apart_from(self, baseline: object) -> NDArray[np.bool_]:
         return self._parent._apart_from(baseline)[self._kept]
+
+    def _warnings_from(self, reference: object) -> list[str]:
+        names = set(self.players)
+        if reference is not None and reference != "mean":
+            field = root_of(self).players
+            names.add(field[find_player(field, reference)])
+        return [each for each in self._parent._warnings_from(reference) if concerns(each, names)]
 
     def _reference_name(self, reference: object) -> str:
         name = self._parent._reference_name(reference)
