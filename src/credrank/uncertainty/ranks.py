@@ -10,7 +10,7 @@ def rank_draws(draws: NDArray[np.float64]) -> NDArray[np.int32]:
     """Rank the players within each draw."""
     ranks = np.empty(draws.shape, dtype=np.int32)
     places = np.arange(1, draws.shape[1] + 1, dtype=np.int32)
-    step = _BLOCK_VALUES // draws.shape[1] + 1
+    step = _BLOCK_VALUES // max(draws.shape[1], 1) + 1
     for some in (slice(start, start + step) for start in range(0, len(draws), step)):
         np.put_along_axis(ranks[some], np.argsort(-draws[some], axis=1), places, axis=1)
     return ranks
