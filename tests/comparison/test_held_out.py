@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
+from scipy.special import expit, ndtr, stdtrit
 from scipy.stats import binomtest
 
 import credrank as cr
@@ -247,8 +247,8 @@ def test_calibration_finds_the_forecasts_that_are_too_cautious(large):
         assert own["forecast"].between(own["low"], own["high"]).all()
         for _, row in own.iterrows():
             wilson = binomtest(round(row.observed * row.games), int(row.games))
-            # Student's quantile for 500 games or more is under 1% beyond the normal one.
-            expected = np.array(wilson.proportion_ci(0.999, "wilson")) - row.observed
+            level = 2 * ndtr(stdtrit(row.games - 1, 0.9995)) - 1  # with Student's quantile
+            expected = np.array(wilson.proportion_ci(level, "wilson")) - row.observed
             np.testing.assert_allclose(row[["low", "high"]] - row.observed, expected, rtol=0.01)
     assert (wins.loc["glicko", "forecast"] < wins.loc["glicko", "low"]).mean() > 0.5
 
