@@ -34,6 +34,11 @@ class Likelihood:
         """The number of players, with a player counted once in each category."""
         return self.layout.members.shape[1]
 
+    @property
+    def first_row(self) -> NDArray[np.intp]:
+        """Where each slot's rows as side a begin, and then the number of rows."""
+        return np.searchsorted(self.a, np.arange(self.slots + 1))
+
     @cached_property
     def games(self) -> Floats:
         """The games of each row."""
@@ -103,8 +108,7 @@ class Likelihood:
         if self.effects.nnz:
             return self.contrasts.T @ (sparse.diags_array(weights) @ self.contrasts)
         # Among the slots it is the Laplacian of the games' graph, which needs no product of rows.
-        first_row = np.searchsorted(self.a, np.arange(self.slots + 1))
-        above = sparse.csr_array((weights, self.b, first_row), (self.slots,) * 2)
+        above = sparse.csr_array((weights, self.b, self.first_row), (self.slots,) * 2)
         met = above + above.T
         among_slots, slots = sparse.diags_array(met.sum(axis=1)) - met, self.layout.slot_map
         if len(self.layout.terms) == 1 and not self.layout.has_teams:  # the map is the identity

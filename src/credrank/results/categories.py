@@ -213,7 +213,7 @@ class Categories:
     @cached_property
     def average(self) -> Floats:
         """Their mean over categories, by size."""
-        return self.shares @ self.deviations
+        return self.term.overall(self.deviations)
 
     @property
     def players(self) -> pd.Index:

@@ -67,7 +67,7 @@ def pack(design: Design, approximation: Approximation) -> Words:
     common = 8 * np.bincount(rows.effects.indices, minlength=layout.size) > len(rows.a)
     rare = sparse.csr_array(rows.effects @ sparse.diags_array(1.0 * ~common))
     rare.eliminate_zeros()
-    first_row = np.searchsorted(rows.a, np.arange(rows.slots + 1))
+    first_row = rows.first_row
     blocks = np.r_[np.unique(first_row[:-1] // BLOCK_ROWS, return_index=True)[1], rows.slots]
     # Rows that run through the next slots in turn need no look-ups.
     in_turn = rows.b - rows.a == np.arange(len(rows.a)) - first_row[rows.a] + 1
