@@ -26,7 +26,7 @@ from credrank.data.labels import find_player
 from credrank.data.limits import MAX_COMPARED_GAMES
 from credrank.errors import InputError, check_count, check_probability
 from credrank.readers.options import from_arguments
-from credrank.results.access import warnings_beside
+from credrank.results.access import warnings_from
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
 from credrank.results.store import SAVED_FIT
@@ -41,7 +41,7 @@ def rank(options: Namespace) -> None:
         table = fit.summary(options.prob, simultaneous=options.simultaneous, **_scale(options))
         if options.baseline is not None:
             table = _with_win_rates(table, fit.win_rates(options.baseline, prob=options.prob))
-        layout = partial(terminal.ranking, fit, prob=options.prob)
+        layout = partial(terminal.ranking, fit, prob=options.prob, reference=options.reference)
         with _then(partial(_plot, options, "forest", fit, simultaneous=options.simultaneous)):
             show_table(options, table.iloc[: options.top], layout, fit.notes)
 
@@ -121,8 +121,7 @@ def _fitted(options: Namespace, check: Callable[[Data], None] | None = None) -> 
     fit = _fit(options, check_data)
     with _then(lambda: fit.save(options.save) if options.save else None):
         ranking = selection.of(fit)
-        table = ranking.summary(options.prob, options.reference)
-        _caution(options, fit.data, warnings_beside(ranking, table))
+        _caution(options, fit.data, warnings_from(ranking, options.reference))
         yield ranking
 
 

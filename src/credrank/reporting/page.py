@@ -73,7 +73,7 @@ def render(
         "digits": f".{units.digits}f",
         "responses": isinstance(fit.data, Responses),
         "better": getattr(fit.data, "better", None),
-        "verdict": verdict(fit, summary, prob),
+        "verdict": verdict(fit, summary, prob, units.reference),
         "board": leaderboard(fit, shown, prob, units),
         "results": {name: in_words(row) for name, row in summary.to_dict("index").items()},
         "gaps": gaps(fit, summary),

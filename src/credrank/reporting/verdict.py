@@ -6,13 +6,13 @@ import pandas as pd
 
 from credrank.plots.sources import predicted, unlinked
 from credrank.reporting.shares import percentages
-from credrank.results.access import convergence_failures, warnings_beside, well_measured
+from credrank.results.access import convergence_failures, warnings_from, well_measured
 from credrank.results.ranking import Ranking
 
 _MOST_BARS = 8
 
 
-def verdict(fit: Ranking, summary: pd.DataFrame, prob: float) -> dict[str, Any]:
+def verdict(fit: Ranking, summary: pd.DataFrame, prob: float, reference: object) -> dict[str, Any]:
     """Gather what the report opens with."""
     p_best, apart, contenders = summary["p_best"], unlinked(summary), fit.best_set(prob=prob)
     listed, unlisted = contenders[:_MOST_BARS], contenders[_MOST_BARS:]
@@ -27,7 +27,7 @@ def verdict(fit: Ranking, summary: pd.DataFrame, prob: float) -> dict[str, Any]:
     failures = convergence_failures(fit)
     return {
         "winner": fit.winner(prob=prob),
-        "warnings": [each for each in warnings_beside(fit, summary) if each not in failures],
+        "warnings": [each for each in warnings_from(fit, reference) if each not in failures],
         "contenders": contenders,
         "vague": set(contenders).difference(well_measured(fit)),
         # Among equals a few drop out by luck; with most of the field out, there is a leader.

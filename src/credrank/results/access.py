@@ -9,7 +9,6 @@ from credrank.inference import diagnostics
 from credrank.model.design import Design
 
 if TYPE_CHECKING:
-    import pandas as pd
     import xarray as xr
 
     from credrank.results.fit import Fit
@@ -58,7 +57,7 @@ def subject(ranking: Ranking) -> str:
     return ranking._subject
 
 
-def verdict(ranking: Ranking, prob: float, table: pd.DataFrame | None = None) -> list[str]:
+def verdict(ranking: Ranking, prob: float, reference: object = "mean") -> list[str]:
     """Say who is best, and never without the warnings."""
     if (winner := ranking.winner(prob=prob)) is not None:
         finding = f"{winner!r} is clearly above every other player."
@@ -68,18 +67,18 @@ def verdict(ranking: Ranking, prob: float, table: pd.DataFrame | None = None) ->
             f"No player is clearly above all others. At the {level(prob)} level, "
             f"{len(contenders):,} could be best: {listed(contenders, 3)}."
         )
-    return [finding, *warning_lines(ranking, table)]
+    return [finding, *warning_lines(ranking, reference)]
 
 
-def warnings_beside(ranking: Ranking, table: pd.DataFrame) -> list[str]:
-    """Return a ranking's warnings, and any that its summary adds about the reference."""
-    return list(dict.fromkeys([*ranking.warnings, *table.attrs.get("warnings", ())]))
+def warnings_from(ranking: Ranking, reference: object) -> list[str]:
+    """Return a ranking's warnings, and any about a reference that it left out."""
+    own = ranking.warnings
+    return own + [str(each) for each in ranking._warnings_from(reference) if each not in own]
 
 
-def warning_lines(ranking: Ranking, table: pd.DataFrame | None = None) -> list[str]:
+def warning_lines(ranking: Ranking, reference: object = "mean") -> list[str]:
     """Mark each warning as one, to stand among other sentences."""
-    warnings = ranking.warnings if table is None else warnings_beside(ranking, table)
-    return [f"Warning: {warning}" for warning in warnings]
+    return [f"Warning: {warning}" for warning in warnings_from(ranking, reference)]
 
 
 def convergence_failures(ranking: Ranking) -> list[str]:

@@ -95,7 +95,7 @@ class Among(View):
 
     def __init__(self, parent: Ranking, kept: NDArray[np.intp], reason: str) -> None:
         share = f"{len(kept):,} of {counted(len(parent.players), 'player')}"
-        own, names = f"Ranks are among {share}: {reason}.", set(parent._index[kept])
+        own = f"Ranks are among {share}: {reason}."
         super().__init__(
             parent,
             parent._posterior[["strength", "level"]].isel(player=kept),
@@ -103,7 +103,6 @@ class Among(View):
             [*parent._selection, own],
             subject=f"{counted(len(kept), 'player')} chosen from {parent._subject}",
             answers=None if parent._answers is None else parent._answers.iloc[kept],
-            inherits=[each for each in parent._data_warnings if concerns(each, names)],
         )
         self._kept = kept
 
@@ -147,6 +146,10 @@ class Among(View):
 
     def _apart_from(self, baseline: object) -> NDArray[np.bool_]:
         return self._parent._apart_from(baseline)[self._kept]
+
+    @cached_property
+    def _data_warnings(self) -> list[str]:
+        return list(dict.fromkeys(self._warnings_from("mean")))
 
     def _warnings_from(self, reference: object) -> list[str]:
         names = set(self.players)
