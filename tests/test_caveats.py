@@ -4,6 +4,7 @@ import html
 import re
 import sys
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -141,8 +142,10 @@ def test_a_warning_goes_with_the_players_that_it_is_about(tmp_path, capsys):
     assert warned(["ash", "birch"]) == (False, False)
     pair = fit.among(["ash", "birch"])
     assert "won every game" in str(pair.summary(reference="lucky").attrs["warnings"])
+    assert "won every game" in str(pair.win_rates("lucky").attrs["warnings"])
+    assert "won every game" not in str(pair.win_rates("ash").attrs["warnings"])
     fit.save(saved := tmp_path / "fit.nc")
-    for layout in ("table", "csv"):
-        flags = ["--min-games", "10", "--reference", "far", "--format", layout]
+    for layout, flag in product(("table", "csv"), ("--reference", "--baseline")):
+        flags = ["--min-games", "10", flag, "far", "--format", layout]
         assert main(["rank", str(saved), *flags]) == 0
         assert "never meet" in " ".join("".join(capsys.readouterr()).split())

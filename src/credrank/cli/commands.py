@@ -41,7 +41,7 @@ def rank(options: Namespace) -> None:
         table = fit.summary(options.prob, simultaneous=options.simultaneous, **_scale(options))
         if options.baseline is not None:
             table = _with_win_rates(table, fit.win_rates(options.baseline, prob=options.prob))
-        layout = partial(terminal.ranking, fit, prob=options.prob, reference=options.reference)
+        layout = partial(terminal.ranking, fit, prob=options.prob, references=_references(options))
         with _then(partial(_plot, options, "forest", fit, simultaneous=options.simultaneous)):
             show_table(options, table.iloc[: options.top], layout, fit.notes)
 
@@ -111,18 +111,22 @@ def _fitted(options: Namespace, check: Callable[[Data], None] | None = None) -> 
 
     def check_data(data: Data) -> None:
         selection.check(data)
-        if options.reference != "mean":
-            find_player(data.players, options.reference)
-        if getattr(options, "baseline", None) is not None:
-            find_player(data.players, options.baseline)
+        for player in _references(options):
+            find_player(data.players, player)
         if check:
             check(data)
 
     fit = _fit(options, check_data)
     with _then(lambda: fit.save(options.save) if options.save else None):
         ranking = selection.of(fit)
-        _caution(options, fit.data, warnings_from(ranking, options.reference))
+        _caution(options, fit.data, warnings_from(ranking, *_references(options)))
         yield ranking
+
+
+def _references(options: Namespace) -> list[object]:
+    """Name the players that strengths or win rates are measured from."""
+    named = [] if options.reference == "mean" else [options.reference]
+    return named if (baseline := getattr(options, "baseline", None)) is None else [*named, baseline]
 
 
 def _fit(options: Namespace, check: Callable[[Data], None]) -> Fit:

@@ -21,7 +21,7 @@ from credrank.results.ranking import Ranking
 _MOST_DISAGREEMENTS = 10
 
 
-def ranking(fit: Ranking, table: pd.DataFrame, prob: float, reference: object) -> str:
+def ranking(fit: Ranking, table: pd.DataFrame, prob: float, references: list[object]) -> str:
     """Lay out the leaderboard, the effects, the verdict and the sampler's health."""
     kind, units = table.attrs["rank_intervals"], measure(table.attrs)
     parts = [_heading(fit), _grid(_leaderboard(table, prob)), *_effects(fit, prob)]
@@ -29,7 +29,8 @@ def ranking(fit: Ranking, table: pd.DataFrame, prob: float, reference: object) -
     legend = " ".join(
         [legend + _effects_unit(table, len(parts) > 2), *table.attrs.get("notes", [])]
     )
-    parts.append(paragraphs([*verdict(fit, prob, reference), legend, *_notes(fit), _health(fit)]))
+    finding = verdict(fit, prob, *references)
+    parts.append(paragraphs([*finding, legend, *_notes(fit), _health(fit)]))
     return "\n\n".join(parts)
 
 

@@ -57,7 +57,7 @@ def subject(ranking: Ranking) -> str:
     return ranking._subject
 
 
-def verdict(ranking: Ranking, prob: float, reference: object = "mean") -> list[str]:
+def verdict(ranking: Ranking, prob: float, *references: object) -> list[str]:
     """Say who is best, and never without the warnings."""
     if (winner := ranking.winner(prob=prob)) is not None:
         finding = f"{winner!r} is clearly above every other player."
@@ -67,18 +67,18 @@ def verdict(ranking: Ranking, prob: float, reference: object = "mean") -> list[s
             f"No player is clearly above all others. At the {level(prob)} level, "
             f"{len(contenders):,} could be best: {listed(contenders, 3)}."
         )
-    return [finding, *warning_lines(ranking, reference)]
+    return [finding, *warning_lines(ranking, *references)]
 
 
-def warnings_from(ranking: Ranking, reference: object) -> list[str]:
-    """Return a ranking's warnings, and any about a reference that it left out."""
-    own = ranking.warnings
-    return own + [str(each) for each in ranking._warnings_from(reference) if each not in own]
+def warnings_from(ranking: Ranking, *references: object) -> list[str]:
+    """Return a ranking's warnings, and any about a reference or a baseline that it left out."""
+    more = (str(each) for reference in references for each in ranking._warnings_from(reference))
+    return list(dict.fromkeys([*ranking.warnings, *more]))
 
 
-def warning_lines(ranking: Ranking, reference: object = "mean") -> list[str]:
+def warning_lines(ranking: Ranking, *references: object) -> list[str]:
     """Mark each warning as one, to stand among other sentences."""
-    return [f"Warning: {warning}" for warning in warnings_from(ranking, reference)]
+    return [f"Warning: {warning}" for warning in warnings_from(ranking, *references)]
 
 
 def convergence_failures(ranking: Ranking) -> list[str]:

@@ -83,7 +83,8 @@ class Pairs(Strengths):
         -------
         DataFrame
             Indexed by player, best first: win_rate, sd, hdi_low and hdi_high, from 0 to 1.
-            `prior_only` marks those that the games cannot compare with the baseline.
+            `prior_only` marks those that the games cannot compare with the baseline, and
+            ``attrs`` holds the "warnings" about the data.
         """
         prob = check_probability("prob", prob)
         rates = self._expected_points(self._against(baseline).T).T
@@ -91,7 +92,8 @@ class Pairs(Strengths):
             columns={"mean": "win_rate"}
         )
         table["prior_only"] = self._apart_from(baseline)
-        table.attrs = {"prob": prob, "baseline": as_text(baseline)}
+        warnings = list(map(str, self._warnings_from(baseline)))
+        table.attrs = {"prob": prob, "baseline": as_text(baseline), "warnings": warnings}
         return table.iloc[self._order]
 
     def _against(self, baseline: object) -> Floats:

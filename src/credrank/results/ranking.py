@@ -355,10 +355,6 @@ class Ranking(Pairs, Card):
             return self._strengths
         return self._against(reference)
 
-    def _warnings_from(self, reference: object) -> list[str]:
-        """Return the warnings about the data that bear on strengths measured from a reference."""
-        return self._data_warnings
-
     def _reference_name(self, reference: object) -> str:
         if reference is None or reference == "mean":
             return "the prior's mean" if reference is None else "the field's mean"
@@ -392,10 +388,6 @@ class Ranking(Pairs, Card):
     @cached_property
     def _thin_contenders(self) -> list[str]:
         return list(contenders.for_want_of_games(self))
-
-    @cached_property
-    def _data_warnings(self) -> list[str]:
-        return imported.data_warnings(self._origin, self._identified)
 
     @cached_property
     def _about_data(self) -> dict[str, NDArray[Any]]:

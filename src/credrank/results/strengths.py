@@ -59,6 +59,14 @@ class Strengths:
         return self._identified.groups
 
     @cached_property
+    def _data_warnings(self) -> list[str]:
+        return imported.data_warnings(self._origin, self._identified)
+
+    def _warnings_from(self, reference: object) -> list[str]:
+        """Return the warnings about the data that bear on strengths measured from a reference."""
+        return self._data_warnings
+
+    @cached_property
     def _pair_test(self) -> PairTest:
         return PairTest(self._strengths, self._groups)
 
