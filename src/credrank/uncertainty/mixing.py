@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from scipy import fft
 from scipy.special import ndtri
 
+from credrank._compiled import kernel
+
 Floats = NDArray[np.float64]
 
 _BLOCK_VALUES = 2**16  # so that the work stays in cache
@@ -24,16 +26,14 @@ def r_hat_and_ess(chains: Floats) -> tuple[Floats, Floats]:
     with np.errstate(all="ignore"):  # a stuck chain gives NaN, which is reported as a failure
         for start in range(0, variables, step):
             own = slice(start, start + step)
-            block = np.moveaxis(chains[..., own], -1, 0)
-            halves = _split(block)
-            scores = whole(halves)
+            block = np.ascontiguousarray(np.moveaxis(chains[..., own], -1, 0), np.float64)
+            scores, folded = whole(_split(block))
             ess[own] = _ess(scores)
             if count > 1:
-                r_hat[own] = _worse_r_hat(scores, whole(_folded(halves)))
+                r_hat[own] = _worse_r_hat(scores, folded)
             elif draws >= 2 * _MIN_DRAWS:  # a lone chain's halves stand for two chains
                 quarters = _split(block[..., : draws // 2 * 2].reshape(len(block), 2, -1))
-                part = _NormalScores(quarters[0].size)
-                r_hat[own] = _worse_r_hat(part(quarters), part(_folded(quarters)))
+                r_hat[own] = _worse_r_hat(*_NormalScores(quarters[0].size)(quarters))
             broken = np.isnan(block).any(axis=(1, 2))
             r_hat[own][broken] = ess[own][broken] = np.nan
     return r_hat, ess
@@ -47,28 +47,46 @@ class _NormalScores:
         self._by_rank = ndtri((np.arange(2, 2 * size + 1) / 2 - 3 / 8) / (size + 1 / 4))
 
     def __call__(self, values: Floats) -> Floats:
-        size = values[0].size
-        order = np.argsort(values.reshape(-1, size), axis=1)
-        order = (order + np.arange(0, values.size, size)[:, None]).ravel()
-        ordered = values.ravel()[order]
-        new = np.r_[True, ordered[1:] != ordered[:-1]]
-        new[::size] = True
-        starts = np.flatnonzero(new)
-        ties = np.diff(starts, append=values.size)
-        scores = np.empty(values.size)
-        scores[order] = np.repeat(self._by_rank[2 * (starts % size) + ties - 1], ties)
-        return scores.reshape(values.shape)
+        """Return the scores of the draws, and then those of their distances from the median."""
+        flat, both = values.reshape(len(values), -1), np.empty((2, *values.shape))
+        _score(flat, np.argsort(flat), self._by_rank, both.reshape(2, *flat.shape))
+        return both
+
+
+@kernel()
+def _score(values: Floats, orders: NDArray[np.intp], by_rank: Floats, both: Floats) -> None:
+    size = values.shape[1]
+    ordered, distances, outward = np.empty(size), np.empty(size), np.empty(size, np.intp)
+    for variable, order in enumerate(orders):
+        for rank in range(size):
+            ordered[rank] = values[variable, order[rank]]
+        _give_scores(ordered, order, by_rank, both[0, variable])
+        # Merging the two halves from the median outward saves a second sort.
+        below, above = size // 2 - 1, size // 2
+        median = (ordered[below] + ordered[above]) / 2
+        for rank in range(size):
+            under, over = median - ordered[max(below, 0)], ordered[min(above, size - 1)] - median
+            down = (above == size) | ((below >= 0) & (under < over))
+            distances[rank], outward[rank] = under if down else over, order[below if down else above]
+            below, above = below - down, above + 1 - down
+        _give_scores(distances, outward, by_rank, both[1, variable])
+
+
+@kernel()
+def _give_scores(ordered: Floats, order: NDArray[np.intp], by_rank: Floats, out: Floats) -> None:
+    start = 0
+    while start < len(order):
+        last = start
+        while last + 1 < len(order) and ordered[last + 1] == ordered[start]:
+            last += 1
+        for rank in range(start, last + 1):
+            out[order[rank]] = by_rank[start + last]
+        start = last + 1
 
 
 def _split(chains: Floats) -> Floats:
     half = chains.shape[2] // 2
-    return np.ascontiguousarray(np.hstack([chains[..., :half], chains[..., -half:]]), np.float64)
-
-
-def _folded(chains: Floats) -> Floats:
-    ordered = np.sort(chains.reshape(len(chains), -1))  # quicker than np.median's partition
-    middle = ordered.shape[1] // 2
-    return np.abs(chains - (ordered[:, middle - 1] + ordered[:, middle])[:, None, None] / 2)
+    return np.hstack([chains[..., :half], chains[..., -half:]])
 
 
 def _worse_r_hat(bulk: Floats, tail: Floats) -> Floats:

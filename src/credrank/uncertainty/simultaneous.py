@@ -76,10 +76,10 @@ class PairTest:
         alone = bars <= single
         # Only leads in doubt are read from their draws. Skewness s moves the bar for mean / sd to
         # about log(1 + s bar / 3) / (s / 3); this allows for twice the skewness.
-        skewed, bend = np.abs(skews) > _SKEWED, skews.clip(_SKEWED) * 2 / 3
-        doubt = skewed & np.where(
-            skews < 0, marks, ~marks & (scores * bend > np.log1p(bend * bars))
-        )
+        skewed, doubt = np.abs(skews) > _SKEWED, marks & (skews < -_SKEWED)
+        short = np.nonzero(~marks & (skews > _SKEWED))
+        bend = skews[short] * 2 / 3
+        doubt[short] = scores[short] * bend > np.log1p(bend * bars[short[1]])
         doubt |= (scores < single + _SAFE) & (marks | alone & (scores > 0))
         column, row = np.nonzero(doubt.T)  # by column, so that its draws stay in cache
         first, second, bar = rows[row], columns[column], bars[column]
