@@ -61,7 +61,6 @@ def pack(design: Design, approximation: Approximation) -> Words:
     rows, layout, variances = design.likelihood, design.layout, approximation.variances
     whitening, rates = approximation.whitening(design), approximation.variance_rates(layout)
     counts = approximation.row_weights(rows) * rows.counts
-    table = rows.family.kernel_table(counts)
     kernels = rows.family.kernel, rows.family.slope_kernel or rows.family.kernel
     # An effect that many rows have, as a covariate is, is quicker as a dense column.
     common = 8 * np.bincount(rows.effects.indices, minlength=layout.size) > len(rows.a)
@@ -83,10 +82,10 @@ def pack(design: Design, approximation: Approximation) -> Words:
         _STRETCHES: whitening.stretches,
         _SHARES: whitening.prior_shares,
         _LINEAR: rows.family.linear_part @ counts @ rows.contrasts,
-        _COUNTS: np.concatenate(np.split(table, first_row[blocks[1:-1]], axis=1), axis=None),
+        _COUNTS: np.concatenate(np.split(counts, first_row[blocks[1:-1]], axis=1), axis=None),
         _FAMILY: np.array([*(_compiled(k).address for k in kernels), layout.family_places.start]),
         _FIRST_ROW: first_row,
-        _OPPONENT: np.r_[rows.b, [0] * (len(rows.b) % 2)].astype(np.uint32).view(np.uint64),
+        _OPPONENT: rows.b,
         _BLOCKS: blocks,
         _EFFECTS: rows.effects[:, common].toarray().T,
         _EFFECT_PLACES: np.flatnonzero(common),
@@ -212,8 +211,7 @@ def _unwhiten(words: Words, point: Floats, out: Floats, growth: Floats) -> float
 
 @kernel(fastmath=_SIMD)
 def _log_likelihood(words: Words, parameters: Floats, slope: Floats, valued: bool) -> float:
-    first_row = _positions(words, _FIRST_ROW)
-    opponent = _positions(words, _OPPONENT).view(np.uint32)[: first_row[-1]]  # two to a word
+    first_row, opponent = _positions(words, _FIRST_ROW), _positions(words, _OPPONENT)
     blocks, unbroken = _positions(words, _BLOCKS), _positions(words, _UNBROKEN)
     places, counts = _positions(words, _EFFECT_PLACES), _floats(words, _COUNTS)
     effects = _floats(words, _EFFECTS).reshape(len(places), len(opponent))

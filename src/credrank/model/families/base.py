@@ -65,10 +65,6 @@ class Family:
         """Count the outcomes in each match of a log, or in each row of a win table."""
         return self.count(*results_of(rows))
 
-    def kernel_table(self, counts: Floats) -> Floats:
-        """Return what `kernel` reads of the counts. The less it is, the more stays in cache."""
-        return counts
-
     def decisive(self, counts: Floats) -> tuple[Floats, Floats]:
         """Return the games that side a won, and those that side b won."""
         return counts[self.points > 0.5].sum(axis=0), counts[self.points < 0.5].sum(axis=0)

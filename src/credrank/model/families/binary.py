@@ -34,10 +34,6 @@ class Binary(Family):
         """Return the lead."""
         return lead
 
-    def kernel_table(self, counts: Floats) -> Floats:
-        """Keep only the games; who won them is in the linear part."""
-        return counts.sum(axis=0, keepdims=True)
-
     @staticmethod
     def kernel(rows: int, values: Any, counts: Any, parameters: Any, slopes: Any) -> float:
         """Return the log likelihood, less the sum over rows of a's points times its lead.
@@ -46,10 +42,10 @@ class Binary(Family):
         the result's slope by each lead; `slopes` gets its slope by each parameter. The engine adds
         the part that is linear in the lead, so no row needs an exponential.
         """
-        by_row, table = carray(values, rows), carray(counts, rows)
+        by_row, table = carray(values, rows), carray(counts, (2, rows))
         total = 0.0
         for row in range(rows):
-            games, odds = table[row], by_row[row] * by_row[row]
+            games, odds = table[0, row] + table[1, row], by_row[row] * by_row[row]
             total -= games * vector_log(1 + odds)
             by_row[row] = -games * odds / (1 + odds)
         return total
@@ -57,10 +53,10 @@ class Binary(Family):
     @staticmethod
     def slope_kernel(rows: int, values: Any, counts: Any, parameters: Any, slopes: Any) -> float:
         """Give the slopes alone, which need no logarithm."""
-        by_row, games = carray(values, rows), carray(counts, rows)
+        by_row, table = carray(values, rows), carray(counts, (2, rows))
         for row in range(rows):
-            odds = by_row[row] * by_row[row]
-            by_row[row] = -games[row] * odds / (1 + odds)
+            games, odds = table[0, row] + table[1, row], by_row[row] * by_row[row]
+            by_row[row] = -games * odds / (1 + odds)
         return 0.0
 
 
