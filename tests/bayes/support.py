@@ -61,24 +61,27 @@ def uncompiled():
 def density_of(model):
     """Return the model's log density and gradient as a function of its untransformed values."""
     from pymc.model.transform.conditioning import remove_value_transforms
+    from pymc.pytensorf import rewrite_pregrad
+    from pytensor import grad
 
     plain = remove_value_transforms(model)
-    outputs = [plain.logp(), *(plain.dlogp([each]) for each in plain.free_RVs)]
+    outputs = [logp := plain.logp(), *grad(rewrite_pregrad(logp), plain.value_vars)]
     evaluate = plain.compile_fn(outputs, inputs=plain.value_vars, mode="FAST_COMPILE")
 
     def density(values):
         logp, *slopes = evaluate({name: np.asarray(each) for name, each in values.items()})
-        return logp, dict(zip((each.name for each in plain.free_RVs), slopes, strict=True))
+        names = (each.name for each in plain.value_vars)
+        return logp, dict(zip(names, map(np.ravel, slopes), strict=True))
 
     return density
 
 
-def assert_mode_of_its_model(fit):
+def assert_mode_of_its_model(fit, density=None):
     """The mode that the NumPy likelihood found, or that a file held, is the graph's."""
     design, found = fit._run.design, fit._run.approximation
     modes = free_values(design, found.mode)
     variances = {term.variance_name: found.variances[term.name] for term in design.layout.learned}
-    _, slopes = density_of(fit.model)(modes | variances)
+    _, slopes = (density or density_of(fit.model))(modes | variances)
     for name in modes:
         # The search stops within a hundredth of a standard deviation.
         sds = chains(fit.idata, name).std(axis=(-2, -1))

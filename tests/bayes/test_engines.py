@@ -78,6 +78,7 @@ def assert_compiled_density_is_the_graphs(fit):
         wanted = joined(slopes) @ change_of_variables(point) + jacobian(log_volume, point, 1)
         np.testing.assert_allclose(gradient, wanted, rtol=1e-6, atol=1e-6)
     assert np.ptp(offsets) < 1e-6
+    assert_mode_of_its_model(fit, graph)
 
 
 # The ordinal graph is slow to differentiate. Terms reach a family only through the lead, so one
@@ -97,7 +98,6 @@ def test_the_compiled_density_and_gradient_are_the_graphs(term, family):
     fit = cr.fit(log(clustered), ties=family, draws=20, **KEYWORDS.get(term, {"terms": [term]}))
     assert term in fit._run.design.layout.places
     assert_compiled_density_is_the_graphs(fit)
-    assert_mode_of_its_model(fit)
 
 
 def test_that_holds_for_responses_for_huge_counts_and_for_all_terms_at_once(responses_fit):
