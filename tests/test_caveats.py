@@ -149,3 +149,9 @@ def test_a_warning_goes_with_the_players_that_it_is_about(tmp_path, capsys):
         flags = ["--min-games", "10", flag, "far", "--format", layout]
         assert main(["rank", str(saved), *flags]) == 0
         assert "never meet" in " ".join("".join(capsys.readouterr()).split())
+
+
+def test_a_warning_counts_the_groups_that_it_does_not_name():
+    table = cr.WinTable.from_matrix(np.kron(np.eye(7), [[0, 2], [1, 0]]))
+    said = " ".join(cr.fit(table, chains=1, draws=100).warnings)
+    assert "; group 5: '8', '9'; and 2 more groups). Their order" in said

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import pytest
 from matplotlib.image import imread
 
+import credrank as cr
 from tests.plots import support
 
 QUIET = [
@@ -214,3 +215,9 @@ def test_the_theme_follows_the_system_until_one_is_chosen_and_paper_is_light(ope
         dark, light = inks[:2]
         assert dark != light
         assert [*inks[2:], ink()] == ["rgb(255, 255, 255)", dark, light]
+
+
+def test_names_that_differ_only_in_spaces_differ_in_their_warning(opened, tmp_path):
+    (log := tmp_path / "log.csv").write_text("winner,loser\nAnn Ash,Bo\nBo,Ann  Ash\n")
+    with opened(cr.fit(log, chains=1, draws=100)) as page:
+        assert "'Ann Ash', 'Ann  Ash' look alike" in page.inner_text("#verdict")

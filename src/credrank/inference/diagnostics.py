@@ -143,6 +143,12 @@ def data_warnings(whole: Design, identified: Identification) -> Iterator[str]:
     yield from case_clashes(design.data.players)
 
 
+def _first_of(groups: list[str], total: int) -> str:
+    """Join the first few groups of players, and count the rest."""
+    rest = [f"and {counted(total - len(groups), 'more group')}"] if total > len(groups) else []
+    return "; ".join([*groups, *rest])
+
+
 def _unidentified(
     design: Design, identified: Identification, names: NDArray[np.object_]
 ) -> Iterator[str]:
@@ -159,13 +165,13 @@ def _unidentified(
         )
     numbers = np.unique(labels[design.likelihood.active])
     if len(numbers) > 1:
-        shown = [f"{n}: {listed(names[labels == n], 4)}" for n in numbers[:5]]
+        shown = [f"group {n}: {listed(names[labels == n], 4)}" for n in numbers[:5]]
         apart = "the games cannot compare" if split else "never meet"
         yield _of(
             names[labels != numbers[0]],
-            f"The players form {len(numbers):,} groups that {apart} (group "
-            f"{'; group '.join(shown)}{'; ...' * (len(numbers) > 5)}). Their order across groups "
-            "rests on the prior alone.",
+            f"The players form {len(numbers):,} groups that {apart} "
+            f"({_first_of(shown, len(numbers))}). Their order across groups rests on the prior "
+            "alone.",
         )
 
 
@@ -192,7 +198,7 @@ def _inseparable(data: Data, names: NDArray[np.object_]) -> Iterator[str]:
         shown = [joined([repr(name) for name in names[together]]) for together in found[:3]]
         yield (
             f"{counted(sum(map(len, found)), 'player')} never played without the same partners, "
-            f"and cannot be told from them: {'; '.join(shown)}{'; ...' * (len(found) > 3)}. The "
+            f"and cannot be told from them: {_first_of(shown, len(found))}. The "
             "games measure their sum, and only the prior divides it."
         )
 
@@ -232,8 +238,8 @@ def _duplicates(data: Data, rows: Likelihood) -> Iterator[str]:
             twins[sha256(successes.tobytes() + trials.tobytes()).digest()].append(name)
         if same := [listed(names) for names in twins.values() if len(names) > 1]:
             yield (
-                f"Identical scores on every question: {'; '.join(same[:5])}"
-                f"{'; ...' * (len(same) > 5)}. Check for duplicate rows."
+                f"Identical scores on every question: {_first_of(same[:5], len(same))}. "
+                "Check for duplicate rows."
             )
         return
     counts = rows.counts.ravel()

@@ -40,7 +40,7 @@
       row.classList.toggle("folded", matches && !unfolded && found > FIRST_ROWS);
     }
     const shown = unfolded ? found : Math.min(found, FIRST_ROWS);
-    const count = `Showing ${shown} of ${found} ${query ? "found" : "players"}`;
+    const count = `Showing ${shown.toLocaleString("en")} of ${found.toLocaleString("en")} ${query ? "found" : "players"}`;
     byId("showing").textContent = !found ? "No player matches." : shown < rows.length ? count : "";
     byId("show-all").hidden = !folds || found <= FIRST_ROWS;
     byId("show-all").textContent = unfolded ? `Show only the first ${FIRST_ROWS}` : "Show all";
