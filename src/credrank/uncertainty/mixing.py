@@ -34,7 +34,7 @@ def r_hat_and_ess(chains: Floats) -> tuple[Floats, Floats]:
             elif draws >= 2 * _MIN_DRAWS:  # a lone chain's halves stand for two chains
                 quarters = _split(block[..., : draws // 2 * 2].reshape(len(block), 2, -1))
                 r_hat[own] = _worse_r_hat(*_NormalScores(quarters[0].size)(quarters))
-            broken = np.isnan(block).any(axis=(1, 2))
+            broken = ~np.isfinite(block).all(axis=(1, 2))
             r_hat[own][broken] = ess[own][broken] = np.nan
     return r_hat, ess
 
