@@ -1,6 +1,7 @@
 """Whatever could change the answer stands beside the answer."""
 
 import html
+import io
 import re
 import sys
 from dataclasses import replace
@@ -145,10 +146,23 @@ def test_a_warning_goes_with_the_players_that_it_is_about(tmp_path, capsys):
     assert "won every game" in str(pair.win_rates("lucky").attrs["warnings"])
     assert "won every game" not in str(pair.win_rates("ash").attrs["warnings"])
     fit.save(saved := tmp_path / "fit.nc")
-    for layout, flag in product(("table", "csv"), ("--reference", "--baseline")):
+    for layout, flag in product(
+        ("table", "markdown", "latex", "csv"), ("--reference", "--baseline")
+    ):
         flags = ["--min-games", "10", flag, "far", "--format", layout]
         assert main(["rank", str(saved), *flags]) == 0
-        assert "never meet" in " ".join("".join(capsys.readouterr()).split())
+        out, err = capsys.readouterr()
+        assert "never meet" in " ".join((err if layout == "csv" else out).split())
+    assert pd.read_csv(io.StringIO(out))["win_rate_prior_only"].all()
+    assert "Win rates are against 'far'" in err
+
+
+def test_a_baseline_named_mean_is_a_player():
+    wins = np.kron(np.diag([10, 1]), [[0, 2], [1, 0]])
+    table = cr.WinTable.from_matrix(wins, players=["ash", "birch", "mean", "zed"])
+    kept = cr.fit(table, chains=1, draws=100).among(min_games=10)
+    assert "never meet" in str(kept.win_rates("mean").attrs["warnings"])
+    assert "never meet" not in str(kept.summary(reference="mean").attrs["warnings"])
 
 
 def test_a_warning_counts_the_groups_that_it_does_not_name():

@@ -26,7 +26,7 @@ from credrank.data.labels import find_player
 from credrank.data.limits import MAX_COMPARED_GAMES
 from credrank.errors import InputError, check_count, check_probability
 from credrank.readers.options import from_arguments
-from credrank.results.access import warnings_from
+from credrank.results.access import players_in, warnings_with
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
 from credrank.results.store import SAVED_FIT
@@ -43,12 +43,17 @@ def rank(options: Namespace) -> None:
             table = _with_win_rates(table, fit.win_rates(options.baseline, prob=options.prob))
         layout = partial(terminal.ranking, fit, prob=options.prob, references=_references(options))
         with _then(partial(_plot, options, "forest", fit, simultaneous=options.simultaneous)):
-            show_table(options, table.iloc[: options.top], layout, fit.notes)
+            notes = [*table.attrs.get("notes", []), *fit.notes]
+            show_table(options, table.iloc[: options.top], layout, notes)
 
 
 def _with_win_rates(table: pd.DataFrame, rates: pd.DataFrame) -> pd.DataFrame:
     columns = {"win_rate_low": rates["hdi_low"], "win_rate_high": rates["hdi_high"]}
+    if rates["prior_only"].any():
+        columns["win_rate_prior_only"] = rates["prior_only"]
     table = table.assign(win_rate=rates["win_rate"], **columns)
+    warnings = [*table.attrs["warnings"], *rates.attrs["warnings"]]
+    table.attrs["warnings"] = list(dict.fromkeys(warnings))
     table.attrs["notes"] = [f"Win rates are against {rates.attrs['baseline']!r}."]
     return table
 
@@ -119,13 +124,13 @@ def _fitted(options: Namespace, check: Callable[[Data], None] | None = None) -> 
     fit = _fit(options, check_data)
     with _then(lambda: fit.save(options.save) if options.save else None):
         ranking = selection.of(fit)
-        _caution(options, fit.data, warnings_from(ranking, *_references(options)))
+        _caution(options, fit.data, warnings_with(ranking, *_references(options)))
         yield ranking
 
 
 def _references(options: Namespace) -> list[object]:
     """Name the players that strengths or win rates are measured from."""
-    named = [] if options.reference == "mean" else [options.reference]
+    named = players_in(options.reference)
     return named if (baseline := getattr(options, "baseline", None)) is None else [*named, baseline]
 
 

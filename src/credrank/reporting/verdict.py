@@ -6,7 +6,7 @@ import pandas as pd
 
 from credrank.plots.sources import predicted, unlinked
 from credrank.reporting.shares import percentages
-from credrank.results.access import convergence_failures, warnings_from, well_measured
+from credrank.results.access import convergence_failures, players_in, warnings_with, well_measured
 from credrank.results.ranking import Ranking
 
 _MOST_BARS = 8
@@ -24,10 +24,10 @@ def verdict(fit: Ranking, summary: pd.DataFrame, prob: float, reference: object)
         {"share": share, "chance": text}
         for share, text in zip(shares, percentages(shares), strict=True)
     )
-    failures = convergence_failures(fit)
+    failures, warnings = convergence_failures(fit), warnings_with(fit, *players_in(reference))
     return {
         "winner": fit.winner(prob=prob),
-        "warnings": [each for each in warnings_from(fit, reference) if each not in failures],
+        "warnings": [each for each in warnings if each not in failures],
         "contenders": contenders,
         "vague": set(contenders).difference(well_measured(fit)),
         # Among equals a few drop out by luck; with most of the field out, there is a leader.

@@ -57,7 +57,7 @@ def subject(ranking: Ranking) -> str:
     return ranking._subject
 
 
-def verdict(ranking: Ranking, prob: float, *references: object) -> list[str]:
+def verdict(ranking: Ranking, prob: float, *outsiders: object) -> list[str]:
     """Say who is best, and never without the warnings."""
     if (winner := ranking.winner(prob=prob)) is not None:
         finding = f"{winner!r} is clearly above every other player."
@@ -67,18 +67,22 @@ def verdict(ranking: Ranking, prob: float, *references: object) -> list[str]:
             f"No player is clearly above all others. At the {level(prob)} level, "
             f"{len(contenders):,} could be best: {listed(contenders, 3)}."
         )
-    return [finding, *warning_lines(ranking, *references)]
+    return [finding, *warning_lines(ranking, *outsiders)]
 
 
-def warnings_from(ranking: Ranking, *references: object) -> list[str]:
+def players_in(reference: object) -> list[object]:
+    """Return the player that a reference names, if it names one."""
+    return [] if reference is None or reference == "mean" else [reference]
+
+
+def warnings_with(ranking: Ranking, *outsiders: object) -> list[str]:
     """Return a ranking's warnings, and any about a reference or a baseline that it left out."""
-    more = (str(each) for reference in references for each in ranking._warnings_from(reference))
-    return list(dict.fromkeys([*ranking.warnings, *more]))
+    return list(dict.fromkeys([*ranking.warnings, *map(str, ranking._warnings_with(*outsiders))]))
 
 
-def warning_lines(ranking: Ranking, *references: object) -> list[str]:
+def warning_lines(ranking: Ranking, *outsiders: object) -> list[str]:
     """Mark each warning as one, to stand among other sentences."""
-    return [f"Warning: {warning}" for warning in warnings_from(ranking, *references)]
+    return [f"Warning: {warning}" for warning in warnings_with(ranking, *outsiders)]
 
 
 def convergence_failures(ranking: Ranking) -> list[str]:

@@ -92,7 +92,7 @@ class Pairs(Strengths):
             columns={"mean": "win_rate"}
         )
         table["prior_only"] = self._apart_from(baseline)
-        warnings = list(map(str, self._warnings_from(baseline)))
+        warnings = list(map(str, self._warnings_with(baseline)))
         table.attrs = {"prob": prob, "baseline": as_text(baseline), "warnings": warnings}
         return table.iloc[self._order]
 

@@ -20,7 +20,7 @@ from credrank.inference.run import fingerprint, versions
 from credrank.model.design import games_played, independent_units
 from credrank.model.games import Floats
 from credrank.results import contenders, imported
-from credrank.results.access import convergence_failures, root_of, subject, verdict
+from credrank.results.access import convergence_failures, players_in, root_of, subject, verdict
 from credrank.results.pairs import Pairs
 from credrank.uncertainty import best, ranks
 from credrank.uncertainty.intervals import describe
@@ -175,12 +175,13 @@ class Ranking(Pairs, Card):
             table = table.join(self._answers.drop(columns="questions"))
         if self._groups.max() > 1:
             table["group"] = self._groups
+        about_data = map(str, self._warnings_with(*players_in(reference)))
         table.attrs = {
             "prob": prob,
             "rank_intervals": kind,
             **units.attrs(self._reference_name(reference)),
             "scope": self._scope,
-            "warnings": [*map(str, self._warnings_from(reference)), *self._thin_contenders],
+            "warnings": [*about_data, *self._thin_contenders],
         }
         if self._answers is not None:
             table.attrs["questions"] = self._answers["questions"].to_dict()

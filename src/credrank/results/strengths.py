@@ -62,8 +62,8 @@ class Strengths:
     def _data_warnings(self) -> list[str]:
         return imported.data_warnings(self._origin, self._identified)
 
-    def _warnings_from(self, reference: object) -> list[str]:
-        """Return the warnings about the data that bear on strengths measured from a reference."""
+    def _warnings_with(self, *outsiders: object) -> list[str]:
+        """Return the warnings about the data, for figures that involve these players too."""
         return self._data_warnings
 
     @cached_property

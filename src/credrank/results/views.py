@@ -149,14 +149,12 @@ class Among(View):
 
     @cached_property
     def _data_warnings(self) -> list[str]:
-        return list(dict.fromkeys(self._warnings_from("mean")))
+        return list(dict.fromkeys(self._warnings_with()))
 
-    def _warnings_from(self, reference: object) -> list[str]:
-        names = set(self.players)
-        if reference is not None and reference != "mean":
-            field = root_of(self).players
-            names.add(field[find_player(field, reference)])
-        return [each for each in self._parent._warnings_from(reference) if concerns(each, names)]
+    def _warnings_with(self, *outsiders: object) -> list[str]:
+        field = root_of(self).players
+        names = {*self.players, *(field[find_player(field, each)] for each in outsiders)}
+        return [each for each in self._parent._warnings_with(*outsiders) if concerns(each, names)]
 
     def _reference_name(self, reference: object) -> str:
         name = self._parent._reference_name(reference)
