@@ -357,7 +357,7 @@ class Ranking(Pairs, Card):
         return self._against(reference)
 
     def _reference_name(self, reference: object) -> str:
-        if reference is None or reference == "mean":
+        if not players_in(reference):
             return "the prior's mean" if reference is None else "the field's mean"
         return repr(self.players[find_player(self.players, reference)])
 

@@ -67,10 +67,8 @@ def _score(values: Floats, orders: NDArray[np.intp], by_rank: Floats, both: Floa
         for rank in range(size):
             under, over = median - ordered[max(below, 0)], ordered[min(above, size - 1)] - median
             down = (above == size) | ((below >= 0) & (under < over))
-            distances[rank], outward[rank] = (
-                under if down else over,
-                order[below if down else above],
-            )
+            distances[rank] = under if down else over
+            outward[rank] = order[below if down else above]
             below, above = below - down, above + 1 - down
         _give_scores(distances, outward, by_rank, both[1, variable])
 

@@ -27,7 +27,7 @@ def rank_probabilities(ranks: NDArray[np.int32]) -> NDArray[np.float64]:
 
 def marginal_intervals(ranks: NDArray[np.int32], prob: float) -> NDArray[np.int32]:
     """Return the ends of each player's central interval, which holds at least `prob`."""
-    ordered = ranks.T.copy()  # a sort along rows is several times as quick
+    ordered = ranks.T.copy()  # a sort along rows is quicker
     ordered.sort()
     outside = int((1 - prob) / 2 * len(ranks) + 1e-9)
     return ordered.T[[outside, -1 - outside]]
