@@ -80,7 +80,7 @@ def test_a_failed_run_gives_way_to_a_finished_one_and_a_copy_counts_once(folder)
 
 def test_an_unknown_grade_is_an_error_and_not_wrong(folder):
     rerun(folder, value="maybe")
-    with pytest.raises(InputError, match=r"again.json: sample 1 has the score 'maybe'"):
+    with pytest.raises(InputError, match=r"again.json: sample 1 has the score <hidden>"):
         read(folder, scorer="match")
 
 

@@ -217,7 +217,7 @@ def test_a_setting_that_is_not_known_to_matter_is_a_warning(folder):
 
 def test_a_copied_run_counts_once_and_short_fields_are_metadata(folder):
     shutil.copytree(folder / "dummy-1", folder / "backup")
-    data = read(folder, **CHOICE, cluster="a")
+    data = read(folder, **CHOICE, category="a")
     lines = next(folder.rglob("*choice*")).read_text().splitlines()
     assert data.trials.max() == 1
     assert list(data.metadata["a"]) == [json.loads(line)["doc"]["a"] for line in lines]

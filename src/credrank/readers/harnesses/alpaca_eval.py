@@ -7,7 +7,7 @@ from typing import Any
 
 from credrank.errors import InputError
 from credrank.readers.formats.json_files import json_values
-from credrank.readers.harnesses.runs import Harness
+from credrank.readers.harnesses.runs import Harness, content_name
 
 # An answer may fill the rest of the head, so the later keys cannot be asked for.
 _OPENING = re.compile(rb'\[\s*\{(?=.*"instruction"\s*:).*"output_1"\s*:', re.DOTALL)
@@ -31,7 +31,7 @@ def _votes(path: Path) -> Iterator[dict[str, Any]]:
             "model_b": record["generator_1"],
             "share": None if preference is None else preference - 1,
             "neutral": True,  # the judge sees the answers in a random order, which is not logged
-            "question": record["instruction"],
+            "question": content_name(record["instruction"]),
             "judge": record.get("annotator", ""),
             "dataset": record.get("dataset"),
             "length_a": len(record["output_2"] or ""),

@@ -7,8 +7,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from credrank.readers.formats.text import reading
-from credrank.readers.harnesses.runs import Harness, Run, Sample, document, grouped
+from credrank.readers.harnesses.runs import Harness, Run, Sample, document, grouped, parsing
 from credrank.readers.naming import player_names
 
 _OPENING = re.compile(rb'\{\s*"date"\s*:[^{]*"hash"\s*:[^{]*"eval"\s*:\s*\{')
@@ -25,7 +24,7 @@ def _runs(paths: Sequence[Path]) -> Iterator[Run]:
     runs = []
     for path in paths:
         results = document(path)
-        with reading(path, "an EvalPlus result"):
+        with parsing(path, "an EvalPlus result"):
             runs.append(_run(path, results))
     # Names are found for each data set, since one model's files share a name across them.
     for group in grouped(runs, lambda run: run.task).values():

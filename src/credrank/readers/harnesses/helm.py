@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from credrank.errors import InputError
-from credrank.readers.formats.text import reading
-from credrank.readers.harnesses.runs import Harness, Run, Sample, digest, document
+from credrank.readers.harnesses.runs import Harness, Run, Sample, digest, document, parsing
+from credrank.readers.harnesses.veil import Veil
 
 _BOOKKEEPING = re.compile(
     r"num_|finish_reason_|training_|inference_|(batch_size|prompt_truncated|logprob|max_prob)$"
@@ -23,18 +23,22 @@ def _wrote(path: Path, head: bytes) -> bool:
 
 
 def _runs(paths: Sequence[Path]) -> Iterator[Run]:
+    veil = Veil()
     for path in paths:
         spec, instances = path.with_name("run_spec.json"), path.with_name("instances.json")
         if not spec.is_file():
-            raise InputError(f"{path} has no run_spec.json beside it to name its model.")
+            raise InputError(
+                f"{veil.name(path.parent.name)}/{path.name} has no run_spec.json beside it to name "
+                "its model."
+            )
         files = document(spec), document(path), document(instances) if instances.is_file() else []
-        with reading(path, "a HELM run"):
-            runs = list(_splits(path, *files))
+        with parsing(path, "a HELM run"):
+            runs = list(_splits(path, *files, veil))
         yield from runs
 
 
 def _splits(
-    path: Path, spec: dict[str, Any], entries: list[Any], instances: list[Any]
+    path: Path, spec: dict[str, Any], entries: list[Any], instances: list[Any], veil: Veil
 ) -> Iterator[Run]:
     adapter = {key: value for key, value in spec["adapter_spec"].items() if key not in _HOW_MANY}
     model, deployment = adapter.pop("model"), adapter.pop("model_deployment", None)
@@ -43,7 +47,9 @@ def _splits(
         spec["scenario_spec"]["class_name"].rpartition(".")[2].removesuffix("Scenario").lower()
     )
     arguments = sorted((spec["scenario_spec"].get("args") or {}).items())
-    task = ":".join([scenario, *(f"{key}={value}" for key, value in arguments)])
+    task = ":".join(
+        [scenario, *(f"{veil.key(key)}={veil.setting(key, value)}" for key, value in arguments)]
+    )
     splits = _samples([entry for entry in entries if not entry.get("perturbation")], instances)
     notes = [_SPLITS] if len(splits) > 1 else []
     notes += [_PERTURBED] if any(entry.get("perturbation") for entry in entries) else []

@@ -12,7 +12,6 @@ from typing import Any
 from credrank._display import listed
 from credrank.errors import InputError
 from credrank.readers.formats.json_files import json_values
-from credrank.readers.formats.text import reading
 from credrank.readers.harnesses.runs import (
     ABSENT,
     ERRORED,
@@ -23,9 +22,11 @@ from credrank.readers.harnesses.runs import (
     Sample,
     as_number,
     digest,
+    parsing,
     short_labels,
     without_addresses,
 )
+from credrank.readers.harnesses.veil import Veil
 from credrank.readers.rows import Caution
 
 if sys.version_info >= (3, 14):
@@ -65,7 +66,7 @@ def _runs(paths: Sequence[Path]) -> list[Run]:
     runs = []
     # A rescored copy has the time of its original, and only its name says that it came later.
     for path in sorted(paths, key=lambda path: (path.stem.count("-scored"), path.name)):
-        with reading(path, "an Inspect log"):
+        with parsing(path, "an Inspect log"):
             log = _read_archive(path) if path.suffix.lower() == ".eval" else next(json_values(path))
             runs.append(_run(path, log))
     samples = [sample for run in runs for sample in run.samples]
@@ -104,8 +105,9 @@ def _run(path: Path, log: dict[str, Any]) -> Run:
     spec = log["eval"]
     config, dataset = spec.get("config") or {}, spec.get("dataset") or {}
     reducers = [name for name in config.get("epochs_reducer") or [] if name != "mean"]
+    task = Veil().name(str(spec["task"]))
     reduced = Caution(
-        f"Inspect reduced the epochs of {spec['task']!r} with {listed(reducers)}. Here each epoch "
+        f"Inspect reduced the epochs of {task!r} with {listed(reducers)}. Here each epoch "
         "is a trial, so the ranking follows the mean score and may differ from Inspect's."
     )
     return Run(

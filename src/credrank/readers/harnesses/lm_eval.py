@@ -14,7 +14,7 @@ from typing import Any
 from credrank._files import note_input
 from credrank.errors import InputError
 from credrank.readers.formats.json_files import json_values
-from credrank.readers.formats.text import format_of, reading
+from credrank.readers.formats.text import format_of
 from credrank.readers.harnesses.runs import (
     ABSENT,
     Harness,
@@ -23,6 +23,7 @@ from credrank.readers.harnesses.runs import (
     as_number,
     digest,
     document,
+    parsing,
     short_labels,
     without_addresses,
 )
@@ -98,7 +99,7 @@ def _runs(paths: Sequence[Path]) -> Iterator[Run]:
                 f"{path.name} has no results_{name['time']}.json beside it to name its model."
             )
         results_file = load(owners[0])
-        with reading(path, "an lm-evaluation-harness log"):
+        with parsing(path, "an lm-evaluation-harness log"):
             note_input(path)
             run = _run(path, name["task"], name["time"], results_file, docs)
         yield run

@@ -8,8 +8,7 @@ from typing import Any
 from credrank._display import listed
 from credrank._options import flag
 from credrank.readers.formats.json_files import json_values
-from credrank.readers.formats.text import reading
-from credrank.readers.harnesses.runs import Harness, Run, Sample, grouped
+from credrank.readers.harnesses.runs import Harness, Run, Sample, grouped, parsing
 
 _OPENING = re.compile(
     rb'\{\s*"question_id"\s*:[^,]+,\s*"model"\s*:\s*"[^"]*"\s*,\s*"judge"\s*:\s*\[[^]]*"single-'
@@ -27,7 +26,7 @@ def _wrote(path: Path, head: bytes) -> bool:
 
 def _runs(paths: Sequence[Path]) -> Iterator[Run]:
     for path in paths:
-        with reading(path, "a file of MT-Bench's single grades"):
+        with parsing(path, "a file of MT-Bench's single grades"):
             grades = [
                 (line["model"], line["judge"][0], line.get("tstamp"), _sample(line))
                 for line in json_values(path)

@@ -10,7 +10,7 @@ from credrank.readers.harnesses.settings import (
     differences,
     every_setting,
     identity,
-    shortened,
+    player_hint,
     telling,
 )
 from credrank.readers.rows import Caution
@@ -24,14 +24,14 @@ def named_by(runs: list[Run], keys: list[str]) -> list[Run]:
     optional = [key for key in keys if not all(key in each for each in settings.values())]
     for run, known in settings.items():
         values = [
-            run.model if key == "model" else f"{key}=" * (key in optional) + shortened(known[key])
+            run.model if key == "model" else f"{key}=" * (key in optional) + str(known[key])
             for key in keys
             if key in known
         ]
         if keys and not values:
             raise InputError(
                 f"{run.path.name} has no {listed(keys)} to name its player. Add the model, as in "
-                f"{flag('player', ','.join(['model', *keys]))}."
+                f"{player_hint(['model', *keys], runs)}."
             )
         named.append(replace(run, player="/".join(values)))
     return named
@@ -97,11 +97,11 @@ def _variants(
             Caution(
                 f"The models ran their tasks with different settings ({listed(shared)}), the same "
                 "for all on each task, so each is still one player. To keep the variants apart, "
-                f"give {flag('player', ','.join(['model', *shared]))}."
+                f"give {player_hint(['model', *shared], runs)}."
             )
         )
     variants = {
-        run: ", ".join(f"{key}={shortened(known[key])}" for key in keys if key in known)
+        run: ", ".join(f"{key}={known[key]}" for key in keys if key in known)
         for run, known in settings.items()
     }
     return {run: f"{model} ({text})" if text else model for run, text in variants.items()}

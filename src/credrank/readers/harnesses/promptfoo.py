@@ -6,18 +6,20 @@ from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from credrank.readers.formats.text import reading
 from credrank.readers.harnesses.runs import (
     ERRORED,
     Harness,
+    Label,
     Run,
     Sample,
+    content_name,
     digest,
     document,
     grouped,
+    parsing,
     short_labels,
 )
-from credrank.readers.harnesses.settings import scrubbed
+from credrank.readers.harnesses.veil import Veil
 from credrank.readers.rows import Caution
 
 _OPENING = re.compile(rb'\{\s*("evalId"\s*:[^,]*,\s*)?"results"\s*:\s*\{\s*"version"\s*:\s*\d')
@@ -32,7 +34,7 @@ def _runs(paths: Sequence[Path]) -> Iterator[Run]:
     outputs = {path: document(path) for path in paths}
     answers: dict[Hashable, Hashable] = {}
     for path in sorted(paths, key=lambda path: str(outputs[path]["results"].get("timestamp"))):
-        with reading(path, "a promptfoo result"):
+        with parsing(path, "a promptfoo result"):
             runs = list(_columns(path, outputs[path], answers))
         yield from runs
 
@@ -66,8 +68,8 @@ def _columns(
             samples.append(_sample(row, name, answers[answer]))
         config = configs[turn] if turn < len(configs) else {}
         pooled = Caution(
-            f"{path.name!r} lists {provider!r} more than once, and its rows do not say which is "
-            "which, so they are one player. Give each provider a label."
+            f"{path.name!r} lists {Veil().name(provider)!r} more than once, and its rows do not "
+            "say which is which, so they are one player. Give each provider a label."
         )
         yield Run(
             path,
@@ -77,8 +79,8 @@ def _columns(
             str(output["results"].get("timestamp") or ""),
             model_arguments=config,
             setup={
-                "prompt": prompt,
-                "id": own[0]["provider"]["id"],
+                "prompt": Label(prompt) if _is_label(prompt, template, own[0]) else prompt,
+                "id": Label(str(own[0]["provider"]["id"])),
                 "template": template,
                 "copy": turn or None,
             },
@@ -92,6 +94,13 @@ def _provider(row: dict[str, Any]) -> str:
 
 def _prompt(row: dict[str, Any]) -> str:
     return str(row["prompt"].get("label") or row["prompt"].get("display"))
+
+
+def _is_label(label: str, template: Any, row: dict[str, Any]) -> bool:
+    """Tell a label that the user gave from the default: the text, or 'FILE: text'."""
+    texts = [str(text).strip() for text in (template, row["prompt"].get("raw")) if text]
+    quoted = any(label.strip() == text or (" " in label and label in text) for text in texts)
+    return bool(texts) and not quoted and ": " not in label
 
 
 def _configs(providers: Any, name: str) -> list[dict[str, Any]]:
@@ -111,9 +120,7 @@ def _test(row: dict[str, Any]) -> str:
     test = row.get("testCase") or row
     given = {key: value for key, value in (test.get("vars") or {}).items() if key[:1] != "_"}
     given.pop("sessionId", None)
-    description = test.get("description")
-    label = " ".join(scrubbed(str(description or "test")).split())[:60]
-    return f"{label} #{digest(description, given, test.get('assert'))[:8]}"
+    return content_name(test.get("description"), given, test.get("assert"))
 
 
 def _sample(row: dict[str, Any], name: str, attempt: Hashable) -> Sample:

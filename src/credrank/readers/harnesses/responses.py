@@ -1,7 +1,8 @@
 """From the runs of an evaluation harness to rows of responses."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from credrank._display import counted, listed
 from credrank._options import Options, flag
 from credrank.errors import InputError, check_number
+from credrank.readers.grouping import is_among
 from credrank.readers.harnesses.attempts import Attempt, lost_notes, once_each
 from credrank.readers.harnesses.players import named_by, with_players
 from credrank.readers.harnesses.questions import question_names, separate_tasks
@@ -23,7 +25,8 @@ from credrank.readers.harnesses.selection import (
     wanted_runs,
 )
 from credrank.readers.harnesses.settings import cleaned, find_setting, is_secret
-from credrank.readers.rows import METADATA, RESPONSES, Rows
+from credrank.readers.harnesses.veil import Veil, is_identifier
+from credrank.readers.rows import LABELS, METADATA, RESPONSES, Rows
 
 
 def run_rows(found: Iterable[Run], options: Options, harness: Harness) -> Rows:
@@ -32,10 +35,11 @@ def run_rows(found: Iterable[Run], options: Options, harness: Harness) -> Rows:
         raise InputError(f"Give {flag('max_score')} or {flag('better')}, not both.")
     top = check_number("max_score", options.get("max_score", harness.full_mark), above=0)
     scale = Scale(top, options.get("better"))
-    runs = sorted(map(cleaned, found), key=lambda run: run.started)
-    choice = parse_choice(options.get("run"), runs)
+    veil = Veil(as_list(options.get("player", [])))
+    runs = [cleaned(run, veil) for run in sorted(found, key=lambda run: run.started)]
+    choice = parse_choice(options.get("run"), runs, veil)
     notes: list[str] = []
-    chosen = _choose_runs(runs, options, choice, notes)
+    chosen = _choose_runs(runs, options, choice, veil, notes)
     tasks = grouped(chosen, lambda run: run.task)
     names: dict[Run, dict[str, str]] = {}
     for group in tasks.values():
@@ -52,7 +56,8 @@ def run_rows(found: Iterable[Run], options: Options, harness: Harness) -> Rows:
         notes += run.notes
         if run.status != "success":
             notes.append(f"{run.path.name!r} did not finish (its status is {run.status!r}).")
-    values = _values(attempts, names, options.get("missing", harness.missing) == "wrong")
+    as_wrong = options.get("missing", harness.missing) == "wrong"
+    values = _values(attempts, names, as_wrong, options)
     if "missing" not in options and harness.missing == "wrong":
         values["score"] = np.nan_to_num(values["score"])
     if (most := len(values["trial"].categories)) > 1:
@@ -62,18 +67,20 @@ def run_rows(found: Iterable[Run], options: Options, harness: Harness) -> Rows:
     return Rows(RESPONSES, values, list(dict.fromkeys([opening, *notes])), gaps_explained=True)
 
 
-def _choose_runs(runs: list[Run], options: Options, choice: Choice, notes: list[str]) -> list[Run]:
+def _choose_runs(
+    runs: list[Run], options: Options, choice: Choice, veil: Veil, notes: list[str]
+) -> list[Run]:
     """Return the runs to rank, each with its player."""
     runs = wanted_runs(runs, options, choice, notes)
     asked = as_list(options.get("player", []))
-    naming = [find_setting(key, runs) for key in asked]
+    naming = [find_setting(key, runs, veil) for key in asked]
     runs = current_runs(named_by(runs, naming), choice, notes)
     check_alike(runs, choice, naming, notes)
     return with_players(separate_tasks(runs, notes), notes)
 
 
 def _values(
-    attempts: list[Attempt], names: dict[Run, dict[str, str]], as_wrong: bool
+    attempts: list[Attempt], names: dict[Run, dict[str, str]], as_wrong: bool, options: Options
 ) -> dict[str, Any]:
     several = len({run.task for run in names}) > 1
     rows = []
@@ -91,19 +98,28 @@ def _values(
     for name, each in rows:
         turns[each.run.player, name] += 1
         trials.append(str(turns[each.run.player, name]))
-    metadata = [each.sample.metadata for _, each in rows]
-    keys = dict.fromkeys(key for labels in metadata for key in labels)
     return {
         "player": pd.Categorical([each.run.player for _, each in rows]),
         "question": pd.Categorical([name for name, _ in rows]),
         "trial": pd.Categorical(trials),
         "score": np.array([each.score for _, each in rows]),
         METADATA + "task": pd.Categorical([each.run.task for _, each in rows]),
-    } | {
-        METADATA + key: pd.Categorical([labels.get(key) for labels in metadata])
-        for key in keys
-        if key.strip() and key != "task" and not is_secret(key)
-    }
+    } | dict(_labels([each.sample.metadata for _, each in rows], options))
+
+
+def _labels(metadata: list[Mapping[str, str]], options: Options) -> Iterator[tuple[str, Any]]:
+    """Yield the samples' metadata. A value that is hidden still groups the questions."""
+    veil = Veil()
+    for key in dict.fromkeys(key for labels in metadata for key in labels):
+        uses = {use for use in LABELS if use in options and is_among(options[use], [key])}
+        worded = is_identifier(re.sub("[ .-]", "_", key, count=2))
+        if key.strip() and key != "task" and (uses or (worded and not is_secret(key))):
+            column = pd.Categorical([labels.get(key) for labels in metadata])
+            if not uses - {"cluster"}:
+                # Addresses that differ only in their logins become one label.
+                shown = {text: veil.label(key, text) for text in column.categories}
+                column = pd.Categorical(column.map(shown, na_action="ignore"))
+            yield METADATA + key, column
 
 
 def _check_shared(answers: list[tuple[Run, str]]) -> None:

@@ -5,20 +5,31 @@ import json
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from credrank._display import printable
 from credrank._files import note_input
+from credrank.errors import InputError
 from credrank.readers.formats.json_files import json_values
 from credrank.readers.formats.text import reading
 
 # Why an attempt may have no score.
 ERRORED, UNSCORED, ABSENT, INVALID = "errored", "unscored", "not in the log", "invalidated"
 _LONGEST_LABEL = 100
+_FIELD = re.compile(r"[a-zA-Z_]{1,24}[12]?")
 _TRUTHS = {"true": 1.0, "false": 0.0}
 _Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True)
+class Label:
+    """A setting's value that the harness knows to be a name, and so is shown if it is plain."""
+
+    text: str
 
 
 @dataclass(slots=True, eq=False)
@@ -66,6 +77,8 @@ class Run:
         Tells them apart within one task only, since each task brings its own.
     groups
         Other names that select the task.
+    place
+        The names of the file and its folder. Set by `settings.py`, never by a harness.
     player
         Set by `players.py`, never by a harness.
     side
@@ -86,6 +99,7 @@ class Run:
     shuffled: bool = False
     lower_is_better: frozenset[str] = frozenset()
     notes: Sequence[str] = ()
+    place: Mapping[str, str] = field(default_factory=dict)
     player: str = ""
     side: str = ""
 
@@ -131,6 +145,26 @@ def document(path: Path) -> Any:
     with reading(path):
         note_input(path)
         return next(json_values(path))
+
+
+@contextmanager
+def parsing(path: Path, expected: str) -> Iterator[None]:
+    """Say that a log is malformed, but not in the exception's words, which may quote it."""
+    with reading(path):
+        try:
+            yield
+            return
+        except InputError:
+            raise
+        except (KeyError, IndexError, TypeError, AttributeError, ValueError) as error:
+            key = str(error.args[0]) if isinstance(error, KeyError) and error.args else ""
+    cause = f"it lacks {key!r}" if _FIELD.fullmatch(key) else "a value is not of the usual form"
+    raise InputError(f"{printable(path.name)} is not {expected}: {cause}.")
+
+
+def content_name(*content: Any) -> str:
+    """Name a question that has no id by its content, of which the name shows nothing."""
+    return f"q-{digest(*content)[:12]}"
 
 
 def digest(*parts: Any) -> str:

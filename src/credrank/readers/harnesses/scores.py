@@ -89,8 +89,11 @@ def score_of(run: Run, sample: Sample, grader: str, metric: str, scale: Scale) -
             else f"one number in [0, {scale.top:g}]. State the full mark with {flag('max_score')}, "
             f"give {flag('better')} for any other scale, or choose another score."
         )
+        # Any other value may be a model's answer.
+        parts = value if isinstance(value, list) else [value]
+        shown = f"{value!r:.60}" if all(isinstance(p, int | float) for p in parts) else "<hidden>"
         raise InputError(
-            f"{run.path.name}: sample {sample.question} has the {metric or 'score'} {value!r:.60}, "
+            f"{run.path.name}: sample {sample.question} has the {metric or 'score'} {shown}, "
             f"which is not {why}"
         )
     return math.nan if value is None else value / (1 if scale.better else scale.top)

@@ -14,14 +14,14 @@ from credrank.readers.harnesses.settings import (
     every_setting,
     find_setting,
     identity,
-    scrubbed,
-    shortened,
+    player_hint,
 )
+from credrank.readers.harnesses.veil import Veil
 from credrank.readers.rows import Caution
 
 _PICKS = ("first", "latest", "all")
 # Any other comma belongs to a value.
-_BETWEEN = re.compile(rf",\s*(?=[\w./-]+=|(?:{'|'.join(_PICKS)})\s*(?:,|$))")
+_BETWEEN = re.compile(rf",\s*(?=[\w./#-]+=|(?:{'|'.join(_PICKS)})\s*(?:,|$))")
 
 
 class Choice(NamedTuple):
@@ -32,11 +32,11 @@ class Choice(NamedTuple):
 
     def plus(self, part: str) -> str:
         """Write the option with one more part."""
-        given = [f"{key}={scrubbed(value)}" for key, value in self.conditions]
+        given = [f"{key}={value}" for key, value in self.conditions]
         return flag("run", ",".join([*given, part]))
 
 
-def parse_choice(choice: Any, runs: list[Run]) -> Choice:
+def parse_choice(choice: Any, runs: list[Run], veil: Veil) -> Choice:
     """Read `run=`, which is a text or a list of them."""
     texts = choice if isinstance(choice, list | tuple | set) else [] if choice is None else [choice]
     parts = [part.strip() for text in texts for part in _BETWEEN.split(str(text))]
@@ -44,7 +44,13 @@ def parse_choice(choice: Any, runs: list[Run]) -> Choice:
     if len(picks) > 1 or not set(picks) <= set(_PICKS):
         raise InputError(f"run is {listed(picks)}; use one of {listed(_PICKS)} or KEY=VALUE.")
     pairs = [part.partition("=")[::2] for part in parts if "=" in part]
-    conditions = [(find_setting(key, runs), value) for key, value in pairs]
+    conditions = []
+    for asked, value in pairs:
+        key = find_setting(asked, runs, veil)
+        shown = {str(every_setting(run).get(key)).casefold() for run in runs}
+        # The user may give the value as it is logged, or what is shown in its place.
+        forms = [value, veil.name(value, key), str(veil.setting(key, value))]
+        conditions.append((key, next((v for v in forms if v.casefold() in shown), forms[-1])))
     return Choice(next(iter(picks), None), conditions)
 
 
@@ -120,22 +126,21 @@ def _unlike(
     task: str, runs: list[Run], differing: dict[str, list[str]], choice: Choice, naming: list[str]
 ) -> str:
     shown = "; ".join(
-        f"{key}: {' or '.join(map(shortened, values[:4]))}"
-        for key, values in list(differing.items())[:6]
+        f"{key}: {' or '.join(values[:4])}" for key, values in list(differing.items())[:6]
     )
     key = min(differing, key=lambda key: max(len(differing[key][0]), 40))
     alone = len({run.name for run in runs}) == 1
-    names = ",".join([*(naming or ([] if alone else ["model"])), *differing])
+    names = player_hint([*(naming or ([] if alone else ["model"])), *differing], runs)
     opening = (
         f"The runs of {task!r} have different task arguments ({shown}), so they are not repeated "
         "trials."
     )
     if alone:
-        return f"{opening} If these name the players, give {flag('player', names)}."
+        return f"{opening} If these name the players, give {names}."
     return (
         f"{opening} Choose by an argument, as in {choice.plus(f'{key}={differing[key][0]}')}; "
         f"take {choice.plus('first')} or {choice.plus('latest')} of each model; rank each variant "
-        f"with {flag('player', names)}; or merge them with {choice.plus('all')}."
+        f"with {names}; or merge them with {choice.plus('all')}."
     )
 
 
@@ -163,9 +168,9 @@ def _of_tasks(runs: list[Run], patterns: str | Iterable[str] | None) -> list[Run
 def _with_setting(runs: list[Run], key: str, wanted: list[str], notes: list[str]) -> list[Run]:
     values = {run: str(every_setting(run).get(key)) for run in runs}
     kept = set()
-    for value in map(scrubbed, wanted):
+    for value in wanted:
         if not (found := [run for run in runs if values[run].casefold() == value.casefold()]):
-            known = sorted(set(map(shortened, values.values())))
+            known = sorted(set(values.values()))
             raise InputError(f"No run has {key}={value}. Its values: {listed(known)}.")
         kept.update(found)
     return _leave_out(runs, lambda run: run not in kept, f"with another {key!r}", notes)

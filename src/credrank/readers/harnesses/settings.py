@@ -1,22 +1,23 @@
-"""A run's settings: flat, free of secrets, and compared unless they are known to be harmless."""
+"""A run's settings: flat, veiled, and compared unless they are known to be harmless."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 
 from credrank._display import listed
+from credrank._options import flag
 from credrank.errors import InputError
-from credrank.readers.harnesses.runs import Run, digest
+from credrank.readers.harnesses.runs import Run, content_name
+from credrank.readers.harnesses.veil import Veil, is_id, is_named, snake
 
-# Each is matched against the end of every part of a dotted name.
+# Each is matched against the end of every part of a dotted name. They say what is not compared,
+# so that a rotated key makes no new player. What is shown is for `veil.py` to say.
 _CREDENTIAL = re.compile(
     r"^(key|token)$|(^|_)(api_?keys?|(access|secret|private|subscription)_key(_id)?|secrets?"
     r"|(hf|api|auth|access|bearer|session|refresh)_token|passw(or)?d|credentials?|cookies?"
     r"|auth|authorization|authentication)$"
 )
-_PERHAPS_SECRET = re.compile(r"(^|_)(key|token|headers?|env|auth_\w+)$")
 _OF_ONE_RUN = re.compile(r"(^|_)((run|request|job|trace)_id|timestamp|log_(dir|path))$")
 # This one is matched against the whole name: a solver's timeout, or a cache's bits, can matter.
 _HOW_IT_RAN = re.compile(
@@ -25,32 +26,40 @@ _HOW_IT_RAN = re.compile(
     r"|parallelize|memory_utilization"
     r"|memory_per_gpu|offload_folder|trust_remote_code|verify_certificate)$"
 )
-_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
-_QUERY = re.compile(r"(://[^?\s]*\?)([^#\s]\S*)")
-_TOKEN = re.compile(r"\b(sk-[\w-]*|hf_|ghp_)[A-Za-z0-9]{20}[\w-]*|\bBearer \S{8,}")
-_LONGEST = 60
+# After a setting's name in `player=`, it keeps the values as digests.
+_VEILED = "#"
 
 
-def cleaned(run: Run) -> Run:
-    """Flatten the settings, and take the secrets out before anything can show them."""
+def cleaned(run: Run, veil: Veil) -> Run:
+    """Flatten the settings, and hide all that is not known to be safe before anything shows it."""
+
+    def shown(settings: Mapping[str, Any]) -> dict[str, Any]:
+        flat = {veil.key(key): value for key, value in _flat(settings)}
+        return {key: veil.setting(key, value) for key, value in flat.items()}
+
+    place = {"file": run.path.stem, "folder": run.path.absolute().parent.name}
     return replace(
         run,
-        model=scrubbed(run.model),
+        model=veil.name(run.model),
+        task=veil.name(run.task, "task"),
+        groups=[veil.name(str(group), "task") for group in run.groups],
+        status=veil.name(str(run.status), "status"),
+        samples=[
+            each if is_id(each.question) else replace(each, question=content_name(each.question))
+            for each in run.samples
+        ],
+        place={key: veil.file(name, key) for key, name in place.items()},
         # The name 'model' is taken, and a task's own is most often its grader.
-        task_arguments={
-            "task_args.model" if key == "model" else key: value
-            for key, value in _flat(run.task_arguments)
-        },
-        task_details=dict(_flat(run.task_details)),
-        model_arguments=dict(_flat(run.model_arguments)),
-        setup=dict(_flat(run.setup)),
+        task_arguments=shown(
+            {
+                "task_args.model" if key == "model" else key: value
+                for key, value in run.task_arguments.items()
+            }
+        ),
+        task_details=shown(run.task_details),
+        model_arguments=shown(run.model_arguments),
+        setup=shown(run.setup),
     )
-
-
-def scrubbed(text: str) -> str:
-    """Take logins and tokens out of a text. An address keeps only a digest of its query."""
-    text = _QUERY.sub(lambda found: found[1] + _mask(found[2]), _LOGIN.sub("", text))
-    return _TOKEN.sub(lambda found: _mask(found[0]), text)
 
 
 def is_secret(key: str) -> bool:
@@ -61,7 +70,7 @@ def is_secret(key: str) -> bool:
 def telling(settings: Mapping[str, Any]) -> dict[str, str]:
     """Keep the settings that could change a model's answers."""
     return {
-        key: str(value) for key, value in settings.items() if not _HOW_IT_RAN.search(_snake(key))
+        key: str(value) for key, value in settings.items() if not _HOW_IT_RAN.search(snake(key))
     }
 
 
@@ -82,17 +91,17 @@ def differences(settings: Sequence[Mapping[str, Any]]) -> dict[str, list[str]]:
 
 def every_setting(run: Run) -> dict[str, Any]:
     """Return what `player=` and `run=` may name."""
-    place = {"file": run.path.stem, "folder": run.path.absolute().parent.name}
     logged = {**run.task_details, **run.setup, **run.model_arguments, **run.task_arguments}
-    return place | logged | {"model": run.model}
+    return {**run.place, **logged, "model": run.model}
 
 
-def find_setting(asked: str, runs: Sequence[Run]) -> str:
+def find_setting(asked: str, runs: Sequence[Run], veil: Veil) -> str:
     """Find a setting by its name, by the end of its dotted name, or by its place in the log."""
     keys = sorted({key for run in runs for key in every_setting(run)})
+    asked = asked.removesuffix(_VEILED)
     if asked in keys:
         return asked
-    found = [key for key in keys if key.endswith(f".{asked}") or asked.endswith(f"args.{key}")]
+    found = [key for key in keys if is_named(key, asked) or is_named(key, veil.key(asked))]
     if len(found) == 1:
         return found[0]
     if found:
@@ -102,12 +111,11 @@ def find_setting(asked: str, runs: Sequence[Run]) -> str:
     raise InputError(f"No run has the setting {asked!r}. They have: {listed(keys, 30)}.")
 
 
-def shortened(value: object) -> str:
-    """Fit a value on one line, so that different values still look different."""
-    text = str(value)
-    if len(text) <= _LONGEST and text.isprintable():
-        return text
-    return f"{' '.join(text.split())[: _LONGEST // 2]}... {_mask(text)}"
+def player_hint(keys: Sequence[str], runs: Sequence[Run]) -> str:
+    """Write a `player=` that shows no hidden value to a user who only follows the hint."""
+    settings = [every_setting(run) for run in runs]
+    hidden = {key for key in keys for each in settings if str(each.get(key)).startswith("#")}
+    return flag("player", ",".join(key + _VEILED * (key in hidden - {"model"}) for key in keys))
 
 
 def _flat(settings: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -119,22 +127,9 @@ def _flat(settings: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, 
             value = dict(enumerate(value))
         if isinstance(value, dict):
             yield from _flat(value, f"{key}.")
-        elif not isinstance(value, str | list):
-            yield key, value
-        elif _names(_PERHAPS_SECRET, key) and str(value).lower() not in ("true", "false"):
-            yield key, _mask(value)
         else:
-            yield key, scrubbed(str(value))
+            yield key, value
 
 
-@lru_cache(maxsize=4096)
 def _names(pattern: re.Pattern[str], key: str) -> bool:
-    return any(map(pattern.search, _snake(key).split(".")))
-
-
-def _snake(key: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", key).lower()
-
-
-def _mask(value: Any) -> str:
-    return f"#{digest(value)[:6]}"
+    return any(map(pattern.search, snake(key).split(".")))

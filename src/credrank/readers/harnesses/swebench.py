@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from credrank.readers.formats.text import reading
-from credrank.readers.harnesses.runs import ERRORED, Harness, Run, Sample, document
+from credrank.readers.harnesses.runs import ERRORED, Harness, Run, Sample, document, parsing
 from credrank.readers.naming import player_names
 from credrank.readers.rows import Caution
 
@@ -27,7 +26,7 @@ def _wrote(path: Path, head: bytes) -> bool:
 def _runs(paths: Sequence[Path]) -> Iterator[Run]:
     for path, player in zip(paths, player_names(list(paths)), strict=True):
         report = document(path)
-        with reading(path, "a SWE-bench report"):
+        with parsing(path, "a SWE-bench report"):
             run = _run(path, player, report)
         yield run
 

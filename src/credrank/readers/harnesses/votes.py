@@ -10,8 +10,8 @@ from credrank._display import counted, listed
 from credrank._options import Options, flag
 from credrank.errors import InputError
 from credrank.readers.formats.table import frame_table
-from credrank.readers.formats.text import reading
-from credrank.readers.harnesses.runs import Harness
+from credrank.readers.harnesses.runs import Harness, parsing
+from credrank.readers.harnesses.veil import Veil
 from credrank.readers.rows import LABELS, Caution, Rows
 from credrank.readers.tables.matches import match_rows
 
@@ -26,9 +26,13 @@ def vote_rows(harness: Harness, paths: Sequence[Path], options: Options) -> Rows
     assert harness.votes is not None
     records: list[dict[str, Any]] = []
     for path in paths:
-        with reading(path, f"a file of {harness.name} judgments"):
+        with parsing(path, f"a file of {harness.name} judgments"):
             records += harness.votes(path)
-    votes = pd.DataFrame(records)
+    votes, veil = pd.DataFrame(records), Veil()
+    for column in votes.columns.intersection([*_SIDES, "judge", "category", "dataset"]):
+        if column != options.get("category"):
+            shown = {each: veil.name(str(each)) for each in votes[column].dropna().unique()}
+            votes[column] = votes[column].map(shown)
     alone = votes["model_a"] == votes["model_b"]
     judged = votes["share" if "share" in votes else "winner"].notna()
     if not (kept := judged & ~alone).any():
