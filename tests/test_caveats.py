@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 import credrank as cr
+from credrank._notes import warning
 from credrank.cli import main
 from credrank.inference.missing import uneven_gaps
 
@@ -27,7 +28,9 @@ def frame():
 
 @pytest.fixture(scope="module")
 def fit(frame):
-    return cr.fit(replace(cr.read(frame), warnings=("The <b>reader</b> had doubts.",)))
+    return cr.fit(
+        replace(cr.read(frame), findings=(warning("doubt", "The <b>reader</b> had doubts."),))
+    )
 
 
 def flat(text):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from credrank._keywords import check_keywords
+from credrank._notes import Note
 from credrank.data import Data
 from credrank.errors import InputError, check_choice
 from credrank.readers.options import KEYWORDS
@@ -157,4 +158,4 @@ def load(name: str, **read_keywords: Any) -> Data:
     """
     data, source = read(fetch(name), **read_keywords), _SOURCES[name]
     credit = f"Data: {source.credit}; github.com/{source.repository}, licence {source.licence}."
-    return replace(data, notes=(credit, *data.notes))
+    return replace(data, findings=(Note("credit", credit), *data.findings))

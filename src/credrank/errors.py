@@ -7,7 +7,18 @@ from numbers import Integral, Real
 
 
 class InputError(ValueError):
-    """Data, a file or an argument that credrank cannot use. The message names the cause."""
+    """Data, a file or an argument that credrank cannot use.
+
+    The message is the `cause` and then any `hint`, which names the options that settle it.
+    """
+
+    def __init__(self, cause: str, hint: str = "") -> None:
+        super().__init__(f"{cause} {hint.strip()}" if hint else cause)
+        self.cause, self.hint = cause, hint.strip()
+
+    def within(self, place: str) -> "InputError":
+        """Say which input it is about."""
+        return InputError(f"{place}: {self.cause}", self.hint)
 
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:

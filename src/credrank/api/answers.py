@@ -15,13 +15,14 @@ import pandas as pd
 
 from credrank._display import counted, listed
 from credrank._files import note_input
+from credrank._notes import warnings_among
 from credrank.errors import InputError
 from credrank.readers.formats import format_for, open_file
 from credrank.readers.formats.table import Table, frame_table
 from credrank.readers.formats.text import format_of, open_text, reading
 from credrank.readers.harnesses import are_logs
 from credrank.readers.roles import is_usual_for
-from credrank.readers.rows import RESPONSES, Caution
+from credrank.readers.rows import RESPONSES, as_notes
 from credrank.readers.tables.layouts import table_rows
 
 _FORM = "The answers need the columns 'question' and 'score', with scores from 0 to 1, the best."
@@ -89,7 +90,7 @@ def _from_table(table: Table) -> tuple[Mapping[str, Any], list[str]]:
     # Summing in sorted order makes the mean of trials the same for any order of the rows.
     frame = frame.assign(question=np.asarray(rows.values["question"])).sort_values("score")
     sums = frame.groupby("question").sum()
-    warnings = [_without_options(note) for note in rows.notes if isinstance(note, Caution)]
+    warnings = [_without_options(note) for note in warnings_among(as_notes(rows.notes))]
     if lost := int(frame["score"].isna().sum()):
         warnings.append(f"Left out {counted(lost, 'trial')} with no score.")
     return (sums["score"] / sums["trials"]).to_dict(), [f"In the answers: {w}" for w in warnings]

@@ -158,8 +158,7 @@ def label_rows(data: Any, count: int, unit: str) -> None:
         clusters=cluster_codes(data.clusters, count, unit),
         categories=category_labels(data.categories, count, unit),
         metadata=ReadOnly(metadata),
-        notes=tuple(map(str, data.notes)),
-        warnings=tuple(map(str, data.warnings)),
+        findings=tuple(dict.fromkeys(data.findings)),
     )
 
 

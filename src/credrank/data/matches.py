@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from credrank._display import Card, counted
+from credrank._display import counted
+from credrank.data.base import Results
 from credrank.data.labels import (
     ReadOnly,
     as_names,
@@ -22,7 +23,6 @@ from credrank.data.labels import (
 )
 from credrank.data.limits import MAX_GRADES, check_players
 from credrank.data.sampling import weigh_and_cross
-from credrank.data.selection import Selectable
 from credrank.data.teams import as_teams, membership, team_names
 from credrank.data.win_table import WinTable, lost_in_counts
 from credrank.errors import InputError
@@ -32,7 +32,7 @@ _LABELS = "clusters", "crossed_clusters", "categories"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Matches(Card, Selectable):
+class Matches(Results):
     """Head-to-head matches, one a row, in the order given.
 
     Build one with `from_frame` or `credrank.read`.
@@ -64,12 +64,8 @@ class Matches(Card, Selectable):
         The matches in which neither side was at home or first.
     covariates : mapping of str to ndarray
         Numeric columns that a fit may use.
-    asked_covariates : tuple of str
-        Those that were asked for by name. A fit that uses none of them warns.
     style : tuple of str
         Those that were made from counts of style. Every fit uses them.
-    named_columns : mapping
-        The columns that were named for the sides, the date and the venue. Fixtures may share them.
     categories : Categorical or None
         The category of each match.
     metadata : mapping of str to Categorical
@@ -94,13 +90,9 @@ class Matches(Card, Selectable):
     crossed_clusters: NDArray[np.int32] | None = None
     neutral: NDArray[np.bool_] | None = None
     covariates: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
-    asked_covariates: tuple[str, ...] = ()
     style: tuple[str, ...] = ()
-    named_columns: Mapping[str, Any] = field(default_factory=dict)
     categories: pd.Categorical | None = None
     metadata: Mapping[str, pd.Categorical] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if np.size(self.a) == 0:
@@ -129,10 +121,6 @@ class Matches(Card, Selectable):
             dates=self._column("dates", self.dates, "datetime64[us]"),
             neutral=self._column("neutral", self.neutral, np.bool_),
             covariates=ReadOnly(covariates),
-            asked_covariates=tuple(self.asked_covariates),
-            named_columns=ReadOnly(
-                {role: tuple(each) for role, each in self.named_columns.items()}
-            ),
             style=tuple(name for name in self.style if name in covariates),
         )
         set_fields(self, grades=self._checked_grades(), shares=self._checked_shares())
@@ -303,7 +291,6 @@ class Matches(Card, Selectable):
         else:
             sums = [np.bincount(rows, each[match]) for each in self._results()]
             wins_a, tied, wins_b = np.array(sums, np.float64)
-        warnings = (*self.warnings, *lost_in_counts(self._lost_in_counts))
         a, b = np.divmod(keys // 2, size)
         return WinTable(
             players=self.players,
@@ -313,8 +300,7 @@ class Matches(Card, Selectable):
             wins_b=wins_b,
             tied=tied,
             seated=keys % 2 == 1,
-            notes=warnings,
-            warnings=warnings,
+            findings=lost_in_counts(self.findings, self._lost_in_counts),
         )
 
     def describe(self) -> str:

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from credrank._display import Card, counted
+from credrank._display import counted
 from credrank._options import flag
+from credrank.data.base import Results
 from credrank.data.categories import usable_categories
 from credrank.data.contests import Contests, HigherBeatsLower, RightBeatsWrong
 from credrank.data.labels import (
@@ -24,13 +25,12 @@ from credrank.data.labels import (
 )
 from credrank.data.limits import BLOCK_CELLS, check_tensor
 from credrank.data.sampling import weigh_and_cross
-from credrank.data.selection import Selectable
 from credrank.data.win_table import WinTable, from_dense, lost_in_counts
 from credrank.errors import InputError, check_choice, check_number
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Responses(Card, Selectable):
+class Responses(Results):
     """Scores of players on questions, over one or more trials.
 
     They lie in [0, 1] and are chances of being right or, with `better`, are on any scale.
@@ -77,8 +77,6 @@ class Responses(Card, Selectable):
     crossed_clusters: NDArray[np.int32] | None = None
     categories: pd.Categorical | None = None
     metadata: Mapping[str, pd.Categorical] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         players, questions = self.successes.shape
@@ -318,8 +316,8 @@ class Responses(Card, Selectable):
                 total += repeats * count
         wins, both_right, both_wrong = counts
         table = from_dense(self.players, wins, both_right + both_wrong, both_wrong)
-        warnings = (*self.warnings, *lost_in_counts(["weights"] * (self.weights is not None)))
-        return replace(table, notes=warnings, warnings=warnings) if warnings else table
+        warnings = lost_in_counts(self.findings, ["weights"] * (self.weights is not None))
+        return replace(table, findings=warnings) if warnings else table
 
     def describe(self) -> str:
         """Say in a few words how much data there is."""

@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._display import counted, listed
+from credrank._notes import Note
 from credrank._options import flag
 from credrank.data.labels import as_text, find_label, spelling
 from credrank.errors import InputError
@@ -108,7 +109,7 @@ def _select(data: Any, asked: dict[str, list[object]], bounds: dict[str, object]
         **_among(part, named if "players" in asked else active),
         categories=labels if labels is not None and len(labels.categories) > 1 else None,
         metadata={name: each.remove_unused_categories() for name, each in part.metadata.items()},
-        notes=(*part.notes, note),
+        findings=(*part.findings, Note("selection", note)),
     )
 
 

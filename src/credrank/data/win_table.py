@@ -9,7 +9,9 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from pandas.api.types import union_categoricals
 
-from credrank._display import Card, counted, joined, listed
+from credrank._display import counted, joined, listed
+from credrank._notes import READING, Note, warning, warnings_among
+from credrank.data.base import Results
 from credrank.data.labels import (
     GROUPINGS,
     as_names,
@@ -24,20 +26,22 @@ from credrank.data.labels import (
     set_fields,
 )
 from credrank.data.limits import check_players
-from credrank.data.selection import Selectable
 from credrank.errors import InputError
 
-REVERSED_NOTE = "Read as a win matrix: the column beats the row, since the rows are the losers."
-_RATES = (
+REVERSED_NOTE = Note(
+    READING, "Read as a win matrix: the column beats the row, since the rows are the losers."
+)
+_RATES = warning(
+    "fractional-counts",
     "The counts are not whole numbers. If they are rates, percentages or weights, the intervals "
-    "are wrong: a fit needs the numbers of games."
+    "are wrong: a fit needs the numbers of games.",
 )
 # The key of the metadata that keeps the clusters' names, by which two tables are aligned.
 CLUSTER_NAMES = "cluster name"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class WinTable(Card, Selectable):
+class WinTable(Results):
     """Wins and ties between pairs of players, with no order in time.
 
     Build one with `from_matrix`, `credrank.read` or the `win_table` method of other data.
@@ -80,8 +84,6 @@ class WinTable(Card, Selectable):
     clusters: NDArray[np.int32] | None = None
     categories: pd.Categorical | None = None
     metadata: Mapping[str, pd.Categorical] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
     weights: ClassVar[None] = None
     crossed_clusters: ClassVar[None] = None
 
@@ -145,7 +147,7 @@ class WinTable(Card, Selectable):
             raise InputError("ties must be a symmetric matrix of the same size as wins.")
         table = from_dense(names, counts.T if reverse else counts, tied)
         warnings = doubtful_counts(table.wins_a, table.wins_b, table.tied)
-        return replace(table, notes=(REVERSED_NOTE,) * reverse + warnings, warnings=warnings)
+        return replace(table, findings=(REVERSED_NOTE,) * reverse + warnings)
 
     @classmethod
     def from_frame(
@@ -276,8 +278,8 @@ class WinTable(Card, Selectable):
             metadata=metadata,
             a=np.concatenate([self.a, position[other.a]]),
             b=np.concatenate([self.b, position[other.b]]),
-            notes=tuple(dict.fromkeys(self.notes + other.notes)),
-            warnings=tuple(dict.fromkeys(self.warnings + other.warnings)),
+            schema=self.schema,
+            findings=self.findings + other.findings,
             **both,
         )
 
@@ -333,10 +335,11 @@ class WinTable(Card, Selectable):
         return frame.sort_values("wins", ascending=False, kind="stable")
 
 
-def lost_in_counts(lost: Sequence[str]) -> list[str]:
-    """Warn of what a table's source had, and counts cannot hold."""
+def lost_in_counts(findings: Iterable[Note], lost: Sequence[str]) -> tuple[Note, ...]:
+    """Return the warnings of a table's source, and one of what it had and counts cannot hold."""
     said = f"The win table has lost the {joined(lost)} of the data that it was counted from."
-    return [f"{said} Fit that data itself."] if lost else []
+    own = (warning("lost-in-counts", f"{said} Fit that data itself."),) if lost else ()
+    return warnings_among(findings) + own
 
 
 def from_dense(
@@ -359,7 +362,7 @@ def from_dense(
     )
 
 
-def doubtful_counts(*results: NDArray[np.float64]) -> tuple[str, ...]:
+def doubtful_counts(*results: NDArray[np.float64]) -> tuple[Note, ...]:
     """Warn of wins, losses and ties that look like rates. Half a win is only a tie."""
     counts = np.array(results)
     percentages = (counts % 1).any() and (counts.sum(axis=0) == 100).all()

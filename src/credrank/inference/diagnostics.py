@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
 from credrank._display import counted, joined, listed
+from credrank._notes import Note, warning, warnings_among
 from credrank._options import flag
 from credrank.data import Data, Matches, Responses, count_ties, from_responses, has_partial_credit
 from credrank.data.labels import case_clashes
@@ -36,23 +37,6 @@ OWN_MODEL_REMEDIES = (
     "Sample for longer before relying on this ranking.",
     ", so the intervals may be biased. Raise target_accept, or write the model non-centred.",
 )
-
-
-class _OfPlayers(str):
-    """A warning that matters only to a ranking that has one of its players."""
-
-    players: frozenset[str]
-
-
-def _of(players: NDArray[np.object_], warning: str) -> str:
-    marked = _OfPlayers(warning)
-    marked.players = frozenset(players)
-    return marked
-
-
-def concerns(warning: str, players: set[str]) -> bool:
-    """Tell whether a warning about the data bears on a ranking of only these players."""
-    return not (isinstance(warning, _OfPlayers) and warning.players.isdisjoint(players))
 
 
 def scope(design: Design) -> str:
@@ -114,33 +98,41 @@ def convergence_warnings(checks: pd.Series, remedies: tuple[str, str]) -> Iterat
         yield (f"The sampler had {counted(checks['divergences'], 'divergence')}{after_divergences}")
 
 
-def data_warnings(whole: Design, identified: Identification) -> Iterator[str]:
+def data_warnings(whole: Design, identified: Identification) -> Iterator[Note]:
     """Point out what in the data limits the ranking."""
     design = whole.overall
     rows, names = design.likelihood, np.array(design.data.players, dtype=object)
-    yield from design.data.warnings
+    yield from warnings_among(design.data.findings)
     if isinstance(design.data, Responses):
-        yield from uneven_gaps(design.data, by_category=bool(whole.parts))
+        yield from (
+            warning("gaps", each)
+            for each in uneven_gaps(design.data, by_category=bool(whole.parts))
+        )
     if not np.any(rows.decisive):
-        yield "There is no decisive game, so the data does not order the players."
+        yield warning(
+            "no-decisive-game", "There is no decisive game, so the data does not order the players."
+        )
     if not len(rows.a):
-        yield "The result is the prior alone."
+        yield warning("prior-alone", "The result is the prior alone.")
     else:
         if not rows.active.all():
             idle = names[~rows.active]
-            yield _of(idle, f"No games for {listed(idle)}: only the prior places them.")
+            yield warning(
+                "no-games", f"No games for {listed(idle)}: only the prior places them.", idle
+            )
         yield from _unidentified(design, identified, names)
         yield from _unbounded(rows, names)
         yield from _inseparable(design.data, names)
         yield from _unmodelled_seats(design)
-    asked = design.data.asked_covariates if isinstance(design.data, Matches) else ()
+    asked = design.data.schema.of("covariates")
     if asked and not design.columns:
-        yield (
+        yield warning(
+            "unused-covariates",
             f"The data was read with the covariates {listed(asked)}, but this fit uses none. "
-            "To allow for them, pass covariates= to fit as well."
+            "To allow for them, pass covariates= to fit as well.",
         )
     yield from _duplicates(design.data, rows)
-    yield from case_clashes(design.data.players)
+    yield from (warning("letter-case", each) for each in case_clashes(design.data.players))
 
 
 def _first_of(groups: list[str], total: int) -> str:
@@ -151,7 +143,7 @@ def _first_of(groups: list[str], total: int) -> str:
 
 def _unidentified(
     design: Design, identified: Identification, names: NDArray[np.object_]
-) -> Iterator[str]:
+) -> Iterator[Note]:
     labels, split = identified.groups, identified.split
     if unmeasured := list(compress(design.game_effects, identified.unmeasured)):
         cause = (
@@ -159,23 +151,25 @@ def _unidentified(
             if split
             else "from the rest of the model, as when a covariate repeats another"
         )
-        yield (
+        yield warning(
+            "inseparable-effects",
             f"The games cannot separate {joined(unmeasured)} {cause}. Only the prior "
-            "does, and more games of the same kind will not help."
+            "does, and more games of the same kind will not help.",
         )
     numbers = np.unique(labels[design.likelihood.active])
     if len(numbers) > 1:
         shown = [f"group {n}: {listed(names[labels == n], 4)}" for n in numbers[:5]]
         apart = "the games cannot compare" if split else "never meet"
-        yield _of(
-            names[labels != numbers[0]],
+        yield warning(
+            "groups-apart",
             f"The players form {len(numbers):,} groups that {apart} "
             f"({_first_of(shown, len(numbers))}). Their order across groups rests on the prior "
             "alone.",
+            names[labels != numbers[0]],
         )
 
 
-def _unbounded(rows: Likelihood, names: NDArray[np.object_]) -> Iterator[str]:
+def _unbounded(rows: Likelihood, names: NDArray[np.object_]) -> Iterator[Note]:
     links = rows.links
     _, labels = connected_components(links, connection="strong")
     crossing = labels[links.row] != labels[links.col]
@@ -185,25 +179,28 @@ def _unbounded(rows: Likelihood, names: NDArray[np.object_]) -> Iterator[str]:
     for alone, verb, side in ((wins & ~loses, "won", "high"), (loses & ~wins, "lost", "low")):
         bound = f"so only the prior bounds how {side} they go."
         if (single := alone & (sizes == 1)).any():
-            yield _of(names[single], f"{listed(names[single])} {verb} every game, {bound}")
+            yield warning(
+                "unbounded", f"{listed(names[single])} {verb} every game, {bound}", names[single]
+            )
         if (several := alone & (sizes > 1) & (2 * sizes <= rows.active.sum())).any():
             circle = f"{listed(names[several])} {verb} every game outside their own circle"
-            yield _of(names[several], f"{circle}, {bound}")
+            yield warning("unbounded", f"{circle}, {bound}", names[several])
 
 
-def _inseparable(data: Data, names: NDArray[np.object_]) -> Iterator[str]:
+def _inseparable(data: Data, names: NDArray[np.object_]) -> Iterator[Note]:
     if not isinstance(data, Matches) or data.teams is None:
         return
     if found := inseparable(data.teams, len(names)):
         shown = [joined([repr(name) for name in names[together]]) for together in found[:3]]
-        yield (
+        yield warning(
+            "inseparable-partners",
             f"{counted(sum(map(len, found)), 'player')} never played without the same partners, "
             f"and cannot be told from them: {_first_of(shown, len(found))}. The "
-            "games measure their sum, and only the prior divides it."
+            "games measure their sum, and only the prior divides it.",
         )
 
 
-def _unmodelled_seats(design: Design) -> Iterator[str]:
+def _unmodelled_seats(design: Design) -> Iterator[Note]:
     """Look for an advantage of the first side, in the pairs that met both ways round."""
     data = design.data
     if from_responses(data) or design.spec.order_effect:
@@ -224,22 +221,24 @@ def _unmodelled_seats(design: Design) -> Iterator[str]:
     excess = (won[:, 0] - first * of_one / games).sum()
     variance = (first * second * of_one * (games - of_one) / (games**2 * (games - 1))).sum()
     if excess**2 > _CLEAR_Z**2 * variance > 0 and abs(excess) > _NOTABLE_LOG_ODDS * 2 * variance:
-        yield (
+        yield warning(
+            "unmodelled-seats",
             f"Between the same players, the {'first' if excess > 0 else 'second'} side wins "
             "clearly more often, and this fit takes that as luck or skill. Allow for home "
-            "advantage or position bias with order_effect=True (--order-effect)."
+            "advantage or position bias with order_effect=True (--order-effect).",
         )
 
 
-def _duplicates(data: Data, rows: Likelihood) -> Iterator[str]:
+def _duplicates(data: Data, rows: Likelihood) -> Iterator[Note]:
     if isinstance(data, Responses):
         twins = defaultdict(list)
         for name, successes, trials in zip(data.players, data.successes, data.trials, strict=True):
             twins[sha256(successes.tobytes() + trials.tobytes()).digest()].append(name)
         if same := [listed(names) for names in twins.values() if len(names) > 1]:
-            yield (
+            yield warning(
+                "identical-scores",
                 f"Identical scores on every question: {_first_of(same[:5], len(same))}. "
-                "Check for duplicate rows."
+                "Check for duplicate rows.",
             )
         return
     counts = rows.counts.ravel()
@@ -247,51 +246,60 @@ def _duplicates(data: Data, rows: Likelihood) -> Iterator[str]:
     if np.count_nonzero(counts) >= 20 and not (counts % 1).any():
         factor = np.gcd.reduce(counts.astype(np.int64))
         if factor > 1:
-            yield (
+            yield warning(
+                "multiple-counts",
                 f"Every count is a multiple of {factor}. If the log holds duplicate rows, "
-                "the intervals are too narrow."
+                "the intervals are too narrow.",
             )
 
 
-def dependence_warnings(design: Design, bound: str) -> Iterator[str]:
+def dependence_warnings(design: Design, bound: str) -> Iterator[Note]:
     """Point out where games depend on each other more than the correction can measure."""
     count, unit = independent_units(design.data)
     if (clusters := clusters_of(design)) is None:
         if from_responses(design.data) or unit == "cluster":
             shared = "cluster" if unit == "cluster" else "question"
-            yield (
+            yield warning(
+                "uncorrected",
                 f"Games that share a {shared} were taken as independent, so the intervals are "
-                "probably too narrow. The default fit of the original data corrects for this."
+                "probably too narrow. The default fit of the original data corrects for this.",
             )
         return
     if not len(design.likelihood.a):
         return
     effective = effective_clusters(clusters)
     if count < FEW_CLUSTERS:
-        yield f"Only {counted(count, unit)}: the intervals allow for that, but are rough."
+        yield warning(
+            "few-clusters",
+            f"Only {counted(count, unit)}: the intervals allow for that, but are rough.",
+        )
     elif effective < FEW_CLUSTERS / 3:
-        yield (
+        yield warning(
+            "few-clusters",
             f"The games come mostly from about {effective:.0f} of the {counted(count, unit)}: "
-            "the intervals allow for that, but are rough."
+            "the intervals allow for that, but are rough.",
         )
     players = exposure(clusters)
     if (
         thin := (players.clusters < min(5, effective / 2)) & (players.games_per_cluster >= 2)
     ).any():
-        yield (
+        yield warning(
+            "thin-players",
             f"The games of {listed(np.array(design.data.players)[thin])} come mostly from fewer "
-            f"than 5 {unit}s: their intervals allow for that, but are rough."
+            f"than 5 {unit}s: their intervals allow for that, but are rough.",
         )
     if bound in ("cap", "flat") and has_partial_credit(design.data):
-        yield (
+        yield warning(
+            "partial-credit",
             "Each fractional score was taken as the chance of being right in one trial, and these "
             "scores vary less than such trials would, so the intervals may be far too wide. If a "
             "score is a mean of several trials, give the trials, or successes with out_of. If it "
             f"is a grade or a measurement, read the scores with {flag('better', 'higher')}, or "
-            "'lower', and no other scale: the better score then wins the question."
+            "'lower', and no other scale: the better score then wins the question.",
         )
     if bound == "flat":
-        yield (
+        yield warning(
+            "flat-clusters",
             f"Every {unit} gives the same result, so the dependence between games cannot be "
-            "estimated, and had to be assumed."
+            "estimated, and had to be assumed.",
         )

@@ -22,7 +22,7 @@ from credrank.inference.engines import ENGINES, choose_engine
 from credrank.model.design import Design, make_design
 from credrank.model.spec import Spec, match_columns, resolve
 
-_NOT_THE_RESULTS = ("notes", "warnings", "metadata", "asked_covariates", "style", "named_columns")
+_NOT_THE_RESULTS = ("schema", "findings", "metadata", "style")
 
 
 @dataclass(frozen=True, eq=False)

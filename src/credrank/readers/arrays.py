@@ -31,7 +31,7 @@ def array_data(array: Any, options: Options) -> Responses | WinTable:
         refuse_others(options, {"layout", "players"}, "a win matrix")
         check_players(np.shape(array)[0] if hasattr(array, "shape") and array.ndim else 2)
         table = WinTable.from_matrix(array, players=options.get("players"))
-        note = REVERSED_NOTE if REVERSED_NOTE in table.notes else MATRIX_NOTE
+        note = REVERSED_NOTE if REVERSED_NOTE in table.findings else MATRIX_NOTE
         return replace(table, **checked_notes(vars(table), [note], options))
     refuse_others(options, _OPTIONS | {"layout"}, "an array")
     return _responses(array, options, None, "Read as scores of players x questions x trials.")

@@ -8,6 +8,7 @@ import numpy as np
 from credrank._options import Options
 from credrank.data import Data, Matches, Responses, WinTable
 from credrank.data.labels import case_clashes
+from credrank.data.schema import Schema
 from credrank.data.win_table import CLUSTER_NAMES, doubtful_counts
 from credrank.readers.names import doubtful_names
 from credrank.readers.rows import (
@@ -17,8 +18,8 @@ from credrank.readers.rows import (
     METADATA,
     RESPONSES,
     STYLE,
-    Caution,
     Rows,
+    as_notes,
     number_sides,
 )
 from credrank.readers.tensor import response_fields
@@ -34,19 +35,20 @@ def build(rows: Rows, options: Options) -> Data:
 def data_fields(rows: Rows, options: Options) -> dict[str, Any]:
     """Return the arguments of that kind."""
     fields = (response_fields if rows.kind == RESPONSES else _pair_fields)(rows, options)
-    return fields | checked_notes(fields, fields["notes"], options)
+    notes = fields.pop("notes")
+    return fields | checked_notes(fields, notes, options)
 
 
 def checked_notes(
-    fields: Mapping[str, Any], notes: Sequence[str], options: Options
+    fields: Mapping[str, Any], notes: Sequence[Any], options: Options
 ) -> dict[str, Any]:
     """Return the notes and the warnings, with the doubts that apply to every layout."""
     notes = [*notes, *case_clashes(fields["players"])]
     notes += doubtful_names(fields["players"], "player", options)
     notes += doubtful_names(fields.get("questions", ()), "question", options)
     if "wins_a" in fields:
-        notes += map(Caution, doubtful_counts(fields["wins_a"], fields["wins_b"], fields["tied"]))
-    return {"notes": notes, "warnings": [note for note in notes if isinstance(note, Caution)]}
+        notes += doubtful_counts(fields["wins_a"], fields["wins_b"], fields["tied"])
+    return {"findings": as_notes(notes)}
 
 
 def _pair_fields(rows: Rows, options: Options) -> dict[str, Any]:
@@ -76,5 +78,5 @@ def _pair_fields(rows: Rows, options: Options) -> dict[str, Any]:
         "dates": values.get("date"),
         "neutral": values.get("neutral"),
         "covariates": covariates | style,
-        "asked_covariates": tuple(covariates) if "covariates" in options else (),
+        "schema": Schema({"covariates": tuple(covariates) if "covariates" in options else ()}),
     }

@@ -73,7 +73,7 @@ def _fixtures(table: Table, roles: Roles, log: Data, covariates: Sequence[str]) 
         None if group is None else group.names(),
         values,
         pd.RangeIndex(len(a)),
-        notes,
+        list(map(str, notes)),
     )
 
 
@@ -119,8 +119,8 @@ def _as_in_the_log(log: Data, columns: Sequence[str]) -> Options:
     have = {name.casefold() for name in columns}
     roles = {
         role: list(names) if role in ("a", "b") else names[0]
-        for role, names in getattr(log, "named_columns", {}).items()
-        if {name.strip().casefold() for name in names} <= have
+        for role, names in log.schema.columns.items()
+        if role in SHARED and {name.strip().casefold() for name in names} <= have
     }
     both = "a" in roles and "b" in roles
     return {role: names for role, names in roles.items() if both or role not in ("a", "b")}

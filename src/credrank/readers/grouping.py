@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from credrank._display import listed
+from credrank._notes import warning
 from credrank._options import Options, flag
 from credrank.data import Data, Responses, WinTable
 from credrank.data.categories import usable_categories
 from credrank.data.labels import GROUPINGS, as_text, set_fields
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
-from credrank.readers.rows import joint_names, not_in_counts
+from credrank.readers.rows import as_notes, joint_names, not_in_counts
 from credrank.readers.suggestions import category_note, suggest_category, weight_note
 
 _JOINED = (
@@ -63,7 +64,7 @@ def with_groupings(data: Data, asked: Options, passed: Container[str]) -> Data:
         labels = fields.get("categories", data.categories)
         fields["categories"] = usable_categories(labels, *_size(data))
         followed = set(map(category_note, data.metadata))
-        fields["notes"] = [note for note in data.notes if note not in followed]
+        fields["findings"] = [note for note in data.findings if note.text not in followed]
     return replace(data, **fields) if fields else data
 
 
@@ -87,7 +88,7 @@ def with_crossing(data: Data, cluster: Any, crossed: bool | None) -> Data:
         # Nested columns have as many combinations as the finest of them has values.
         finest = max(len(pd.unique(data.metadata[key].codes)) for key in keys)
         if data.clusters.max() + 1 > finest:
-            return replace(data, notes=(*data.notes, _JOINED), warnings=(*data.warnings, _JOINED))
+            return replace(data, findings=(*data.findings, warning("doubt", _JOINED)))
     return data
 
 
@@ -103,10 +104,7 @@ def with_weights(data: Data, weight: Any) -> Data:
 
 def _without(data: Data, note: str) -> Data:
     """Take back a warning that the user has followed."""
-    notes, warnings = (
-        [each for each in own if each != note] for own in (data.notes, data.warnings)
-    )
-    return replace(data, notes=tuple(notes), warnings=tuple(warnings))
+    return replace(data, findings=tuple(each for each in data.findings if each.text != note))
 
 
 def with_suggestion(data: Data, cluster: Any) -> Data:
@@ -115,7 +113,7 @@ def with_suggestion(data: Data, cluster: Any) -> Data:
     spare = {name: each for name, each in data.metadata.items() if not is_among(taken, [name])}
     if data.categories is None and (notes := suggest_category(spare)):
         data = copy(data)  # `replace` would copy every array of a long log
-        set_fields(data, notes=tuple(dict.fromkeys([*data.notes, *notes])))
+        set_fields(data, findings=tuple(dict.fromkeys([*data.findings, *as_notes(notes)])))
     return data
 
 

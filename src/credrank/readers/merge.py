@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from credrank._notes import READING
 from credrank._options import flag
 from credrank.errors import InputError
 from credrank.readers.formats.table import stack
-from credrank.readers.rows import COUNTS, MATCHES, METADATA, RESPONSES, Caution, Rows
+from credrank.readers.rows import COUNTS, MATCHES, METADATA, RESPONSES, Caution, Rows, as_notes
 from credrank.readers.tables.counts import as_counts
 
 # What an input that lacks a column must have meant.
@@ -20,7 +21,7 @@ def merge_rows(parts: Sequence[Rows], names: Sequence[str]) -> Rows:
     """Put the inputs end to end. They must be of one kind, and have the same roles."""
     if len(parts) == 1:
         return parts[0]
-    notes = [f"Merged {len(parts):,} inputs by name."]
+    notes: list[Any] = [f"Merged {len(parts):,} inputs by name."]
     if {part.kind for part in parts} == {MATCHES, COUNTS}:
         parts = [as_counts(part, 1.0) if part.kind == MATCHES else part for part in parts]
         notes.append("Counted the matches to add them to the pair counts, so their order is lost.")
@@ -60,11 +61,9 @@ def merge_rows(parts: Sequence[Rows], names: Sequence[str]) -> Rows:
         notes += _overlap(values, parts, names)
     # A sentence that holds for only some inputs says which; counts are never merged.
     for part, name in zip(parts, names, strict=True):
-        for note in part.notes:
-            common = note.startswith(("Read", "In ", "Named")) and all(
-                note in p.notes for p in parts
-            )
-            notes.append(note if common else type(note)(f"{name}: {note}"))
+        for note in as_notes(part.notes):
+            common = note.code == READING and all(note in as_notes(p.notes) for p in parts)
+            notes.append(note if common else note.within(name))
     return Rows(parts[0].kind, values, list(dict.fromkeys(notes)))
 
 

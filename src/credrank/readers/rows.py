@@ -9,9 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._display import counted, listed
+from credrank._notes import READING, Note, warning
 from credrank._options import flag
 from credrank.data.labels import GROUPINGS, as_names, spelling
 from credrank.data.limits import USUAL_CAUSE
+from credrank.data.schema import Schema
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
 from credrank.readers.formats.table import Table
@@ -23,8 +25,19 @@ COVARIATE, STYLE, METADATA, PARTNER = "covariate ", "style ", "metadata ", "part
 LABELS = {**GROUPINGS, "weight": "weights"}
 
 
-class Caution(str):
-    """A note that could change a reader's conclusion, and so is a warning of every fit too."""
+def Caution(text: str) -> Any:
+    """Make a warning of a reader that has no code yet."""
+    return warning("doubt", text)
+
+
+def as_notes(notes: Iterable[Any]) -> list[Note]:
+    """Give a code to the notes that have none yet."""
+    return [
+        each
+        if isinstance(each, Note)
+        else Note(READING if each.startswith(("Read", "In ", "Named")) else "remark", each)
+        for each in notes
+    ]
 
 
 def complete_rows(
@@ -142,7 +155,8 @@ class Rows:
 
     kind: str
     values: dict[str, Any]
-    notes: list[str] = field(default_factory=list)
+    notes: list[Any] = field(default_factory=list)
+    schema: Schema = field(default_factory=Schema)
     is_trial: bool = False  # whether the user said that the input is one of several trials
     gaps_explained: bool = False  # whether the notes give the cause of absent scores
 

@@ -20,7 +20,7 @@ from credrank.readers.files import find_files
 from credrank.readers.formats.table import frame_table
 from credrank.readers.harnesses import are_logs, log_rows
 from credrank.readers.merge import merge_rows
-from credrank.readers.rows import LABELS, METADATA, RESPONSES, Caution, Rows, number_sides
+from credrank.readers.rows import LABELS, METADATA, RESPONSES, Rows, number_sides
 from credrank.readers.source import parse, read_with
 from credrank.readers.tables.layouts import table_rows
 from credrank.readers.tensor import absent_trials
@@ -230,5 +230,5 @@ def _as_rows(data: Responses) -> Rows:
         **scores,
         **{name: each[question] for name, each in labels.items()},
     }
-    notes = [Caution(note) if note in data.warnings else note for note in data.notes]
+    notes = list(data.findings)
     return Rows(RESPONSES, {role: each[order] for role, each in values.items()}, notes)

@@ -14,7 +14,7 @@ import pandas as pd
 from credrank._files import note_input
 from credrank._options import Options, flag, given, refuse_others
 from credrank.data import Data, Matches, Responses, WinTable
-from credrank.data.labels import ReadOnly, set_fields
+from credrank.data.labels import set_fields
 from credrank.data.responses import checked_tolerance
 from credrank.errors import InputError, check_choice
 from credrank.readers import files, formats
@@ -109,7 +109,7 @@ def read_with(
     if isinstance(data, Matches) and not isinstance(source, Data):
         named = {r: tuple(named_columns({r: options[r]})) for r in SHARED if r in options}
         # `replace` would copy every array of a long log.
-        set_fields(data, named_columns=ReadOnly(named))
+        set_fields(data, schema=replace(data.schema, columns={**data.schema.columns, **named}))
         _check_aligned(asked.get("weight"), source)
     if metadata:
         data = with_metadata(data, metadata)

@@ -14,7 +14,7 @@ from credrank.data.limits import check_tensor
 from credrank.errors import InputError, check_choice, check_number
 from credrank.readers.grouping import is_among
 from credrank.readers.options import MISSING
-from credrank.readers.rows import LABELS, METADATA, Caution, Rows, number_names
+from credrank.readers.rows import LABELS, METADATA, Caution, Rows, as_notes, number_names
 
 _UNEVEN = 0.02
 
@@ -85,12 +85,11 @@ def missing_as_wrong(data: Responses) -> Responses:
     sums = data.successes.copy()
     wrong = wrong_score(sums if scores is None else scores, data.better, data.tolerance)
     doubts = absent_trials(data)
-    notes = dict.fromkeys([*data.notes, *_fill_unanswered(sums, trials, scores, *wrong), *doubts])
-    data = replace(data, successes=sums, trials=trials, scores=scores, notes=tuple(notes))
-    return replace(data, warnings=tuple(dict.fromkeys([*data.warnings, *doubts])))
+    notes = as_notes([*data.findings, *_fill_unanswered(sums, trials, scores, *wrong), *doubts])
+    return replace(data, successes=sums, trials=trials, scores=scores, findings=tuple(notes))
 
 
-def absent_trials(data: Responses) -> list[Caution]:
+def absent_trials(data: Responses) -> list[Any]:
     """Warn that built data cannot tell a trial that failed from one that was never run."""
     short = (data.trials > 0) & (data.trials < data.trials.max())
     if not short.any():

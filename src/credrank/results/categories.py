@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
 from credrank._display import counted, listed
+from credrank._notes import Note, warning
 from credrank._scale import Scale
 from credrank.data import Responses
 from credrank.data.labels import find_label
@@ -51,7 +52,7 @@ class Categories:
             [f"Strengths are those in the category {name!r}, informed by the others."],
             subject=f"{name}: {part.data.describe() if part else 'no data'}",
             answers=self.answers(shares),
-            cautions=list(self._cautions(at)),
+            cautions=[warning("thin-category", each) for each in self._cautions(at)],
             inherits=self._inherited(part, shares),
         )
 
@@ -71,16 +72,17 @@ class Categories:
             inherits=self._inherited(design, shares),
         )
 
-    def mostly_predicted(self, shares: Floats) -> list[str]:
+    def mostly_predicted(self, shares: Floats) -> list[Note]:
         """Warn of players for whom much of the weight lies in categories without their games."""
         unseen = shares @ ~self.present * self.design.overall.likelihood.active
         if not (many := unseen >= _MUCH_UNSEEN).any():
             return []
         names = self.fit._index[[at for at in self.fit._order if many[at]]]
-        return [
+        said = (
             f"Up to {unseen.max():.0%} of the weight is in categories that have no games for "
             f"{listed(names)}. Those strengths are predicted from the other categories."
-        ]
+        )
+        return [warning("mostly-predicted", said)]
 
     def _cautions(self, at: int) -> Iterator[str]:
         """Say where the order in one category rests on the others."""
@@ -96,7 +98,7 @@ class Categories:
         if (units := independent_units(part.data))[0] < FEW_CLUSTERS:
             yield f"{name!r} has only {counted(*units)}, so it leans on the others."
 
-    def _inherited(self, design: Design | None, shares: Floats) -> list[str]:
+    def _inherited(self, design: Design | None, shares: Floats) -> list[Note]:
         """Return the fit's warnings, with those that depend on the selection made anew."""
         stale = {*_gaps(self.design, by_category=True), *self.mostly_predicted(self.shares)}
         own = _gaps(design, by_category=len(np.flatnonzero(shares)) > 1)
@@ -129,8 +131,9 @@ class Categories:
                 "predicted": ~present,
             }
             summary = self.one(name).summary(prob, **units.keywords)
+            own_words = set(self._cautions(self.names.index(name)))
             cautions |= {
-                each if repr(name) in each else f"In {name!r}: {each}": None
+                each if each in own_words else f"In {name!r}: {each}": None
                 for each in summary.attrs["warnings"]
                 if each not in cautions
             }
@@ -248,7 +251,7 @@ class Categories:
         return shares, said + " The others are left out." * (len(order) < len(shares))
 
 
-def _gaps(design: Design | None, *, by_category: bool) -> list[str]:
+def _gaps(design: Design | None, *, by_category: bool) -> list[Note]:
     if design is None or not isinstance(design.data, Responses):
         return []
-    return list(uneven_gaps(design.data, by_category=by_category))
+    return [warning("gaps", each) for each in uneven_gaps(design.data, by_category=by_category)]

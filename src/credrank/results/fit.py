@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from credrank._display import listed
+from credrank._notes import Note, warning
 from credrank._options import flag, given
 from credrank._scale import Scale
 from credrank.data import Data
@@ -380,12 +381,15 @@ class Fit(Ranking):
         return own.answers(own.shares) if own else super()._answers
 
     @cached_property
-    def _data_warnings(self) -> list[str]:
+    def _data_warnings(self) -> list[Note]:
         own = self._categories
         return [
             *data_warnings(self._origin, self._identified),
             *(own.mostly_predicted(own.shares) if own else ()),
-            *missed_change(self._run.design, self._run.approximation.mode),
+            *(
+                warning("missed-change", each)
+                for each in missed_change(self._run.design, self._run.approximation.mode)
+            ),
         ]
 
     def _with_categories(self) -> Categories:

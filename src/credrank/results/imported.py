@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 
 from credrank._display import listed
+from credrank._notes import Note, warning
 from credrank.data import Data, from_responses, without_categories
 from credrank.data.labels import as_names, positions_of
 from credrank.data.limits import check_players
@@ -86,18 +87,19 @@ def notes(origin: Origin) -> list[str]:
     return diagnostics.notes(design, weighted)
 
 
-def data_warnings(origin: Origin, identified: Identification) -> list[str]:
+def data_warnings(origin: Origin, identified: Identification) -> list[Note]:
     """Point out what in the data limits the ranking, and data that the model may not have seen."""
     if origin.design is None:
         return []
     found = list(diagnostics.data_warnings(origin.design, identified))
     if origin.observed:
         return [*found, *diagnostics.dependence_warnings(origin.design.overall, origin.bound)]
-    return [
+    unseen = warning(
+        "unobserved",
         "The draws hold no record of credrank.observe on this data. Check that the model saw "
         "these games, and that it allows for any that share a question or a cluster.",
-        *found,
-    ]
+    )
+    return [unseen, *found]
 
 
 def _group(idata: Any, name: str) -> xr.Dataset:

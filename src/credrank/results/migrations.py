@@ -32,5 +32,25 @@ def _from_version_2(old: Contents) -> Contents:
     return old
 
 
+def _from_version_3(old: Contents) -> Contents:
+    """Gather the columns' names into a schema, and give each note a level."""
+    data = dict(old["data"])
+    notes, warnings = data.pop("notes", []), data.pop("warnings", [])
+    columns = data.pop("named_columns", {}) | {"covariates": data.pop("asked_covariates", [])}
+    scale = {name: data.get(name) for name in ("better", "tolerance")}
+    findings = [
+        {"code": "saved", "text": text, "level": "warning" if text in warnings else "note"}
+        | {"players": []}
+        for text in dict.fromkeys([*notes, *warnings])
+    ]
+    return old | {
+        "data": data | {"schema": {"columns": columns, "scale": scale}, "findings": findings}
+    }
+
+
 # The step that leads from each version to the next.
-MIGRATIONS: dict[int, Callable[[Contents], Contents]] = {1: _from_version_1, 2: _from_version_2}
+MIGRATIONS: dict[int, Callable[[Contents], Contents]] = {
+    1: _from_version_1,
+    2: _from_version_2,
+    3: _from_version_3,
+}

@@ -14,8 +14,10 @@ from numpy.typing import NDArray
 
 from credrank._display import listed
 from credrank._files import Kind, write_whole
+from credrank._notes import Note
 from credrank._signals import signals_held
 from credrank.data import Matches, Responses, WinTable
+from credrank.data.schema import Schema, ScoreScale
 from credrank.errors import InputError
 from credrank.inference.approximation import Approximation
 from credrank.inference.lean import Lean
@@ -27,7 +29,7 @@ from credrank.model.spec import Spec
 from credrank.model.terms import Term
 from credrank.results.migrations import MIGRATIONS, Contents
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _DRAWS = "posterior", "sample_stats"
 _NESTED = "lean", "pooling"
 _KINDS = {kind.__name__: kind for kind in (Responses, Matches, WinTable)}
@@ -51,13 +53,19 @@ def save(run: Run, path: str | os.PathLike[str]) -> None:
     """Write the file whole, or leave what was there."""
     design = run.design
     data = _fields(design.data)
-    del data[
-        "metadata"
-    ]  # a saved fit is passed on, and should not carry columns that it never used
+    # A saved fit is passed on, and should not carry columns that it never used.
+    del data["metadata"]
+    schema = data["schema"]
+    data["schema"] = _fields(schema) | {
+        "columns": dict(schema.columns),
+        "scale": asdict(schema.scale),
+    }
+    data["findings"] = [
+        _fields(note) | {"players": sorted(note.players)} for note in data["findings"]
+    ]
     if (categories := data["categories"]) is not None:
         data |= {"categories": categories.codes, "category_names": list(categories.categories)}
     if isinstance(design.data, Matches):
-        data["named_columns"] = dict(design.data.named_columns)
         # In the order of `columns`; users' names are not always valid in netCDF.
         data["covariates"] = np.array([data["covariates"][n] for n in design.columns])
     about = {
@@ -144,6 +152,11 @@ def _from_contents(contents: Contents, name: str) -> Run:
         given["categories"] = pd.Categorical.from_codes(
             given["categories"], pd.Index(names, object)
         )
+    schema = given["schema"]
+    given["schema"] = Schema(**schema | {"scale": ScoreScale(**schema["scale"])})
+    given["findings"] = [
+        Note(**note | {"players": frozenset(note["players"])}) for note in given["findings"]
+    ]
     data = _KINDS[about["kind"]](**given)
     table = pd.DataFrame(features["table"], index=list(data.players), columns=features["names"])
     design = make_design(data, spec, table)

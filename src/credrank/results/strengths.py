@@ -7,6 +7,7 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
+from credrank._notes import Note
 from credrank.data import Data
 from credrank.errors import check_probability
 from credrank.inference.identification import Identification, identify
@@ -59,10 +60,10 @@ class Strengths:
         return self._identified.groups
 
     @cached_property
-    def _data_warnings(self) -> list[str]:
+    def _data_warnings(self) -> list[Note]:
         return imported.data_warnings(self._origin, self._identified)
 
-    def _warnings_with(self, *outsiders: object) -> list[str]:
+    def _warnings_with(self, *outsiders: object) -> list[Note]:
         """Return the warnings about the data, for figures that involve these players too."""
         return self._data_warnings
 

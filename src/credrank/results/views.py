@@ -12,11 +12,11 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from credrank._display import counted
+from credrank._notes import Note
 from credrank.data import Data, Matches
 from credrank.data.labels import find_player, find_players
 from credrank.data.selection import date_span
 from credrank.errors import InputError, check_count
-from credrank.inference.diagnostics import concerns
 from credrank.inference.identification import Identification
 from credrank.model.design import independent_units
 from credrank.model.games import Floats
@@ -37,8 +37,8 @@ class View(Ranking):
         *,
         subject: str,
         answers: pd.DataFrame | None,
-        cautions: Sequence[str] = (),
-        inherits: Sequence[str] | None = None,
+        cautions: Sequence[Note] = (),
+        inherits: Sequence[Note] | None = None,
     ) -> None:
         super().__init__(posterior, origin, parent.seed)
         self._parent, self._selection, self._own_subject = parent, selection, subject
@@ -82,7 +82,7 @@ class View(Ranking):
         return self._own_subject
 
     @cached_property
-    def _data_warnings(self) -> list[str]:
+    def _data_warnings(self) -> list[Note]:
         return list(dict.fromkeys([*self._cautions, *self._inherits]))
 
     @cached_property
@@ -148,13 +148,13 @@ class Among(View):
         return self._parent._apart_from(baseline)[self._kept]
 
     @cached_property
-    def _data_warnings(self) -> list[str]:
+    def _data_warnings(self) -> list[Note]:
         return list(dict.fromkeys(self._warnings_with()))
 
-    def _warnings_with(self, *outsiders: object) -> list[str]:
+    def _warnings_with(self, *outsiders: object) -> list[Note]:
         field = root_of(self).players
         names = {*self.players, *(field[find_player(field, each)] for each in outsiders)}
-        return [each for each in self._parent._warnings_with(*outsiders) if concerns(each, names)]
+        return [each for each in self._parent._warnings_with(*outsiders) if each.concerns(names)]
 
     def _reference_name(self, reference: object) -> str:
         name = self._parent._reference_name(reference)

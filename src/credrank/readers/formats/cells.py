@@ -181,17 +181,17 @@ class Column:
         self.refuse((numbers != 0) & (numbers != 1), f"which is not {expected}.")
         return numbers == 1
 
-    def refuse(self, bad: NDArray[np.bool_], why: str) -> None:
+    def refuse(self, bad: NDArray[np.bool_], why: str, hint: str = "") -> None:
         """Raise an error for the first bad row, if there is one."""
         if bad.any():
-            self.fail(int(bad.argmax()), why)
+            self.fail(int(bad.argmax()), why, hint)
 
-    def fail(self, row: int, why: str) -> NoReturn:
+    def fail(self, row: int, why: str, hint: str = "") -> NoReturn:
         """Raise an error that names a row and shows its cell."""
         cell = self.cells.iloc[row]
         text = "" if pd.isna(cell) is True else as_text(cell)
         shown = f"holds {text[:60]!r}" if text else "is empty"
-        raise InputError(f"{self.place(row)}: column {self.name!r} {shown}, {why}")
+        raise InputError(f"{self.place(row)}: column {self.name!r} {shown}, {why}", hint)
 
     def place(self, row: int) -> str:
         """Name a row as its table counts it, from 1 and without the header."""

@@ -25,7 +25,7 @@ class Table:
 
     columns: Sequence[str]
     fetch: Callable[[list[int], int | None], list[pd.Series]]
-    notes: tuple[str, ...] = ()
+    notes: tuple[Any, ...] = ()
     places: pd.Index | None = None
     row_labels: pd.Index | None = None
     name: str | None = None

@@ -26,7 +26,7 @@ def reading(path: Path, expected: str | None = None) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{printable(path.name)}: {error}") from None
+        raise error.within(printable(path.name)) from None
     except (OSError, EOFError, zlib.error, csv.Error) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read {printable(path.name)}: {cause}.") from None
