@@ -9,9 +9,10 @@ from typing import Any, TypeVar, cast
 from credrank.errors import InputError
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_CLOSE = 0.7
 
 
-class KeywordTypeError(TypeError, InputError):
+class KeywordTypeError(InputError, TypeError):
     """A keyword that a function does not take. Either kind of handler catches it."""
 
 
@@ -33,10 +34,17 @@ def check_keywords(
             for name in given:
                 if name not in valid:
                     spellings = {each.lower(): each for each in valid}
-                    [nearest] = get_close_matches(name.lower(), spellings, n=1, cutoff=0)
+                    close = get_close_matches(name.lower(), spellings, n=1, cutoff=_CLOSE)
+                    advice = (
+                        f"The nearest valid keyword is {spellings[close[0]]!r}."
+                        if close
+                        else f"See help(credrank.{function.__name__})."
+                        if function.__name__ == function.__qualname__
+                        else ""
+                    )
                     raise KeywordTypeError(
-                        f"{function.__name__}() got an unexpected keyword argument {name!r}. The "
-                        f"nearest valid keyword is {spellings[nearest]!r}. {hint}".rstrip()
+                        f"{function.__name__}() got an unexpected keyword argument {name!r}.",
+                        f"{advice} {hint}",
                     )
             return function(*arguments, **given)
 

@@ -17,8 +17,10 @@ def flag(option: str, value: object = None) -> str:
         return f"{option}= ({dashed})"
     if value is True:
         return f"{option}=True ({dashed})"
-    typed = ",".join(value) if isinstance(value, list) else str(value)
-    return f"{option}={value!r} ({dashed} {printable(shlex.quote(typed))})"
+    names = value if isinstance(value, list) else None
+    typed = str(value) if names is None else ",".join(f'"{n}"' if "," in n else n for n in names)
+    between = "=" if typed.startswith("-") else " "
+    return f"{option}={value!r} ({dashed}{between}{printable(shlex.quote(typed))})"
 
 
 def given(**options: Any) -> dict[str, Any]:

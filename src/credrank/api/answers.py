@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -16,13 +15,15 @@ import pandas as pd
 from credrank._display import counted, listed
 from credrank._files import note_input
 from credrank._notes import warnings_among
+from credrank.data.vocabulary import is_usual_for
 from credrank.errors import InputError
 from credrank.readers.formats import format_for, open_file
+from credrank.readers.formats.json_files import unique_keys
 from credrank.readers.formats.table import Table, frame_table
 from credrank.readers.formats.text import format_of, open_text, reading
 from credrank.readers.harnesses import are_logs
-from credrank.readers.roles import is_usual_for
-from credrank.readers.rows import RESPONSES, as_notes
+from credrank.readers.rows import NOT_ASKED, RESPONSES
+from credrank.readers.scales import check_direction
 from credrank.readers.tables.layouts import table_rows
 
 _FORM = "The answers need the columns 'question' and 'score', with scores from 0 to 1, the best."
@@ -51,7 +52,8 @@ def read_answers(source: Any) -> tuple[dict[str, float], list[str]]:
             content = _open(path)
         scores, warnings = _from_table(content) if isinstance(content, Table) else (content, [])
     except InputError as error:
-        raise InputError(f"Cannot use the answers. {_without_options(error)} {_FORM}") from None
+        # A hint would name options, and those apply to the board.
+        raise InputError(f"Cannot use the answers. {error.cause} {_FORM}") from None
     return _from_mapping(scores), warnings
 
 
@@ -65,8 +67,8 @@ def _open(path: Path) -> Table | Mapping[str, Any]:
         if path.stat().st_size < 16 and path.read_bytes().strip() in (b"", b"[]"):
             return {}
         if format_of(path) == ".json":  # perhaps the mapping itself, as json.dump wrote it
-            with open_text(path) as stream, suppress(json.JSONDecodeError):
-                content = json.load(stream)
+            with open_text(path) as stream, suppress(json.JSONDecodeError, RecursionError):
+                content = json.load(stream, object_pairs_hook=unique_keys)
                 if isinstance(content, dict) and all(isinstance(v, Real) for v in content.values()):
                     return content
         if not isinstance(table := open_file(path, {}), Table):
@@ -85,12 +87,16 @@ def _from_table(table: Table) -> tuple[Mapping[str, Any], list[str]]:
         raise InputError(f"The table holds {rows.kind}.")
     if len(players := rows.values["player"].unique()) > 1:
         raise InputError(f"The table holds several models, {listed(players)}; a plan places one.")
-    frame = pd.DataFrame({"score": rows.values["score"], "trials": rows.values.get("out_of", 1.0)})
+    check_direction(rows.schema)
+    rows = rows.take(rows.values["score"] != NOT_ASKED)
+    frame = pd.DataFrame(
+        {"score": rows.values["score"].clip(0), "trials": rows.values.get("out_of", 1.0)}
+    )
     frame["trials"] = frame["trials"].fillna(1).where(frame["score"].notna(), 0)
     # Summing in sorted order makes the mean of trials the same for any order of the rows.
     frame = frame.assign(question=np.asarray(rows.values["question"])).sort_values("score")
     sums = frame.groupby("question").sum()
-    warnings = [_without_options(note) for note in warnings_among(as_notes(rows.notes))]
+    warnings = [note.text for note in warnings_among(rows.notes)]
     if lost := int(frame["score"].isna().sum()):
         warnings.append(f"Left out {counted(lost, 'trial')} with no score.")
     return (sums["score"] / sums["trials"]).to_dict(), [f"In the answers: {w}" for w in warnings]
@@ -114,9 +120,3 @@ def _from_mapping(answers: Mapping[Any, Any] | pd.Series) -> dict[str, float]:
             raise InputError(f"The answers name {str(question)!r} twice. Give the mean score.")
         scores[question] = float(score)
     return scores
-
-
-def _without_options(message: object) -> str:
-    """Drop a reader's advice about options, since those would apply to the board."""
-    sentences = re.split(r"(?<=\.) (?=[A-Z])", str(message))
-    return " ".join([sentences[0], *(each for each in sentences[1:] if "(--" not in each)])

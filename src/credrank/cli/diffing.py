@@ -9,6 +9,7 @@ from credrank._files import check_destination
 from credrank.api.reports import REPORT
 from credrank.cli.screen import paragraphs, show, tell, write_figure
 from credrank.data.limits import MAX_CATEGORIES
+from credrank.decisions.gate import fails_gate
 from credrank.decisions.wording import category_figures, changes, figures, gains_and_losses
 from credrank.errors import InputError
 from credrank.readers.options import from_arguments
@@ -28,6 +29,7 @@ def run(options: Namespace) -> int:
     settings = "baseline", "candidate", "margin", "prob", "anytime"
     keywords = {name: getattr(options, name) for name in settings} | from_arguments(options)
     diff = api.diff(options.source, options.other, **keywords)
+    failed = options.fail_on is not None and fails_gate(diff, options.fail_on)
     if not options.quiet:
         tell("note", [note for note in diff.data.notes if note not in diff.warnings])
     if options.format == "table":
@@ -53,5 +55,4 @@ def run(options: Namespace) -> int:
         api.report(diff, options.output, title=options.title)
         if not options.quiet:
             tell("note", [f"Wrote {options.output}."])
-    fails = {"worse": diff.verdict == "worse", "unproven": diff.summary()["low"] < -diff.margin}
-    return int(fails.get(options.fail_on, False))
+    return int(failed)

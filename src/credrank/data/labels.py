@@ -1,6 +1,6 @@
 """Names, codes and read-only arrays, as every kind of data holds them."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, TypeVar
@@ -81,18 +81,6 @@ def positions_of(players: Sequence[str], among: Sequence[str], owner: str) -> ND
     if absent := [name for name, place in zip(players, places, strict=True) if place < 0]:
         raise InputError(f"{owner} has no player {listed(absent)}; it has {listed(among)}.")
     return places
-
-
-def case_clashes(players: Sequence[str]) -> list[str]:
-    """Warn of names that differ only in letter case."""
-    spellings = defaultdict(list)
-    for name in players:
-        spellings[name.casefold()].append(name)
-    return [
-        f"{listed(names)} differ only in letter case, and are ranked as different players."
-        for names in spellings.values()
-        if len(names) > 1
-    ]
 
 
 def cluster_codes(labels: ArrayLike | None, count: int, unit: str) -> NDArray[np.int32] | None:

@@ -10,6 +10,8 @@ MAX_DENSE_PLAYERS = 3_000
 MAX_CELLS = 100_000_000
 MAX_CATEGORIES = 1_000
 MAX_GRADES = 10  # sizes of win
+MAX_TEAM = 30  # the compiled gradient has a line for each place
+MAX_LINE = 2**29  # bytes; a whole JSON document may be one line
 # Work on responses takes about so many cells at a time, so that its copies stay small.
 BLOCK_CELLS = 2**21
 # Past this, the games swamp the prior in floating point, and the level cannot be solved for.
@@ -33,6 +35,12 @@ def check_players(count: int, limit: int = MAX_PLAYERS) -> None:
         raise InputError(f"The data has {found}; a ranking needs at least two players.")
     if count > limit:
         raise InputError(f"The data has {count:,} players; the limit is {limit:,}. {USUAL_CAUSE}")
+
+
+def check_team_size(places: int) -> None:
+    """Refuse more players on a side than the limit."""
+    if places > MAX_TEAM:
+        raise InputError(f"A side has {places:,} players; the limit is {MAX_TEAM}.")
 
 
 def check_category_count(count: int, subject: str = "The data has") -> None:

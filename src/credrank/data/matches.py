@@ -1,12 +1,12 @@
 """A log of head-to-head matches."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy import sparse
 
 from credrank._display import counted
@@ -76,6 +76,7 @@ class Matches(Results):
         Those of the notes that could change a conclusion. Every fit repeats them.
     """
 
+    _layout: ClassVar[str] = "matches"
     _: KW_ONLY
     players: tuple[str, ...]
     a: NDArray[np.int32]
@@ -159,97 +160,6 @@ class Matches(Results):
         if np.shape(values) != self.a.shape:
             raise InputError(f"{name} needs one value for each of the {len(self.a):,} matches.")
         return frozen(values, dtype)
-
-    @classmethod
-    def from_frame(
-        cls,
-        frame: pd.DataFrame,
-        *,
-        a: str | Sequence[str] | None = None,
-        b: str | Sequence[str] | None = None,
-        winner: str | Sequence[str] | None = None,
-        winner_as: str | None = None,
-        outcomes: Mapping[Any, int] | str | None = None,
-        loser: str | Sequence[str] | None = None,
-        share: str | None = None,
-        tied: str | None = None,
-        score_a: str | None = None,
-        score_b: str | None = None,
-        date: str | None = None,
-        date_format: str | None = None,
-        cluster: str | Sequence[str] | None = None,
-        crossed: bool | None = None,
-        weight: str | ArrayLike | None = None,
-        category: str | Sequence[str] | None = None,
-        neutral: str | None = None,
-        covariates: Sequence[str] | None = None,
-        style: str | Sequence[str] | None = None,
-        players: Iterable[object] | None = None,
-        ignore: Sequence[str] | None = None,
-        keep: Sequence[str] | None = None,
-        drop_missing: bool = False,
-    ) -> "Matches":
-        """Build a log from a frame that has one match in each row.
-
-        Columns that are not named are recognised by their usual names, and `notes` says which
-        were used.
-
-        Parameters
-        ----------
-        frame : DataFrame
-            Two sides and a winner, two sides and their scores, or a winner and a loser.
-        a, b : str or list of str, optional
-            The columns of the two sides. Side `a` is at home or first. Several make a team.
-        winner : str or list of str, optional
-            The column of the winner's name or of the side that won: model_a/model_b/tie,
-            left/right, H/D/A, 1/0/0.5, 1-0 or A>>B. Any other value is an error, never a tie.
-        winner_as : {"names", "sides", "columns"}, optional
-            How to read `winner` where that is in doubt, as in `credrank.read`.
-        outcomes : mapping, optional
-            The grade of each label in `winner`: positive where `a` won, and 0 for a tie.
-        loser : str or list of str, optional
-            The column of losers, in a log with no sides. All its matches are neutral. Several
-            columns here and in `winner` make teams.
-        share : str, optional
-            The column of soft votes: the share of the win that went to `a`, from 0 to 1.
-        tied : str, optional
-            A column that marks ties, by true/false or by words such as "draw".
-        score_a, score_b : str, optional
-            The columns of the two scores. The higher one wins.
-        date, date_format : str, optional
-            The column of dates, and its `strptime` format where the spelling is ambiguous.
-        cluster : str or list of str, optional
-            A column, such as the prompt, that groups matches which are not independent.
-        crossed : bool, optional
-            Whether two `cluster` columns each group the matches, instead of being joined.
-        weight : str or array_like, optional
-            How much each match matters. Only the ratios count.
-        category : str or list of str, optional
-            The column of each match's category, such as a subject or a language.
-        neutral : str, optional
-            A true/false column that marks matches with no home side.
-        covariates : list of str, optional
-            Numeric columns that a fit may use; by default all that have no other role.
-        style : str or list of str, optional
-            Counts that every fit holds equal: "tokens" reads `tokens_a` and `tokens_b`.
-        players : iterable, optional
-            Every player, in the order to keep, including any who never play; by default in order
-            of first appearance.
-        ignore : list of str, optional
-            Columns not to recognise.
-        keep : list of str, optional
-            Names that look like a total or a placeholder, but are none.
-        drop_missing : bool, default False
-            Drop and count the rows that lack a needed value, which are otherwise an error.
-
-        Returns
-        -------
-        Matches
-        """
-        arguments = dict(locals())
-        from credrank.readers.frames import matches_from_frame
-
-        return matches_from_frame(**arguments)
 
     def __len__(self) -> int:
         return len(self.a)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from credrank._display import counted
 from credrank._options import flag
+from credrank.data.axes import label_axis, refuse_question_rows
 from credrank.data.base import Results
 from credrank.data.categories import usable_categories
 from credrank.data.contests import Contests, HigherBeatsLower, RightBeatsWrong
@@ -64,6 +66,7 @@ class Responses(Results):
         Those of the notes that could change a conclusion. Every fit repeats them.
     """
 
+    _layout: ClassVar[str] = "long"
     _: KW_ONLY
     players: tuple[str, ...]
     questions: tuple[str, ...]
@@ -138,13 +141,14 @@ class Responses(Results):
         Responses
         """
         if hasattr(scores, "shape"):  # refuse a huge array before it is copied
-            _check_shape(np.shape(scores))
+            check_shape(np.shape(scores))
         if isinstance(scores, pd.DataFrame):
-            from credrank.readers.frames import score_labels
-
-            players, questions = score_labels(scores, players, questions)
+            if players is None:
+                refuse_question_rows(scores)
+            players = label_axis(scores.index, players, "player")
+            questions = label_axis(scores.columns, questions, "question")
         values = (as_written if better else as_numbers)(scores, "Scores")
-        _check_shape(values.shape)
+        check_shape(values.shape)
         labels = (
             as_names(players, values.shape[0], "player"),
             as_names(questions, values.shape[1], "question"),
@@ -177,84 +181,6 @@ class Responses(Results):
             clusters=cluster_codes(cluster, values.shape[1], "question"),
             categories=categories,
         )
-
-    @classmethod
-    def from_frame(
-        cls,
-        frame: pd.DataFrame,
-        *,
-        player: str | Sequence[str] | None = None,
-        question: str | Sequence[str] | None = None,
-        score: str | None = None,
-        trial: str | None = None,
-        out_of: str | int | None = None,
-        max_score: float | None = None,
-        score_range: tuple[float, float] | None = None,
-        better: str | None = None,
-        tolerance: float | None = None,
-        missing: str | None = None,
-        cluster: str | Sequence[str] | None = None,
-        crossed: bool | None = None,
-        weight: str | Mapping[str, float] | ArrayLike | None = None,
-        category: str | Sequence[str] | None = None,
-        players: Iterable[object] | None = None,
-        ignore: Sequence[str] | None = None,
-        keep: Sequence[str] | None = None,
-        drop_missing: bool = False,
-    ) -> "Responses":
-        """Build responses from a long frame, which has one score in each row.
-
-        Columns that are not named are recognised by their usual names, and `notes` says which
-        were used. `credrank.read` also takes wide frames.
-
-        Parameters
-        ----------
-        frame : DataFrame
-            The rows. Those that repeat a player and a question are trials.
-        player, question : str or list of str, optional
-            The columns of names. Several columns are joined into one name.
-        score : str, optional
-            The column of scores: numbers in [0, 1], true/false or pass/fail. An empty score is
-            missing, not wrong.
-        trial : str, optional
-            The column that tells trials apart.
-        out_of : str or int, optional
-            The number of trials, or its column. `score` then counts successes.
-        max_score : float, optional
-            The full mark, such as 100 for percentages.
-        score_range : pair of float, optional
-            The worst and the best possible score, for any other scale.
-        better : {"higher", "lower"}, optional
-            Take scores on any scale, or finishing places: the better score wins the question.
-        tolerance : float, optional
-            With `better`, scores that differ by no more than this are tied.
-        missing : {"skip", "wrong"}, default "skip"
-            Whether an absent answer is left out or counts as wrong.
-        cluster : str or list of str, optional
-            A column that groups questions which are not independent.
-        crossed : bool, optional
-            Whether two `cluster` columns each group the questions, instead of being joined.
-        weight : str, mapping or array_like, optional
-            How much each question matters. Only the ratios count.
-        category : str or list of str, optional
-            The column of each question's category, such as a subject or a language.
-        players : iterable, optional
-            Every player, in the order to keep; by default in order of first appearance.
-        ignore : list of str, optional
-            Columns not to recognise.
-        keep : list of str, optional
-            Names that look like a total or a placeholder, but are none.
-        drop_missing : bool, default False
-            Drop and count the rows that lack a name, which are otherwise an error.
-
-        Returns
-        -------
-        Responses
-        """
-        arguments = dict(locals())
-        from credrank.readers.frames import responses_from_frame
-
-        return responses_from_frame(**arguments)
 
     @property
     def mean_scores(self) -> NDArray[np.float64]:
@@ -405,7 +331,8 @@ def checked_tolerance(better: object, tolerance: float | None) -> float | None:
     return None
 
 
-def _check_shape(shape: tuple[int, ...]) -> None:
+def check_shape(shape: tuple[int, ...]) -> None:
+    """Refuse an array that cannot be scores, or that is past the limits."""
     if len(shape) not in (2, 3):
         raise InputError(
             "Scores must have the shape (players, questions, trials) or (players, questions), "

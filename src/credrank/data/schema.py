@@ -33,7 +33,7 @@ class Schema:
         The columns of each role, which is named as the option of `credrank.read` is. The score's
         are the names of the metric, in any layout that has one.
     missing
-        How an attempt with no score counts, if the user or the harness said so.
+        How an attempt with no score counts, if the user said so.
     """
 
     columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from credrank._display import counted
 from credrank.data.labels import as_sides, frozen
+from credrank.data.limits import check_team_size
 from credrank.errors import InputError
 
 Positions = NDArray[np.int32]
@@ -26,6 +27,7 @@ def as_teams(
     first, second = np.asarray(a), np.asarray(b)
     if first.ndim != 2 or first.shape != second.shape:
         raise InputError("The two line-ups must be arrays of the same shape: (matches, places).")
+    check_team_size(first.shape[1])
     both = np.hstack([first, second])
     if both.dtype.kind not in "iu" or both.min() < NOBODY or both.max() >= len(players):
         raise InputError(f"Line-ups must be positions from 0 to {len(players) - 1} in players.")

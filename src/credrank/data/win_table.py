@@ -11,6 +11,7 @@ from pandas.api.types import union_categoricals
 
 from credrank._display import counted, joined, listed
 from credrank._notes import READING, Note, warning, warnings_among
+from credrank.data.axes import label_axis, rows_lose
 from credrank.data.base import Results
 from credrank.data.labels import (
     GROUPINGS,
@@ -31,10 +32,10 @@ from credrank.errors import InputError
 REVERSED_NOTE = Note(
     READING, "Read as a win matrix: the column beats the row, since the rows are the losers."
 )
-_RATES = warning(
+_FRACTIONS = warning(
     "fractional-counts",
-    "The counts are not whole numbers. If they are rates, percentages or weights, the intervals "
-    "are wrong: a fit needs the numbers of games.",
+    "The counts are not whole numbers. The intervals take them for numbers of games, and are wrong "
+    "if they are weights.",
 )
 # The key of the metadata that keeps the clusters' names, by which two tables are aligned.
 CLUSTER_NAMES = "cluster name"
@@ -72,6 +73,7 @@ class WinTable(Results):
         Those of the notes that could change a conclusion. Every fit repeats them.
     """
 
+    _layout: ClassVar[str] = "counts"
     _: KW_ONLY
     players: tuple[str, ...]
     a: NDArray[np.int32]
@@ -136,10 +138,9 @@ class WinTable(Results):
         """
         index, reverse = None, False
         if isinstance(wins, pd.DataFrame):
-            from credrank.readers.frames import matrix_labels
-
             index = as_names(wins.index, None, "player")
-            players, reverse = matrix_labels(wins, players)
+            players = label_axis(wins.index, players, "player")
+            reverse = rows_lose(wins.index.name, wins.columns.name)
         counts = _square(wins, index)
         names = as_names(players, len(counts), "player")
         tied = np.zeros_like(counts) if ties is None else _square(ties, index)
@@ -148,65 +149,6 @@ class WinTable(Results):
         table = from_dense(names, counts.T if reverse else counts, tied)
         warnings = doubtful_counts(table.wins_a, table.wins_b, table.tied)
         return replace(table, findings=(REVERSED_NOTE,) * reverse + warnings)
-
-    @classmethod
-    def from_frame(
-        cls,
-        frame: pd.DataFrame,
-        *,
-        a: str | None = None,
-        b: str | None = None,
-        wins_a: str | None = None,
-        wins_b: str | None = None,
-        tied: str | None = None,
-        mirrored: str | None = None,
-        neutral: str | None = None,
-        cluster: str | Sequence[str] | None = None,
-        category: str | Sequence[str] | None = None,
-        players: Iterable[object] | None = None,
-        ignore: Sequence[str] | None = None,
-        keep: Sequence[str] | None = None,
-        drop_missing: bool = False,
-    ) -> "WinTable":
-        """Build a table from a frame that has the counts of one pair in each row.
-
-        Columns that are not named are recognised by their usual names, and `notes` says which
-        were used.
-
-        Parameters
-        ----------
-        frame : DataFrame
-            The rows. A pair may stand in several.
-        a, b : str, optional
-            The columns of the two sides. Side `a` is at home or first.
-        wins_a, wins_b, tied : str, optional
-            The columns that count each side's wins, and the ties.
-        mirrored : {"same", "distinct"}, optional
-            Where every pair is listed in both directions with the same counts, whether the two
-            rows count the same games.
-        neutral : str, optional
-            A true/false column that marks rows with no home side.
-        cluster : str or list of str, optional
-            A column, such as the prompt, that groups rows whose games are not independent.
-        category : str or list of str, optional
-            The column of each row's category, such as a subject or a language.
-        players : iterable, optional
-            Every player, in the order to keep; by default in order of first appearance.
-        ignore : list of str, optional
-            Columns not to recognise.
-        keep : list of str, optional
-            Names that look like a total or a placeholder, but are none.
-        drop_missing : bool, default False
-            Drop and count the rows that lack a value, which are otherwise an error.
-
-        Returns
-        -------
-        WinTable
-        """
-        arguments = dict(locals())
-        from credrank.readers.frames import counts_from_frame
-
-        return counts_from_frame(**arguments)
 
     @property
     def wins(self) -> pd.DataFrame:
@@ -363,10 +305,15 @@ def from_dense(
 
 
 def doubtful_counts(*results: NDArray[np.float64]) -> tuple[Note, ...]:
-    """Warn of wins, losses and ties that look like rates. Half a win is only a tie."""
+    """Refuse wins, losses and ties that are rates, and warn of other fractions than halves."""
     counts = np.array(results)
-    percentages = (counts % 1).any() and (counts.sum(axis=0) == 100).all()
-    return (_RATES,) if percentages or (counts % 0.5).any() else ()
+    totals = counts.sum(axis=0)
+    fractions, played = (counts % 0.5).any(), totals[totals > 0]
+    if (fractions and np.allclose(played, 1, rtol=0.011)) or (
+        (counts % 1).any() and np.allclose(played, 100, rtol=0.011 * fractions)
+    ):
+        raise InputError("The table holds win rates. A fit needs the counts behind them.")
+    return (_FRACTIONS,) if fractions else ()
 
 
 def _square(matrix: ArrayLike | pd.DataFrame, names: Sequence[str] | None) -> NDArray[np.float64]:

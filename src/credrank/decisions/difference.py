@@ -25,6 +25,7 @@ from credrank.decisions.judging import COLUMNS, FEW_UNITS, interval, tally, unit
 from credrank.decisions.order import sorted_by
 from credrank.decisions.wording import category_figures, changes, figures, gains_and_losses
 from credrank.errors import InputError
+from credrank.readers.sides import ONE_CLUSTERING
 from credrank.uncertainty.paired import POWER, detectable, paired_estimate
 
 _CARD_ROWS = 30
@@ -200,10 +201,7 @@ class Diff(Card):
                 "contrast compares them, allowing for who they played with."
             )
         if data.crossed_clusters is not None:
-            raise InputError(
-                f"diff allows for one clustering. Give {flag('cluster')} the coarser column alone, "
-                "or use a fit's contrast, which allows for both."
-            )
+            raise InputError(ONE_CLUSTERING)
         if not len(self._pair.rows):
             raise InputError(
                 f"{names} answered no question in common, so nothing can be paired."

@@ -14,12 +14,10 @@ from credrank._display import counted, joined, listed
 from credrank._notes import Note, warning, warnings_among
 from credrank._options import flag
 from credrank.data import Data, Matches, Responses, count_ties, from_responses, has_partial_credit
-from credrank.data.labels import case_clashes
 from credrank.data.teams import inseparable
 from credrank.inference.clusters import clusters_of
 from credrank.inference.correction import effective_clusters, exposure
 from credrank.inference.identification import Identification
-from credrank.inference.missing import uneven_gaps
 from credrank.model.design import Design, independent_units
 from credrank.model.likelihood import Likelihood
 
@@ -103,11 +101,6 @@ def data_warnings(whole: Design, identified: Identification) -> Iterator[Note]:
     design = whole.overall
     rows, names = design.likelihood, np.array(design.data.players, dtype=object)
     yield from warnings_among(design.data.findings)
-    if isinstance(design.data, Responses):
-        yield from (
-            warning("gaps", each)
-            for each in uneven_gaps(design.data, by_category=bool(whole.parts))
-        )
     if not np.any(rows.decisive):
         yield warning(
             "no-decisive-game", "There is no decisive game, so the data does not order the players."
@@ -132,7 +125,6 @@ def data_warnings(whole: Design, identified: Identification) -> Iterator[Note]:
             "To allow for them, pass covariates= to fit as well.",
         )
     yield from _duplicates(design.data, rows)
-    yield from (warning("letter-case", each) for each in case_clashes(design.data.players))
 
 
 def _first_of(groups: list[str], total: int) -> str:

@@ -1,25 +1,28 @@
 """NumPy and xarray arrays, which are data with no table between."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 
-from credrank._display import counted, listed
+from credrank._display import listed
+from credrank._notes import READING, Note
 from credrank._options import Options, flag, refuse_others
 from credrank.data import Responses, WinTable
-from credrank.data.labels import GROUPINGS, as_numbers, as_written
+from credrank.data.labels import as_names, as_numbers, as_written
 from credrank.data.limits import check_cells, check_players
+from credrank.data.responses import check_shape
+from credrank.data.schema import Schema
 from credrank.data.win_table import REVERSED_NOTE
-from credrank.errors import InputError, check_choice, check_number
-from credrank.readers.build import checked_notes
-from credrank.readers.options import MISSING
+from credrank.errors import InputError
+from credrank.readers.gaps import Gaps, settle_gaps
 from credrank.readers.roles import Roles
+from credrank.readers.rows import LABELS
+from credrank.readers.scales import SCALES, check_direction, on_scale, score_scale
 from credrank.readers.tables.matrix import MATRIX_NOTE
-from credrank.readers.tensor import wrong_score
 
-_OPTIONS = {"players", "keep", "out_of", "max_score", "better", "tolerance", "missing", *GROUPINGS}
+_OPTIONS = {"players", "keep", "tolerance", "missing", *SCALES, *LABELS}
 
 
 def array_data(array: Any, options: Options) -> Responses | WinTable:
@@ -27,14 +30,14 @@ def array_data(array: Any, options: Options) -> Responses | WinTable:
     layout = options.get("layout")
     if layout not in (None, "matrix", "wide"):
         raise InputError(f"{flag('layout', layout)} cannot apply to an array.")
-    if layout == "matrix" or (options.keys() <= {"players"} and _is_win_matrix(array)):
-        refuse_others(options, {"layout", "players"}, "a win matrix")
+    if layout == "matrix" or (options.keys() <= {"players", "keep"} and _is_win_matrix(array)):
+        refuse_others(options, {"layout", "players", "keep"}, "a win matrix")
         check_players(np.shape(array)[0] if hasattr(array, "shape") and array.ndim else 2)
         table = WinTable.from_matrix(array, players=options.get("players"))
-        note = REVERSED_NOTE if REVERSED_NOTE in table.findings else MATRIX_NOTE
-        return replace(table, **checked_notes(vars(table), [note], options))
+        return table if REVERSED_NOTE in table.findings else table._with([MATRIX_NOTE])
     refuse_others(options, _OPTIONS | {"layout"}, "an array")
-    return _responses(array, options, None, "Read as scores of players x questions x trials.")
+    note = Note(READING, "Read as scores of players x questions x trials.")
+    return _responses(array, options, None, note)
 
 
 def xarray_data(array: Any, options: Options) -> Responses | WinTable:
@@ -60,58 +63,56 @@ def xarray_data(array: Any, options: Options) -> Responses | WinTable:
     players, questions = (array.get_index(name) for name in dims[:2])
     if "players" in options and dims[0] in array.coords:
         raise InputError(f"{flag('players')} cannot apply: the array names its players itself.")
-    for option in GROUPINGS:
-        if isinstance(coordinate := options.get(option), str):
-            check_choice(option, coordinate, list(array.coords))
-            options = {**options, option: array[coordinate].values}
-    note = roles.sentence("an array of scores")
-    return _responses(array.data, {"players": players, **options}, questions, note)
+    note, named = roles.sentence("an array of scores"), {"players": players, **options}
+    data = _responses(array.data, named, questions, note, str(array.name or ""))
+    labels = {
+        str(name): pd.Categorical(each.values)
+        for name, each in array.coords.items()
+        if each.dims == (dims[1],)
+    }
+    return replace(data, metadata=labels)
 
 
-def _responses(array: Any, options: Options, questions: pd.Index | None, note: str) -> Responses:
-    for name in ("out_of", *GROUPINGS):
-        if isinstance(options.get(name), str):
-            raise InputError(f"{flag(name)} cannot name a column, since an array has none.")
-    if options.keys() >= {"out_of", "better"}:
-        raise InputError(f"Give {flag('out_of')} or {flag('better')}, not both.")
-    if "max_score" in options:
-        if other := next((name for name in ("out_of", "better") if name in options), None):
-            raise InputError(f"Give {flag(other)} or {flag('max_score')}, not both.")
-        check_cells(getattr(array, "shape", ()))
-        array = as_numbers(array, "Scores") / check_number(
-            "max_score", options["max_score"], above=0
-        )
-    notes = [note]
-    check_choice("missing", options.get("missing", "skip"), MISSING)
-    if options.get("missing") == "wrong":
-        check_cells(getattr(array, "shape", ()))
-        array = (as_written if "better" in options else as_numbers)(array, "Scores")
-        absent, (worst, called) = (
-            np.isnan(array),
-            wrong_score(array, options.get("better"), options.get("tolerance")),
-        )
-        notes.append(f"Counted {counted(absent.sum(), 'absent score')} as {called}.")
-        array[absent] = worst if np.isfinite(worst) else np.nan  # refused below, at its own cell
-    try:
-        data = Responses.from_array(
-            array,
-            players=options.get("players"),
-            questions=questions,
-            out_of=options.get("out_of"),
-            better=options.get("better"),
-            tolerance=options.get("tolerance"),
-            cluster=options.get("cluster"),
-            category=options.get("category"),
-        )
-    except InputError as error:
-        if "[0, 1]" not in str(error) or "max_score" in options:
-            raise
+def _responses(
+    array: Any, options: Options, questions: pd.Index | None, note: Note, metric: str = ""
+) -> Responses:
+    if isinstance(out_of := options.get("out_of"), str):
+        raise InputError(f"{flag('out_of')} cannot name a column, since an array has none.")
+    scale = score_scale(options)
+    schema = Schema({"score": (metric,) * bool(metric)}, scale)
+    if hasattr(array, "shape"):
+        check_shape(tuple(array.shape))
+    if type(array) is not np.ndarray or array.dtype.kind not in "fiu":
+        array = (as_written if scale.better else as_numbers)(array, "Scores")
+        check_shape(array.shape)
+
+    def fail(position: int, why: str, hint: str) -> NoReturn:
+        cell = np.unravel_index(position, array.shape)
+        player = as_names(options.get("players"), len(array), "player")[cell[0]]
+        question = as_names(questions, array.shape[1], "question")[cell[1]]
+        square = hint and array.shape == (len(array), len(array))
         raise InputError(
-            f"{error} For percentages or marks give {flag('max_score')}, for counts of successes "
-            f"{flag('out_of')}, for any other scale {flag('better')}, and for a square matrix of "
-            f"wins {flag('layout', 'matrix')}."
-        ) from None
-    return replace(data, **checked_notes({"players": data.players}, notes, options))
+            f"Player {player!r} has {array[cell]:g} on question {question!r}, {why}",
+            hint + f" For a matrix of wins give {flag('layout', 'matrix')}." * bool(square),
+        )
+
+    if out_of is None:
+        array = on_scale(array, scale, fail, metric)
+    check_direction(schema)
+    data = Responses.from_array(
+        array,
+        players=options.get("players"),
+        questions=questions,
+        out_of=out_of,
+        better=scale.better,
+        tolerance=scale.tolerance,
+    )
+    if out_of is not None:
+        data = replace(data, successes=on_scale(data.successes, scale, fail, metric, data.trials))
+    depth: Any = out_of if data.scores is None else data.scores.shape[2]
+    unasked = np.nan_to_num(depth - data.trials).astype(int) if "missing" in options else 0
+    data = data._with([note], **vars(schema))
+    return settle_gaps(data, Gaps(unasked=unasked), options.get("missing"))
 
 
 def _is_win_matrix(array: Any) -> bool:

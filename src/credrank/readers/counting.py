@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from credrank._display import counted, listed
+from credrank._notes import Note
 from credrank._options import Options, flag
 from credrank.data.labels import GROUPINGS
 from credrank.errors import InputError
@@ -29,7 +30,7 @@ from credrank.readers.tables.ties import spare_results, winner_scores
 if TYPE_CHECKING:
     from narwhals.stable.v2 import Expr, LazyFrame
 
-OF_SINGLE_MATCHES = {"covariates", "date", "date_format", "share", "style"}
+OF_SINGLE_MATCHES = {"covariates", "date", "time", "date_format", "share", "style"}
 MAX_GROUPS = 20_000_000
 _GLANCE = 10_000
 
@@ -68,10 +69,9 @@ def counted_rows(frame: "LazyFrame[Any]", options: Options) -> Rows:
         rows.notes += suggest_category({name: head.labels() for name, head in heads.items()})
     if rows.kind == MATCHES:
         rows = as_counts(rows, rows.values["times"])
-    rows.notes.append(
-        f"The frame's engine counted {counted(query.groups.sizes.sum(), 'row')}. Counts have no "
-        + (f"order, so the dates in {listed(dates)} were not read." if dates else "order.")
-    )
+    text = f"The frame's engine counted {counted(query.groups.sizes.sum(), 'row')}. Counts have no"
+    lost = f", so the dates in {listed(dates)} were not read" * bool(dates)
+    rows.notes.append(Note("counted", f"{text} order{lost}."))
     return rows
 
 

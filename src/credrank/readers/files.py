@@ -1,6 +1,5 @@
 """Finding the files that paths stand for."""
 
-import glob
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,21 +9,25 @@ from credrank.errors import InputError
 from credrank.readers.formats import FORMATS
 from credrank.readers.formats.text import format_of
 from credrank.readers.harnesses import is_host_log, logs_among
+from credrank.readers.paths import matches_of
 
 
-def find_files(source: str | os.PathLike[str]) -> list[Path]:
-    """Return a file, the matches of a pattern, or the logs or else the tables of a folder."""
+def find_files(source: str | os.PathLike[str]) -> dict[Path, dict[str, str]]:
+    """Return a file, the matches of a pattern, or the logs or else the tables of a folder.
+
+    Each comes with the parts of its path that the pattern names.
+    """
     text = os.path.expanduser(source)
     if os.path.isfile(text):
-        return [Path(text)]
+        return {Path(text): {}}
     if os.path.isdir(text):
-        return _in_folder(Path(text))
+        return {path: {} for path in _in_folder(Path(text))}
     if "://" in text:
         raise InputError(f"{text} is an address, and only local files are read. Download it first.")
     if os.path.exists(text):
         raise InputError(f"{text} is not a regular file. Save its content to one first.")
-    if matches := [name for name in sorted(glob.glob(text)) if name != text]:
-        return [path for name in matches for path in find_files(name)]
+    if matches := matches_of(text):
+        return {path: parts for name, parts in matches.items() for path in find_files(name)}
     raise InputError(f"There is no file or folder {text!r}.")
 
 
@@ -40,10 +43,17 @@ def _in_folder(folder: Path) -> list[Path]:
     if own:  # beside a table, games in PGN are most likely its source
         return [path for path in own if format_of(path) != ".pgn"] or own
     if len({path.parent for path in tables}) < len(tables):
+        # Settings and summaries are most often JSON.
+        likely = max(tables[::-1], key=lambda path: format_of(path) != ".json")
+        levels = len(likely.relative_to(folder).parts) - 1
+        parts = ["{player}", *["*"] * (levels - 2), *["{trial}"] * (levels > 1)]
+        alike = {path.name for path in tables if format_of(path) == format_of(likely)}
+        every = str(folder.joinpath(*parts, "{category}" + format_of(likely)))
         raise InputError(
             f"The folders in {str(folder)!r} hold several tables, "
-            f"{listed(sorted({p.name for p in tables}))}. "
-            f"Choose with a pattern, such as {str(folder / '*' / tables[-1].name)!r}."
+            f"{listed(sorted({p.name for p in tables}))}.",
+            f"Choose with a pattern, such as {str(folder.joinpath(*parts, likely.name))!r}"
+            + (f", or {every!r} for all of them." if len(alike) > 1 else "."),
         )
     if not tables:
         held = listed((path.relative_to(folder) for path in everything), 4) or "no files"

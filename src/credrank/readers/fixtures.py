@@ -1,25 +1,30 @@
 """A table of games that have no result yet."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from credrank._notes import Note
 from credrank._options import Options, flag
 from credrank.data import Data
+from credrank.data.schema import Schema
+from credrank.data.vocabulary import plain
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
 from credrank.readers.formats.table import Table
 from credrank.readers.roles import Roles
+from credrank.readers.rows import joint_names
 from credrank.readers.side_tables import opened
 from credrank.readers.tables.dates import read_dates
 from credrank.readers.tables.style import read_style, style_columns
+from credrank.readers.tables.teams import refuse_unused_partners
 
-# The roles that fixtures have in common with a log.
-SHARED = "a", "b", "date", "neutral"
 _OPTIONAL = "date", "neutral", "category"
 
 
@@ -50,13 +55,14 @@ def read_fixtures(
 
 
 def _fixtures(table: Table, roles: Roles, log: Data, covariates: Sequence[str]) -> Fixtures:
-    given, style = [name for name in covariates if name in table.columns], getattr(log, "style", ())
+    found = {name: own for name in covariates if (own := _like(name, table.columns))}
+    given, style = list(found), getattr(log, "style", ())
     # A style without columns is an absent covariate, which is a warning.
     pairs = {n: pair for n in style if n not in given and (pair := style_columns(roles, n))}
     roles.take("style", [column for pair in pairs.values() for column in pair])
-    columns = table.load([*chain(*roles.chosen.values()), *given])
+    columns = table.load([*chain(*roles.chosen.values()), *found.values()])
+    columns |= {name: columns[column] for name, column in found.items()}
     notes = [*table.notes, roles.sentence("fixtures")]
-    date_format = roles.options.get("date_format")
     of_role = {role: columns[names[0]] for role, names in roles.chosen.items() if names}
     if not len(of_role["a"].cells):
         raise InputError("There are no fixtures.")
@@ -68,9 +74,9 @@ def _fixtures(table: Table, roles: Roles, log: Data, covariates: Sequence[str]) 
     return Fixtures(
         a,
         b,
-        None if date is None else read_dates(date, date_format, notes, ahead=True),
+        None if date is None else _dates(date, roles.options, log.schema, notes),
         None if neutral is None else neutral.truths(),
-        None if group is None else group.names(),
+        None if group is None else joint_names([columns[n] for n in roles.chosen["category"]]),
         values,
         pd.RangeIndex(len(a)),
         list(map(str, notes)),
@@ -78,16 +84,21 @@ def _fixtures(table: Table, roles: Roles, log: Data, covariates: Sequence[str]) 
 
 
 def _roles(columns: Sequence[str], options: Options, log: Data, category: str | None) -> Roles:
-    if usual := [name for name in (category, "category") if category and name in columns]:
-        options = {"category": usual[0], **options}
-    roles = Roles(columns, {**_as_in_the_log(log, columns), **options})
+    own = _as_in_the_log(log.schema, columns)
+    usual = [found for name in (category, "category") if (found := _like(name or "", columns))]
+    if category is None:
+        own.pop("category", None)
+    elif usual:
+        own.setdefault("category", usual[0])
+    roles = Roles(columns, {**own, **options})
     if not roles.find_pair("a", "b"):
         raise InputError(
             f"Found no columns for the two sides. Name them with {flag('a')} and {flag('b')}. "
             f"{roles.listing()}"
         )
-    if max(len(roles.find(role)) for role in _OPTIONAL) > 1:
-        raise InputError(f"For fixtures, {flag('category')} takes the name of one column.")
+    for role in _OPTIONAL:
+        roles.find(role)
+    refuse_unused_partners(roles, ("a", "b"), {})
     return roles
 
 
@@ -114,16 +125,35 @@ def _covariates(
     return values | dict(zip(pairs, read_style(pairs, columns).values(), strict=True))
 
 
-def _as_in_the_log(log: Data, columns: Sequence[str]) -> Options:
-    """Return the roles that were named when the log was read, where these columns can play them."""
-    have = {name.casefold() for name in columns}
-    roles = {
-        role: list(names) if role in ("a", "b") else names[0]
-        for role, names in log.schema.columns.items()
-        if role in SHARED and {name.strip().casefold() for name in names} <= have
-    }
-    both = "a" in roles and "b" in roles
-    return {role: names for role, names in roles.items() if both or role not in ("a", "b")}
+def _as_in_the_log(schema: Schema, columns: Sequence[str]) -> dict[str, Any]:
+    """Return the roles of the log that these columns can play. A winner's seat is the first."""
+    sides = ("winner", "loser") if schema.of("loser") else ("a", "b")
+    roles: dict[str, Any] = {}
+    for role, own in zip(("a", "b", *_OPTIONAL), (*sides, *_OPTIONAL), strict=True):
+        found = [_like(name, columns) for name in schema.of(own)]
+        if role in ("a", "b") and found and found[0]:  # singles need no partners' columns
+            roles[role] = list(filter(None, found))
+        elif found and all(found):
+            roles[role] = found if role == "category" else found[0]
+    if not roles.keys() >= {"a", "b"}:
+        roles = {role: names for role, names in roles.items() if role in _OPTIONAL}
+    ignored = [each for name in schema.of("ignore") if (each := _like(name, columns))]
+    return roles | ({"ignore": ignored} if ignored else {})
+
+
+def _like(name: str, columns: Sequence[str]) -> str | None:
+    """Find a column by its name, whatever its letter case and punctuation."""
+    alike = [name] if name in columns else [each for each in columns if plain(each) == plain(name)]
+    return alike[0] if len(alike) == 1 and name else None
+
+
+def _dates(
+    column: Column, options: Options, schema: Schema, notes: list[Note]
+) -> NDArray[np.datetime64]:
+    if "date_format" not in options and schema.date_format:
+        with suppress(InputError):
+            return read_dates(column, schema.date_format, notes, ahead=True)[0]
+    return read_dates(column, options.get("date_format"), notes, ahead=True)[0]
 
 
 def _as_frame(source: object) -> pd.DataFrame:

@@ -1,7 +1,6 @@
 """Labels that group the questions or matches of data that is already built."""
 
-from collections.abc import Container, Iterable, Mapping
-from copy import copy
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,22 +8,16 @@ import numpy as np
 import pandas as pd
 
 from credrank._display import listed
-from credrank._notes import warning
 from credrank._options import Options, flag
 from credrank.data import Data, Responses, WinTable
 from credrank.data.categories import usable_categories
-from credrank.data.labels import GROUPINGS, as_text, set_fields
+from credrank.data.labels import as_text
+from credrank.data.win_table import CLUSTER_NAMES
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
-from credrank.readers.rows import as_notes, joint_names, not_in_counts
-from credrank.readers.suggestions import category_note, suggest_category, weight_note
-
-_JOINED = (
-    "The cluster columns cut across each other, yet only results that agree in all of them were "
-    "taken as one cluster, so the intervals may be far too narrow. To allow for each column give "
-    f"{flag('crossed', True)}. If one column's labels merely start again within the other, give "
-    "crossed=False (--no-crossed)."
-)
+from credrank.readers.names import refuse_twins
+from credrank.readers.rows import LABELS, joint_names, not_in_counts
+from credrank.readers.suggestions import LIKELY_CATEGORY, SPARE_WEIGHT, suggest_category
 
 
 def names_columns(grouping: object) -> bool:
@@ -51,70 +44,63 @@ def with_metadata(data: Data, columns: Mapping[str, pd.Series]) -> Data:
     return replace(data, metadata={**data.metadata, **added})
 
 
-def with_groupings(data: Data, asked: Options, passed: Container[str]) -> Data:
-    """Apply `cluster=` and `category=`, but for those that a reader was passed and has applied."""
-    fields: dict[str, Any] = {
-        GROUPINGS[option]: labels_of(data, grouping, option)
-        for option, grouping in asked.items()
-        if option not in passed or getattr(data, GROUPINGS[option]) is None
-    }
-    if "clusters" in fields and data.crossed_clusters is not None:
-        fields["crossed_clusters"] = None
-    if "category" in asked:
-        labels = fields.get("categories", data.categories)
+def with_labels(data: Data, options: Options) -> Data:
+    """Apply `cluster=`, `crossed=`, `category=` and `weight=`. Readers only load their columns."""
+    fields: dict[str, Any] = {}
+    columns = dict(data.schema.columns)
+    for option in filter(options.__contains__, LABELS):
+        columns[option] = tuple(_keys(data, options[option], option))
+    if "cluster" in options or options.get("crossed"):
+        fields |= _clusters(data, options, columns.get("cluster", ()))
+    if "category" in options:
+        labels = joint_names(_columns(data, options, "category"))
         fields["categories"] = usable_categories(labels, *_size(data))
-        followed = set(map(category_note, data.metadata))
-        fields["findings"] = [note for note in data.findings if note.text not in followed]
-    return replace(data, **fields) if fields else data
-
-
-def with_crossing(data: Data, cluster: Any, crossed: bool | None) -> Data:
-    """Let two cluster columns each group the results, or warn where joining them hides that."""
-    keys = _known(data, cluster) if names_columns(cluster) else []
-    keys = keys if all(keys) else []
-    if cluster is not None and _JOINED in data.warnings:
-        data = _without(data, _JOINED)
-    if crossed:
+        refuse_twins(list(fields["categories"].categories), "categories", options)
+        fields["findings"] = [note for note in data.findings if note.code != LIKELY_CATEGORY]
+    if "weight" in options:
         if isinstance(data, WinTable):
-            raise not_in_counts("crossed clusters")
-        if len(set(keys)) != 2:
-            raise InputError(
-                f"{flag('crossed', True)} needs two columns, as in "
-                f"{flag('cluster', ['prompt', 'judge'])}."
-            )
-        one, other = (data.metadata[key].codes for key in dict.fromkeys(keys))
-        return replace(data, clusters=one, crossed_clusters=other)
-    if crossed is None and keys[1:] and data.clusters is not None:
-        # Nested columns have as many combinations as the finest of them has values.
-        finest = max(len(pd.unique(data.metadata[key].codes)) for key in keys)
-        if data.clusters.max() + 1 > finest:
-            return replace(data, findings=(*data.findings, warning("doubt", _JOINED)))
-    return data
+            raise not_in_counts("weights")
+        weights, *others = _columns(data, options, "weight")
+        if others:
+            raise InputError(f"{flag('weight')} takes the name of one column.")
+        fields["weights"] = weights.numbers("a weight", percent_of=1)
+        notes = fields.get("findings", data.findings)
+        fields["findings"] = [note for note in notes if note.code != SPARE_WEIGHT]
+    elif spare := [note for note in data.findings if note.code == SPARE_WEIGHT]:
+        raise InputError(spare[0].text)
+    return replace(data, **fields, schema=replace(data.schema, columns=columns)) if fields else data
 
 
-def with_weights(data: Data, weight: Any) -> Data:
-    """Apply a `weight=` that no reader's column gave."""
-    if isinstance(data, WinTable):
-        raise not_in_counts("weights")
-    name = weight if isinstance(weight, str) else "weight"
-    labels = Column(name, pd.Series(labels_of(data, weight, "weight")))
-    data = replace(data, weights=labels.numbers("a weight", percent_of=1))
-    return _without(data, weight_note(name))
+def _clusters(data: Data, options: Options, keys: tuple[str, ...]) -> dict[str, Any]:
+    """Join the cluster columns, or let two of them each group the results."""
+    crossed, counts = options.get("crossed"), isinstance(data, WinTable)
+    if crossed and counts:
+        raise not_in_counts("crossed clusters")
+    if crossed and ("cluster" not in options or len(set(keys)) != 2):
+        raise InputError(
+            f"{flag('crossed', True)} needs two columns, as in "
+            f"{flag('cluster', ['prompt', 'judge'])}."
+        )
+    columns = _columns(data, options, "cluster")
+    if crossed:
+        return {"clusters": columns[0].coded[0], "crossed_clusters": columns[-1].coded[0]}
+    labels = joint_names(columns)
+    # Nested columns have as many combinations as the finest of them has values.
+    if crossed is None and len(labels.categories) > max(len(each.coded[1]) for each in columns):
+        raise InputError(
+            f"The cluster columns {listed(keys)} cut across each other.",
+            f"If each groups the results, give {flag('crossed', True)}. If one column's labels "
+            "merely start again within the other, give crossed=False (--no-crossed).",
+        )
+    if counts:
+        return {"clusters": labels.codes, "metadata": {**data.metadata, CLUSTER_NAMES: labels}}
+    return {"clusters": labels.codes, "crossed_clusters": None}
 
 
-def _without(data: Data, note: str) -> Data:
-    """Take back a warning that the user has followed."""
-    return replace(data, findings=tuple(each for each in data.findings if each.text != note))
-
-
-def with_suggestion(data: Data, cluster: Any) -> Data:
+def with_suggestion(data: Data) -> Data:
     """Note a label that could be the category, unless it is the cluster."""
-    taken = cluster if names_columns(cluster) else ()
-    spare = {name: each for name, each in data.metadata.items() if not is_among(taken, [name])}
-    if data.categories is None and (notes := suggest_category(spare)):
-        data = copy(data)  # `replace` would copy every array of a long log
-        set_fields(data, findings=tuple(dict.fromkeys([*data.findings, *as_notes(notes)])))
-    return data
+    spare = {n: each for n, each in data.metadata.items() if n not in data.schema.of("cluster")}
+    return data._with(suggest_category(spare)) if data.categories is None else data
 
 
 def _size(data: Data) -> tuple[float, str]:
@@ -123,12 +109,14 @@ def _size(data: Data) -> tuple[float, str]:
     return (len(data.questions), "question") if isinstance(data, Responses) else (len(data), "game")
 
 
-def labels_of(data: Data, grouping: Any, option: str) -> pd.Categorical:
-    """Return a label for each question or match: from the metadata, by name, or as listed."""
+def _columns(data: Data, options: Options, option: str) -> list[Column]:
+    """Return labels for each question or match: from the metadata, by name, or as listed."""
     questions = data.questions if isinstance(data, Responses) else None
-    count = len(data.questions if isinstance(data, Responses) else data.a)
-    if keys := _keys(data, grouping, count, option):
-        columns = [Column(key, pd.Series(data.metadata[key])) for key in keys]
+    grouping, count = options[option], _count(data)
+    if keys := _keys(data, grouping, option):
+        columns = [Column(key, pd.Series(data.metadata[key])) for key in dict.fromkeys(keys)]
+        if option == "weight" and columns[0].cells.cat.categories.dtype.kind == "f":
+            columns[0] = Column(keys[0], columns[0].cells.astype(float))
     elif questions and (by_name := _by_question(questions, grouping)) is not None:
         columns = [Column(option, pd.Series(by_name, dtype=object))]
     elif np.shape(grouping) == (count,):
@@ -141,16 +129,20 @@ def labels_of(data: Data, grouping: Any, option: str) -> pd.Categorical:
             row = int(blank.argmax())
             which = f"Question {questions[row]!r}" if questions else f"Row {row + 1:,}"
             raise InputError(f"{which} has no {column.name!r}, which {flag(option)} needs.")
-    return joint_names(columns)
+    return columns
 
 
-def _keys(data: Data, grouping: Any, count: int, option: str) -> list[str]:
+def _count(data: Data) -> int:
+    return len(data.questions if isinstance(data, Responses) else data.a)
+
+
+def _keys(data: Data, grouping: Any, option: str) -> list[str]:
     """Return the keys of the metadata that are named, or none where labels are given instead."""
     if not names_columns(grouping):
         return []
     if all(keys := _known(data, grouping)):
         return keys
-    if not isinstance(grouping, str) and len(keys) == count:
+    if not isinstance(grouping, str) and len(keys) == _count(data):
         return []
     asked = grouping.split(",") if isinstance(grouping, str) else grouping
     have = f"It has {listed(data.metadata, 20)}." if data.metadata else "It has none."

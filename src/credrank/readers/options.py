@@ -39,7 +39,7 @@ def _text(metavar: str) -> Value:
 
 LAYOUTS = ("long", "wide", "matches", "counts", "matrix")
 WINNER_AS = ("names", "sides", "columns")
-MISSING = ("skip", "wrong")
+MISSING = ("skip", "failed", "wrong")
 _COLUMN, _NAME = _text("COL"), _text("NAME")
 # These are split later, since the commas may belong to one name.
 _JOINED = Value("str or list of str", {"metavar": "COL[,COL]"})
@@ -63,8 +63,8 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
         ),
         "crossed": (
             Value("bool", {"action": argparse.BooleanOptionalAction}),
-            "Two cluster columns, such as the prompt and the judge, each group the results. By "
-            "default a cluster is a combination of their values.",
+            "Whether two cluster columns, such as the prompt and the judge, each group the "
+            "results. If not, a cluster is a combination of their values.",
         ),
         "weight": (
             Value("str, mapping, function or array_like", _COLUMN.parsed),
@@ -76,8 +76,11 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
             "The subject or kind of each question or match, given as for cluster. A fit or a diff "
             "then has a result in each category.",
         ),
-        "ignore": (_GATHERED, "Columns to leave out, and to give no warning about."),
-        "keep": (_GATHERED, "Names that look like a total, a placeholder or a fact, but are none."),
+        "ignore": (_GATHERED, "Columns to leave out."),
+        "keep": (
+            _GATHERED,
+            "Names or values that look like a total, a placeholder or a slip, but are none.",
+        ),
         "drop_missing": (
             _SWITCH,
             "Drop and count the rows that lack a name, a result or a date, or that set a player "
@@ -128,8 +131,10 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
         ),
         "missing": (
             _one_of(*MISSING),
-            "Leave out absent and errored answers (the default), or count them as wrong.",
+            "'skip' leaves out empty and errored scores, 'failed' counts them as wrong, and "
+            "'wrong' also counts every question that a player lacks.",
         ),
+        "na_values": (_GATHERED, "Scores that stand for none, such as -1, or 0 for unranked."),
     },
     "matches": {
         "a": (_JOINED, "The home or first side. Several columns make a team."),
@@ -151,9 +156,10 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
         ),
         "loser": (_JOINED, "The loser, in a log with no sides. All its matches are neutral."),
         "share": (_COLUMN, "A soft vote: side a's share of the win, from 0 to 1."),
-        "score_a": (_COLUMN, "The score of side a. The higher score wins."),
+        "score_a": (_COLUMN, "The score of side a. The higher wins, unless better says otherwise."),
         "score_b": (_COLUMN, "The score of side b."),
         "date": (_COLUMN, "When the match was played."),
+        "time": (_COLUMN, "The time of day, where it has a column of its own."),
         "date_format": (_text("FORMAT"), "The dates' spelling, such as %d/%m/%Y."),
         "neutral": (_COLUMN, "True where no side was at home."),
         "covariates": (_COLUMNS, "Numeric columns for the fit, which uses those that it is given."),
@@ -168,7 +174,7 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
         "count": (_COLUMN, "How many matches a row stands for."),
         "mirrored": (
             _one_of("same", "distinct"),
-            "Whether counts that are listed in both directions are of the same games.",
+            "Whether rows that are listed in both directions are of the same games.",
         ),
     },
     "harness logs": {
@@ -176,6 +182,10 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
         "metric": (_CHOSEN, "The metric or a score's key. Each task takes the first that it has."),
         "filter": (_CHOSEN, "lm-evaluation-harness's filter."),
         "scorer": (_CHOSEN, "Inspect's scorer."),
+        "reduce": (
+            _one_of("mean"),
+            "Rank by the plain mean of the samples, though the log states another score.",
+        ),
         "run": (
             Value("str or list of str", {"metavar": "WHICH", "action": "append"}),
             "Each model's 'first' or 'latest' run, 'all' as trials, or those that meet "

@@ -1,94 +1,19 @@
-"""The usual names of columns, and the choice of a column for each role."""
+"""The choice of a column for each role."""
 
-import re
 from collections.abc import Collection, Sequence
-from functools import lru_cache
 
 from credrank._display import listed
+from credrank._notes import READING, Note
 from credrank._options import Options, flag
 from credrank.data.labels import GROUPINGS
+from credrank.data.schema import Schema
+from credrank.data.vocabulary import USUAL, USUAL_PAIRS, is_usual_for, plain
 from credrank.errors import InputError
 
-# Names are compared by `plain`. A later group counts only where no earlier one is present.
-_USUAL = {
-    "player": (
-        "model modelname player playername agent agentname system llm",
-        "modelid playerid agentid subjectid method algorithm solver submission",
-        "name team",
-    ),
-    "question": (
-        "questionid taskid exampleid itemid problemid instanceid docid promptid qid testid",
-        "question task example item problem instance taskname testcase test",
-        "sampleid id",
-        "prompt",
-    ),
-    "score": (
-        "score correct iscorrect success successes passed pass pass1 passat1 solved resolved "
-        "acc accuracy exactmatch em reward ncorrect numcorrect npassed nsuccesses",
-        "result outcome grade value",
-    ),
-    "trial": (
-        "trial trialid epoch attempt repeat repetition rep replicate",
-        "run runid seed",
-    ),
-    "out_of": ("outof trials ntrials numtrials attempts nattempts nsamples numsamples", "total n"),
-    "winner": (
-        "winner winnername winningteam ftr player1wins player1won awins awon homewin",
-        "result outcome preference verdict vote choice",
-        "winnerid res",
-    ),
-    "loser": ("loser losername losingteam", "loserid"),
-    "share": ("share sharea",),
-    "tied": ("tied ties tie draws draw drawn isdraw istie istied winnertie tij",),
-    "count": ("count counts freq frequency", "n wins"),
-    "date": ("date matchdate gamedate", "datetime timestamp tstamp playedat"),
-    "neutral": ("neutral isneutral neutralsite neutralvenue neutralground",),
-}
-_USUAL_PAIRS = {
-    ("a", "b"): (
-        "modela/modelb playera/playerb teama/teamb systema/systemb agenta/agentb itema/itemb "
-        "model1/model2 player1/player2 team1/team2 system1/system2 agent1/agent2 item1/item2 "
-        "hometeam/awayteam home/away home/visitor left/right white/black",
-        "a/b first/second p1/p2 player/opponent team/opponent model/opponent",
-        "modelx/modely i/j",
-    ),
-    ("score_a", "score_b"): (
-        "scorea/scoreb ascore/bscore score1/score2 homescore/awayscore scorehome/scoreaway "
-        "homegoals/awaygoals goalsa/goalsb goals1/goals2 homepoints/awaypoints pointsa/pointsb "
-        "points1/points2 leftscore/rightscore fthg/ftag hg/ag winnermodela/winnermodelb",
-        "homewin/awaywin awon/bwon player1won/player2won",
-    ),
-    ("wins_a", "wins_b"): (
-        "winsa/winsb awins/bwins wins1/wins2 win1/win2 homewins/awaywins wij/wji wins/losses "
-        "player1wins/player2wins",
-    ),
-}
 ANY_LAYOUT = frozenset({"players", "ignore", "keep", "drop_missing", "weight", *GROUPINGS})
 _JOINED = frozenset({"player", "question", *GROUPINGS})
 _LIST_OPTIONS = _JOINED | {"a", "b", "winner", "loser", "covariates", "ignore"}
-_COLUMN_OPTIONS = _LIST_OPTIONS.union(_USUAL, *_USUAL_PAIRS, ["weight"])
-_KNOWN = frozenset(
-    name
-    for groups in (*_USUAL.values(), *_USUAL_PAIRS.values())
-    for group in groups
-    for name in re.split("[ /]", group)
-)
-
-
-@lru_cache(maxsize=2**16, typed=True)  # a wide table's header is searched for every role
-def plain(name: object) -> str:
-    """Reduce a name to its letters and digits, so that 'Home.Team' is 'home_team'."""
-    return re.sub(r"[\W_]+", "", str(name).casefold())
-
-
-def is_usual(name: object) -> bool:
-    """Tell whether a word is the usual name of some column, and too long to be so by chance."""
-    return len(plain(name)) > 1 and plain(name) in _KNOWN
-
-
-def is_usual_for(role: str, name: object) -> bool:
-    """Tell whether a word is a usual name for the column of a role."""
-    return plain(name) in " ".join(_USUAL[role]).split()
+_COLUMN_OPTIONS = _LIST_OPTIONS.union(USUAL, *USUAL_PAIRS, ["weight"])
 
 
 def named_columns(options: Options) -> list[str]:
@@ -138,7 +63,7 @@ class Roles:
             self.free,
             self.grouping + self.named("covariates") if doubling else [],
         ):
-            for group in _USUAL.get(role, ()):
+            for group in USUAL.get(role, ()):
                 if found := [name for name in pool if plain(name) in group.split()]:
                     return found
         return []
@@ -156,7 +81,7 @@ class Roles:
                 raise InputError(f"Give {flag(first)} and {flag(second)} together.")
             return [(self._named[first][0], self._named[second][0])]
         free = [(plain(name), name) for name in self.free + self.grouping]
-        for group in _USUAL_PAIRS[first, second]:
+        for group in USUAL_PAIRS[first, second]:
             found = [
                 (one, other)
                 for left, right in (pair.split("/") for pair in group.split())
@@ -209,13 +134,22 @@ class Roles:
         """List the columns, for an error."""
         return f"The columns: {listed(self.columns, 30)}."
 
-    def sentence(self, layout: str) -> str:
+    def schema(self, **more: Sequence[str]) -> Schema:
+        """Record the columns that were chosen, and those that were ignored."""
+        columns = {**self.chosen, "ignore": self.named("ignore"), **more}
+        return Schema({role: tuple(names) for role, names in columns.items()})
+
+    def ignoring(self, names: Sequence[str]) -> str:
+        """Write `ignore=` with more columns."""
+        return flag("ignore", [*self.named("ignore"), *names])
+
+    def sentence(self, layout: str) -> Note:
         """Say which columns were used."""
         used = [
             f"{role}={names[0] if len(names) == 1 else names!r}"
             for role, names in self.chosen.items()
         ]
-        return f"Read as {layout}: {', '.join(used)}."
+        return Note(READING, f"Read as {layout}: {', '.join(used)}.")
 
     def take(self, role: str, names: list[str]) -> list[str]:
         """Give these columns a role."""

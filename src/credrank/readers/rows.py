@@ -1,7 +1,7 @@
 """The rows that every table and harness is read into, on the way to data."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._display import counted, listed
-from credrank._notes import READING, Note, warning
+from credrank._notes import Note
 from credrank._options import flag
 from credrank.data.labels import GROUPINGS, as_names, spelling
 from credrank.data.limits import USUAL_CAUSE
@@ -21,30 +21,20 @@ from credrank.readers.formats.table import Table
 RESPONSES, MATCHES, COUNTS = "responses", "matches", "pair counts"
 # The prefixes, among the values of `Rows`, of the columns that keep their own names.
 COVARIATE, STYLE, METADATA, PARTNER = "covariate ", "style ", "metadata ", "partner "
-# The options that say something of each question or match, and the field that each fills.
-LABELS = {**GROUPINGS, "weight": "weights"}
-
-
-def Caution(text: str) -> Any:
-    """Make a warning of a reader that has no code yet."""
-    return warning("doubt", text)
-
-
-def as_notes(notes: Iterable[Any]) -> list[Note]:
-    """Give a code to the notes that have none yet."""
-    return [
-        each
-        if isinstance(each, Note)
-        else Note(READING if each.startswith(("Read", "In ", "Named")) else "remark", each)
-        for each in notes
-    ]
+CONTENT = "content "
+# Values that only tell rows apart: their input, the trial that its path names, and a game's id.
+ORIGIN, RUN, GAME = "origin", "run", "game"
+# The options that say something of each question or match.
+LABELS = (*GROUPINGS, "weight")
+# Two reasons for having no score. NaN is an attempt that has none for no known reason.
+FAILED, NOT_ASKED = -np.inf, np.inf
 
 
 def complete_rows(
     columns: dict[str, Column],
     gaps: Mapping[str, NDArray[np.bool_]],
     drop: bool,
-    notes: list[str],
+    notes: list[Note],
     spare: Collection[str] = (),
 ) -> dict[str, Column]:
     """Skip the empty rows, and refuse or drop those with a gap where a value is needed.
@@ -61,7 +51,7 @@ def complete_rows(
         raise InputError("The table has no rows of data.")
     tally = next(iter(columns.values())).tally
     if empty.any():
-        notes.append(f"Skipped {counted(tally(empty), 'empty row')}.")
+        notes.append(Note("skipped", f"Skipped {counted(tally(empty), 'empty row')}."))
     if (partial := incomplete & ~empty).any():
         first, rows = int(partial.argmax()), counted(tally(partial), "row")
         lacking = [name for name, gap in gaps.items() if gap[partial].any()]
@@ -72,10 +62,11 @@ def complete_rows(
             cause = " If the gaps are merged cells, unmerge them and fill down." if merged else ""
             columns[name].fail(
                 first,
-                f"but a value is needed.{cause} Fill it in, or drop the {rows} with such a gap "
-                f"with {flag('drop_missing', True)}{instead}.",
+                f"but a value is needed.{cause}",
+                f"Fill it in, or drop the {rows} with such a gap with "
+                f"{flag('drop_missing', True)}{instead}.",
             )
-        notes.append(f"Dropped {rows} with no value in {listed(lacking)}.")
+        notes.append(Note("dropped", f"Dropped {rows} with no value in {listed(lacking)}."))
     return {name: Column(name, column.cells[~incomplete]) for name, column in columns.items()}
 
 
@@ -155,13 +146,19 @@ class Rows:
 
     kind: str
     values: dict[str, Any]
-    notes: list[Any] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     schema: Schema = field(default_factory=Schema)
-    is_trial: bool = False  # whether the user said that the input is one of several trials
-    gaps_explained: bool = False  # whether the notes give the cause of absent scores
 
     def __len__(self) -> int:
         return len(next(iter(self.values.values())))
+
+    def take(self, kept: NDArray[Any]) -> "Rows":
+        """Keep some rows, and only the names that they use."""
+        values = {
+            role: each[kept].remove_unused_categories() if hasattr(each, "codes") else each[kept]
+            for role, each in self.values.items()
+        }
+        return replace(self, values=values)
 
     def named(self, prefix: str) -> dict[str, Any]:
         """Return the values that have this prefix, by the names of their columns."""

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from numbers import Number
 from pathlib import Path
 from typing import Any
@@ -14,18 +15,24 @@ from credrank._display import listed
 from credrank._files import note_input
 from credrank._options import Options, flag, given, refuse_others
 from credrank.data import Data, Responses
-from credrank.data.labels import find_player
+from credrank.data.labels import GROUPINGS, find_player
+from credrank.data.schema import Schema, ScoreScale
 from credrank.errors import InputError
 from credrank.readers.files import find_files
 from credrank.readers.formats.table import frame_table
+from credrank.readers.gaps import Gaps, settle_built, settle_gaps
 from credrank.readers.harnesses import are_logs, log_rows
 from credrank.readers.merge import merge_rows
 from credrank.readers.rows import LABELS, METADATA, RESPONSES, Rows, number_sides
+from credrank.readers.scales import suggests_failure
 from credrank.readers.source import parse, read_with
 from credrank.readers.tables.layouts import table_rows
-from credrank.readers.tensor import absent_trials
 
 ROLES = ("baseline", "candidate")
+ONE_CLUSTERING = (
+    f"diff allows for one clustering. Give {flag('cluster')} the coarser column alone, or use a "
+    "fit's contrast, which allows for both."
+)
 
 
 def read_sides(
@@ -47,22 +54,34 @@ def read_sides(
             return _only(parsed, chosen)
         return parsed
 
-    data = read_with(parser, _with_scale(sources, keywords), sources[0])
+    data = read_with(parser, _as_built(sources, keywords), sources[0])
+    if isinstance(data, Responses) and keywords.get("missing") == "wrong":
+        # A run that crashed half way leaves no rows, where the other side has trials.
+        due = np.minimum(data.trials[::-1], data.trials.max(axis=1, keepdims=True))
+        data = settle_gaps(data, Gaps(unasked=(due - data.trials).clip(0)), "wrong")
     return data, (data.players.index(names[0]), data.players.index(names[1]))
 
 
-def _with_scale(sources: Sequence[Any], keywords: Options) -> Options:
-    """Read everything on the scale of the responses that are already built."""
-    scales = {(each.better, each.tolerance) for each in sources if isinstance(each, Responses)}
+def _as_built(sources: Sequence[Any], keywords: Options) -> Options:
+    """Read everything with the scale and the labels of the responses that are already built."""
+    built = [each for each in sources if isinstance(each, Responses)]
+    scales = {(each.better, each.tolerance) for each in built}
     if not scales:
         return keywords
     better, tolerance = scales.pop()
-    own = {"better": better, "tolerance": tolerance}
+    own: dict[str, Any] = {"better": better, "tolerance": tolerance}
     if scales or any(keywords.get(name) not in (None, own[name]) for name in own):
         raise InputError(
             f"Data that is already built keeps its scale. Read both sides with the same "
             f"{flag('better')} and {flag('tolerance')}."
         )
+    if any(each.crossed_clusters is not None for each in built):
+        raise InputError(ONE_CLUSTERING)
+    for option, field in (GROUPINGS | {"weight": "weights"}).items():
+        labelled = [each for each in built[::-1] if getattr(each, field) is not None]
+        if labelled and keywords.get(option) is None:
+            pairs = (zip(each.questions, getattr(each, field), strict=True) for each in labelled)
+            own[option] = dict(chain(*pairs))
     return {**keywords, **own}
 
 
@@ -70,14 +89,16 @@ def _parsed(source: Any, options: Options) -> Rows | Data:
     if isinstance(source, Data):
         refuse_others(
             options,
-            {"missing", "better", "tolerance", *LABELS} if isinstance(source, Responses) else (),
+            {"missing", "better", "tolerance", "keep", *LABELS}
+            if isinstance(source, Responses)
+            else (),
             "data that is already built",
         )
         if not isinstance(source, Responses):
             return source
-        rows = _as_rows(source)
-        rows.notes += absent_trials(source) if options.get("missing") == "wrong" else []
-        return rows
+        return _as_rows(
+            settle_built(source, options["missing"]) if "missing" in options else source
+        )
     parsed = parse(source, options)
     return _as_rows(parsed) if isinstance(parsed, Responses) else parsed
 
@@ -94,16 +115,16 @@ def _from_two(
             "Give None for a missing one, or give each as a mapping from questions to scores."
         )
     prefixes = [f"{role}: " for role in ROLES]
-    files = [find_files(each) if isinstance(each, str | os.PathLike) else [] for each in sources]
+    files = [find_files(each) if isinstance(each, str | os.PathLike) else {} for each in sources]
     if shared := {path.resolve() for path in files[0]} & {path.resolve() for path in files[1]}:
         raise InputError(
             f"{shared.pop().name} is on both sides. To compare two of its models give it once, "
             f"with {flag('baseline')} and {flag('candidate')}."
         )
-    if all(files) and are_logs(files[0] + files[1], options):
+    if all(files) and are_logs([*files[0], *files[1]], options):
         # Together, so that questions are paired by their content.
         sides = {path: prefix for own, prefix in zip(files, prefixes, strict=True) for path in own}
-        rows = log_rows(list(sides), options, sides)
+        rows = log_rows(list(sides), options, files[0] | files[1], sides)
         for path in sides:
             note_input(path)
     else:
@@ -139,7 +160,9 @@ def _labels(sources: Sequence[Any]) -> list[str]:
 def _side_rows(source: Any, label: str, options: Options) -> Rows:
     if _is_scores(source):
         scores = pd.Series(source)
-        source = pd.DataFrame({"question": scores.index, "score": scores.to_numpy()})
+        name = scores.name if suggests_failure(str(scores.name)) else "score"
+        options = {"score": name, **options}
+        source = pd.DataFrame({"question": scores.index, name: scores.to_numpy()})
     if isinstance(source, pd.DataFrame):
         rows: Rows | Data = table_rows(replace(frame_table(source), name=label), options)
     else:
@@ -163,7 +186,7 @@ def _is_scores(source: Any) -> bool:
 def _alike(parts: list[Rows]) -> list[Rows]:
     """Let one side's labels serve both, and drop trial ids, which a diff does not pair."""
     keys = {key for part in parts for key in part.values}
-    keys = {key for key in keys if key.startswith(METADATA) or key in (*LABELS, "crossed")}
+    keys = {key for key in keys if key.startswith(METADATA)}
     trials = all("trial" in part.values for part in parts)
     return [
         replace(
@@ -200,13 +223,9 @@ def _choose_both(players: Sequence[str], picks: Sequence[object]) -> dict[str, s
 
 def _only(rows: Rows, chosen: dict[str, str]) -> Rows:
     """Keep the answers of the chosen players, under their new names."""
-    kept = rows.values["player"].isin(list(chosen))
-    values = {
-        role: each[kept].remove_unused_categories() if hasattr(each, "codes") else each[kept]
-        for role, each in rows.values.items()
-    }
-    values["player"] = values["player"].rename_categories(chosen)
-    return replace(rows, values=values)
+    rows = rows.take(rows.values["player"].isin(list(chosen)))
+    rows.values["player"] = rows.values["player"].rename_categories(chosen)
+    return rows
 
 
 def _as_rows(data: Responses) -> Rows:
@@ -221,14 +240,16 @@ def _as_rows(data: Responses) -> Rows:
         scores = {"score": data.scores[player, question, trial]}
     order = np.argsort(question, kind="stable")
     labels = {METADATA + name: each for name, each in data.metadata.items()}
-    for option, name in (LABELS | {"crossed": "crossed_clusters"}).items():
-        if getattr(data, name) is not None:
-            labels[option] = pd.Categorical(getattr(data, name))
     values = {
         "player": pd.Categorical.from_codes(player, pd.Index(data.players, dtype=object)),
         "question": pd.Categorical.from_codes(question, pd.Index(data.questions, dtype=object)),
         **scores,
         **{name: each[question] for name, each in labels.items()},
     }
-    notes = list(data.findings)
-    return Rows(RESPONSES, {role: each[order] for role, each in values.items()}, notes)
+    # Its scores are on their scale already, and its labels are passed by `_as_built`.
+    scale = ScoreScale(
+        better=data.better, tolerance=data.tolerance, stated=data.schema.scale.stated
+    )
+    schema = Schema({"score": data.schema.of("score")}, scale, data.schema.missing)
+    values = {role: each[order] for role, each in values.items()}
+    return Rows(RESPONSES, values, list(data.findings), schema)

@@ -1,7 +1,7 @@
 """`read`: from whatever the user has to one of the three kinds of data."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial, reduce
@@ -12,36 +12,33 @@ from typing import Any
 import pandas as pd
 
 from credrank._files import note_input
+from credrank._notes import NAMED_BY_FILE
 from credrank._options import Options, flag, given, refuse_others
 from credrank.data import Data, Matches, Responses, WinTable
-from credrank.data.labels import set_fields
 from credrank.data.responses import checked_tolerance
 from credrank.errors import InputError, check_choice
 from credrank.readers import files, formats
 from credrank.readers.arrays import array_data, xarray_data
 from credrank.readers.build import build
-from credrank.readers.fixtures import SHARED
-from credrank.readers.formats.table import Table, frame_table
+from credrank.readers.formats.table import Table, column_names, frame_table
 from credrank.readers.formats.text import reading
+from credrank.readers.gaps import settle_built
 from credrank.readers.grouping import (
     is_among,
     names_columns,
-    with_crossing,
-    with_groupings,
+    with_labels,
     with_metadata,
     with_suggestion,
-    with_weights,
 )
 from credrank.readers.harnesses import are_logs, log_rows
 from credrank.readers.lazy import lazy_frames, lazy_rows, refuse_row_labels
 from credrank.readers.merge import merge_rows
-from credrank.readers.naming import player_names
+from credrank.readers.names import refuse_doubtful_names
 from credrank.readers.options import LAYOUTS, MISSING, with_read_options
-from credrank.readers.roles import named_columns
-from credrank.readers.rows import LABELS, Rows
+from credrank.readers.paths import pattern_name, player_names, refuse_two_ways
+from credrank.readers.rows import LABELS, METADATA, Rows
 from credrank.readers.side_tables import read_metadata
 from credrank.readers.tables.layouts import table_rows
-from credrank.readers.tensor import missing_as_wrong
 
 
 @with_read_options
@@ -57,10 +54,11 @@ def read(source: Any, **keywords: Any) -> Responses | Matches | WinTable:
     source : path, list of paths, frame, DataArray, array_like or data
         A CSV, TSV, JSON, JSON Lines or PGN file (also gzipped); a Parquet, Excel, .npy or .npz
         file; the logs of an evaluation harness; or a folder of any of these. Several files or
-        frames are merged by name. An array has the shape (players, questions[, trials]). Data
-        that is already built is returned as it is, or with the clusters, categories or weights
-        asked for. The matches in a lazy DuckDB, Polars, Ibis or Spark frame are counted by its
-        engine, and give a win table.
+        frames are merged by name, and a path may name its parts, as
+        ``"runs/{player}/{trial}/results.csv"`` does. An array has the shape (players,
+        questions[, trials]). Data that is already built is returned as it is, or with the
+        clusters, categories or weights asked for. The matches in a lazy DuckDB, Polars, Ibis or
+        Spark frame are counted by its engine, and give a win table.
     {options}
 
     Returns
@@ -80,46 +78,44 @@ def read(source: Any, **keywords: Any) -> Responses | Matches | WinTable:
     return read_with(partial(parse, source), keywords, source)
 
 
-def read_with(
-    parser: Callable[[Options], Rows | Data],
-    keywords: Options,
-    source: object,
-    builder: Callable[[Rows, Options], Data] = build,
-) -> Data:
-    """Check the options, build what the parser makes of them, and add metadata and groupings."""
+def read_with(parser: Callable[[Options], Rows | Data], keywords: Options, source: object) -> Data:
+    """Check the options, build what the parser makes of them, and add metadata and labels."""
     options = given(**keywords)
     check_choice("layout", options.get("layout"), (*LAYOUTS, None))
+    check_choice("missing", options.get("missing"), (*MISSING, None))
     checked_tolerance(options.get("better"), options.get("tolerance"))
     if isinstance(players := options.get("players"), Iterable) and not isinstance(players, str):
         options["players"] = list(players)
     metadata = read_metadata(options.pop("metadata")) if "metadata" in options else {}
     options.pop("crossed", None)
-    asked = {option: options[option] for option in LABELS if option in options}
-    if not isinstance(asked.get("weight", ""), str) and names_columns(asked["weight"]):
-        asked["weight"] = pd.Series(list(asked["weight"])).to_numpy()
-    # A reader applies only the labels that its own columns give.
-    for option, grouping in asked.items():
+    labels = {option: options[option] for option in LABELS if option in options}
+    if not isinstance(labels.get("weight", ""), str) and names_columns(labels["weight"]):
+        labels["weight"] = pd.Series(list(labels["weight"])).to_numpy()
+    # A reader is told only of the labels that its own columns give.
+    for option, grouping in labels.items():
         if isinstance(source, Data) or not names_columns(grouping) or is_among(grouping, metadata):
             del options[option]
-    for option, grouping in asked.items():
+    for option, grouping in labels.items():
         if not names_columns(grouping):
             refuse_row_labels(source, options, option)
-    parsed = parser(options)
-    data = builder(parsed, options) if isinstance(parsed, Rows) else parsed
-    if isinstance(data, Matches) and not isinstance(source, Data):
-        named = {r: tuple(named_columns({r: options[r]})) for r in SHARED if r in options}
-        # `replace` would copy every array of a long log.
-        set_fields(data, schema=replace(data.schema, columns={**data.schema.columns, **named}))
-        _check_aligned(asked.get("weight"), source)
+    data = parser(options)
+    if isinstance(data, Rows):
+        columns = dict(data.schema.columns)
+        labels = {use: list(columns[use]) for use in LABELS if use in columns} | labels
+        for use in filter(options.__contains__, LABELS):
+            columns[use] = tuple(
+                key for key in data.named(METADATA) if is_among(options[use], [key])
+            )
+        data = build(replace(data, schema=replace(data.schema, columns=columns)), options)
+    if isinstance(data, Matches):
+        _check_aligned(labels.get("weight"), source)
     if metadata:
         data = with_metadata(data, metadata)
-    weight = asked.pop("weight", None)
-    data = with_groupings(data, asked, options)
-    data = with_crossing(data, asked.get("cluster"), keywords.get("crossed"))
-    weighed = "weight" in options and isinstance(parsed, Rows) and "weight" in parsed.values
-    if weight is not None and not weighed:
-        data = with_weights(data, weight)
-    return data if isinstance(source, Data) else with_suggestion(data, asked.get("cluster"))
+    data = with_labels(data, options | labels | {"crossed": keywords.get("crossed")})
+    if isinstance(source, Data):
+        return data
+    refuse_doubtful_names(data, options)
+    return with_suggestion(data)
 
 
 def _check_aligned(weight: object, source: object) -> None:
@@ -151,15 +147,19 @@ def parse(source: Any, options: Options) -> Rows | Data:
     if not all(map(_is_input, inputs)):
         raise InputError("A list of inputs may hold paths and frames. Stack arrays into one first.")
     found: list[Path | pd.DataFrame] = []
+    parts: dict[Path, dict[str, str]] = {}
     for each in inputs:
-        found += [each] if isinstance(each, pd.DataFrame) else files.find_files(each)
-    paths = [each for each in found if isinstance(each, Path)]
-    _refuse_repeats(paths)
-    for path in paths:
+        if isinstance(each, pd.DataFrame):
+            found.append(each)
+        else:
+            parts |= (own := files.find_files(each))
+            found += own
+    _refuse_repeats([each for each in found if isinstance(each, Path)])
+    for path in parts:
         note_input(path)
     if are_logs(found, options):
-        return log_rows(found, options)
-    return _from_tables(found, options, source)
+        return log_rows(found, options, parts)
+    return _from_tables(found, options, source, parts)
 
 
 def _is_input(source: object) -> bool:
@@ -167,10 +167,10 @@ def _is_input(source: object) -> bool:
 
 
 def _built(inputs: list[Any], options: Options) -> Data:
-    if len(inputs) == 1 and isinstance(inputs[0], Responses) and options.keys() == {"missing"}:
-        check_choice("missing", options["missing"], MISSING)
-        return missing_as_wrong(inputs[0]) if options["missing"] == "wrong" else inputs[0]
-    refuse_others(options, (), "data that is already built")
+    if len(inputs) == 1 and isinstance(inputs[0], Responses) and "missing" in options:
+        refuse_others(options, {"missing", "keep"}, "data that is already built")
+        return settle_built(inputs[0], options["missing"])
+    refuse_others(options, {"keep"}, "data that is already built")
     if len(inputs) > 1 and not all(isinstance(each, WinTable) for each in inputs):
         raise InputError(
             "Of data that is already built only win tables can be merged. Give the files or "
@@ -199,23 +199,41 @@ def _refuse_repeats(paths: list[Path]) -> None:
         seen.add(path.resolve())
 
 
-def _from_tables(found: list[Path | pd.DataFrame], options: Options, root: object) -> Rows | Data:
-    paths = [each for each in found if isinstance(each, Path)]
+def _from_tables(
+    found: list[Path | pd.DataFrame],
+    options: Options,
+    root: object,
+    parts: Mapping[Path, Mapping[str, str]],
+) -> Rows | Data:
+    paths = list(parts)
     usable = {name for path in paths for name in formats.format_for(path).options}
     what = paths[0].name if paths else "a frame"
     refuse_others(options.keys() & formats.FORMAT_OPTIONS, usable, what)
     roles = {name: value for name, value in options.items() if name not in formats.FORMAT_OPTIONS}
     named = dict(zip(paths, player_names(paths, root), strict=True))
-    parts, names, distinct = [], [], len({path.name for path in paths}) == len(paths)
+    tables, names, distinct = [], [], len({path.name for path in paths}) == len(paths)
     for place, each in enumerate(found, 1):
         path = each if isinstance(each, Path) else None
         with reading(path) if path else nullcontext():
-            content = formats.open_file(path, options) if path else frame_table(each)
+            content = formats.open_file(path, options) if path else _frame_table(each, options)
             if not isinstance(content, Table):
                 if len(found) > 1:
                     raise InputError("An array has no names by which to merge it with others.")
                 return array_data(content, roles)
             name = named[path] if path else f"Frame {place}" if found[1:] else None
-            parts.append(table_rows(replace(content, name=name), roles))
+            own = parts[path] if path else {}
+            table = replace(content, name=pattern_name(root) if own else name, parts=own)
+            tables.append(table_rows(table, roles))
         names.append(path.name if path and distinct else str(name))
-    return merge_rows(parts, names)
+    by_file = any(note.code == NAMED_BY_FILE for rows in tables for note in rows.notes)
+    if by_file and not any(parts.values()) and "player" not in options:
+        refuse_two_ways(paths)
+    return merge_rows(tables, names)
+
+
+def _frame_table(frame: Any, options: Options) -> Table:
+    table = frame_table(frame)
+    if options.get("layout") != "matches":
+        return table
+    numeric = column_names(name for name, dtype in frame.dtypes.items() if dtype.kind in "biuf")
+    return replace(table, numeric=numeric)

@@ -1,13 +1,16 @@
 """Pointing out a label that could be the category or the weight. It is never taken unasked."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 
+from credrank._notes import Note
 from credrank._options import flag
 from credrank.data.categories import hardly_repeat
-from credrank.readers.roles import plain
+from credrank.data.vocabulary import plain
+from credrank.readers.roles import Roles
 
 # The likeliest first.
 _USUAL = (
@@ -15,6 +18,10 @@ _USUAL = (
     "benchmark dataset suite repo"
 )
 _MOST_VALUES = 100
+_WEIGHT = re.compile(
+    r"(sampl(e|ing)|row|vote|case|match|game|item|question|survey)?(weights?|wt|importance)"
+)
+LIKELY_CATEGORY, SPARE_WEIGHT = "likely-category", "spare-weight"
 
 
 def likely_categories(names: Iterable[str]) -> list[str]:
@@ -23,20 +30,20 @@ def likely_categories(names: Iterable[str]) -> list[str]:
     return [plains[usual] for usual in _USUAL.split() if usual in plains]
 
 
-def category_note(name: str) -> str:
-    """Write the suggestion."""
-    return f"For a result in each {name!r} as well as overall, give {flag('category', name)}."
+def spare_weights(roles: Roles, names: Iterable[str]) -> list[Note]:
+    """Note a column that says how much each row counts. It is an error unless weights are given."""
+    return [
+        Note(
+            SPARE_WEIGHT,
+            f"Column {name!r} may say how much each result counts. To weigh them by it give "
+            f"{flag('weight', name)}, and otherwise {roles.ignoring([name])}.",
+        )
+        for name in names
+        if _WEIGHT.fullmatch(plain(name))
+    ]
 
 
-def weight_note(name: str) -> str:
-    """Write the warning about a column of weights."""
-    return (
-        f"Column {name!r} is not used. To weigh the results by it give {flag('weight', name)}, and "
-        f"otherwise {flag('ignore', [name])}."
-    )
-
-
-def suggest_category(columns: Mapping[str, pd.Categorical]) -> list[str]:
+def suggest_category(columns: Mapping[str, pd.Categorical]) -> list[Note]:
     """Suggest the likeliest column that has a few values and no gaps."""
     for name in likely_categories(columns):
         codes = columns[name].codes
@@ -46,5 +53,6 @@ def suggest_category(columns: Mapping[str, pd.Categorical]) -> list[str]:
             and np.min(codes) >= 0
             and not hardly_repeat(count, len(codes))
         ):
-            return [category_note(name)]
+            text = f"For a result in each {name!r} as well as overall, give"
+            return [Note(LIKELY_CATEGORY, f"{text} {flag('category', name)}.")]
     return []

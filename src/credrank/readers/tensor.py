@@ -1,26 +1,24 @@
 """From rows of player, question and score to the tensor of Responses."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from credrank._display import counted, listed
+from credrank._display import listed
+from credrank._notes import Note
 from credrank._options import Options, flag
 from credrank.data import Responses
+from credrank.data.labels import GROUPINGS
 from credrank.data.limits import check_tensor
-from credrank.errors import InputError, check_choice, check_number
-from credrank.readers.grouping import is_among
-from credrank.readers.options import MISSING
-from credrank.readers.rows import LABELS, METADATA, Caution, Rows, as_notes, number_names
-
-_UNEVEN = 0.02
+from credrank.errors import InputError
+from credrank.readers.gaps import Gaps, settle_gaps
+from credrank.readers.rows import FAILED, LABELS, METADATA, NOT_ASKED, Rows, number_names
 
 
-def response_fields(rows: Rows, options: Options) -> dict[str, Any]:
-    """Return the arguments of Responses."""
+def build_responses(rows: Rows, options: Options) -> Responses:
+    """Put each row's score in its cell, and settle the gaps."""
     values, notes = rows.values, list(rows.notes)
     players, (player,) = number_names([values["player"]], options.get("players"))
     if len(players) == 1:
@@ -31,138 +29,56 @@ def response_fields(rows: Rows, options: Options) -> dict[str, Any]:
     questions, (question,) = number_names([values["question"]])
     shape, size = (len(players), len(questions)), len(players) * len(questions)
     cell = player * np.int32(len(questions)) + question
-    score = values["score"]
-    check_choice("missing", options.get("missing", "skip"), MISSING)
-    seen = ~np.isnan(score)
-    if as_wrong := options.get("missing") == "wrong":
-        worst, called = wrong_score(score, options.get("better"), options.get("tolerance"))
-        if not seen.all():
-            notes.append(f"Counted {counted((~seen).sum(), 'absent score')} as {called}.")
-        score, seen = np.nan_to_num(score, nan=worst), np.ones_like(seen)
-    if not seen.all():
-        notes.append(f"Took {counted((~seen).sum(), 'absent score')} as missing, not as wrong.")
-    slot = _trial_slots(values, cell, notes)
-    if "out_of" in values:
-        scores = None
-        successes = np.bincount(cell[seen], score[seen], size).reshape(shape)
-        trials = np.bincount(
-            cell[seen], np.nan_to_num(values["out_of"][seen], nan=1), size
-        ).reshape(shape)
+    score, slot = values["score"], _trial_slots(values, cell, notes)
+    seen = np.isfinite(score)
+    tries = np.nan_to_num(values["out_of"], nan=1) if "out_of" in values else None
+
+    def tally(marked: NDArray[np.bool_]) -> Any:
+        each = None if tries is None else tries[marked]
+        return np.bincount(cell[marked], each, size).astype(np.int64, copy=False).reshape(shape)
+
+    successes: Any
+    if tries is not None:
+        scores, successes = None, np.bincount(cell[seen], score[seen], size).reshape(shape)
     else:
         depth = int(slot.max()) + 1
         check_tensor(*shape, depth)
         scores = np.full((*shape, depth), np.nan)
         scores.reshape(size, depth)[cell, slot] = score
-        present = ~np.isnan(scores)
-        successes, trials = scores.sum(axis=2, where=present), present.sum(axis=2)
-    if (trials > 0).sum(axis=0).max() == 1:
+        scores[np.isinf(scores)] = np.nan
+        successes = scores.sum(axis=2, where=~np.isnan(scores))
+    data = Responses(
+        players=players,
+        questions=questions,
+        successes=successes,
+        trials=tally(seen),
+        scores=scores,
+        better=rows.schema.scale.better,
+        tolerance=rows.schema.scale.tolerance,
+        metadata=_question_labels(rows, question, questions),
+        schema=rows.schema,
+        findings=tuple(notes),
+    )
+    causes = score == FAILED, np.isnan(score), score == NOT_ASKED
+    gaps = Gaps(*(tally(each) if each.any() else 0 for each in causes))
+    data = settle_gaps(data, gaps, options.get("missing"))
+    if (data.trials > 0).sum(axis=0).max() == 1:
         raise InputError(
-            "No question has scores from two players, so there is nothing to compare. "
-            f"The questions: {listed(questions, 3)}. Check {flag('question')}."
+            "No question has scores from two players, so there is nothing to compare. The "
+            f"players: {listed(players, 4)}. The questions: {listed(questions, 3)}."
         )
-    if as_wrong:
-        notes += _fill_unanswered(successes, trials, scores, worst, called)
-    if not rows.gaps_explained:
-        notes += _lost_trials(players, player[~seen][trials.ravel()[cell[~seen]] > 0], player)
-    if idle := [players[place] for place in np.flatnonzero(trials.sum(axis=1) == 0)]:
-        notes.append(f"There are no scores at all for {listed(idle)}.")
-    return {
-        "players": players,
-        "questions": questions,
-        "successes": successes,
-        "trials": trials.astype(np.int64, copy=False),
-        "scores": scores,
-        "better": options.get("better"),
-        "tolerance": options.get("tolerance"),
-        **_question_labels(rows, options, question, questions),
-        "notes": notes,
-    }
-
-
-def missing_as_wrong(data: Responses) -> Responses:
-    """Count the questions that a player lacks as wrong, in data that is already built."""
-    trials, scores = data.trials.copy(), None if data.scores is None else data.scores.copy()
-    sums = data.successes.copy()
-    wrong = wrong_score(sums if scores is None else scores, data.better, data.tolerance)
-    doubts = absent_trials(data)
-    notes = as_notes([*data.findings, *_fill_unanswered(sums, trials, scores, *wrong), *doubts])
-    return replace(data, successes=sums, trials=trials, scores=scores, findings=tuple(notes))
-
-
-def absent_trials(data: Responses) -> list[Any]:
-    """Warn that built data cannot tell a trial that failed from one that was never run."""
-    short = (data.trials > 0) & (data.trials < data.trials.max())
-    if not short.any():
-        return []
-    return [
-        Caution(
-            f"In {counted(short.sum(), 'answered cell')}, absent trials were not counted as wrong: "
-            "data that is already built does not say whether they were run. To count empty scores "
-            f"too, give {flag('missing', 'wrong')} when reading the file or the array."
-        )
-    ]
-
-
-def wrong_score(
-    scores: NDArray[np.float64], better: str | None, tolerance: Any
-) -> tuple[float, str]:
-    """Return the score that stands for a failure, and its name. It loses to every real score."""
-    if not better:
-        return 0.0, "wrong"
-    if np.isnan(scores).all():
-        raise InputError("Every cell is missing, so there is nothing to rank.")
-    worst = float(np.nanmax(scores) if better == "lower" else np.nanmin(scores))
-    past = check_number("tolerance", tolerance or 0, at_least=0)
-    past += 1e-9 * (abs(worst) + past or 1)
-    beyond = worst + past if better == "lower" else worst - past
-    return beyond, f"just behind the worst score in the data, {worst:g}"
-
-
-def _fill_unanswered(
-    sums: NDArray[Any],
-    trials: NDArray[Any],
-    scores: NDArray[np.float64] | None,
-    worst: float,
-    called: str,
-) -> list[str]:
-    if not (unanswered := trials == 0).any():
-        return []
-    sums[unanswered], trials[unanswered] = worst, 1
-    if scores is not None:
-        scores[unanswered, 0] = worst
-    return [f"Counted {counted(unanswered.sum(), 'unanswered question')} as {called}."]
-
-
-def _lost_trials(
-    players: tuple[str, ...], losers: NDArray[np.integer], owners: NDArray[np.integer]
-) -> list[str]:
-    """Warn of uneven gaps inside questions. Every fit warns of wholly missing questions."""
-    lost, tried = (np.bincount(rows, minlength=len(players)) for rows in (losers, owners))
-    shares = lost / np.maximum(tried, 1)
-    if np.ptp(shares) < _UNEVEN:
-        return []
-    most = int(shares.argmax())
-    return [
-        Caution(
-            f"Trials lack a score unevenly: {lost[most]:,} of {tried[most]:,} for "
-            f"{players[most]!r}, "
-            f"whose other trials of those questions stand for them. To count them as wrong, give "
-            f"{flag('missing', 'wrong')} when reading the file."
-        )
-    ]
+    return data
 
 
 def _trial_slots(
-    values: dict[str, Any], cell: NDArray[np.integer], notes: list[str]
+    values: dict[str, Any], cell: NDArray[np.integer], notes: list[Note]
 ) -> NDArray[np.integer]:
     """Give each row its trial: by the trial column, or else by its turn within its cell."""
     if "trial" not in values:
         slot = _turns(cell)
         if slot.any():
-            notes.append(
-                "Took repeated rows for one player and question as trials, "
-                f"up to {slot.max() + 1:,} of them."
-            )
+            text = "Took repeated rows for one player and question as trials, up to"
+            notes.append(Note("trials", f"{text} {slot.max() + 1:,} of them."))
         return slot
     trial = values["trial"]
     numbers = pd.to_numeric(trial.categories, errors="coerce").to_numpy(dtype=float)
@@ -200,42 +116,26 @@ def _turns(cell: NDArray[np.integer]) -> NDArray[np.int32]:
 
 
 def _question_labels(
-    rows: Rows, options: Options, question: NDArray[np.integer], questions: tuple[str, ...]
-) -> dict[str, Any]:
-    """Return the clusters, categories and weights, and the metadata with one label per question."""
-    fields: dict[str, Any] = {"metadata": {}}
-    for option, name in (LABELS | {"crossed": "crossed_clusters"}).items():
-        if option in rows.values:
-            fields[name], clash = _per_question(rows.values[option], question, questions, name)
-            if clash and option == "weight":
-                raise InputError(f"{clash} A weight belongs to a question, for every player alike.")
-            if clash:
-                raise InputError(
-                    f"{clash} If question ids start again in each {option}, name both columns in "
-                    f"{flag('question')}."
-                )
-    if "weights" in fields:
-        fields["weights"] = np.asarray(fields["weights"], np.float64)
+    rows: Rows, question: NDArray[np.integer], questions: tuple[str, ...]
+) -> dict[str, pd.Categorical]:
+    """Keep the metadata that has one label for each question, which a row may leave out."""
+    metadata = {}
     for key, labels in rows.named(METADATA).items():
-        asked = [name for each, name in LABELS.items() if is_among(options.get(each, ()), [key])]
-        kept, clash = _per_question(labels, question, questions, next(iter(asked), ""))
-        if not clash:
-            fields["metadata"][key] = kept
-        elif asked:
-            raise InputError(f"{clash} Give each question one {key!r} with {flag('metadata')}.")
-    return fields
-
-
-def _per_question(
-    labels: pd.Categorical, question: NDArray[np.integer], questions: tuple[str, ...], what: str
-) -> tuple[pd.Categorical, str]:
-    """Give each question its rows' label, which a row may leave out, and say if they disagree."""
-    codes, given = np.full(len(questions), -1, labels.codes.dtype), labels.codes >= 0
-    codes[question[given]] = labels.codes[given]
-    kept = pd.Categorical.from_codes(codes, dtype=labels.dtype)
-    if not (differs := (codes[question] != labels.codes) & given).any():
-        return kept, ""
-    row = int(differs.argmax())
-    both = f"{str(labels[row])!r} and {str(kept[question[row]])!r}"
-    verb = "has" if what == "weights" else "is in"
-    return kept, f"Question {questions[question[row]]!r} {verb} two {what}, {both}."
+        codes, given = np.full(len(questions), -1, labels.codes.dtype), labels.codes >= 0
+        codes[question[given]] = labels.codes[given]
+        kept = pd.Categorical.from_codes(codes, dtype=labels.dtype)
+        if not (differs := (codes[question] != labels.codes) & given).any():
+            metadata[key] = kept
+        elif uses := [use for use in LABELS if key in rows.schema.of(use)]:
+            row, own = int(differs.argmax()), rows.schema.of("question")
+            both = f"{str(labels[row])!r} and {str(kept[question[row]])!r}"
+            name = f"Question {questions[question[row]]!r}"
+            if uses[0] == "weight":
+                raise InputError(f"{name} has two weights, {both}, but needs one for all players.")
+            raise InputError(
+                f"{name} is in two {GROUPINGS[uses[0]]}, {both}.",
+                f"If ids start again in each, give {flag('question', [key, *own])}."
+                if own
+                else f"Give each question one {key!r} with {flag('metadata')}.",
+            )
+    return metadata

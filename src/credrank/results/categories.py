@@ -16,10 +16,9 @@ from credrank.data import Responses
 from credrank.data.labels import find_label
 from credrank.errors import InputError, check_choice, check_number
 from credrank.inference.diagnostics import FEW_CLUSTERS
-from credrank.inference.missing import uneven_gaps
 from credrank.inference.pooling import slot_term
 from credrank.inference.run import Run
-from credrank.model.design import Design, independent_units, part_of
+from credrank.model.design import independent_units, part_of
 from credrank.model.games import Floats
 from credrank.model.variables import strengths_at
 from credrank.results.ranking import Ranking
@@ -53,7 +52,7 @@ class Categories:
             subject=f"{name}: {part.data.describe() if part else 'no data'}",
             answers=self.answers(shares),
             cautions=[warning("thin-category", each) for each in self._cautions(at)],
-            inherits=self._inherited(part, shares),
+            inherits=self._inherited(),
         )
 
     def weighed(self, weights: Any) -> Ranking:
@@ -69,7 +68,7 @@ class Categories:
             subject=self.fit._subject if shares.all() else design.data.describe(),
             answers=self.answers(shares),
             cautions=self.mostly_predicted(shares),
-            inherits=self._inherited(design, shares),
+            inherits=self._inherited(),
         )
 
     def mostly_predicted(self, shares: Floats) -> list[Note]:
@@ -98,11 +97,10 @@ class Categories:
         if (units := independent_units(part.data))[0] < FEW_CLUSTERS:
             yield f"{name!r} has only {counted(*units)}, so it leans on the others."
 
-    def _inherited(self, design: Design | None, shares: Floats) -> list[Note]:
-        """Return the fit's warnings, with those that depend on the selection made anew."""
-        stale = {*_gaps(self.design, by_category=True), *self.mostly_predicted(self.shares)}
-        own = _gaps(design, by_category=len(np.flatnonzero(shares)) > 1)
-        return [*own, *(each for each in self.fit._data_warnings if each not in stale)]
+    def _inherited(self) -> list[Note]:
+        """Return the fit's warnings, but for those that depend on the selection."""
+        stale = set(self.mostly_predicted(self.shares))
+        return [each for each in self.fit._data_warnings if each not in stale]
 
     def table(self, prob: float, units: Scale) -> pd.DataFrame:
         """Return every category's summary, with each player's departure from its overall level."""
@@ -249,9 +247,3 @@ class Categories:
         more = f", and {len(order) - 8:,} more" * (len(order) > 8)
         said = f"Categories are weighted as chosen: {named}{more}."
         return shares, said + " The others are left out." * (len(order) < len(shares))
-
-
-def _gaps(design: Design | None, *, by_category: bool) -> list[Note]:
-    if design is None or not isinstance(design.data, Responses):
-        return []
-    return [warning("gaps", each) for each in uneven_gaps(design.data, by_category=by_category)]

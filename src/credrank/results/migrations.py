@@ -38,7 +38,7 @@ def _from_version_3(old: Contents) -> Contents:
     notes, warnings = data.pop("notes", []), data.pop("warnings", [])
     columns = data.pop("named_columns", {}) | {"covariates": data.pop("asked_covariates", [])}
     scale = {name: data.get(name) for name in ("better", "tolerance")}
-    findings = [
+    findings: list[Any] = [
         {"code": "saved", "text": text, "level": "warning" if text in warnings else "note"}
         | {"players": []}
         for text in dict.fromkeys([*notes, *warnings])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from credrank._compiled import kernel
 from credrank._display import listed
 from credrank.data import Data
-from credrank.data.labels import ReadOnly, case_clashes
+from credrank.data.labels import ReadOnly
 from credrank.errors import check_seed
 from credrank.sequential.ratings import Ratings
 from credrank.sequential.runner import play, start
@@ -57,7 +57,7 @@ def _ratings(
     stream = updater.stream
     rating, sd = updater.read(stream.events)
     used = {key: getattr(updater, key) for key in updater.setting_names()}
-    notes = [*data.notes, *case_clashes(data.players), *stream.notes, _tie_note(stream)]
+    notes = [*data.notes, *stream.notes, _tie_note(stream)]
     if idle := [data.players[player] for player in np.flatnonzero(games == 0)]:
         notes.append(f"Without games, and so still at the initial rating: {listed(idle)}.")
     return Ratings(

@@ -31,6 +31,7 @@ TRUTH_WORDS = {
     **dict.fromkeys(["true", "t", "yes", "y"], 1.0),
     **dict.fromkeys(["false", "f", "no", "n"], 0.0),
 }
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}((,\d{3})+\.\d+|(,\d{3}){2,}|(\.\d{3})+,\d+)")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+(e[+-]?\d+)?")
 
 
@@ -116,6 +117,12 @@ class Column:
         rows = self.spread(codes, np.min_scalar_type(-len(codes)))
         return pd.Categorical.from_codes(rows, distinct, validate=False)
 
+    def digests(self) -> NDArray[np.uint64]:
+        """Stand in for each cell's words with a number, the same in every table. Empty is 0."""
+        words = self.as_words()
+        texts = np.array([" ".join(text.split()) for text in words.texts], dtype=object)
+        return words.spread(pd.util.hash_array(texts, categorize=False) * (texts != ""))
+
     def labels(self) -> pd.Categorical:
         """Read a column that has no role, and so may hold anything, as names."""
         return self.as_words().names()
@@ -152,10 +159,10 @@ class Column:
         # Beside decimal commas, a point may mark thousands too.
         for mark in marks + "." * any("," in text for text in self.texts):
             grouped = re.compile(rf"[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}")
-            marked = [text for text in self.texts if mark in text]
+            marked = {text for text in self.texts if mark in text and not _GROUPED.fullmatch(text)}
             if marked and all(map(grouped.fullmatch, marked)):
                 self.refuse(
-                    self.spread([mark in text for text in self.texts]),
+                    self.spread([text in marked for text in self.texts]),
                     f"where {mark!r} could mark thousands or decimals. Write numbers without "
                     "a thousands separator.",
                 )
@@ -220,6 +227,8 @@ def _number(text: str, words: Mapping[str, float], percent_of: float | None) -> 
     if percent_of is not None and text.endswith("%"):
         return _number(text[:-1].strip(), {}, None) / 100 * percent_of
     text = text.replace("\N{MINUS SIGN}", "-")
+    if grouped := _GROUPED.fullmatch(text):  # the first mark can only be that of thousands
+        text = text.replace(grouped[1][0], "")
     try:
         return float(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
     except ValueError:

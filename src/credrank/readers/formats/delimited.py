@@ -14,11 +14,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._options import Options, flag
+from credrank.data.vocabulary import is_usual
 from credrank.errors import InputError
 from credrank.readers.formats.header import SEARCHED_ROWS, find_header, is_header
 from credrank.readers.formats.table import Table, column_names, stack
 from credrank.readers.formats.text import open_text
-from credrank.readers.roles import is_usual
 
 _CHUNK_CHARACTERS = 16_000_000
 # pandas saves memory on long tables, but spends a tenth of a millisecond on each column.
@@ -38,7 +38,8 @@ def load(path: Path, options: Options) -> Table:
             f"The file holds NUL characters: it is not text, or needs {flag('encoding')}."
         )
     comments = _comment_lines(lines, options)
-    heads = ([] if at < comments else _cells(line) for at, line in enumerate(lines))
+    inside = _inside_quotes(lines, comments)
+    heads = ([] if at < comments or at in inside else _cells(line) for at, line in enumerate(lines))
     place, notes = find_header(heads, options)
     separator = _separator(lines[place])
     header = next(csv.reader(lines[place:], delimiter=separator, skipinitialspace=True))
@@ -118,6 +119,16 @@ def _comment_lines(lines: list[str], options: Options) -> int:
     last, following = map(_cells, lines[count - 1 : count + 1])
     named = sum(map(is_usual, last)) >= 2 or ", " not in lines[count - 1]
     return count - (named and len(last) == len(following) and not is_header(following, options))
+
+
+def _inside_quotes(lines: list[str], start: int) -> set[int]:
+    """Find the lines that go on with a quoted cell, and so can be no header."""
+    inside: set[int] = set()
+    for at, line in enumerate(lines[start:], start):
+        odd = line.count('"') % 2
+        if not odd if at in inside else odd and re.search(r'(^|[,;\t|]) *"', line):
+            inside.add(at + 1)
+    return inside
 
 
 def _refuse_swallowed_rows(stream: IO[str], separator: str, skipped: int, width: int) -> None:

@@ -7,6 +7,7 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from credrank._display import listed
+from credrank._notes import READING, Note
 from credrank._options import Options, flag
 from credrank.errors import InputError, check_choice
 from credrank.readers.formats.header import SEARCHED_ROWS, find_header, is_header
@@ -20,7 +21,7 @@ def load(path: Path, options: Options) -> Table:
             names = book.sheet_names
             check_choice("sheet", options.get("sheet", names[0]), names)
             wanted = [options["sheet"]] if "sheet" in options else names
-            sheets = {name: book.get_sheet_by_name(name) for name in wanted}
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=True) for name in wanted}
     except CalamineError as error:
         raise InputError(f"The file is not a workbook that can be read: {error}") from None
     heads = {name: sheet.to_python(nrows=SEARCHED_ROWS) for name, sheet in sheets.items()}
@@ -34,7 +35,7 @@ def load(path: Path, options: Options) -> Table:
     place, notes = find_header(heads[tables[0]], options)
     header, *rows = _unmerged(sheets[tables[0]], place)
     if len(names) > 1:
-        notes = (f"Read the sheet {tables[0]!r}.", *notes)
+        notes = (Note(READING, f"Read the sheet {tables[0]!r}."), *notes)
 
     def fetch(positions: list[int], limit: int | None) -> list[pd.Series]:
         return [pd.Series([row[at] for row in rows[:limit]], dtype=object) for at in positions]

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from credrank._display import counted
+from credrank._notes import Note
 from credrank._options import Options
 from credrank.data.labels import as_text
+from credrank.data.vocabulary import is_summary, is_usual, plain
 from credrank.errors import InputError
-from credrank.readers.names import is_summary
-from credrank.readers.roles import is_usual, named_columns, plain
+from credrank.readers.roles import named_columns
 
 SEARCHED_ROWS = 40
 
@@ -22,7 +23,7 @@ def is_header(row: Sequence[object], options: Options) -> bool:
     return len(known) >= 2
 
 
-def find_header(rows: Iterable[Sequence[object]], options: Options) -> tuple[int, tuple[str, ...]]:
+def find_header(rows: Iterable[Sequence[object]], options: Options) -> tuple[int, tuple[Note, ...]]:
     """Return the place of the first row that names roles, or else of the first full one."""
     widths = []
     for row in rows:
@@ -37,4 +38,5 @@ def find_header(rows: Iterable[Sequence[object]], options: Options) -> tuple[int
             raise InputError("The file is empty.")
         place = widths.index(max(widths))
     skipped = sum(map(bool, widths[:place]))
-    return place, (f"Skipped {counted(skipped, 'row')} above the header.",) if skipped else ()
+    note = Note("skipped", f"Skipped {counted(skipped, 'row')} above the header.")
+    return place, (note,) if skipped else ()

@@ -2,9 +2,11 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -13,38 +15,43 @@ import numpy as np
 import pandas as pd
 
 from credrank._display import listed
+from credrank._notes import READING, Note
 from credrank._options import Options, flag
+from credrank.data.vocabulary import is_usual, is_usual_for
 from credrank.errors import InputError
 from credrank.readers.formats.table import Table, column_names, frame_table, stack
 from credrank.readers.formats.text import format_of, open_text
-from credrank.readers.roles import is_usual, is_usual_for, named_columns
-from credrank.readers.rows import Caution
+from credrank.readers.roles import named_columns
 
 _CHUNK_ROWS = 100_000
 _BATCH_CHARACTERS = 50_000
 
 
-def json_values(path: Path, encoding: str | None = None) -> Iterator[Any]:
-    """Yield the value on each line, or the one value that fills the file, whatever its name."""
+def json_values(path: Path, encoding: str | None = None, *, strict: bool = False) -> Iterator[Any]:
+    """Yield the value on each line, or the one value that fills the file, whatever its name.
+
+    `strict` refuses a key that an object has twice, and takes longer.
+    """
+    loads = partial(json.loads, object_pairs_hook=unique_keys if strict else None)
     with open_text(path, encoding) as stream:
         lines = ((number, line) for number, line in enumerate(stream, 1) if not line.isspace())
         number, line = next(lines, (0, ""))
         if not number:
             raise InputError("The file is empty.")
         try:
-            first = _parse(line, number)
+            first = _parse(loads, line, number)
         except InputError:
-            yield _parse(line + stream.read(), number)
+            yield _parse(loads, line + stream.read(), number)
             return
         yield first
         while batch := stream.readlines(_BATCH_CHARACTERS):
-            yield from _parse_lines(batch, number + 1)
+            yield from _parse_lines(loads, batch, number + 1)
             number += len(batch)
 
 
 def load(path: Path, options: Options) -> Table | list[Any]:
     """Return records or columns as a table, and nested lists as they are."""
-    values = json_values(path, options.get("encoding"))
+    values = json_values(path, options.get("encoding"), strict=True)
     head = list(islice(values, 2))
     if "key" in options:
         found = dig(head[0], options["key"]) if len(head) == 1 else None
@@ -65,6 +72,14 @@ def load(path: Path, options: Options) -> Table | list[Any]:
     ):
         return _document_table(head[0], options)
     return records_table(chain(head, values), lambda: json_values(path, options.get("encoding")))
+
+
+def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Make a JSON object, where the last of two values would silently replace the first."""
+    if len(record := dict(pairs)) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise InputError(f"An object has the key {key[:60]!r} twice. Keep one, or use a list.")
+    return record
 
 
 def dig(value: Any, path: str) -> Any:
@@ -94,6 +109,10 @@ def _document_table(document: dict[str, Any], options: Options) -> Table:
             return frame_table(pd.DataFrame(document, dtype=object))
         if values and all(isinstance(value, dict) for value in values):
             return _mapping_table(document, options)
+        if any(is_usual_for("score", key) for key in document) and not lists:
+            return records_table([document], lambda: [document])
+    except InputError:
+        raise
     except (TypeError, ValueError):
         pass
     raise InputError(
@@ -104,6 +123,8 @@ def _document_table(document: dict[str, Any], options: Options) -> Table:
 
 def _mapping_table(document: dict[str, dict[str, Any]], options: Options) -> Table:
     """Read {player: {question: score or record}}, {question: record}, or columns as pandas does."""
+    if options.get("winner") in ("outer", "inner"):
+        return _wins_table(document, options["winner"])
     inner = dict.fromkeys(key for each in document.values() for key in each)
     named = set(named_columns(options))
     numbered = all(map(str.isdecimal, inner))
@@ -112,16 +133,17 @@ def _mapping_table(document: dict[str, dict[str, Any]], options: Options) -> Tab
         or (is_usual(key) and (numbered or isinstance(next(iter(each.values()), 0), str)))
         for key, each in document.items()
     )
-    matrix = not document.keys().isdisjoint(inner)
-    if "outer" not in named and (columns or matrix or "index" in named or "layout" in options):
-        doubt = (
-            "Each outer key is a column of the table, as pandas writes it, and each inner key a "
-            "row. In a win matrix, the inner key thus beats the outer."
-        )
-        table = frame_table(pd.DataFrame(document, dtype=object))
-        return replace(
-            table, notes=(Caution(doubt),) if matrix and not columns and not named else ()
-        )
+    matrix = 2 * len(document.keys() & inner) > len(inner)
+    if named.isdisjoint(["outer", "inner"]) and (
+        columns or matrix or "index" in named or "layout" in options
+    ):
+        if matrix and not columns and not named:
+            raise InputError(
+                "The outer and the inner keys name the same players, so this is a matrix of wins.",
+                f"Say whose: {flag('winner', 'outer')}, or as pandas writes a matrix whose row "
+                f"beats its column, {flag('winner', 'inner')}.",
+            )
+        return frame_table(pd.DataFrame(document, dtype=object))
     if any(is_usual_for("score", key) or key in named for key in inner):
         records = [{"id": question, **record} for question, record in document.items()]
         return records_table(records, lambda: records)
@@ -135,15 +157,32 @@ def _mapping_table(document: dict[str, dict[str, Any]], options: Options) -> Tab
         for question, answer in (answers or dict.fromkeys(islice(inner, 1))).items()
         for each in (answer if isinstance(answer, list) else [answer])
     ]
-    swap = f"{flag('player', 'inner')} and {flag('question', 'outer')}"
-    note = f"Took the outer keys as players and the inner as questions. To swap them give {swap}."
+    table = records_table(records, lambda: records)
+    if options.get("player") == "inner" or options.get("question") == "outer":
+        return replace(table, roles={"player": "inner", "question": "outer"})
     # Questions are usually the more numerous, and the more alike in their names.
     doubtful = len(document) > len(inner) or (
-        _stems(document) == 1 and _stems(inner) > len(inner) / 2 > 1
+        _stems(document) == 1 and _stems(inner) > len(inner) / 2 >= 1
     )
-    notes = () if "player" in options else (Caution(note) if doubtful else note,)
-    table = records_table(records, lambda: records)
-    return replace(table, notes=notes, roles={"player": "outer", "question": "inner"})
+    if doubtful and not options.keys() & {"player", "question"}:
+        raise InputError(
+            f"The players could be the outer keys, {listed(document, 3)}, or the inner, "
+            f"{listed(inner, 3)}.",
+            f"Choose {flag('player', 'outer')} or {flag('player', 'inner')}.",
+        )
+    note = Note(READING, "Took the outer keys as players and the inner as questions.")
+    return replace(table, notes=(note,), roles={"player": "outer", "question": "inner"})
+
+
+def _wins_table(document: dict[str, dict[str, Any]], winner: str) -> Table:
+    records = [
+        {"outer": outer, "inner": inner, "count": wins or 0}
+        for outer, row in document.items()
+        for inner, wins in row.items()
+        if inner != outer
+    ]
+    roles = {"loser": "inner" if winner == "outer" else "outer", "count": "count"}
+    return replace(records_table(records, lambda: records), roles=roles)
 
 
 def _holds_records(value: Any) -> bool:
@@ -203,17 +242,21 @@ def _compact(cells: list[Any]) -> Any:
     return pd.Categorical.from_codes(codes, pd.Index(values, dtype=object))
 
 
-def _parse_lines(lines: list[str], first_line: int) -> list[Any]:
+def _parse_lines(loads: Callable[[str], Any], lines: list[str], first_line: int) -> list[Any]:
     """Parse many lines in one call, which is faster, and one by one only to find a fault."""
     with suppress(ValueError, RecursionError):
-        if len(values := json.loads(f"[{','.join(lines)}]")) == len(lines):
+        if len(values := loads(f"[{','.join(lines)}]")) == len(lines):
             return values
-    return [_parse(line, number) for number, line in enumerate(lines, first_line) if line.strip()]
+    return [
+        _parse(loads, line, number) for number, line in enumerate(lines, first_line) if line.strip()
+    ]
 
 
-def _parse(text: str, first_line: int) -> Any:
+def _parse(loads: Callable[[str], Any], text: str, first_line: int) -> Any:
     try:
-        return json.loads(text.rstrip())
+        return loads(text.rstrip())
+    except InputError as error:
+        raise error.within(f"From line {first_line:,}") from None
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         raise InputError(

@@ -31,9 +31,14 @@ def load(path: Path, options: Options) -> Table:
 def _column(file: pq.ParquetFile, name: str, limit: int | None) -> pd.Series:
     try:
         if limit is None or file.metadata.num_rows == 0:
-            cells = file.read([name]).column(0).to_pandas()
+            cells = file.read([name]).column(0)
         else:
-            cells = next(file.iter_batches(limit, columns=[name])).column(0).to_pandas()
+            cells = next(file.iter_batches(limit, columns=[name])).column(0)
+        if cells.type in (pa.binary(), pa.large_binary()):  # older writers do not mark their text
+            cells = cells.cast(pa.string())
+        # As floats, long ids beside a null would merge.
+        whole = pa.types.is_integer(cells.type) and cells.null_count
+        cells = cells.to_pandas(types_mapper=pd.ArrowDtype if whole else None)
     except pa.ArrowException as error:
         raise InputError(f"Column {name!r} cannot be read: {error}") from None
     pa.default_memory_pool().release_unused()

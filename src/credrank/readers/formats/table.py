@@ -1,5 +1,6 @@
 """Tables whose columns load on demand."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from credrank._notes import Note
 from credrank.data.labels import as_text
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
@@ -20,17 +22,20 @@ class Table:
     `row_labels` is a frame's index, where that is not among the columns. `name` tells the
     table's file from the others that are read with it, and `roles` are those that its format
     implies. In a `grouped` table a row stands for all that agree in the columns with a role, and
-    of the other columns only the first rows can be loaded.
+    of the other columns only the first rows can be loaded. `parts` are those of the file's path
+    that a pattern names, and `numeric` are columns to keep as covariates if they have no role.
     """
 
     columns: Sequence[str]
     fetch: Callable[[list[int], int | None], list[pd.Series]]
-    notes: tuple[Any, ...] = ()
+    notes: tuple[Note, ...] = ()
     places: pd.Index | None = None
     row_labels: pd.Index | None = None
     name: str | None = None
     roles: Mapping[str, str] = field(default_factory=dict)
     grouped: bool = False
+    parts: Mapping[str, str] = field(default_factory=dict)
+    numeric: Sequence[str] = ()
 
     def load(self, names: Iterable[str], limit: int | None = None) -> dict[str, Column]:
         """Load these columns and no others."""
@@ -67,6 +72,11 @@ def column_names(header: Iterable[object]) -> list[str]:
     """Tidy the cells of a header. A column with no name is called by its place: 'column1'."""
     texts = ["" if pd.isna(cell) is True else as_text(cell) for cell in header]
     return [text or f"column{place}" for place, text in enumerate(texts, 1)]
+
+
+def is_nameless(name: str) -> bool:
+    """Tell the name that this reader, or pandas, gives a column that has none."""
+    return bool(re.fullmatch(r"column\d+|Unnamed: \d+|index", name))
 
 
 def frame_table(frame: pd.DataFrame) -> Table:

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from credrank._display import listed
+from credrank._notes import Note
 from credrank._options import Options, flag, refuse_others
 from credrank.errors import InputError
 from credrank.readers.formats.text import reading
 from credrank.readers.harnesses.responses import run_rows
 from credrank.readers.harnesses.runs import Harness, Run, grouped
 from credrank.readers.harnesses.votes import VOTE_OPTIONS, vote_rows
-from credrank.readers.rows import LABELS, Caution, Rows
+from credrank.readers.rows import LABELS, Rows
 
 HARNESSES: list[Harness] = [
     import_module(f"{__name__}.{module}").HARNESS
@@ -25,13 +26,17 @@ HARNESSES: list[Harness] = [
         "mt_bench",
         "promptfoo",
         "swebench",
+        "terminal_bench",
+        "harbor",
+        "deepeval",
+        "tau2",
+        "bfcl",
         "alpaca_eval",
         "arena_hard",
         "mt_bench_pairs",
     )
 ]
-# These two run other tools, whose own reports may then lie among their logs.
-_HOSTS = HARNESSES[:2]
+_HOSTS = [harness for harness in HARNESSES if harness.host]
 _OPTIONS = {
     "task",
     "metric",
@@ -40,7 +45,11 @@ _OPTIONS = {
     "players",
     "keep",
     "max_score",
+    "score_range",
+    "better",
+    "tolerance",
     "missing",
+    "reduce",
     *LABELS,
 }
 _HEAD_BYTES = 2048
@@ -67,12 +76,18 @@ def are_logs(found: Sequence[object], options: Options) -> bool:
 
 
 def log_rows(
-    found: Sequence[object], options: Options, sides: Mapping[Path, str] | None = None
+    found: Sequence[object],
+    options: Options,
+    parts: Mapping[Path, Mapping[str, str]],
+    sides: Mapping[Path, str] | None = None,
 ) -> Rows:
-    """Read the logs of one harness. `sides` gives files a prefix for their players' names."""
+    """Read the logs of one harness.
+
+    Each file has the `parts` of its path, and in `sides` a prefix for its players' names.
+    """
     sources = _by_harness(found)
     known = [harness for harness in HARNESSES if harness in sources]
-    harness = known[0]
+    harness = next((each for each in known if each.host), known[0])
     if None in sources or (known[1:] and sum(each in _HOSTS for each in known) != 1):
         held = "; ".join(
             f"{each.name if each else 'tables'}: {_some(inputs)}"
@@ -84,7 +99,9 @@ def log_rows(
         )
     refuse_others(options, _allowed(harness), f"{harness.name} logs")
     if not harness.votes:
-        rows = run_rows(_runs(harness, sources[harness], sides or {}), options, harness)
+        rows = run_rows(_runs(harness, sources[harness], parts, sides or {}), options, harness)
+    elif any(parts.values()):
+        raise InputError(f"{harness.name} logs name their own players. Put * in the pattern.")
     elif sides:
         raise InputError(
             f"{harness.name} logs hold games, in which both sides take part. Give one input, with "
@@ -93,8 +110,9 @@ def log_rows(
     else:
         rows = vote_rows(harness, sources[harness], options)
     rows.notes += [
-        Caution(f"Left out the logs of {other.name}: {_some(sources[other])}. Rank them apart.")
-        for other in known[1:]
+        Note("left-out", f"Left out the logs of {other.name}: {_some(sources[other])}.")
+        for other in known
+        if other is not harness
     ]
     return rows
 
@@ -102,9 +120,7 @@ def log_rows(
 def _allowed(harness: Harness) -> set[str]:
     if harness.votes:
         return VOTE_OPTIONS
-    # Where an absent answer is wrong by default, the harness knows only pass and fail.
-    scale = set() if harness.missing == "wrong" else {"better", "tolerance"}
-    return _OPTIONS | scale | {harness.grader or "metric"}
+    return _OPTIONS | {harness.grader or "metric"}
 
 
 def _by_harness(found: Sequence[object]) -> dict[Harness | None, list[Any]]:
@@ -120,9 +136,16 @@ def _harness_of(path: Path) -> Harness | None:
         return next((harness for harness in HARNESSES if harness.wrote(path, head)), None)
 
 
-def _runs(harness: Harness, paths: list[Path], sides: Mapping[Path, str]) -> Iterable[Run]:
-    for side, own in grouped(paths, lambda path: sides.get(path, "")).items():
-        yield from (replace(run, side=side) for run in harness.runs(own))
+def _runs(
+    harness: Harness,
+    paths: list[Path],
+    parts: Mapping[Path, Mapping[str, str]],
+    sides: Mapping[Path, str],
+) -> Iterable[Run]:
+    for (side, place), own in grouped(
+        paths, lambda path: (sides.get(path, ""), tuple(parts[path].items()))
+    ).items():
+        yield from (replace(run, side=side, place=dict(place)) for run in harness.runs(own))
 
 
 def _some(inputs: list[Any]) -> str:

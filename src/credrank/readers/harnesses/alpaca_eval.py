@@ -26,9 +26,15 @@ def _votes(path: Path) -> Iterator[dict[str, Any]]:
             preference = None
         if preference is not None and (preference < 1 or preference > 2):
             raise InputError(f"Record {row:,} has the preference {preference:g}, not 1 to 2.")
+        # Outputs with no generator are named as the leaderboard names them, by their folder.
+        folder = path.absolute().parent
+        folder = folder.parent if folder.name == record.get("annotator") else folder
+        model = record.get("generator_2") or folder.name
+        lone = record.get("generator")
         yield {
-            "model_a": record["generator_2"],
-            "model_b": record["generator_1"],
+            "model_a": model,
+            "model_b": record.get("generator_1")
+            or (lone if lone not in (model, None) else "baseline"),
             "share": None if preference is None else preference - 1,
             "neutral": True,  # the judge sees the answers in a random order, which is not logged
             "question": content_name(record["instruction"]),

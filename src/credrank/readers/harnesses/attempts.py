@@ -2,16 +2,15 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from credrank._display import counted, joined, listed
+from credrank._display import counted, listed
+from credrank._notes import INCOMPLETE, Note, warning
 from credrank._options import Options, flag
-from credrank.readers.harnesses.runs import ERRORED, INVALID, Harness, Run, Sample, grouped
-from credrank.readers.rows import Caution
-
-# A gap between the players' shares of lost attempts can move their accuracies by as much.
-_MATERIAL_GAP = 0.02
+from credrank.errors import InputError
+from credrank.readers.harnesses.runs import ABSENT, ERRORED, INVALID, Harness, Run, Sample, grouped
+from credrank.readers.rows import FAILED, NOT_ASKED
 
 
 class Attempt(NamedTuple):
@@ -26,8 +25,15 @@ class Attempt(NamedTuple):
         """Whether there is no score."""
         return math.isnan(self.score)
 
+    @property
+    def value(self) -> float:
+        """The score or, where the log knows it, the reason that there is none."""
+        if self.lost and self.sample.fault == ABSENT:
+            return NOT_ASKED
+        return FAILED if self.lost and self.run.lost_is_wrong else self.score
 
-def once_each(attempts: list[Attempt], notes: list[str]) -> list[Attempt]:
+
+def once_each(attempts: list[Attempt], notes: list[Note]) -> list[Attempt]:
     """Drop the copies of an attempt, and a failed one that was retried. The oldest come first."""
     kept: dict[Hashable, Attempt] = {}
     slots: dict[Hashable, Hashable] = {}
@@ -46,56 +52,48 @@ def once_each(attempts: list[Attempt], notes: list[str]) -> list[Attempt]:
             if new.lost:
                 continue
             if not old.lost and old.score != new.score:
+                if "-scored" not in new.run.path.stem:
+                    raise InputError(
+                        f"{old.run.path.name} and {new.run.path.name} give one attempt at "
+                        f"{sample.question} different scores. Give only the one to rank."
+                    )
                 rescored.add(key)
         kept[key] = new
     if copies := len(attempts) - len(kept):
-        notes.append(f"Left out {counted(copies, 'sample')} that another log repeats or retries.")
+        text = f"Left out {counted(copies, 'sample')} that another log repeats or retries."
+        notes.append(Note("repeated", text))
     if files := sorted({kept[key].run.path.name for key in rescored if key in kept}):
-        notes.append(
-            Caution(
-                f"The logs disagree on the score of {counted(len(rescored), 'attempt')}. Took the "
-                f"scores in {listed(files, 2)}; to use others, give only the logs that hold them."
-            )
+        text = (
+            f"Took the new scores of {counted(len(rescored), 'attempt')} from {listed(files, 2)}."
         )
+        notes.append(Note("rescored", text))
     return list(kept.values())
 
 
-def lost_notes(attempts: list[Attempt], harness: Harness, options: Options) -> list[str]:
-    """Count each player's lost attempts by cause, and warn where their shares are uneven."""
-    notes: list[str] = []
-    shares, causes = {}, {}
+def lost_notes(attempts: list[Attempt], harness: Harness, options: Options) -> Iterator[Note]:
+    """Count each player's lost attempts by cause, and warn of a run that was cut short."""
     for player, own in grouped(attempts, lambda each: each.run.player).items():
         faults = Counter(each.sample.fault for each in own if each.lost)
-        shares[player] = faults.total() / len(own)
-        causes[player] = ", ".join(f"{number:,} {fault}" for fault, number in faults.items())
         if faults:
             share = f"{faults.total():,} of {counted(len(own), 'sample')}"
-            notes.append(f"{player!r} has no score for {share}: {causes[player]}.")
+            causes = ", ".join(f"{number:,} {fault}" for fault, number in faults.items())
+            text = f"{player!r} has no score for {share}: {causes}."
+            cut_short = ABSENT in faults and "missing" not in options
+            yield warning(INCOMPLETE, text, [player]) if cut_short else Note("lost", text)
         if scored := sum(each.sample.fault == ERRORED and not each.lost for each in own):
-            notes.append(f"Kept the score of {counted(scored, 'errored sample')} of {player!r}.")
-    wrong = options.get("missing", harness.missing) == "wrong"
+            text = f"Kept the score of {counted(scored, 'errored sample')} of {player!r}."
+            yield Note("errored", text)
+        for run in dict.fromkeys(each.run for each in own if each.run.status != "success"):
+            yield Note(
+                "unfinished", f"{run.path.name!r} did not finish (its status is {run.status!r})."
+            )
     if any(each.sample.fault == INVALID for each in attempts):
-        rest = ", though a question that has no other counts as wrong" if wrong else ""
-        notes.append(f"An invalidated sample is no attempt{rest}.")
-    if not wrong:
-        fate = (
-            "They are left out, which flatters a player that fails on hard questions. To count "
-            f"them as wrong, give {flag('missing', 'wrong')}."
-        )
-    else:
-        fate = (
+        wrong = options.get("missing") == "wrong"
+        rest = ", though a question that has no other counts as wrong" * wrong
+        yield Note("invalidated", f"An invalidated sample is no attempt{rest}.")
+    if "missing" not in options and any(each.value == FAILED for each in attempts):
+        yield Note(
+            "as-wrong",
             f"Samples with no score count as wrong, as {harness.name} counts them. To leave them "
-            f"out, give {flag('missing', 'skip')}."
+            f"out, give {flag('missing', 'skip')}.",
         )
-    worst = sorted(shares, key=lambda player: -shares[player])
-    least = shares[worst[-1]]
-    uneven = [player for player in worst if shares[player] - least >= _MATERIAL_GAP]
-    if options.get("missing") == "wrong":
-        return notes
-    if uneven:
-        whose = joined([f"{shares[p]:.0%} for {p!r} ({causes[p]})" for p in uneven], 3)
-        opening = f"The share of samples with no score is {whose}, but {least:.0%} for"
-        notes.append(Caution(f"{opening} {worst[-1]!r}. {fate}"))
-    elif wrong and shares[worst[0]]:
-        notes.append(fate)
-    return notes

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from credrank.readers.harnesses.runs import Harness, Run, Sample, document, grouped, parsing
-from credrank.readers.naming import player_names
+from credrank.readers.paths import player_names
 
 _OPENING = re.compile(rb'\{\s*"date"\s*:[^{]*"hash"\s*:[^{]*"eval"\s*:\s*\{')
 _ENDING = re.compile(r"([._]samples)?[._]eval_results(?=\.json$)")
@@ -58,4 +58,4 @@ def _scores(base: str, plus: str | None) -> dict[str, bool]:
     return {"base": passed} | ({} if plus is None else {"plus": passed and plus in _PASSED})
 
 
-HARNESS = Harness("EvalPlus", _wrote, _runs)
+HARNESS = Harness("EvalPlus", _wrote, _runs, directed=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from credrank._notes import Note
 from credrank.errors import InputError
 from credrank.readers.harnesses.runs import Harness, Run, Sample, digest, document, parsing
 from credrank.readers.harnesses.veil import Veil
@@ -14,8 +15,7 @@ _BOOKKEEPING = re.compile(
 )
 _TASK_ARGUMENTS = ("method", "max_train_instances")
 _HOW_MANY = ("max_eval_instances", "num_train_trials", "num_trials", "eval_splits")
-_SPLITS = "HELM reports each split apart, so each is a task here. The task '*:test' keeps one."
-_PERTURBED = "Left out HELM's perturbed instances, as its main scores do."
+_PERTURBED = Note("left-out", "Left out HELM's perturbed instances, as its main scores do.")
 
 
 def _wrote(path: Path, head: bytes) -> bool:
@@ -25,20 +25,29 @@ def _wrote(path: Path, head: bytes) -> bool:
 def _runs(paths: Sequence[Path]) -> Iterator[Run]:
     veil = Veil()
     for path in paths:
-        spec, instances = path.with_name("run_spec.json"), path.with_name("instances.json")
+        spec, *others = (path.with_name(f"{n}.json") for n in ("run_spec", "instances", "stats"))
         if not spec.is_file():
             raise InputError(
                 f"{veil.name(path.parent.name)}/{path.name} has no run_spec.json beside it to name "
                 "its model."
             )
-        files = document(spec), document(path), document(instances) if instances.is_file() else []
+        files: tuple[Any, ...] = (
+            document(spec),
+            document(path),
+            *(document(p) if p.is_file() else [] for p in others),
+        )
         with parsing(path, "a HELM run"):
-            runs = list(_splits(path, *files, veil))
+            runs = list(_splits(path, veil, *files))
         yield from runs
 
 
 def _splits(
-    path: Path, spec: dict[str, Any], entries: list[Any], instances: list[Any], veil: Veil
+    path: Path,
+    veil: Veil,
+    spec: dict[str, Any],
+    entries: list[Any],
+    instances: list[Any],
+    stats: list[Any],
 ) -> Iterator[Run]:
     adapter = {key: value for key, value in spec["adapter_spec"].items() if key not in _HOW_MANY}
     model, deployment = adapter.pop("model"), adapter.pop("model_deployment", None)
@@ -51,8 +60,7 @@ def _splits(
         [scenario, *(f"{veil.key(key)}={veil.setting(key, value)}" for key, value in arguments)]
     )
     splits = _samples([entry for entry in entries if not entry.get("perturbation")], instances)
-    notes = [_SPLITS] if len(splits) > 1 else []
-    notes += [_PERTURBED] if any(entry.get("perturbation") for entry in entries) else []
+    notes = [_PERTURBED] if any(entry.get("perturbation") for entry in entries) else []
     for split, samples in splits.items():
         yield Run(
             path,
@@ -64,6 +72,14 @@ def _splits(
             model_arguments={"model_deployment": deployment},
             setup=adapter,
             groups=[task, scenario, spec["name"].partition(":")[0], *spec.get("groups", [])],
+            stated={
+                ("", name["name"]): [stat.get("mean")]
+                for stat in stats
+                if (name := stat["name"]).get("split", "") == split
+                if not name.get("perturbation") and not name.get("sub_split")
+            },
+            # Only a scenario with no test split is scored on another.
+            secondary="test" in splits and split != "test",
             notes=notes,
         )
 

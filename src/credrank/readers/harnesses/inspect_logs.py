@@ -3,13 +3,12 @@
 import json
 import re
 import sys
-from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from credrank._display import listed
 from credrank.errors import InputError
 from credrank.readers.formats.json_files import json_values
 from credrank.readers.harnesses.runs import (
@@ -20,14 +19,13 @@ from credrank.readers.harnesses.runs import (
     Harness,
     Run,
     Sample,
+    Stated,
     as_number,
     digest,
     parsing,
     short_labels,
     without_addresses,
 )
-from credrank.readers.harnesses.veil import Veil
-from credrank.readers.rows import Caution
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -40,18 +38,8 @@ else:
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "no": 0.0}
 _OPENING = re.compile(rb'\{\s*"version"\s*:\s*\d+\s*,\s*"status"\s*:\s*"\w+"\s*,\s*"eval"')
-_FIELDS = (
-    "id",
-    "epoch",
-    "uuid",
-    "input",
-    "choices",
-    "target",
-    "metadata",
-    "scores",
-    "error",
-    "invalidation",
-)
+_WHOLE_SAMPLE = re.compile(r"samples/.*_epoch_\d+(/sample)?\.json", re.DOTALL)
+_SPREAD = re.compile("std|var$|variance|^ci|_ci|count|^n_|^num_")
 # A summary cuts texts at this length, and puts a word in the place of each image or the like.
 _SUMMARY_LENGTH = 5120
 _REMOVED = "Key removed from summary (> 1k)"
@@ -84,13 +72,15 @@ def _read_archive(path: Path) -> dict[str, Any]:
             names = archive.namelist()
             header = "header.json" if "header.json" in names else "_journal/start.json"
             log = json.loads(archive.read(header))
-            if log.get("invalidated"):
-                # Only the whole sample says that it was invalidated.
-                whole = [name for name in dict.fromkeys(names) if name.startswith("samples/")]
-                samples = (json.loads(archive.read(name)) for name in whole)
-                return log | {"samples": [{k: each.get(k) for k in _FIELDS} for each in samples]}
             if "summaries.json" in names:
-                return log | {"samples": json.loads(archive.read("summaries.json"))}
+                samples = json.loads(archive.read("summaries.json"))
+                if log.get("invalidated"):  # only the whole sample says that it was
+                    whole = filter(_WHOLE_SAMPLE.fullmatch, dict.fromkeys(names))
+                    shells = (json.loads(archive.read(name)) for name in whole)
+                    void = {(each["epoch"], each["id"]) for each in shells if _is_void(each)}
+                    for each in samples:
+                        each["invalidation"] = (each["epoch"], each["id"]) in void
+                return log | {"samples": samples}
             # A run that is under way, or was killed, has only its journal.
             journal = [name for name in names if name.startswith("_journal/summaries/")]
             journal.sort(key=lambda name: int(Path(name).stem))
@@ -104,12 +94,6 @@ def _read_archive(path: Path) -> dict[str, Any]:
 def _run(path: Path, log: dict[str, Any]) -> Run:
     spec = log["eval"]
     config, dataset = spec.get("config") or {}, spec.get("dataset") or {}
-    reducers = [name for name in config.get("epochs_reducer") or [] if name != "mean"]
-    task = Veil().name(str(spec["task"]))
-    reduced = Caution(
-        f"Inspect reduced the epochs of {task!r} with {listed(reducers)}. Here each epoch "
-        "is a trial, so the ranking follows the mean score and may differ from Inspect's."
-    )
     return Run(
         path=path,
         model=str(spec["model"]),
@@ -129,8 +113,34 @@ def _run(path: Path, log: dict[str, Any]) -> Run:
         setup=without_addresses(_setup(log.get("plan") or {}, config, spec)),
         status=log.get("status", "started"),
         shuffled=bool(dataset.get("shuffled")),
-        notes=[reduced] if reducers and (config.get("epochs") or 1) > 1 else [],
+        directions=dict.fromkeys(_graded(log.get("samples") or []), "higher"),
+        stated=_stated((log.get("results") or {}).get("scores") or []),
     )
+
+
+def _stated(scores: list[dict[str, Any]]) -> Stated:
+    stated: dict[tuple[str, str], list[Any]] = defaultdict(list)
+    for each in scores:
+        scorer = each.get("scorer", each["name"])
+        values = [m["value"] for name, m in each["metrics"].items() if not _SPREAD.search(name)]
+        stated[scorer, "" if each["name"] == scorer else each["name"]] += values
+    return stated
+
+
+def _graded(samples: list[dict[str, Any]]) -> Iterator[str]:
+    """Name the scores that are given as correct or incorrect."""
+    for sample in samples:
+        for scorer, score in (sample.get("scores") or {}).items():
+            values = (
+                score["value"] if isinstance(score["value"], dict) else {scorer: score["value"]}
+            )
+            yield from (name for name, value in values.items() if value in ("C", "I"))
+
+
+def _is_void(sample: dict[str, Any]) -> bool:
+    """Tell a sample that was invalidated, or excluded from the metrics."""
+    reasons = [score.get("reason") for score in (sample.get("scores") or {}).values()]
+    return bool(sample.get("invalidation")) or "excluded" in reasons
 
 
 def _setup(plan: dict[str, Any], config: dict[str, Any], spec: dict[str, Any]) -> dict[str, Any]:
@@ -194,11 +204,7 @@ def _sample(sample: dict[str, Any], name: str, content: tuple[str, ...], slot: H
     return Sample(
         name,
         scores,
-        fault=INVALID
-        if sample.get("invalidation")
-        else ERRORED
-        if sample.get("error")
-        else UNSCORED,
+        fault=INVALID if _is_void(sample) else ERRORED if sample.get("error") else UNSCORED,
         content=content,
         attempt=sample.get("uuid") or slot,
         slot=slot,
@@ -237,4 +243,4 @@ def _grade(value: Any) -> Any:
     return as_number(_GRADES.get(value, _WORDS.get(value.lower(), value)))
 
 
-HARNESS = Harness("Inspect", _wrote, _runs, grader="scorer")
+HARNESS = Harness("Inspect", _wrote, _runs, grader="scorer", host=True)

@@ -4,6 +4,7 @@ A run is one ``results_TIME.json`` and, beside it, a ``samples_TASK_TIME.jsonl``
 """
 
 import json
+import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -20,6 +21,7 @@ from credrank.readers.harnesses.runs import (
     Harness,
     Run,
     Sample,
+    Stated,
     as_number,
     digest,
     document,
@@ -56,6 +58,8 @@ _NO_DETAILS = {
     "group",
     "unsafe_code",
 }
+# A sample's value is its log likelihood. Negated, its mean is the log of the task's perplexity.
+_PERPLEXITY = "perplexity"
 _Docs = dict[str, tuple[tuple[str, ...], dict[str, str]]]
 _CHOICE_LABEL = re.compile(r"\(?\w\)?\.?")
 
@@ -109,6 +113,7 @@ def _run(path: Path, task: str, time: str, results: dict[str, Any], docs: _Docs)
     config = without_addresses(results.get("configs", {}).get(task, {}))
     directions = results.get("higher_is_better", {}).get(task) or {}
     metrics = list(directions) or [each["metric"] for each in config.get("metric_list") or []]
+    subtasks = results.get("group_subtasks") or {}
     samples = _samples(path, config, metrics, time, docs)
     planned = set(map(str, range(results.get("n-samples", {}).get(task, {}).get("effective", 0))))
     if planned >= samples.keys():
@@ -136,9 +141,33 @@ def _run(path: Path, task: str, time: str, results: dict[str, Any], docs: _Docs)
             "fewshot_as_multiturn": bool(results.get("fewshot_as_multiturn")),
             "chat_template_sha": results.get("chat_template_sha"),
         },
-        groups=_groups(task, config, results.get("group_subtasks") or {}),
-        lower_is_better=frozenset(name for name, up in directions.items() if up is False),
+        groups=_groups(task, config, subtasks),
+        directions={
+            name: "higher" if up else "lower" for name, up in directions.items() if up is not None
+        },
+        stated=_stated(results, task),
+        group_scores={
+            group: (len(_tasks_in(group, subtasks)), _stated(results, group))
+            for group in _groups(task, {}, subtasks)
+        },
     )
+
+
+def _stated(results: dict[str, Any], name: str) -> Stated:
+    """Return the scores of a task or a group, which are keyed 'METRIC,FILTER'."""
+    stated = {}
+    for key, value in (results["results"].get(name) or {}).items():
+        metric, _, grader = key.partition(",")
+        logged = metric == _PERPLEXITY and isinstance(value, float) and value > 0
+        stated[grader or "none", metric] = [math.log(value) if logged else value]
+    return stated
+
+
+def _tasks_in(group: str, subtasks: dict[str, list[str]]) -> set[str]:
+    members = [group]
+    for member in members:
+        members.extend(name for name in subtasks.get(member, ()) if name not in members)
+    return {name for name in members if not subtasks.get(name)}
 
 
 def _arguments(logged: str | dict[str, Any]) -> dict[str, Any]:
@@ -183,6 +212,8 @@ def _samples(
             # 'bypass' stands in for a metric where the answers were not scored.
             names = [each for each in line.get("metrics", metrics) if each != "bypass"]
             scores[name] = {metric: as_number(line[metric]) for metric in names if metric in line}
+            if isinstance(likelihood := scores[name].get(_PERPLEXITY), float) and likelihood <= 0:
+                scores[name][_PERPLEXITY] = -likelihood
     return samples
 
 
@@ -203,4 +234,6 @@ def _filters(config: dict[str, Any]) -> list[str]:
     return [each["name"] for each in config.get("filter_list") or [{"name": "none"}]]
 
 
-HARNESS = Harness("lm-evaluation-harness", _wrote, _runs, grader="filter", is_table=_is_table)
+HARNESS = Harness(
+    "lm-evaluation-harness", _wrote, _runs, grader="filter", host=True, is_table=_is_table
+)

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from credrank._display import counted, listed
+from credrank._display import listed
+from credrank._notes import Note
 from credrank._options import flag
 from credrank.errors import InputError
 from credrank.readers.harnesses.runs import Run, grouped
@@ -13,7 +14,6 @@ from credrank.readers.harnesses.settings import (
     player_hint,
     telling,
 )
-from credrank.readers.rows import Caution
 
 
 def named_by(runs: list[Run], keys: list[str]) -> list[Run]:
@@ -23,11 +23,7 @@ def named_by(runs: list[Run], keys: list[str]) -> list[Run]:
     # A bare value would not say which of several settings a run lacks.
     optional = [key for key in keys if not all(key in each for each in settings.values())]
     for run, known in settings.items():
-        values = [
-            run.model if key == "model" else f"{key}=" * (key in optional) + str(known[key])
-            for key in keys
-            if key in known
-        ]
+        values = [f"{key}=" * (key in optional) + str(known[key]) for key in keys if key in known]
         if keys and not values:
             raise InputError(
                 f"{run.path.name} has no {listed(keys)} to name its player. Add the model, as in "
@@ -37,8 +33,8 @@ def named_by(runs: list[Run], keys: list[str]) -> list[Run]:
     return named
 
 
-def with_players(runs: list[Run], notes: list[str]) -> list[Run]:
-    """Name every run's player, and warn where a name covers several configurations."""
+def with_players(runs: list[Run], notes: list[Note]) -> list[Run]:
+    """Name every run's player, and say where a name covers several configurations."""
     names: dict[Run, str] = {}
     tasks = grouped(runs, lambda run: run.task)
     for name, own in grouped(runs, lambda run: run.name).items():
@@ -56,15 +52,17 @@ def with_players(runs: list[Run], notes: list[str]) -> list[Run]:
     return [replace(run, player=names[run], side="") for run in runs]
 
 
-def _check_pooled(player: str, runs: list[Run], notes: list[str]) -> None:
+def _check_pooled(player: str, runs: list[Run], notes: list[Note]) -> None:
     models = [telling(run.model_arguments) | {"model": run.model} for run in runs]
     keys = list(dict.fromkeys([*differences(models), *_setup_keys(runs)]))
     if keys:
-        notes.append(Caution(f"{player!r} pools runs with different settings: {listed(keys)}."))
+        notes.append(
+            Note("pooled", f"{player!r} pools runs with different settings: {listed(keys)}.")
+        )
 
 
 def _variants(
-    model: str, runs: list[Run], tasks: dict[str, list[Run]], notes: list[str]
+    model: str, runs: list[Run], tasks: dict[str, list[Run]], notes: list[Note]
 ) -> dict[Run, str]:
     """Tell apart the variants of one model, such as checkpoints, by the settings that differ."""
     within = [
@@ -86,20 +84,17 @@ def _variants(
         if count([*keys, key]) > count(keys):
             keys.append(key)
     if split := [key for key in across if key in keys]:
-        notes.append(
-            Caution(
-                f"{model!r} ran its tasks with different settings ({listed(split)}), so it is "
-                f"{counted(count(keys), 'player')}. To make it one, give {flag('player', 'model')}."
-            )
+        raise InputError(
+            f"{model!r} ran its tasks with different settings ({listed(split)}).",
+            f"To rank it as one player give {flag('player', 'model')}, and as "
+            f"{count(keys):,}, {player_hint(['model', *keys], runs)}.",
         )
     if shared:
-        notes.append(
-            Caution(
-                f"The models ran their tasks with different settings ({listed(shared)}), the same "
-                "for all on each task, so each is still one player. To keep the variants apart, "
-                f"give {player_hint(['model', *shared], runs)}."
-            )
+        text = (
+            f"The models ran their tasks with different settings ({listed(shared)}), the same for "
+            "all on each task, so each is still one player."
         )
+        notes.append(Note("task-settings", text))
     variants = {
         run: ", ".join(f"{key}={known[key]}" for key in keys if key in known)
         for run, known in settings.items()

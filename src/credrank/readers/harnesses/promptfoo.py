@@ -6,12 +6,16 @@ from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from credrank.errors import InputError
+from credrank.readers.formats.json_files import json_values
+from credrank.readers.formats.text import reading
 from credrank.readers.harnesses.runs import (
     ERRORED,
     Harness,
     Label,
     Run,
     Sample,
+    Stated,
     content_name,
     digest,
     document,
@@ -20,18 +24,29 @@ from credrank.readers.harnesses.runs import (
     short_labels,
 )
 from credrank.readers.harnesses.veil import Veil
-from credrank.readers.rows import Caution
 
 _OPENING = re.compile(rb'\{\s*("evalId"\s*:[^,]*,\s*)?"results"\s*:\s*\{\s*"version"\s*:\s*\d')
+_ROW = re.compile(
+    rb'\{.*("gradingResult"\s*:|"promptIdx"\s*:.*"provider"\s*:|"testIdx"\s*:.*"testCase")'
+)
 _ERROR = 2
 
 
 def _wrote(path: Path, head: bytes) -> bool:
+    if path.suffix.lower() == ".jsonl":
+        return bool(_ROW.match(head))
     return path.suffix.lower() == ".json" and bool(_OPENING.match(head))
 
 
+def _output(path: Path) -> dict[str, Any]:
+    if path.suffix.lower() == ".json":
+        return document(path)
+    with reading(path):
+        return {"results": {"results": list(json_values(path))}}
+
+
 def _runs(paths: Sequence[Path]) -> Iterator[Run]:
-    outputs = {path: document(path) for path in paths}
+    outputs = {path: _output(path) for path in paths}
     answers: dict[Hashable, Hashable] = {}
     for path in sorted(paths, key=lambda path: str(outputs[path]["results"].get("timestamp"))):
         with parsing(path, "a promptfoo result"):
@@ -45,7 +60,7 @@ def _columns(
     rows = output["results"]["results"]
     rows.sort(key=lambda row: (row.get("promptIdx", 0), row.get("testIdx", 0)))
     providers = (output.get("config") or {}).get("providers")
-    templates = dict(enumerate(each["raw"] for each in output["results"].get("prompts") or []))
+    prompts = dict(enumerate(output["results"].get("prompts") or []))
     tests: dict[int, str] = {}
     seen = Counter[tuple[str, str]]()
     columns = grouped(rows, lambda row: (row.get("promptIdx"), _provider(row), _prompt(row)))
@@ -54,11 +69,12 @@ def _columns(
         turn = seen[provider, prompt]
         seen[provider, prompt] += 1
         configs = _configs(providers, provider)
-        template = templates.get(place)
+        template, tally = (prompts.get(place, {}).get(key) for key in ("raw", "metrics"))
         asked, samples = Counter[str](), []
         for row in own:
             # A test's variables may take in an earlier answer, so the first column names it.
-            name = tests.setdefault(row["testIdx"], _test(row)) if "testIdx" in row else _test(row)
+            name = _test(row, template)
+            name = tests.setdefault(row["testIdx"], name) if "testIdx" in row else name
             asked[name] += 1
             response = row.get("response") or {}
             answer = digest(provider, prompt, turn, name, asked[name], response.get("output"))
@@ -67,10 +83,11 @@ def _columns(
                 answers[answer] = row.get("id")
             samples.append(_sample(row, name, answers[answer]))
         config = configs[turn] if turn < len(configs) else {}
-        pooled = Caution(
-            f"{path.name!r} lists {Veil().name(provider)!r} more than once, and its rows do not "
-            "say which is which, so they are one player. Give each provider a label."
-        )
+        if place is None and len(configs) > 1:
+            raise InputError(
+                f"It lists {Veil().name(provider)!r} more than once, and its rows do not say which "
+                "is which. Give each provider a label."
+            )
         yield Run(
             path,
             provider,
@@ -84,8 +101,14 @@ def _columns(
                 "template": template,
                 "copy": turn or None,
             },
-            notes=[pooled] if place is None and len(configs) > 1 else [],
+            stated=_stated(tally or {}),
+            lost_is_wrong=True,
         )
+
+
+def _stated(tally: dict[str, Any]) -> Stated:
+    counts = [tally.get(f"test{kind}Count") or 0 for kind in ("Pass", "Fail", "Error")]
+    return {("", "pass"): [counts[0] / sum(counts)]} if any(counts) else {}
 
 
 def _provider(row: dict[str, Any]) -> str:
@@ -115,11 +138,14 @@ def _configs(providers: Any, name: str) -> list[dict[str, Any]]:
     return found
 
 
-def _test(row: dict[str, Any]) -> str:
+def _test(row: dict[str, Any], template: str | None) -> str:
     """Name a test by its content, since its number changes with each repeat and each file."""
     test = row.get("testCase") or row
     given = {key: value for key, value in (test.get("vars") or {}).items() if key[:1] != "_"}
     given.pop("sessionId", None)
+    if not given and (asked := row["prompt"].get("raw")) != template:
+        # The variables were stripped from the output, and perhaps the prompt too.
+        given = {"": row.get("testIdx") if asked in ("[prompt stripped]", None) else asked}
     return content_name(test.get("description"), given, test.get("assert"))
 
 
@@ -133,4 +159,4 @@ def _sample(row: dict[str, Any], name: str, attempt: Hashable) -> Sample:
     return Sample(name, {"": scores}, attempt=attempt, metadata=metadata)
 
 
-HARNESS = Harness("promptfoo", _wrote, _runs, metric="pass", missing="wrong")
+HARNESS = Harness("promptfoo", _wrote, _runs, metric="pass", directed=True)

@@ -6,16 +6,16 @@ from dataclasses import replace
 from itertools import count
 
 from credrank._display import counted, listed
+from credrank._notes import Note, warning
 from credrank.errors import InputError
 from credrank.readers.harnesses.runs import Run, grouped
 from credrank.readers.harnesses.selection import Choice
-from credrank.readers.rows import Caution
 
 # The digests of each question, by its id or its name.
 _Contents = dict[str, tuple[str, ...]]
 
 
-def separate_tasks(runs: list[Run], notes: list[str]) -> list[Run]:
+def separate_tasks(runs: list[Run], notes: list[Note]) -> list[Run]:
     """Give their own names to unrelated sets of questions that share a task's name and ids."""
     names: dict[Run, str] = {}
     for task, group in grouped(runs, lambda run: run.task).items():
@@ -27,15 +27,16 @@ def separate_tasks(runs: list[Run], notes: list[str]) -> list[Run]:
             labels = [task, *(f"{task} ({place})" for place in range(2, len(parts) + 1))]
             names |= {run: name for name, part in zip(labels, parts, strict=True) for run in part}
             notes.append(
-                Caution(
+                Note(
+                    "separate-tasks",
                     f"The logs of {task!r} ask different questions under the same ids, so they "
-                    f"are read as the tasks {listed(labels)}."
+                    f"are read as the tasks {listed(labels)}.",
                 )
             )
     return [replace(run, task=names.get(run, run.task)) for run in runs]
 
 
-def question_names(runs: list[Run], choice: Choice, notes: list[str]) -> dict[Run, dict[str, str]]:
+def question_names(runs: list[Run], choice: Choice, notes: list[Note]) -> dict[Run, dict[str, str]]:
     """Name the question behind each id in the runs of one task.
 
     An id is left out where it has no content and the ids cannot be trusted.
@@ -43,34 +44,47 @@ def question_names(runs: list[Run], choice: Choice, notes: list[str]) -> dict[Ru
     task, contents = runs[0].task, {run: _contents(run) for run in runs}
     disputed = _disputed_levels(contents.values())
     known: _Contents = {}
-    names, changed, reordered = {}, set[str](), False
+    names, changed, revised, reordered = {}, set[str](), set[str](), False
     for run, own in contents.items():
         paired = _pair(own, known, disputed)
-        moved = any(key != name for key, name in paired.items())
+        moved = any(key != name and not name.startswith(f"{key} (") for key, name in paired.items())
         reordered |= moved
         taken = set(paired.values())
-        for key in [key for key in own if key not in paired]:
-            if key in known and key not in taken and not moved:
-                changed.add(key)
+        fresh = [key for key in own if key not in paired]
+        others = {key for key in fresh if key in known and key not in taken and not moved}
+        # A few other texts are revised questions; mostly other texts are another wording.
+        by_id = choice.pick == "all" or 2 * len(others) > len(own)
+        (changed if by_id else revised).update(others)
+        for key in fresh:
+            if by_id and key in others:
                 paired[key] = key
             else:
                 paired[key] = _unused(key, known)
                 known[paired[key]] = own[key]
         names[run] = paired
     if reordered:
-        notes.append(f"Paired the questions of {task!r} by content, since the logs' ids disagree.")
+        text = f"Paired the questions of {task!r} by content, since the logs' ids disagree."
+        notes.append(Note("by-content", text))
     else:
         names = {run: {s.question: s.question for s in run.samples} | names[run] for run in runs}
     if changed:
         notes.append(_changed(task, [key for key in known if key in changed], known, choice))
+    if revised:
+        text = (
+            f"The content of {counted(len(revised), 'question')} of {task!r} is not the same in "
+            f"every run ({listed(sorted(revised), 3)}), so each version is a question of its own. "
+            f"To pair them by id, give {choice.plus('all')}."
+        )
+        notes.append(Note("revised", text))
     alike = [keys for keys in grouped(known, known.get).values() if len(keys) > 1]
     numbered = sum(key.isdigit() for keys in alike for key in keys)
     if numbered and any(run.shuffled for run in runs):
         notes.append(
-            Caution(
+            warning(
+                "look-alike",
                 f"The data set of {task!r} was shuffled, and {counted(numbered, 'question')} look "
                 "alike in the logs, so these are paired by number. That is right only if they are "
-                "duplicates, or every run had the same order or the data set's own ids."
+                "duplicates, or every run had the same order or the data set's own ids.",
             )
         )
     return names
@@ -140,15 +154,16 @@ def _unused(key: str, known: _Contents) -> str:
     return next(name for name in names if name not in known)
 
 
-def _changed(task: str, changed: list[str], known: _Contents, choice: Choice) -> Caution:
-    """Warn of ids whose content differs. Refuse if that is most, and they are only numbers."""
+def _changed(task: str, changed: list[str], known: _Contents, choice: Choice) -> Note:
+    """Note the ids whose content differs. Refuse if that is most, and they are only numbers."""
     if choice.pick is None and 2 * len(changed) > len(known) and all(map(str.isdigit, changed)):
         raise InputError(
             f"Document {changed[0]} of {task!r} is not the same in every run, nor are most "
-            "others, so the runs did not answer the same questions. If only the wording differs, "
-            f"pair them by number with {choice.plus('all')}."
+            "others, so the runs did not answer the same questions.",
+            f"If only the wording differs, pair them by number with {choice.plus('all')}.",
         )
-    return Caution(
+    return Note(
+        "reworded",
         f"The content of {counted(len(changed), 'question')} of {task!r} is not the same in every "
-        f"run ({listed(changed, 3)}). The runs are paired by id all the same."
+        f"run ({listed(changed, 3)}). The runs are paired by id all the same.",
     )

@@ -9,14 +9,18 @@ import numpy as np
 import pandas as pd
 
 from credrank._display import counted, listed
-from credrank._options import Options, flag
-from credrank.errors import InputError, check_number
+from credrank._notes import READING, Note
+from credrank._options import Options, given
+from credrank.data.labels import GROUPINGS
+from credrank.data.schema import Schema
+from credrank.data.vocabulary import is_usual_for
+from credrank.errors import check_choice
 from credrank.readers.grouping import is_among
 from credrank.readers.harnesses.attempts import Attempt, lost_notes, once_each
 from credrank.readers.harnesses.players import named_by, with_players
 from credrank.readers.harnesses.questions import question_names, separate_tasks
 from credrank.readers.harnesses.runs import ABSENT, INVALID, Harness, Run, as_list, grouped
-from credrank.readers.harnesses.scores import Scale, choose_scores, score_of
+from credrank.readers.harnesses.scores import choose_scores, logged_scores, scaled
 from credrank.readers.harnesses.selection import (
     Choice,
     check_alike,
@@ -25,20 +29,23 @@ from credrank.readers.harnesses.selection import (
     wanted_runs,
 )
 from credrank.readers.harnesses.settings import cleaned, find_setting, is_secret
+from credrank.readers.harnesses.stated import TASK_SHARE, check_stated, tasks_count_alike
 from credrank.readers.harnesses.veil import Veil, is_identifier
 from credrank.readers.rows import LABELS, METADATA, RESPONSES, Rows
+from credrank.readers.scales import check_comparable, score_scale
 
 
 def run_rows(found: Iterable[Run], options: Options, harness: Harness) -> Rows:
     """Choose the runs, name their players and questions, and take one score from each sample."""
-    if options.keys() >= {"max_score", "better"}:
-        raise InputError(f"Give {flag('max_score')} or {flag('better')}, not both.")
-    top = check_number("max_score", options.get("max_score", harness.full_mark), above=0)
-    scale = Scale(top, options.get("better"))
+    scale = score_scale(options, full_mark=harness.full_mark)
+    check_choice("reduce", options.get("reduce"), ("mean", None))
+    found = sorted(found, key=lambda run: run.started)
+    parts = list(dict.fromkeys(name for run in found for name in run.place))
+    options = {**_named_by_path(parts), **options}
     veil = Veil(as_list(options.get("player", [])))
-    runs = [cleaned(run, veil) for run in sorted(found, key=lambda run: run.started)]
+    runs = [cleaned(run, veil) for run in found]
     choice = parse_choice(options.get("run"), runs, veil)
-    notes: list[str] = []
+    notes: list[Note] = []
     chosen = _choose_runs(runs, options, choice, veil, notes)
     tasks = grouped(chosen, lambda run: run.task)
     names: dict[Run, dict[str, str]] = {}
@@ -46,29 +53,46 @@ def run_rows(found: Iterable[Run], options: Options, harness: Harness) -> Rows:
         names |= question_names(group, choice, notes)
     headline = {"metric": harness.metric} if harness.metric else {}
     scores = choose_scores(tasks, {**headline, **options}, harness.grader or "scorer", scale)
+    metrics = {task: metric or grader for task, (grader, metric) in scores.items()}
+    logged = {run: logged_scores(run, *scores[run.task]) for run in chosen}
     attempts = [
-        Attempt(run, sample, score_of(run, sample, *scores[run.task], scale))
+        Attempt(run, *each)
         for run in chosen
-        for sample in run.samples
+        for each in zip(
+            run.samples, scaled(run, logged[run], metrics[run.task], scale), strict=True
+        )
     ]
-    attempts = once_each(attempts, notes)
     for run in chosen:
         notes += run.notes
-        if run.status != "success":
-            notes.append(f"{run.path.name!r} did not finish (its status is {run.status!r}).")
-    as_wrong = options.get("missing", harness.missing) == "wrong"
-    values = _values(attempts, names, as_wrong, options)
-    if "missing" not in options and harness.missing == "wrong":
-        values["score"] = np.nan_to_num(values["score"])
+        if "reduce" not in options:
+            check_stated(run, logged[run], scores[run.task])
+    attempts = once_each(attempts, notes)
+    values = _values(attempts, names, options, parts)
     if (most := len(values["trial"].categories)) > 1:
-        notes.append(f"Took repeated attempts at a question as trials, up to {most:,} of them.")
+        text = f"Took repeated attempts at a question as trials, up to {most:,} of them."
+        notes.append(Note("trials", text))
     notes += lost_notes(attempts, harness, options)
-    opening = _opening(harness, chosen, scores)
-    return Rows(RESPONSES, values, list(dict.fromkeys([opening, *notes])), gaps_explained=True)
+    # A metric whose direction the log gives needs no word from the user.
+    unsure = {metrics[run.task] for run in chosen if metrics[run.task] not in run.directions}
+    columns = {"score": () if harness.directed else tuple(sorted(unsure - {""}))}
+    check_comparable(columns["score"])
+    columns |= {use: (use,) for use in GROUPINGS if use in parts}
+    if not options.keys() & {"reduce", "weight", "category"} and tasks_count_alike(logged, scores):
+        sizes = pd.Series(values["question"]).groupby(values[METADATA + "task"].codes)
+        values[METADATA + TASK_SHARE] = pd.Categorical(1 / sizes.transform("nunique"))
+        columns["weight"] = (TASK_SHARE,)
+        notes.append(Note("task-weights", "Each task counts the same, as in its group's score."))
+    return Rows(
+        RESPONSES, values, [_opening(harness, chosen, scores), *notes], Schema(columns, scale)
+    )
+
+
+def _named_by_path(parts: list[str]) -> Options:
+    return given(player=[name for name in parts if is_usual_for("player", name)] or None)
 
 
 def _choose_runs(
-    runs: list[Run], options: Options, choice: Choice, veil: Veil, notes: list[str]
+    runs: list[Run], options: Options, choice: Choice, veil: Veil, notes: list[Note]
 ) -> list[Run]:
     """Return the runs to rank, each with its player."""
     runs = wanted_runs(runs, options, choice, notes)
@@ -80,7 +104,7 @@ def _choose_runs(
 
 
 def _values(
-    attempts: list[Attempt], names: dict[Run, dict[str, str]], as_wrong: bool, options: Options
+    attempts: list[Attempt], names: dict[Run, dict[str, str]], options: Options, parts: list[str]
 ) -> dict[str, Any]:
     several = len({run.task for run in names}) > 1
     rows = []
@@ -89,11 +113,10 @@ def _values(
         if sample.fault != INVALID and (name := names[run].get(sample.question)) is not None:
             whole = not several or name.startswith(f"{run.task}/")
             rows.append((name if whole else f"{run.task}/{name}", attempt))
-    if not as_wrong:
+    if options.get("missing") != "wrong":
         # A question that was planned, but that no log reached, would be an empty column.
         reached = {name for name, each in rows if each.sample.fault != ABSENT}
         rows = [(name, each) for name, each in rows if name in reached]
-    _check_shared([(each.run, name) for name, each in rows if not each.lost or as_wrong])
     trials, turns = [], Counter[tuple[str, str]]()
     for name, each in rows:
         turns[each.run.player, name] += 1
@@ -102,9 +125,13 @@ def _values(
         "player": pd.Categorical([each.run.player for _, each in rows]),
         "question": pd.Categorical([name for name, _ in rows]),
         "trial": pd.Categorical(trials),
-        "score": np.array([each.score for _, each in rows]),
+        "score": np.array([each.value for _, each in rows]),
         METADATA + "task": pd.Categorical([each.run.task for _, each in rows]),
-    } | dict(_labels([each.sample.metadata for _, each in rows], options))
+        **dict(_labels([each.sample.metadata for _, each in rows], options)),
+        **{
+            METADATA + n: pd.Categorical([each.run.place.get(n) for _, each in rows]) for n in parts
+        },
+    }
 
 
 def _labels(metadata: list[Mapping[str, str]], options: Options) -> Iterator[tuple[str, Any]]:
@@ -122,18 +149,7 @@ def _labels(metadata: list[Mapping[str, str]], options: Options) -> Iterator[tup
             yield METADATA + key, column
 
 
-def _check_shared(answers: list[tuple[Run, str]]) -> None:
-    cells = {(run.player, question) for run, question in answers}
-    players = sorted({player for player, _ in cells})
-    if len(players) > 1 and len({question for _, question in cells}) == len(cells):
-        tasks = dict.fromkeys(run.task for run, _ in answers)
-        raise InputError(
-            "No question has scores from two players, so there is nothing to compare. The "
-            f"players: {listed(players, 4)}. The tasks: {listed(tasks, 4)}."
-        )
-
-
-def _opening(harness: Harness, runs: list[Run], scores: dict[str, tuple[str, str]]) -> str:
+def _opening(harness: Harness, runs: list[Run], scores: dict[str, tuple[str, str]]) -> Note:
     used = dict.fromkeys(
         ", ".join(
             f"{option}={name!r}"
@@ -144,4 +160,4 @@ def _opening(harness: Harness, runs: list[Run], scores: dict[str, tuple[str, str
     )
     logs = counted(len({run.path for run in runs}), f"{harness.name} log")
     how = f": {'; '.join(used)}" if any(used) else ""
-    return f"Read {logs} of {listed(scores, 3)}{how}."
+    return Note(READING, f"Read {logs} of {listed(scores, 3)}{how}.")

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from credrank._display import printable
 from credrank._files import note_input
+from credrank._notes import Note
 from credrank.errors import InputError
 from credrank.readers.formats.json_files import json_values
 from credrank.readers.formats.text import reading
@@ -23,6 +24,7 @@ _LONGEST_LABEL = 100
 _FIELD = re.compile(r"[a-zA-Z_]{1,24}[12]?")
 _TRUTHS = {"true": 1.0, "false": 0.0}
 _Item = TypeVar("_Item")
+Stated = Mapping[tuple[str, str], Sequence[Any]]
 
 
 @dataclass(frozen=True)
@@ -70,15 +72,26 @@ class Run:
     task_arguments
         Must agree between the runs of a task, or the user chooses.
     task_details
-        Should agree where two logs both have them, or there is a warning.
+        Should agree where two logs both have them, or the user chooses.
     model_arguments
         Tell a model's variants apart, across tasks too.
     setup
         Tells them apart within one task only, since each task brings its own.
     groups
         Other names that select the task.
+    directions
+        'higher' or 'lower', for each metric of which the log says which is better.
+    stated
+        The scores that the log gives for the whole run, by grader and metric. One of them must be
+        the mean of the samples.
+    group_scores
+        The same for each group of tasks that the run is in, with the number of its tasks.
+    lost_is_wrong
+        Whether the tool's own mean counts an attempt with no score as wrong.
+    secondary
+        Whether the file's other run is the main one, as a test split is.
     place
-        The names of the file and its folder. Set by `settings.py`, never by a harness.
+        The names of the file, its folder and the parts of its path. Never set by a harness.
     player
         Set by `players.py`, never by a harness.
     side
@@ -97,8 +110,12 @@ class Run:
     groups: Sequence[str] = ()
     status: str = "success"
     shuffled: bool = False
-    lower_is_better: frozenset[str] = frozenset()
-    notes: Sequence[str] = ()
+    directions: Mapping[str, str] = field(default_factory=dict)
+    stated: Stated = field(default_factory=dict)
+    group_scores: Mapping[str, tuple[int, Stated]] = field(default_factory=dict)
+    lost_is_wrong: bool = False
+    secondary: bool = False
+    notes: Sequence[Note] = ()
     place: Mapping[str, str] = field(default_factory=dict)
     player: str = ""
     side: str = ""
@@ -123,8 +140,10 @@ class Harness(NamedTuple):
         The option that chooses among a sample's `scores`.
     metric
         The tool's own headline, where it has one.
-    missing
-        How the tool's own mean counts an attempt with no score.
+    directed
+        Whether every score of the tool's means success, whatever its name.
+    host
+        Whether the tool's folders hold tables or other tools' reports, which are then no input.
     is_table
         Whether a file is also a plain table, which a table's options then select.
     """
@@ -135,7 +154,8 @@ class Harness(NamedTuple):
     grader: str | None = None
     metric: str | None = None
     full_mark: float = 1
-    missing: str = "skip"
+    directed: bool = False
+    host: bool = False
     is_table: Callable[[Path], bool] = lambda path: False
     votes: Callable[[Path], Iterable[dict[str, Any]]] | None = None
 

@@ -1,33 +1,34 @@
 """The choice of one score among those that each sample has."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
 
 from credrank._display import listed
 from credrank._options import Options, flag
+from credrank.data.schema import ScoreScale
 from credrank.errors import InputError
-from credrank.readers.harnesses.runs import Run, Sample, as_list
+from credrank.readers.harnesses.runs import Run, as_list
+from credrank.readers.scales import is_on_scale, on_scale
 
 
-class Scale(NamedTuple):
-    """The full mark or, for scores on any scale, which way is better."""
+def _holds(scale: ScoreScale, value: Any) -> bool:
+    """Tell whether a value is a score on this scale, or absent."""
+    if not isinstance(value, int | float) or _is_absent(value):
+        return _is_absent(value)
+    return bool(is_on_scale(value, scale))
 
-    top: float
-    better: str | None
 
-    def holds(self, value: Any) -> bool:
-        """Tell whether a value is a score on this scale, or absent."""
-        if not isinstance(value, int | float) or _is_absent(value):
-            return _is_absent(value)
-        return math.isfinite(value) if self.better else 0 <= value <= self.top
-
-    def inverts(self, run: Run, metric: str) -> bool:
-        """Tell whether the log says that lower is better, and the scale does not."""
-        return metric in run.lower_is_better and self.better != "lower"
+def _inverts(scale: ScoreScale, run: Run, metric: str) -> bool:
+    """Tell whether the log says which way is better, and the scale says the other."""
+    ours = scale.better or ("higher" if scale.best > scale.worst else "lower")
+    return run.directions.get(metric, ours) != ours
 
 
 def choose_scores(
-    tasks: dict[str, list[Run]], options: Options, grader: str, scale: Scale
+    tasks: dict[str, list[Run]], options: Options, grader: str, scale: ScoreScale
 ) -> dict[str, tuple[str, str]]:
     """Choose each task's filter or scorer, and then its metric."""
     graders = {
@@ -43,7 +44,7 @@ def choose_scores(
                 for metric, value in sample.scores.get(names[task], {}).items():
                     if _is_absent(value):
                         continue
-                    usable = not scale.inverts(run, metric) and scale.holds(value)
+                    usable = not _inverts(scale, run, metric) and _holds(scale, value)
                     fits[metric] = fits.get(metric, True) and usable
         # A metric that cannot be ranked is offered only to say why not.
         asked = as_list(options["metric"]) if "metric" in options else []
@@ -64,8 +65,8 @@ def _choose(option: str, offered: dict[str, list[str]], options: Options) -> dic
         found = [name for name in asked if name in names][:1] or names or [""]
         if len(found) > 1:
             raise InputError(
-                f"Task {task!r} was scored with the {option}s {listed(found, 20)}. Choose one, "
-                f"as in {flag(option, ','.join([*asked, found[0]]))}."
+                f"Task {task!r} was scored with the {option}s {listed(found, 20)}.",
+                f"Choose one, as in {flag(option, ','.join([*asked, found[0]]))}.",
             )
         chosen[task] = found[0]
     return chosen
@@ -75,25 +76,32 @@ def _is_absent(value: Any) -> bool:
     return value is None or (isinstance(value, float) and math.isnan(value))
 
 
-def score_of(run: Run, sample: Sample, grader: str, metric: str, scale: Scale) -> float:
-    """Return the sample's share of the full mark or its score on any scale, or NaN."""
-    value: Any = sample.scores.get(grader, {}).get(metric)
-    if scale.inverts(run, metric):
+def logged_scores(run: Run, grader: str, metric: str) -> NDArray[np.float64]:
+    """Return each sample's score as it is logged, or NaN."""
+    values = [sample.scores.get(grader, {}).get(metric) for sample in run.samples]
+    for sample, value in zip(run.samples, values, strict=True):
+        if not isinstance(value, int | float | None):
+            # Any other value may be a model's answer.
+            parts = value if isinstance(value, list) else [value]
+            numbers = all(isinstance(part, int | float) for part in parts)
+            raise InputError(
+                f"{run.path.name}: sample {sample.question} has the {metric or 'score'} "
+                f"{f'{value!r:.60}' if numbers else '<hidden>'}, which is not one number. Choose "
+                "another score."
+            )
+    return np.array(values, dtype=np.float64)
+
+
+def scaled(run: Run, scores: NDArray[np.float64], name: str, scale: ScoreScale) -> list[float]:
+    """Put a run's scores on their scale, which must run the way that the log says."""
+    if _inverts(scale, run, name):
+        way = run.directions[name]
         raise InputError(
-            f"For the metric {metric!r} lower is better. Give {flag('better', 'lower')}."
+            f"For the metric {name!r} {way} is better.", f"Give {flag('better', way)}."
         )
-    if not scale.holds(value):
-        why = (
-            "one finite number. Choose another score."
-            if scale.better
-            else f"one number in [0, {scale.top:g}]. State the full mark with {flag('max_score')}, "
-            f"give {flag('better')} for any other scale, or choose another score."
-        )
-        # Any other value may be a model's answer.
-        parts = value if isinstance(value, list) else [value]
-        shown = f"{value!r:.60}" if all(isinstance(p, int | float) for p in parts) else "<hidden>"
-        raise InputError(
-            f"{run.path.name}: sample {sample.question} has the {metric or 'score'} {shown}, "
-            f"which is not {why}"
-        )
-    return math.nan if value is None else value / (1 if scale.better else scale.top)
+
+    def fail(place: int, why: str, hint: str) -> NoReturn:
+        sample = f"{run.path.name}: sample {run.samples[place].question}"
+        raise InputError(f"{sample} has the {name or 'score'} {scores[place]:g}, {why}", hint)
+
+    return on_scale(scores, scale, fail, name).tolist()

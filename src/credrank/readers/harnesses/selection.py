@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from credrank._display import counted, listed
+from credrank._notes import INCOMPLETE, Note, warning
 from credrank._options import Options, flag
 from credrank.errors import InputError
 from credrank.readers.harnesses.runs import ERRORED, Run, as_list, grouped
@@ -17,7 +18,6 @@ from credrank.readers.harnesses.settings import (
     player_hint,
 )
 from credrank.readers.harnesses.veil import Veil
-from credrank.readers.rows import Caution
 
 _PICKS = ("first", "latest", "all")
 # Any other comma belongs to a value.
@@ -54,9 +54,9 @@ def parse_choice(choice: Any, runs: list[Run], veil: Veil) -> Choice:
     return Choice(next(iter(picks), None), conditions)
 
 
-def wanted_runs(runs: list[Run], options: Options, choice: Choice, notes: list[str]) -> list[Run]:
+def wanted_runs(runs: list[Run], options: Options, choice: Choice, notes: list[Note]) -> list[Run]:
     """Keep the runs that have scores, and the tasks and settings that were asked for."""
-    runs = _of_tasks(runs, options.get("task"))
+    runs = _main_ones(_of_tasks(runs, options.get("task"), notes), notes)
     empty = {run for run in runs if not any(any(s.scores.values()) for s in run.samples)}
     # Warn where a model goes altogether, or a variant's task goes because of errors.
     scored = {_entry(run, whole) for run in runs if run not in empty for whole in (True, False)}
@@ -71,7 +71,7 @@ def wanted_runs(runs: list[Run], options: Options, choice: Choice, notes: list[s
     return runs
 
 
-def current_runs(runs: list[Run], choice: Choice, notes: list[str]) -> list[Run]:
+def current_runs(runs: list[Run], choice: Choice, notes: list[Note]) -> list[Run]:
     """Leave out the runs that others take the place of."""
     finished = grouped((r for r in runs if r.status == "success"), lambda r: (r.name, r.task))
     failed = {run for run in runs if run.status != "success" and (run.name, run.task) in finished}
@@ -91,7 +91,7 @@ def current_runs(runs: list[Run], choice: Choice, notes: list[str]) -> list[Run]
     return _leave_out(runs, lambda run: run not in kept, f"other than the {choice.pick}", notes)
 
 
-def check_alike(runs: list[Run], choice: Choice, naming: list[str], notes: list[str]) -> None:
+def check_alike(runs: list[Run], choice: Choice, naming: list[str], notes: list[Note]) -> None:
     """Refuse runs that did not set the same task, unless the user chose them.
 
     The settings in `naming` name the players, and so are meant to differ.
@@ -112,11 +112,19 @@ def check_alike(runs: list[Run], choice: Choice, naming: list[str], notes: list[
         ]
         # Details follow from the arguments, so they add nothing where those differ.
         if keys := tuple(key for key in arguments or details if key not in naming):
+            # What is also a run's setup is part of its player, as HELM's adapter is.
+            open_keys = set(keys).difference(chosen, *(run.setup for run in group))
+            if not arguments and choice.pick is None and open_keys:
+                settings = differences([run.task_details for run in group])
+                raise InputError(
+                    _unlike(task, runs, {k: settings[k] for k in keys}, choice, naming)
+                )
             unlike.setdefault(keys, []).append(task)
     notes += [
-        Caution(
+        Note(
+            "task-arguments",
             f"The runs of {listed(tasks, 3)} have different task arguments ({listed(keys)}), and "
-            "are ranked together."
+            "are ranked together.",
         )
         for keys, tasks in unlike.items()
     ]
@@ -148,7 +156,9 @@ def _entry(run: Run, whole: bool) -> Hashable:
     return (run.name, run.task, frozenset(identity(run).items())) if whole else run.name
 
 
-def _of_tasks(runs: list[Run], patterns: str | Iterable[str] | None) -> list[Run]:
+def _of_tasks(
+    runs: list[Run], patterns: str | Iterable[str] | None, notes: list[Note]
+) -> list[Run]:
     if patterns is None:
         return runs
     kept = set()
@@ -162,10 +172,25 @@ def _of_tasks(runs: list[Run], patterns: str | Iterable[str] | None) -> list[Run
             more = f" Their groups: {listed(groups, 30)}." if groups else ""
             raise InputError(f"There is no task {pattern!r}. The tasks: {listed(tasks, 30)}.{more}")
         kept.update(found)
+    files = {run.path for run in kept}
+    if others := dict.fromkeys(
+        r.task for r in runs if r.task and r.path not in files and not r.secondary
+    ):
+        notes.append(Note("left-out", f"Left out the tasks {listed(others)}."))
     return [run for run in runs if run in kept]
 
 
-def _with_setting(runs: list[Run], key: str, wanted: list[str], notes: list[str]) -> list[Run]:
+def _main_ones(runs: list[Run], notes: list[Note]) -> list[Run]:
+    """Leave out a secondary split where the main one is there too."""
+    main = {run.path for run in runs if not run.secondary}
+    left = [run for run in runs if run.secondary and run.path in main]
+    if tasks := dict.fromkeys(run.task for run in left):
+        text = f"Took each scenario's main split, and left out {listed(tasks, 3)}."
+        notes.append(Note("main-split", text))
+    return [run for run in runs if run not in left]
+
+
+def _with_setting(runs: list[Run], key: str, wanted: list[str], notes: list[Note]) -> list[Run]:
     values = {run: str(every_setting(run).get(key)) for run in runs}
     kept = set()
     for value in wanted:
@@ -177,11 +202,15 @@ def _with_setting(runs: list[Run], key: str, wanted: list[str], notes: list[str]
 
 
 def _leave_out(
-    runs: list[Run], unwanted: Callable[[Run], bool], why: str, notes: list[str], warn: bool = False
+    runs: list[Run],
+    unwanted: Callable[[Run], bool],
+    why: str,
+    notes: list[Note],
+    warn: bool = False,
 ) -> list[Run]:
     if left := [run.path.name for run in runs if unwanted(run)]:
         note = f"Left out {counted(len(left), 'log')} {why}: {listed(dict.fromkeys(left), 2)}."
-        notes.append(Caution(note) if warn else note)
+        notes.append(warning(INCOMPLETE, note) if warn else Note("left-out", note))
     return [run for run in runs if not unwanted(run)]
 
 

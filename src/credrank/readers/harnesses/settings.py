@@ -48,7 +48,7 @@ def cleaned(run: Run, veil: Veil) -> Run:
             each if is_id(each.question) else replace(each, question=content_name(each.question))
             for each in run.samples
         ],
-        place={key: veil.file(name, key) for key, name in place.items()},
+        place={key: veil.file(name, key) for key, name in place.items()} | dict(run.place),
         # The name 'model' is taken, and a task's own is most often its grader.
         task_arguments=shown(
             {
@@ -92,7 +92,7 @@ def differences(settings: Sequence[Mapping[str, Any]]) -> dict[str, list[str]]:
 def every_setting(run: Run) -> dict[str, Any]:
     """Return what `player=` and `run=` may name."""
     logged = {**run.task_details, **run.setup, **run.model_arguments, **run.task_arguments}
-    return {**run.place, **logged, "model": run.model}
+    return {**run.place, **logged, "model": run.place.get("model", run.model)}
 
 
 def find_setting(asked: str, runs: Sequence[Run], veil: Veil) -> str:

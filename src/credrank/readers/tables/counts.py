@@ -1,6 +1,7 @@
 """A table in which a row stands for several matches of one pair."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._display import listed
+from credrank._notes import Note
 from credrank._options import Options, flag, refuse_others
 from credrank.data.labels import GROUPINGS
 from credrank.errors import InputError, check_choice
 from credrank.readers.formats.table import Table
+from credrank.readers.names import keep_flag, vouched_for
 from credrank.readers.roles import Roles
-from credrank.readers.rows import COUNTS, METADATA, Caution, Rows, not_in_counts, number_names
+from credrank.readers.rows import COUNTS, METADATA, Rows, not_in_counts, number_names
 from credrank.readers.tables.matches import PAIR_OPTIONS, find_result, read_results, read_sides
 
 COUNT_OPTIONS = PAIR_OPTIONS | {"a", "b", "wins_a", "wins_b", "tied", "mirrored"}
@@ -55,18 +58,17 @@ def count_rows(table: Table, options: Options) -> Rows:
             if role in roles.chosen:
                 rows.values[role] = columns[roles.chosen[role][0]].counts()
         rows.values.setdefault("tied", np.zeros_like(rows.values["wins_a"]))
-        if rates := [name for name in roles.chosen["wins_a"] if _RATE.search(name)]:
-            rows.notes.append(
-                Caution(
-                    f"Column {rates[0]!r} is named like a rate, but was read as counts of games, "
-                    f"which set the intervals' width."
-                )
+        rates = [name for name in roles.chosen["wins_a"] if _RATE.search(name)]
+        if rates and rates[0] not in vouched_for(options):
+            raise InputError(
+                f"Column {rates[0]!r} is named like a rate, but a fit needs counts of games.",
+                f"If it holds them, give {keep_flag(options, rates)}.",
             )
-        return _settle_mirrors(Rows(COUNTS, rows.values, rows.notes), options.get("mirrored"))
+        return _settle_mirrors(replace(rows, kind=COUNTS), options.get("mirrored"))
     result = find_result(table, roles, {"count", "mirrored"}, COUNTS)
     count = roles.require("count")[0]
     rows, columns = read_results(table, roles, result, COUNTS)
-    telling = rows.values.keys() & {"a", "b", "outcome", "neutral", *GROUPINGS}
+    telling = rows.values.keys() & {"a", "b", "outcome", "neutral", *_groupings(rows)}
     results = pd.DataFrame({role: rows.values[role] for role in telling})
     repeats = columns[count].tally(np.ones(len(rows), bool)) > len(results.drop_duplicates())
     if "count" not in options and repeats:
@@ -84,14 +86,16 @@ def as_counts(matches: Rows, times: NDArray[np.float64] | float) -> Rows:
     if "share" in matches.values:
         raise not_in_counts("shares")
     values: dict[str, Any] = {
-        role: matches.values[role]
-        for role in ("a", "b", "neutral", *GROUPINGS)
-        if role in matches.values
+        role: matches.values[role] for role in ("a", "b", "neutral") if role in matches.values
     }
     values |= {METADATA + name: labels for name, labels in matches.named(METADATA).items()}
     for role, side in (("wins_a", 1), ("wins_b", -1), ("tied", 0)):
         values[role] = times * (matches.values["outcome"] == side)
-    return Rows(COUNTS, values, matches.notes)
+    return replace(matches, kind=COUNTS, values=values)
+
+
+def _groupings(rows: Rows) -> list[str]:
+    return [METADATA + name for use in GROUPINGS for name in rows.schema.of(use)]
 
 
 def _require_pair(roles: Roles, first: str, second: str, what: str) -> None:
@@ -110,7 +114,7 @@ def _settle_mirrors(rows: Rows, mirrored: str | None) -> Rows:
     values = rows.values
     names, (a, b) = number_names([values["a"], values["b"]])
     counts = values["wins_a"], values["wins_b"], values["tied"]
-    groups = [values[role].codes for role in GROUPINGS if role in values]
+    groups = [values[role].codes for role in _groupings(rows)]
     forward = np.array([a, b, *counts, *groups])[:, a < b]
     back = np.array([b, a, counts[1], counts[0], counts[2], *groups])[:, a > b]
     if forward.shape != back.shape or not np.array_equal(
@@ -130,5 +134,5 @@ def _settle_mirrors(rows: Rows, mirrored: str | None) -> Rows:
         )
     half = {role: column[a < b] for role, column in values.items()}
     half["neutral"] = np.ones(forward.shape[1], dtype=bool)
-    note = "Counted each pair's two rows once, with no side at home."
-    return Rows(rows.kind, half, [*rows.notes, note])
+    note = Note("mirrored", "Counted each pair's two rows once, with no side at home.")
+    return replace(rows, values=half, notes=[*rows.notes, note])

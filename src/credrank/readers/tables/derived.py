@@ -1,4 +1,4 @@
-"""Columns that a table has only when an option names them: 'index', 'file' and nested keys."""
+"""Columns that a table has only when an option names them: 'index', its path and nested keys."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,6 +11,7 @@ from credrank._options import Options
 from credrank.readers.formats.json_files import dig
 from credrank.readers.formats.table import Table
 from credrank.readers.roles import named_columns
+from credrank.readers.rows import one_name
 
 _SEARCHED_COLUMNS = 100
 
@@ -25,8 +26,8 @@ def with_derived(table: Table, options: Options) -> Table:
             continue
         if name == "index":
             recipes[name] = 0, partial(_row_labels, table)
-        elif name == "file" and table.name is not None:
-            recipes[name] = 0, lambda cells: pd.Categorical([table.name]).repeat(len(cells))
+        elif text := {"file": table.name, **table.parts}.get(name):
+            recipes[name] = 0, partial(_throughout, text)
         elif head in table.columns and _has_key(table, head, path):
             recipes[name] = table.columns.index(head), partial(_values_at, path)
     made = list(recipes.values())
@@ -49,6 +50,10 @@ def nested_names(table: Table) -> list[str]:
         n: cell for n, each in first.items() for cell in each.cells if isinstance(cell, dict)
     }
     return list(pd.json_normalize(records)) if records else []
+
+
+def _throughout(text: str, cells: pd.Series) -> pd.Categorical:
+    return one_name(text, len(cells))
 
 
 def _has_key(table: Table, head: str, path: str) -> bool:

@@ -5,10 +5,13 @@ from dataclasses import replace
 
 from credrank._display import listed
 from credrank._options import Options, flag, given, refuse_others
+from credrank.data.labels import GROUPINGS
+from credrank.data.vocabulary import is_usual_for
 from credrank.errors import InputError
 from credrank.readers.formats.table import Table
 from credrank.readers.roles import ANY_LAYOUT, Roles, named_columns
-from credrank.readers.rows import RESPONSES, Rows
+from credrank.readers.rows import METADATA, RESPONSES, RUN, Rows, one_name
+from credrank.readers.suggestions import likely_categories
 from credrank.readers.tables.counts import COUNT_OPTIONS, count_rows, has_counts, has_wins
 from credrank.readers.tables.derived import nested_names, with_derived
 from credrank.readers.tables.long import RESPONSE_OPTIONS, long_rows
@@ -28,25 +31,61 @@ _READERS: dict[str, Callable[[Table, Options], Rows]] = {
 
 def table_rows(table: Table, options: Options) -> Rows:
     """Read a table in the layout that is stated, or in the only one that fits."""
-    # 'file' among the names sets one file's players, questions or trials apart from another's.
-    by_file = {
-        role: [name for name in names if name != "file"]
-        for role in ("player", "question", "trial")
-        if table.name is not None and "file" not in table.columns
-        if "file" in (names := named_columns({role: options.get(role)}))
-    }
-    rows = _rows(
-        table, given(**{**options, **{role: names or None for role, names in by_file.items()}})
-    )
-    if by_file and rows.kind != RESPONSES:
-        refuse_others(by_file, (), rows.kind)
-    for role in by_file.keys() - {"trial"}:
+    if clash := [name for name in table.parts if name in table.columns]:
+        raise InputError(
+            f"The path and the table both have {clash[0]!r}. Put * in the pattern in its place."
+        )
+    options = {**{use: use for use in GROUPINGS if use in table.parts}, **options}
+    by_path, others = _path_roles(table, options)
+    rows = _rows(table, others)
+    if rows.kind != RESPONSES:
+        refuse_others(by_path.keys() & options.keys(), (), rows.kind)
+    for name, part in table.parts.items():
+        rows.values[METADATA + name] = one_name(part, len(rows))
+    rows.schema = replace(rows.schema, columns={**rows.schema.columns, "path": (*table.parts,)})
+    for role, prefix in by_path.items() if rows.kind == RESPONSES else ():
+        if role == "trial":
+            rows.values.pop("trial", None)
+            rows.values[RUN] = one_name(prefix, len(rows))
+            continue
         names = rows.values[role].categories
-        joined = [name if name == table.name else f"{table.name}/{name}" for name in names]
+        # A file's one player is the one that its path names, however the file spells it.
+        alone = role == "player" and len(names) == 1 and table.parts and role not in options
+        joined = [prefix if alone or name == table.name else f"{prefix}/{name}" for name in names]
         rows.values[role] = rows.values[role].rename_categories(joined)
-    if "trial" in by_file:
-        rows.values.pop("trial", None)
-    return replace(rows, is_trial="trial" in by_file)
+    return rows
+
+
+def _path_roles(table: Table, options: Options) -> tuple[dict[str, str], Options]:
+    """Find what the path adds to the names of the players, questions and trials.
+
+    'file', or a part of the path, sets one file's names apart from another's. The options come
+    back without them.
+    """
+    outer = dict(table.parts)
+    if table.name is not None and "file" not in table.columns:
+        outer.setdefault("file", "/".join(table.parts.values()) or table.name)
+    grouping = named_columns({use: options[use] for use in GROUPINGS if use in options})
+    by_path, rest = {}, dict(options)
+    for role in ("player", "question", "trial"):
+        names = named_columns({role: options[role]}) if role in options else []
+        own = [name for name in names if name in outer]
+        own = own or [name for name in table.parts if is_usual_for(role, name)]
+        if role == "question":  # ids may start again in each subject
+            sets = {*grouping, *likely_categories(table.parts)}
+            own = list(dict.fromkeys([*(name for name in table.parts if name in sets), *own]))
+        if own:
+            by_path[role] = "/".join(outer[name] for name in own)
+            rest[role] = [name for name in names if name not in outer] or None
+    if "question" in by_path and table.parts and not rest["question"]:
+        roles = Roles(table.columns, {})
+        if roles.candidates("score") and not roles.candidates("question"):  # a file for each
+            rest["question"] = [name for name in table.parts if is_usual_for("question", name)]
+            rest["question"] = rest["question"] or None
+            by_path = {role: each for role, each in by_path.items() if role != "question"}
+    if trial := rest.get("trial"):
+        rest["trial"] = trial[0] if isinstance(trial, list) and len(trial) == 1 else trial
+    return by_path, given(**rest)
 
 
 def _rows(table: Table, options: Options) -> Rows:
@@ -58,9 +97,8 @@ def _rows(table: Table, options: Options) -> Rows:
         return _READERS[options.get("layout") or _recognise(table, others)](table, others)
     except InputError as error:
         if not table.grouped and (nested := nested_names(table)):
-            raise InputError(
-                f"{error} Nested keys go by dotted names: {listed(nested, 20)}."
-            ) from None
+            more = f"Nested keys go by dotted names: {listed(nested, 20)}."
+            raise InputError(error.cause, f"{error.hint} {more}") from None
         raise
 
 
@@ -80,9 +118,11 @@ def has_results(roles: Roles) -> bool:
 def _recognise(table: Table, options: Options) -> str:
     roles = Roles(table.columns, options)
     of_pairs = "counts" if has_counts(roles) else "matches"
-    if options.keys() & ((MATCH_OPTIONS | COUNT_OPTIONS | {"count"}) - ANY_LAYOUT):
+    if options.keys() & ((MATCH_OPTIONS | COUNT_OPTIONS | {"count"}) - ANY_LAYOUT - {"better"}):
         return of_pairs
     player, question, score = (roles.candidates(role) for role in ("player", "question", "score"))
+    if "better" in options and roles.pair_candidates("a", "b") and not question:
+        return of_pairs
     if not options.keys() & RESPONSE_OPTIONS:
         if is_matrix(table, roles):
             return "matrix"
@@ -105,9 +145,10 @@ def _recognise(table: Table, options: Options) -> str:
     if player or question:
         return "wide"
     raise InputError(
-        f"The layout is not recognised. {roles.listing()} For responses name {flag('player')}, "
+        f"The layout is not recognised. {roles.listing()}",
+        f"For responses name {flag('player')}, "
         f"{flag('question')} and {flag('score')}, or in a wide table only the one that labels the "
         f"rows, or {flag('question', 'index')} if each row is a question and no column does. "
         f"For matches name {flag('a')}, {flag('b')} and {flag('winner')}, or {flag('winner')} and "
-        f"{flag('loser')}; several columns make a team."
+        f"{flag('loser')}; several columns make a team.",
     )

@@ -1,35 +1,41 @@
 """A table with one match in each row."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
+from credrank._display import counted
+from credrank._notes import Note
 from credrank._options import Options, flag, refuse_others
-from credrank.data.labels import GROUPINGS
+from credrank.data.labels import GROUPINGS, as_text
 from credrank.data.limits import MAX_PLAYERS
+from credrank.data.vocabulary import plain
 from credrank.errors import InputError
 from credrank.readers.formats.cells import NO_RESULT, TRUTH_WORDS, Column
 from credrank.readers.formats.table import Table
-from credrank.readers.roles import ANY_LAYOUT, Roles, plain
+from credrank.readers.names import keep_flag, vouched_for
+from credrank.readers.repeats import with_identity
+from credrank.readers.roles import ANY_LAYOUT, Roles
 from credrank.readers.rows import (
     COUNTS,
     COVARIATE,
     MATCHES,
     Rows,
     complete_rows,
-    joint_names,
     not_in_counts,
     refuse_ids,
 )
-from credrank.readers.tables.dates import read_dates
-from credrank.readers.tables.spare import (
-    as_metadata,
-    load_with_spare,
-    suggest_cluster,
-    unused_weights,
-)
+from credrank.readers.scales import score_scale, suggests_failure
+from credrank.readers.suggestions import spare_weights
+from credrank.readers.tables.dates import find_time, read_dates, refuse_stray_dates, with_times
+from credrank.readers.tables.grades import ARENA_HARD, label_key
+from credrank.readers.tables.scores import SENTINELS
+from credrank.readers.tables.spare import as_metadata, load_with_spare, suggest_cluster
 from credrank.readers.tables.style import find_style, read_style
-from credrank.readers.tables.teams import read_players, unused_partners
+from credrank.readers.tables.teams import read_players, refuse_unused_partners
 from credrank.readers.tables.ties import find_ties, read_ties, refuse_level_scores, ties_note
 from credrank.readers.tables.winners import no_winner, read_winners
 
@@ -38,27 +44,32 @@ _RESULTS = {
     "loser": {"winner", "loser", "tied"},
     "winner": {"a", "b", "winner", "winner_as", "outcomes", "tied"},
     "share": {"a", "b", "share"},
-    "score_a": {"a", "b", "score_a", "score_b", "tied"},
+    "score_a": {"a", "b", "score_a", "score_b", "tied", "better"},
 }
-_DETAILS = {"date", "date_format", "covariates", "style"}
+_DETAILS = {"date", "time", "date_format", "mirrored", "covariates", "style"}
 MATCH_OPTIONS = PAIR_OPTIONS.union(_DETAILS, *_RESULTS.values())
 
 
-def match_rows(table: Table, options: Options, *, keep_numeric: list[str] | None = None) -> Rows:
-    """Read one match from each row. Columns of `keep_numeric` with no role are covariates."""
+def match_rows(table: Table, options: Options) -> Rows:
+    """Read one match from each row."""
     roles = Roles(table.columns, options)
     result = find_result(table, roles, _DETAILS, "a match log")
-    if not roles.find("date") and "date_format" in options:
+    if not roles.find("date") and options.keys() & {"time", "date_format"}:
         roles.require("date")
+    find_time(table, roles)
     covariates = roles.find("covariates")
     style = find_style(roles)
-    if keep_numeric and "covariates" not in options:
-        covariates = [name for name in roles.free if name in keep_numeric]
+    if "covariates" not in options:
+        covariates = [name for name in roles.free if name in table.numeric]
     rows, columns = read_results(table, roles, result, "a match log")
     rows.values |= read_style(style, columns)
     if "date" in roles.chosen:
         date = columns[roles.chosen["date"][0]]
-        rows.values["date"] = read_dates(date, options.get("date_format"), rows.notes)
+        dates, spelling = read_dates(date, options.get("date_format"), rows.notes)
+        refuse_stray_dates(date, dates, options)
+        for name in roles.chosen.get("time", []):
+            dates = with_times(dates, columns[name])
+        rows.values["date"], rows.schema = dates, replace(rows.schema, date_format=spelling)
     if "cluster" not in roles.chosen:
         rows.notes += suggest_cluster(table, roles)
     first = next(iter(columns.values()))
@@ -70,7 +81,7 @@ def match_rows(table: Table, options: Options, *, keep_numeric: list[str] | None
     for name in roles.named("covariates"):
         columns[name].refuse_thousands(",")
         rows.values[COVARIATE + name] = columns[name].numbers(words={"true": 1, "false": 0})
-    return rows
+    return rows if table.grouped else with_identity(rows, table, roles, kept)
 
 
 def find_result(table: Table, roles: Roles, more_options: set[str], layout: str) -> str:
@@ -144,6 +155,8 @@ def read_results(
             )
         rows.values["outcome"] = np.zeros(len(tied), dtype=np.int8)
         rows.values["outcome"][rest] = read_winners(winner, sides, names, roles, rows.notes)
+        if "outcomes" in roles.options or ARENA_HARD.keys() & set(map(label_key, winner.texts)):
+            rows.schema = roles.schema(grades=[winner.name])
     elif result == "share":
         share = of["share"].numbers(percent_of=1)
         of["share"].refuse((share < 0) | (share > 1), "but a share must lie in [0, 1].")
@@ -152,7 +165,13 @@ def read_results(
         for role in ("score_a", "score_b"):
             of[role].refuse_thousands(",")
         lead = of["score_a"].numbers(words=TRUTH_WORDS) - of["score_b"].numbers(words=TRUTH_WORDS)
-        rows.values["outcome"] = np.sign(lead).astype(np.int8)
+        scale = score_scale(roles.options)
+        rows.values["outcome"] = np.sign(-lead if scale.better == "lower" else lead).astype(np.int8)
+        if not scale.stated and suggests_failure(of["score_a"].name):
+            raise InputError(
+                f"Column {of['score_a'].name!r} is named like a time or a failure.",
+                f"Say which score wins: {flag('better', 'lower')} or {flag('better', 'higher')}.",
+            )
         if "tied" in of:
             of["tied"].refuse(
                 tied != (lead == 0),
@@ -160,7 +179,7 @@ def read_results(
                 f"row, or go by those two with {flag('ignore', [of['tied'].name])}.",
             )
     if "tied" in of:
-        rows.notes.append(ties_note(of["tied"], tied))
+        rows.notes.append(Note("ties", ties_note(of["tied"], tied)))
     elif "winner" in of:
         refuse_level_scores(table, roles, of["winner"])
     return rows, columns
@@ -175,13 +194,11 @@ def read_sides(
     lost = [*(["teams"] if partners else []), *filter(roles.chosen.get, ("share", "weight"))]
     if lost and (table.grouped or layout == COUNTS):
         raise not_in_counts(lost[0].removesuffix("s") + "s")
-    notes = [*table.notes, roles.sentence(layout), *unused_weights(roles.free)]
+    notes = [*table.notes, roles.sentence(layout), *spare_weights(roles, roles.free)]
     refuse_ids(table, roles.chosen[first] + roles.chosen[second], MAX_PLAYERS)
     needed = [name for names in roles.chosen.values() for name in names]
-    columns, spare = load_with_spare(table, roles, needed)
+    columns, spare, _ = load_with_spare(table, roles, needed)
     a, b = (columns[roles.chosen[role][0]] for role in (first, second))
-    if plain(b.name) == "opponent":
-        notes.append("If the table lists each match once for each side, keep only one of the two.")
     gaps = {}
     for role, names in roles.chosen.items():
         for name in names[: 1 if role in (first, second) else None]:
@@ -191,21 +208,40 @@ def read_sides(
                 gaps[name] = no_winner(columns[name], a, b, roles)
                 if "tied" in roles.chosen:
                     gaps[name] &= ~read_ties(columns[roles.chosen["tied"][0]])
-            elif role not in ("covariates", "neutral", "tied") or (
+            elif role not in ("covariates", "neutral", "tied", "time") or (
                 role == "tied" and "wins_a" in roles.chosen
             ):
                 gaps[name] = columns[name].missing(NO_RESULT)
     drop = roles.options.get("drop_missing", False)
+    if "score_a" in roles.chosen:
+        one, other = (columns[roles.chosen[role][0]] for role in ("score_a", "score_b"))
+        gaps[one.name] = gaps[one.name] | _walkovers(one, other, roles.options)
     columns = complete_rows(columns, gaps, drop, notes, roles.chosen.get("date", []))
     sides = [roles.chosen[first], roles.chosen[second]]
     values, columns = read_players(columns, sides, drop, notes)
-    for name in roles.named("weight"):
-        values["weight"] = columns[name].weights()
     if "neutral" in roles.chosen:
         values["neutral"] = columns[roles.chosen["neutral"][0]].truths()
-    for role in GROUPINGS:
-        if role in roles.chosen:
-            values[role] = joint_names([columns[name] for name in roles.chosen[role]])
-    values |= as_metadata(spare, columns[a.name].cells.index)
-    notes += unused_partners(roles, (first, second), values)
-    return Rows(MATCHES, values, notes), columns
+    values |= as_metadata(roles, columns, spare)
+    refuse_unused_partners(roles, (first, second), values)
+    return Rows(MATCHES, values, notes, roles.schema()), columns
+
+
+def _walkovers(first: Column, second: Column, options: Options) -> NDArray[np.bool_]:
+    """Mark the games in which both scores are such as -1, and no other score is negative."""
+    one, other = (
+        each.spread(pd.to_numeric(np.array(each.texts), errors="coerce"), float)
+        for each in (first, second)
+    )
+    void = (one == other) & np.isin(one, SENTINELS)
+    if not void.any() or (np.minimum(one, other)[~void] < 0).any():
+        return np.zeros_like(void)
+    if (text := as_text(one[void.argmax()])) in vouched_for(options):
+        return np.zeros_like(void)
+    if "drop_missing" not in options:
+        first.refuse(
+            void,
+            f"as {second.name!r} does, which may mark a game that was not played.",
+            f"If so, drop the {counted(first.tally(void), 'row')} with "
+            f"{flag('drop_missing', True)}; if they are draws, give {keep_flag(options, [text])}.",
+        )
+    return void

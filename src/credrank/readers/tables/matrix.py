@@ -4,19 +4,21 @@ import numpy as np
 import pandas as pd
 
 from credrank._display import counted, listed
+from credrank._notes import READING, Note
 from credrank._options import Options, refuse_others
+from credrank.data.axes import rows_lose
 from credrank.data.labels import as_text
 from credrank.data.limits import check_players
+from credrank.data.vocabulary import plain
 from credrank.data.win_table import REVERSED_NOTE
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
 from credrank.readers.formats.table import Table
-from credrank.readers.roles import Roles, plain
+from credrank.readers.roles import Roles
 from credrank.readers.rows import COUNTS, Rows, complete_rows
-from credrank.readers.tables.axes import rows_lose
 from credrank.readers.tables.margins import data_rows
 
-MATRIX_NOTE = "Read as a win matrix: the row beats the column."
+MATRIX_NOTE = Note(READING, "Read as a win matrix: the row beats the column.")
 
 
 def is_matrix(table: Table, roles: Roles) -> bool:
@@ -54,10 +56,10 @@ def matrix_rows(table: Table, options: Options) -> Rows:
         others = np.arange(len(names)) != place
         wins[others, place] = Column(name, columns[name].cells[others]).counts()
     if empty := np.isnan(wins).sum():
-        notes.append(f"Took {counted(empty, 'empty cell')} of the matrix as no wins.")
+        text = f"Took {counted(empty, 'empty cell')} of the matrix as no wins."
+        notes.append(Note("empty-cells", text))
     wins = np.nan_to_num(wins.T if reverse else wins, copy=False)
     met = np.triu((wins > 0) | (wins.T > 0), 1)
-    _refuse_rates(wins[met], wins.T[met])
     # The first player's pairs come first and all stay, to list every name in the matrix's order.
     met[0, 1:] = True
     a, b = np.nonzero(met)
@@ -76,9 +78,3 @@ def _corner_first(roles: Roles) -> list[str]:
     """Return the columns, led by the one that names the rows: the first, unless one says so."""
     titled = [name for name in roles.free if plain(name) in ("player", "model", "team")]
     return sorted(roles.free, key=lambda name: name not in titled[:1])
-
-
-def _refuse_rates(forward: np.ndarray, back: np.ndarray) -> None:
-    for whole in (1, 100):
-        if (forward % 0.5).any() and np.allclose(forward + back, whole, rtol=0.011):
-            raise InputError("The matrix holds win rates. A fit needs the counts behind them.")

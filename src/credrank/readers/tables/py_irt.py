@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import pandas as pd
 
+from credrank._notes import READING, Note
 from credrank._options import Options, flag, refuse_others
+from credrank.data.vocabulary import is_usual_for
 from credrank.errors import InputError
 from credrank.readers.formats.table import Table, frame_table
-from credrank.readers.roles import is_usual_for
 from credrank.readers.rows import LABELS, Rows
 from credrank.readers.tables.long import LONG_OPTIONS, long_rows
 
@@ -51,7 +52,6 @@ def py_irt_rows(table: Table, options: Options) -> Rows:
         if name not in columns and not any(is_usual_for(r, name) for r in ("trial", "out_of")):
             frame[name] = table.load([name])[name].labels()[places]
     flat = replace(frame_table(frame), places=places)
-    note = "Read as py-irt responses: a record for each subject_id."
-    own = {name: value for name, value in options.items() if name not in LABELS}
-    read = long_rows(flat, roles | own)
+    note = Note(READING, "Read as py-irt responses: a record for each subject_id.")
+    read = long_rows(flat, roles | {n: value for n, value in options.items() if n not in LABELS})
     return replace(read, notes=[note, *read.notes[1:]])

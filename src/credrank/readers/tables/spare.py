@@ -9,32 +9,22 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._display import counted, listed
+from credrank._notes import Note
 from credrank._options import flag
 from credrank.data.categories import hardly_repeat
 from credrank.data.limits import check_category_count
+from credrank.data.vocabulary import is_prompt_or_judge, is_result, is_usual_for, plain
 from credrank.errors import InputError
+from credrank.readers.content import holds_text
 from credrank.readers.formats.cells import Column
-from credrank.readers.formats.table import Table
-from credrank.readers.roles import Roles, is_usual_for, plain
-from credrank.readers.rows import METADATA, Caution
-from credrank.readers.suggestions import weight_note
+from credrank.readers.formats.table import Table, is_nameless
+from credrank.readers.roles import Roles
+from credrank.readers.rows import METADATA
 
 _GLANCE, _SAMPLE, _LONG_TEXT = 100, 10_000, 200
-_WEIGHT = re.compile(
-    r"(sampl(e|ing)|row|vote|case|match|game|item|question|survey)?(weights?|wt|importance)"
-)
-_LIKELY_CLUSTER = re.compile(
-    "(question|prompt|task|judge|worker|user)(id)?|exampleid|itemid|annotator|rater"
-)
 _COUNTER = re.compile(
     r"(sample|iter(ation)?|rollout|gen(eration)?|completion|response|draw|try|k|run|trial|attempt)?"
-    r"(id|idx|index|no|num|number)?|column\d+|unnamed\d+"
-)
-# What a trial gives, and not what it was given.
-_RESULT = re.compile(
-    "^(?!.*(max|limit|budget|format)).*(token|calls|steps|turns|cost|latency|duration|elapsed|time|"
-    "seconds|length|answer|pred|choice|verdict|response|output|completion|solution|error|status|"
-    "exit|finishreason|stopreason)"
+    r"(id|idx|index|no|num|number)?"
 )
 # Rows that differ in such a column are surely not repeats of one another.
 _SETTING = re.compile(
@@ -44,16 +34,20 @@ _SETTING = re.compile(
 
 
 def load_with_spare(
-    table: Table, roles: Roles, needed: Sequence[str]
-) -> tuple[dict[str, Column], dict[str, Column]]:
-    """Load the needed columns and, in the same pass, the others that could group the rows."""
+    table: Table, roles: Roles, needed: Sequence[str], *, with_texts: bool = False
+) -> tuple[dict[str, Column], dict[str, Column], dict[str, Column]]:
+    """Load the needed columns and, in the same pass, the others that could group the rows.
+
+    The third part, `with_texts`, is the columns that could hold the questions themselves.
+    """
     _refuse_many_categories(table, roles)
     wanted = set(needed)
-    spare = [name for name in roles.free if name not in wanted and not table.grouped]
+    free = [name for name in roles.free if name not in wanted and not table.grouped]
     # Replies, ids and times would fill the memory, so the first rows sort them out.
+    heads = table.load(free, _GLANCE)
     spare = [
         name
-        for name, column in table.load(spare, _GLANCE).items()
+        for name, column in heads.items()
         if _repeats(column.as_words()) or all(len(str(cell)) < _LONG_TEXT for cell in column.cells)
     ]
     spare = [
@@ -61,9 +55,16 @@ def load_with_spare(
         for name, column in table.load(spare, _SAMPLE).items()
         if len(column.cells) < _SAMPLE or _repeats(column.as_words())
     ]
-    columns = table.load([*needed, *spare])
-    labels = {name: columns[name] for name in [*roles.grouping, *spare]}
-    return {name: columns[name] for name in needed}, labels
+    texts = [
+        name
+        for name, column in heads.items()
+        if with_texts and holds_text(column) and (name in spare or not is_result(name))
+    ]
+    columns = table.load([*needed, *spare, *texts])
+    first, second, third = (
+        {name: columns[name] for name in part} for part in (needed, spare, texts)
+    )
+    return first, second, third
 
 
 def _refuse_many_categories(table: Table, roles: Roles) -> None:
@@ -85,41 +86,43 @@ def _refuse_many_categories(table: Table, roles: Roles) -> None:
         rows *= 10
 
 
-def as_metadata(columns: Mapping[str, Column], kept: pd.Index) -> dict[str, pd.Categorical]:
-    """Read the labels of the rows that were kept."""
-    labels = {METADATA + name: column.labels() for name, column in columns.items()}
-    return {name: each if len(each) == len(kept) else each[kept] for name, each in labels.items()}
+def as_metadata(
+    roles: Roles, columns: Mapping[str, Column], spare: Mapping[str, Column]
+) -> dict[str, pd.Categorical]:
+    """Read the labels of the rows that `columns` has kept: those asked for, and the spare ones."""
+    kept = next(iter(columns.values())).cells.index
+    labels = {name: columns[name].names() for name in roles.grouping}
+    for name in roles.named("weight"):
+        columns[name].refuse(columns[name].missing(), "but a weight is needed.")
+        labels[name] = pd.Categorical(columns[name].weights())
+    for name, column in spare.items():
+        labels[name] = column.labels() if len(column.cells) == len(kept) else column.labels()[kept]
+    return {METADATA + name: each for name, each in labels.items()}
 
 
-def unused_weights(names: Sequence[str]) -> Iterator[str]:
-    """Warn of a column that says how much each row should count."""
-    for name in names:
-        if _WEIGHT.fullmatch(plain(name)):
-            yield Caution(weight_note(name))
-
-
-def suggest_cluster(table: Table, roles: Roles) -> Iterator[str]:
+def suggest_cluster(table: Table, roles: Roles) -> Iterator[Note]:
     """Point out a prompt or judge that many matches share, going by the first rows."""
-    likely = [name for name in roles.free if _LIKELY_CLUSTER.fullmatch(plain(name))]
+    likely = [name for name in roles.free if is_prompt_or_judge(name)]
     for name, column in table.load(likely, _SAMPLE).items():
         words = column.as_words()
         if (distinct := len(words.coded[1])) > 1 and _repeats(words):
             first = "the first " if len(column.cells) == _SAMPLE else ""
-            yield (
+            yield Note(
+                "likely-cluster",
                 f"Column {name!r} has only {distinct:,} values in {first}"
                 f"{counted(words.cells.count(), 'row')}. If matches that share one are alike, the "
-                f"intervals are too narrow without {flag('cluster', name)}."
+                f"intervals are too narrow without {flag('cluster', name)}.",
             )
             return
 
 
-def pooled_variants(roles: Roles, values: Mapping[str, pd.Categorical]) -> Iterator[str]:
-    """Question the rows that are taken as trials, though another column tells them apart."""
+def refuse_pooled_variants(roles: Roles, values: Mapping[str, Any]) -> None:
+    """Refuse the rows that would be taken as trials, though another column tells them apart."""
     suspects = {
         name: values[METADATA + name]
         for name in roles.free
         if METADATA + name in values
-        and (name in roles.runners_up("question") or not _COUNTER.fullmatch(plain(name)))
+        and (name in roles.runners_up("question") or not _is_counter(name, values[METADATA + name]))
         and not any(is_usual_for(role, name) for role in ("trial", "date", "score"))
     }
     if not suspects:
@@ -133,30 +136,42 @@ def pooled_variants(roles: Roles, values: Mapping[str, pd.Categorical]) -> Itera
         last[cells] = setting.codes
         if not (differs := last[cells] != setting.codes).any():
             continue
-        if _RESULT.search(plain(name)) and not _is_crossed(setting.codes, cells, differs):
+        if is_result(name) and not _is_crossed(setting.codes, cells, differs):
             continue
-        row, players = int(differs.argmax()), roles.chosen.get("player", [])
-        doubt = (
-            f"{player[row]!r} has several rows for question {question[row]!r} that differ in "
-            f"column {name!r} ({listed(setting.categories, 3)}), so they may not be repeated "
-            f"trials. Choose {flag('question', [name, *roles.chosen['question']])}, "
-            f"{flag('player', [*(players or ['file']), name])} or, if they are, "
-            f"{flag('trial', name)} or {flag('ignore', [*roles.named('ignore'), name])}."
-        )
         known = _SETTING.fullmatch(plain(name)) or name in roles.runners_up("question")
-        if known and "trial" not in values:
-            raise InputError(doubt)
-        if 2 * len(setting.categories) <= len(setting):
-            yield Caution(f"Different variants may be pooled: {doubt}")
+        few = 2 * len(setting.categories) <= len(setting)
+        if "trial" in values:  # trials may well differ by chance, as in the machine that ran them
+            doubtful = few and (known or _is_crossed(setting.codes, cells, differs, least=1))
+        else:
+            doubtful = few or known
+        if doubtful:
+            row, players = int(differs.argmax()), roles.chosen.get("player", ["file"])
+            trials = "" if "trial" in values else f"{flag('trial', name)} or "
+            raise InputError(
+                f"{player[row]!r} has several rows for question {question[row]!r} that differ in "
+                f"column {name!r} ({listed(setting.categories, 3)}), so they may not be repeated "
+                "trials.",
+                f"Choose {flag('question', [name, *roles.chosen['question']])}, "
+                f"{flag('player', [*players, name])} or, if they are, {trials}"
+                f"{roles.ignoring([name])}.",
+            )
 
 
-def _is_crossed(levels: NDArray[Any], cells: NDArray[Any], differs: NDArray[np.bool_]) -> bool:
+def _is_counter(name: str, labels: pd.Categorical) -> bool:
+    """Tell a column that numbers the trials. One with no name must show it by its values."""
+    numbers = all(str(each).isdecimal() for each in labels.categories)
+    return bool(_COUNTER.fullmatch(plain(name))) or (is_nameless(name) and numbers)
+
+
+def _is_crossed(
+    levels: NDArray[Any], cells: NDArray[Any], differs: NDArray[np.bool_], least: int = 5
+) -> bool:
     """Tell a design, in which many cells have the same levels equally often, from chance."""
     varied = np.isin(cells, cells[differs])
     counts = pd.DataFrame({"cell": cells[varied], "level": levels[varied]}).value_counts()
     patterns = counts.reset_index()[["level", "count"]].value_counts()
     total = counts.index.levshape[0]
-    return total >= 5 and patterns[patterns >= 0.9 * total].sum() >= 0.9 * len(counts)
+    return total >= least and patterns[patterns >= 0.9 * total].sum() >= 0.9 * len(counts)
 
 
 def _repeats(column: Column) -> bool:

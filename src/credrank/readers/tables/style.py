@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from credrank._options import Options, flag
+from credrank.data.vocabulary import plain
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
-from credrank.readers.roles import Roles, plain
+from credrank.readers.roles import Roles
 from credrank.readers.rows import STYLE
 
 

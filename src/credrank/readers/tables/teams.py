@@ -1,26 +1,28 @@
 """Sides that are spread over several columns."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from credrank._display import counted, listed
+from credrank._notes import Note
 from credrank._options import flag
 from credrank.data.teams import faulty_lineups, lineup_fault
+from credrank.data.vocabulary import plain
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
-from credrank.readers.roles import Roles, plain
-from credrank.readers.rows import METADATA, PARTNER, Caution, number_sides
+from credrank.readers.roles import Roles
+from credrank.readers.rows import METADATA, PARTNER, number_sides
 
 _PARTNER = re.compile("partner|teammate")
 _GLANCE = 1000
 
 
 def read_players(
-    columns: dict[str, Column], sides: list[list[str]], drop: bool, notes: list[str]
+    columns: dict[str, Column], sides: list[list[str]], drop: bool, notes: list[Note]
 ) -> tuple[dict[str, Any], dict[str, Column]]:
     """Read each side's first player and any partners. Refuse or drop the impossible matches."""
     values = {
@@ -47,18 +49,16 @@ def read_players(
         raise InputError(fault)
     if not drop:
         raise InputError(
-            f"{fault} Correct it, or drop the {rows} with such sides with "
-            f"{flag('drop_missing', True)}."
+            fault,
+            f"Correct it, or drop the {rows} with such sides with {flag('drop_missing', True)}.",
         )
-    notes.append(f"Dropped {rows} with sides that cannot be ranked. {fault}")
+    notes.append(Note("dropped", f"Dropped {rows} with sides that cannot be ranked. {fault}"))
     kept = {name: Column(name, column.cells[~faulty]) for name, column in columns.items()}
     return read_players(kept, sides, drop, notes)
 
 
-def unused_partners(
-    roles: Roles, seats: tuple[str, str], values: Mapping[str, Any]
-) -> Iterator[str]:
-    """Warn of spare columns, one or more for each side, that look like further players."""
+def refuse_unused_partners(roles: Roles, seats: tuple[str, str], values: Mapping[str, Any]) -> None:
+    """Refuse spare columns, one or more for each side, that look like further players."""
     stems = {_stem(name) for seat in seats for name in roles.chosen[seat]}
     found = [
         name
@@ -68,10 +68,10 @@ def unused_partners(
         or (METADATA + name in values and _holds_others(values[METADATA + name], values))
     ]
     if len(found) > 1:
-        yield Caution(
-            f"The columns {listed(found)} are not used, but look like more players. For teams, "
-            f"name all of a side's columns in {flag(seats[0])} and {flag(seats[1])}; otherwise "
-            f"give {flag('ignore', [*roles.named('ignore'), *found])}."
+        raise InputError(
+            f"The columns {listed(found)} look like more players.",
+            f"For teams, name all of a side's columns in {flag(seats[0])} and {flag(seats[1])}; "
+            f"otherwise give {roles.ignoring(found)}.",
         )
 
 

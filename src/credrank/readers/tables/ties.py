@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from credrank._display import counted, listed
 from credrank._options import flag
+from credrank.data.vocabulary import plain
 from credrank.readers.formats.cells import TRUTH_WORDS, Column
 from credrank.readers.formats.table import Table
-from credrank.readers.roles import Roles, plain
+from credrank.readers.roles import Roles
 from credrank.readers.tables.winners import subject, verdict
 
 _RESULT_NAMES = ("result", "outcome", "verdict", "res")

@@ -2,34 +2,38 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from itertools import compress
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._display import counted, listed
+from credrank._notes import Note
 from credrank._options import Options, flag, refuse_others
 from credrank.data.labels import as_names
 from credrank.data.limits import check_tensor
 from credrank.errors import InputError
+from credrank.readers.content import contents, holds_text
 from credrank.readers.formats.cells import MISSING_WORDS, Column
-from credrank.readers.formats.table import Table, stack
-from credrank.readers.names import vouched_for
+from credrank.readers.formats.table import Table, is_nameless, stack
+from credrank.readers.names import keep_flag, vouched_for
 from credrank.readers.roles import Roles
-from credrank.readers.rows import LABELS, METADATA, RESPONSES, Caution, Rows
+from credrank.readers.rows import LABELS, METADATA, RESPONSES, Rows
+from credrank.readers.scales import SCALES, score_scale, suggests_failure
+from credrank.readers.suggestions import spare_weights
 from credrank.readers.tables.long import LONG_OPTIONS, read_labels
 from credrank.readers.tables.margins import data_rows
-from credrank.readers.tables.scores import SCALES, SCORE_WORDS, read_scores
-from credrank.readers.tables.spare import unused_weights
+from credrank.readers.tables.scores import RACE_WORDS, SCORE_WORDS, fixed_trials, read_scores
 
-_NAMELESS = re.compile(r"column\d+|Unnamed: \d+|index")
 _NUMBER, _WORDY = re.compile(r"[\d.]+"), re.compile(r"[^\W\d]{2}|^[^\W\d]\d|^[\[{(]")
 _FACT = re.compile(
     r"^(is|has|n|num)[ _.-]|[ "
-    r"_.-](id|flag|length|count|level|weight)$|^(difficulty|hard|easy|weight|"
-    r"level|length|size|params|parameters|year|cost|price|tokens|temperature|split|valid|verified|"
+    r"_.-](id|flag|length|len|count|level|weight|tokens|chars|words|ms|usd)$|^(difficulty|hard|easy|weight|"
+    r"level|length|size|params|parameters|year|cost|price|tokens|"
+    r"latency|temperature|split|valid|verified|"
     r"label|answer|gold|target|category|proprietary|open.?(source|weights?))$",
     re.IGNORECASE,
 )
@@ -59,10 +63,14 @@ def wide_rows(table: Table, options: Options) -> Rows:
     ]
     # Where rows repeat, a column of text may well name the players of a long table.
     if others and len(headers) - len(others) > 1 and not labels[down].duplicated().any():
-        notes.append(f"Left out the columns that hold no scores: {listed(others)}.")
+        notes.append(
+            Note("left-out", f"Left out the columns that hold no scores: {listed(others)}.")
+        )
         headers = [name for name in headers if name not in others]
-        notes += unused_weights(others)
+        notes += spare_weights(roles, others)
         labels |= {METADATA + name: columns[name].labels() for name in others}
+        texts = {name: columns[name] for name in others if holds_text(columns[name])}
+        labels |= {} if by_player else contents(texts, columns[others[0]].cells.index)
     sizes = {down: len(labels[down].categories), across: len(headers)}
     # One player is refused later, since other files may bring more.
     check_tensor(sizes["player"] + (sizes["player"] == 1), sizes["question"])
@@ -71,47 +79,60 @@ def wide_rows(table: Table, options: Options) -> Rows:
         labels = {role: names[rows].remove_unused_categories() for role, names in labels.items()}
         columns = {name: Column(name, columns[name].cells[rows]) for name in headers}
     try:
-        scores, out_of = _scores([columns[name] for name in headers], options)
+        scores = _scores([columns[name] for name in headers], options)
     except InputError as error:
         raise InputError(
-            f"{error} The table was read as wide, with a column for each {across}. Leave out other "
-            f"columns with {flag('ignore')}; for a long table give {flag(across)} and "
-            f"{flag('score')}. {roles.listing()}"
+            error.cause,
+            f"{error.hint} The table was read as wide, with a column for each {across}. Leave out "
+            f"other columns with {flag('ignore')}; for a long table give {flag(across)} and "
+            f"{flag('score')}. {roles.listing()}",
         ) from None
-    if facts := _likely_facts(headers, scores, kept, across):
-        notes.append(
-            Caution(
-                f"Took {listed(facts)} for {across}s, but they look like facts about each {down}. "
-                f"Leave them out with {flag('ignore', [*roles.named('ignore'), *facts])} or, if "
-                f"they are {across}s, give {flag('keep', facts)}."
-            )
+    if headers[1:] and (facts := _likely_facts(headers, scores, kept, across)):
+        raise InputError(
+            f"{listed(facts)} may be facts about each {down}, and no {across}s.",
+            f"Leave them out with {roles.ignoring(facts)} or, if they are {across}s, give "
+            f"{keep_flag(options, facts)}.",
         )
     scored = ~np.isnan(scores).all(axis=1)
     if not scored.all() and scored.any():
         bare = labels[down][~scored]
-        notes.append(f"Skipped {counted(len(bare), 'row')} with no scores: {listed(bare, 3)}.")
+        text = f"Skipped {counted(len(bare), 'row')} with no scores: {listed(bare, 3)}."
+        notes.append(Note("skipped", text))
         labels, scores = {role: names[scored] for role, names in labels.items()}, scores[scored]
     values = {role: names.repeat(len(headers)) for role, names in labels.items()}
     places = np.tile(np.arange(len(headers), dtype=np.int32), len(scores))
     values[across] = pd.Categorical.from_codes(places, pd.Index(headers, dtype=object))
     values["score"] = scores.ravel()
-    if out_of is not None:
+    if (out_of := fixed_trials(options)) is not None:
         values["out_of"] = np.full(scores.size, out_of)
-    return Rows(RESPONSES, values, notes)
+    # A lone column may be named after its metric, and several may all end in its name.
+    named = len(headers) == 1 or all(map(suggests_failure, headers))
+    schema = replace(roles.schema(score=headers if named else ()), scale=score_scale(options))
+    return Rows(RESPONSES, values, notes, schema)
 
 
-def _scores(columns: list[Column], options: Options) -> tuple[NDArray[np.float64], Any]:
+def _scores(columns: list[Column], options: Options) -> NDArray[np.float64]:
     """Read many short columns as one, which is faster, and one by one only to find a fault."""
+    read = partial(
+        read_scores, scale=score_scale(options), options=options, out_of=fixed_trials(options)
+    )
     typed = "better" in options and any(column.is_single for column in columns)
     if len(columns) > len(columns[0].cells) and not typed:
         with suppress(InputError):
-            cells = pd.Series(stack([column.cells.array for column in columns]))
-            scores, out_of = read_scores(Column("", cells), options)
-            return scores.reshape(len(columns), -1).T, out_of
-    each, trials = zip(
-        *(read_scores(column, options, peers=columns) for column in columns), strict=True
-    )
-    return np.column_stack(each), trials[0]
+            return read(_end_to_end(columns)).reshape(len(columns), -1).T
+    try:
+        return np.column_stack([read(column) for column in columns])
+    except InputError as error:
+        # The hint about the scale should suit every column.
+        try:
+            read(replace(_end_to_end(columns), name=columns[0].name))
+        except InputError as overall:
+            raise InputError(error.cause, (error.hint and overall.hint) or error.hint) from None
+        raise
+
+
+def _end_to_end(columns: list[Column]) -> Column:
+    return Column("", pd.Series(stack([column.cells.array for column in columns])))
 
 
 def _holds_no_scores(column: Column, options: Options) -> bool:
@@ -122,7 +143,7 @@ def _holds_no_scores(column: Column, options: Options) -> bool:
             return bool((~numbers.between(0, 1)).mean() > 0.5)
     if column.is_numeric or _NUMBER.fullmatch(str(column.cells.array[0])):
         return False
-    texts = set(map(str.casefold, column.as_words().texts)) - MISSING_WORDS
+    texts = set(map(str.casefold, column.as_words().texts)) - MISSING_WORDS - RACE_WORDS.keys()
     return bool(texts) and all(text not in SCORE_WORDS and _WORDY.search(text) for text in texts)
 
 
@@ -131,7 +152,7 @@ def _likely_facts(
 ) -> list[str]:
     """Pick out columns by their names, and the few whose values or names are unlike the rest."""
     odd = np.array([bool(_FACT.search(name)) for name in headers])
-    fractional = scores % 1 > 0
+    fractional = np.isfinite(scores) & (scores != np.floor(scores))
     if 3 * fractional.any(axis=0).sum() <= len(headers):
         odd |= fractional.mean(axis=0) > 0.5
     stems = pd.Series([re.sub(r"\d+", "0", name) for name in headers])
@@ -143,7 +164,7 @@ def _likely_facts(
 
 def _is_readable(column: Column, options: Options) -> bool:
     try:
-        read_scores(column, options)
+        _scores([column], options)
     except InputError:
         return False
     return True
@@ -151,7 +172,7 @@ def _is_readable(column: Column, options: Options) -> bool:
 
 def _is_filler(column: Column) -> bool:
     """Tell a nameless column that is empty or numbers the rows, as pandas and R write one."""
-    if not _NAMELESS.fullmatch(column.name):
+    if not is_nameless(column.name):
         return False
     numbers = pd.to_numeric(column.cells.astype(object), errors="coerce")
     counts_up = len(numbers) > 2 and (numbers.diff().iloc[1:] == 1).all()
@@ -161,8 +182,4 @@ def _is_filler(column: Column) -> bool:
 def _likely_labels(table: Table, options: Options) -> str:
     """Name the first column, unless it holds scores and so nothing labels the rows."""
     (first,) = table.load(table.columns[:1], 100).values()
-    return (
-        "index"
-        if _is_readable(first, options) and not _NAMELESS.fullmatch(first.name)
-        else first.name
-    )
+    return "index" if _is_readable(first, options) and not is_nameless(first.name) else first.name

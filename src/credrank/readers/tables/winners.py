@@ -9,11 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._display import listed
+from credrank._notes import READING, Note
 from credrank._options import flag
+from credrank.data.vocabulary import plain
 from credrank.errors import InputError, check_choice
 from credrank.readers.formats.cells import MISSING_WORDS, NO_RESULT, Column
 from credrank.readers.options import WINNER_AS
-from credrank.readers.roles import Roles, plain
+from credrank.readers.roles import Roles
 from credrank.readers.tables.grades import ARENA_HARD, label_key, stated_grades
 
 _UNKNOWN = 127
@@ -48,7 +50,7 @@ def read_winners(
     sides: tuple[Column, Column],
     names: tuple[pd.Categorical, pd.Categorical],
     roles: Roles,
-    notes: list[str],
+    notes: list[Note],
 ) -> NDArray[np.int8]:
     """Return each row's grade, positive where a won. A column holds names or sides throughout."""
     if "outcomes" in roles.options:
@@ -82,16 +84,17 @@ def read_winners(
             f"{flag('share')}.",
         )
     if best == "sides":
+        _refuse_numbered_seats(winner, sides)
         notes.append(_legend(winner, meanings, sides))
         return outcome
     if misses.get("sides") == 0 and not np.array_equal(outcome, readings["sides"]):
         _refuse_two_readings(winner, sides, players)
-    notes.append(f"Read {winner.name!r} as the names of the winners.")
+    notes.append(Note(READING, f"Read {winner.name!r} as the names of the winners."))
     return outcome
 
 
 def _by_label(
-    winner: Column, sides: tuple[Column, Column], roles: Roles, notes: list[str]
+    winner: Column, sides: tuple[Column, Column], roles: Roles, notes: list[Note]
 ) -> NDArray[np.int8]:
     if "winner_as" in roles.options:
         raise InputError(f"Give {flag('outcomes')} or {flag('winner_as')}, not both.")
@@ -196,7 +199,7 @@ def _as_number(text: str) -> float | None:
         return None
 
 
-def _legend(winner: Column, meanings: list[int], sides: tuple[Column, Column]) -> str:
+def _legend(winner: Column, meanings: list[int], sides: tuple[Column, Column]) -> Note:
     sizes = sorted({abs(each) for each in meanings} - {0, _UNKNOWN}, reverse=True)
     results = {
         sign * size: f"a win{f' of size {size}' * (len(sizes) > 1)} for {side.name!r}"
@@ -208,7 +211,22 @@ def _legend(winner: Column, meanings: list[int], sides: tuple[Column, Column]) -
         for side, result in results.items()
         if (texts := sorted({t for t, m in zip(winner.texts, meanings, strict=True) if m == side}))
     ]
-    return f"In {winner.name!r}, read {'; '.join(parts)}."
+    return Note(READING, f"In {winner.name!r}, read {'; '.join(parts)}.")
+
+
+def _refuse_numbered_seats(winner: Column, sides: tuple[Column, Column]) -> None:
+    """Refuse a 'result' of 0 or 1 beside player0 and player1: a seat, or the first one's score."""
+    numbers = {_as_number(text) for text in winner.texts[:-1]}
+    seats = [plain(side.name)[-1:] for side in sides]
+    named = subject(winner.name) or plain(winner.name).startswith("winn")
+    if seats == ["0", "1"] and numbers <= {0, 0.5, 1} and not named:
+        ties = ",0.5=0" * (0.5 in numbers)
+        raise InputError(
+            f"In {winner.name!r}, 1 could mean that {sides[1].name!r} won, or be the score of "
+            f"{sides[0].name!r}.",
+            f"For the first give {flag('outcomes', '0=1,1=-1' + ties)}, and for the second "
+            f"{flag('outcomes', '1=1,0=-1' + ties)}.",
+        )
 
 
 def _refuse_two_readings(winner: Column, sides: tuple[Column, Column], players: set[str]) -> None:

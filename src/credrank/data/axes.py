@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from credrank._display import listed
 from credrank.data.labels import as_names, as_text
+from credrank.data.vocabulary import is_usual_for, plain, summary_rows
 from credrank.errors import InputError
-from credrank.readers.names import refuse_summary_labels
-from credrank.readers.roles import is_usual_for, plain
 
 
 def rows_lose(rows: object, columns: object = None) -> bool:
@@ -19,7 +19,11 @@ def label_axis(axis: pd.Index, names: Iterable[object] | None, kind: str) -> tup
     """Return the given names, or else the frame's own."""
     own = ["/".join(map(as_text, cell if isinstance(cell, tuple) else [cell])) for cell in axis]
     if names is None:
-        refuse_summary_labels(own, f"{kind}s")
+        if found := summary_rows(own, ()):
+            raise InputError(
+                f"{listed(found)} in the frame looks like a summary of the others. Drop it or, if "
+                f"it is none, give the names in {kind}s=."
+            )
         return as_names(own, None, kind)
     labels = as_names(names, len(own), kind)
     if list(labels) != own and set(labels) == set(own) and not isinstance(axis, pd.RangeIndex):

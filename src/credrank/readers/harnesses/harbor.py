@@ -1,0 +1,101 @@
+"""A job of Harbor, which runs Terminal-Bench 2: a ``result.json`` for it, and for each trial."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from credrank.readers.harnesses.runs import (
+    ERRORED,
+    UNSCORED,
+    Harness,
+    Run,
+    Sample,
+    digest,
+    document,
+    grouped,
+    parsing,
+)
+
+_OPENING = re.compile(rb'\{[^{]*("task_name"[^{]*"trial_name"|"n_total_trials")')
+_AGENT_SETTINGS = ("base_url", "override_timeout_sec", "max_timeout_sec")
+
+
+def _wrote(path: Path, head: bytes) -> bool:
+    return path.name == "result.json" and bool(_OPENING.match(head))
+
+
+def _runs(paths: Sequence[Path]) -> Iterator[Run]:
+    """Read the trials. A job's own file stands for all of its trials, and states their means."""
+    files = {path.absolute(): document(path) for path in paths}
+    jobs = {path.parent: each for path, each in files.items() if "stats" in each}
+    for folder in jobs:
+        trials = sorted(folder.glob("*/result.json"))
+        files |= {path: document(path) for path in trials if path not in files}
+    trials = [path for path, each in files.items() if "trial_name" in each]
+    for folder, own in grouped(trials, lambda path: path.parent.parent).items():
+        with parsing(own[0], "a Harbor trial"):
+            job = jobs.get(folder, {})
+            runs = list(_job(folder / "result.json", [files[path] for path in own], job))
+        yield from runs
+
+
+def _job(path: Path, trials: list[dict[str, Any]], job: dict[str, Any]) -> Iterator[Run]:
+    for key, same in grouped(trials, _evaluation).items():
+        variants = grouped(same, lambda trial: digest(_settings(trial)))
+        # The job's means pool an agent's variants.
+        tally = job.get("stats", {}).get("evals", {}).get("__".join(filter(None, key)), {})
+        means = (tally.get("metrics") or []) if len(variants) == 1 else []
+        for own in variants.values():
+            samples = sorted(map(_sample, own), key=lambda sample: sample.question)
+            names = {name for sample in samples for name in sample.scores.get("", {})}
+            yield Run(
+                path,
+                "/".join(filter(None, key[:2])),
+                key[2],
+                samples,
+                min(trial.get("started_at") or "" for trial in own),
+                model_arguments=_settings(own[0]),
+                status="started" if job and not job.get("finished_at") else "success",
+                stated={
+                    ("", name): [each.get("mean" if len(names) == 1 else name) for each in means]
+                    for name in names
+                },
+                # The versions that say whether a reward is valid leave out those that are not.
+                lost_is_wrong="reward_valid" not in own[0],
+            )
+
+
+def _evaluation(trial: dict[str, Any]) -> tuple[str, str | None, str]:
+    agent = trial["agent_info"]
+    return (
+        agent["name"],
+        (agent.get("model_info") or {}).get("name"),
+        trial.get("source") or "adhoc",
+    )
+
+
+def _settings(trial: dict[str, Any]) -> dict[str, Any]:
+    config = trial.get("config") or {}
+    agent = config.get("agent") or {}
+    return {
+        **(agent.get("kwargs") or {}),
+        **{name: agent.get(name) for name in _AGENT_SETTINGS},
+        "agent_version": trial["agent_info"].get("version"),
+        "provider": (trial["agent_info"].get("model_info") or {}).get("provider"),
+        "timeout_multiplier": config.get("timeout_multiplier", 1.0),
+    }
+
+
+def _sample(trial: dict[str, Any]) -> Sample:
+    rewards = (trial.get("verifier_result") or {}).get("rewards")
+    return Sample(
+        trial["task_name"],
+        {"": rewards} if rewards and trial.get("reward_valid", True) else {},
+        fault=ERRORED if trial.get("exception_info") else UNSCORED,
+        content=(digest(trial["task_checksum"]),) if trial.get("task_checksum") else (),
+        attempt=trial.get("id"),
+    )
+
+
+HARNESS = Harness("Harbor", _wrote, _runs)
