@@ -77,13 +77,11 @@ def test_adding_tables_aligns_names():
     assert wins.to_numpy().tolist() == [[0, 3, 7], [6, 0, 0], [0, 2, 0]]
 
 
-@pytest.mark.parametrize(
-    ("wins", "losses", "warned"), [(0.7, 0.3, True), (66.7, 33.3, True), (70, 30, False)]
-)
-def test_a_matrix_of_rates_gets_a_warning(wins, losses, warned):
-    table = WinTable.from_matrix([[0, wins], [losses, 0]])
-    assert any("rates" in each for each in table.warnings) == warned
-    assert cr.read([[0, wins], [losses, 0]], layout="matrix").warnings == table.warnings
+@pytest.mark.parametrize(("wins", "losses"), [(0.7, 0.3), (66.7, 33.3)])
+def test_a_matrix_of_rates_is_refused(wins, losses):
+    with pytest.raises(cr.InputError, match="win rates"):
+        WinTable.from_matrix([[0, wins], [losses, 0]])
+    assert not WinTable.from_matrix([[0, 70], [30, 0]]).warnings
 
 
 def test_tables_of_responses_and_of_matches_do_not_add():

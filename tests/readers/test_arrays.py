@@ -46,7 +46,7 @@ def test_a_huge_array_is_refused_by_its_header(tmp_path):
 
 
 def test_numbers_over_one_need_a_meaning():
-    with pytest.raises(InputError, match=r"--max-score.*--out-of.*--layout matrix"):
+    with pytest.raises(InputError, match=r"--score-range.*--out-of.*--layout matrix"):
         read([[4, 2], [1, 3]])
     assert read([[4, 2], [1, 3]], max_score=4).accuracy.tolist() == [0.75, 0.5]
     assert read([[4, 2], [1, 3]], out_of=4).trials.sum() == 16

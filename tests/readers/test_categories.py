@@ -126,7 +126,7 @@ def test_the_field_is_frozen_and_a_part_keeps_unused_labels(frame):
         (np.ones((2, 40)), np.arange(40) % 35, "35 categories for 40 questions"),
         (np.ones((2, 4004)), np.arange(4004) % 1001, "1,001 categories; the limit is 1,000"),
         (SCORES, ["law", "math"], "one label for each question"),
-        (SCORES, "subject", "an array has none"),
+        (SCORES, "subject", "no metadata 'subject'"),
     ],
 )
 def test_errors_name_the_cause(source, category, cause):

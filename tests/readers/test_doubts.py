@@ -1,41 +1,31 @@
 """Tables that could give a wrong ranking: each is questioned, and its advice leads on."""
 
-import argparse
 import json
-import re
-import shlex
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from credrank.errors import InputError
-from credrank.readers.options import add_arguments, from_arguments
 from credrank.readers.source import read
+from tests.hints import advised, refusal
 
 VARIANTS = "model,{},question,score / ash,cold,q,1 / ash,hot,q,0 / birch,cold,q,1 / birch,cold,q,0"
-
-
-def advised(message, option):
-    """Return the keywords that a user gets by pasting the first such flag of a message."""
-    add_arguments(parser := argparse.ArgumentParser())
-    (typed, *_) = re.findall(rf"\((--{option}[ =][^)]+)\)", str(message))
-    return from_arguments(parser.parse_args(shlex.split(typed)))
 
 
 @pytest.mark.parametrize("column", ["label", "max_tokens", "x7"])
 def test_any_column_that_tells_repeats_apart_is_questioned(read_csv, column):
     text = VARIANTS.format(column)
-    (warning,) = read_csv(text).warnings
-    split = read_csv(text, **advised(warning, "player"))
+    error = refusal(read_csv, text)
+    split = read_csv(text, **advised(error, "player"))
     assert split.accuracy.to_dict() == {"ash/cold": 1, "ash/hot": 0, "birch/cold": 0.5}
     assert not split.warnings
-    assert not read_csv(text, **advised(warning, "ignore")).warnings
+    assert not read_csv(text, **advised(error, "ignore")).warnings
 
 
 def test_variants_are_questioned_beside_a_trial_column(read_csv):
     text = "model,mode,trial,question,score / x,a,1,q,1 / x,b,2,q,0 / y,a,1,q,1 / y,b,2,q,1"
-    assert "differ in column 'mode'" in read_csv(text).warnings[0]
+    assert "differ in column 'mode'" in refusal(read_csv, text).cause
 
 
 @pytest.mark.parametrize("rows", [40, 12_000])
@@ -57,7 +47,7 @@ def test_two_benchmarks_that_both_number_their_questions(write):
     assert len(read(paths, **advised(error.value, "question")).questions) == 8
     assert read(paths, **advised(error.value, "trial")).trials.max() == 2
     again = [paths[0], benchmark("again.csv", 3)]
-    assert "Took several files as trials" in read(again).warnings[0]
+    assert "--trial file" in refusal(read, again).hint
     assert not read(again, trial="file").warnings
 
 
@@ -70,9 +60,9 @@ def test_two_benchmarks_that_both_number_their_questions(write):
         "question,x,y,weight / q,1,0,0.5",
     ],
 )
-def test_an_unused_weight_is_a_warning(read_csv, text):
-    (warning,) = read_csv(text).warnings
-    data = read_csv(text, **advised(warning, "ignore"))
+def test_an_unused_weight_is_questioned(read_csv, text):
+    error = refusal(read_csv, text)
+    data = read_csv(text, **advised(error, "ignore"))
     assert (data.players, data.warnings) == (("x", "y"), ())
 
 
@@ -96,9 +86,9 @@ def test_a_scoreline_after_sides_in_the_unusual_order(read_csv):
     ],
 )
 def test_facts_among_the_columns_of_a_wide_table(read_csv, text):
-    (warning,) = read_csv(text).warnings
-    assert read_csv(text, **advised(warning, "ignore")).accuracy.to_dict() == {"x": 1, "y": 0.5}
-    assert not read_csv(text, **advised(warning, "keep")).warnings
+    error = refusal(read_csv, text)
+    assert read_csv(text, **advised(error, "ignore")).accuracy.to_dict() == {"x": 1, "y": 0.5}
+    assert not read_csv(text, **advised(error, "keep")).warnings
 
 
 def test_unused_columns_never_block_a_table():
@@ -122,13 +112,9 @@ LAYOUTS = [
 
 
 @pytest.mark.parametrize("text", LAYOUTS)
-@pytest.mark.parametrize("name", ["Total", "BYE", "-", "N/A", "GPT  4", "gpt_4"])
+@pytest.mark.parametrize("name", ["Total", "BYE", "-", "N/A", "gpt 4", "gpt_4"])
 def test_totals_placeholders_and_look_alikes_in_every_layout(read_csv, text, name):
-    try:
-        said = read_csv(text.format(name)).warnings[0]
-    except InputError as error:
-        said = str(error)
-    assert repr(name) in said
+    assert repr(name) in str(refusal(read_csv, text.format(name)))
     assert not read_csv(text.format(name), keep=name).warnings
 
 
@@ -139,22 +125,29 @@ def test_other_names_pass(read_csv, text, name):
 
 
 @pytest.mark.parametrize(
-    ("text", "warned"),
+    "text",
     [
-        ("a,b,wins_a,wins_b / x,y,0.7,0.3", True),
-        ("a,b,wins_a,wins_b / x,y,62.5,37.5", True),
-        ("winner,loser,count / x,y,0.7 / y,x,0.3", True),
-        ("a,b,wins_a,wins_b / x,y,6.5,5.5", False),
-        ("a,b,wins_a,wins_b / x,y,51,49", False),
+        "a,b,wins_a,wins_b / x,y,0.7,0.3",
+        "a,b,wins_a,wins_b / x,y,62.5,37.5",
+        "winner,loser,count / x,y,0.7 / y,x,0.3",
     ],
 )
-def test_counts_that_are_rates(read_csv, text, warned):
-    assert ("rates" in str(read_csv(text).warnings)) == warned
+def test_counts_that_are_rates(read_csv, text):
+    assert "win rates" in refusal(read_csv, text).cause
+
+
+@pytest.mark.parametrize(
+    ("wins", "warned"), [("6.5,5.5", False), ("51,49", False), ("6.2,3", True)]
+)
+def test_other_fractions_than_halves_are_a_warning(read_csv, wins, warned):
+    assert bool(read_csv(f"a,b,wins_a,wins_b / x,y,{wins}").warnings) == warned
 
 
 def test_rates_by_their_name_or_in_an_array(read_csv):
-    assert read_csv("a,b,pct_a,pct_b / x,y,70,30", wins_a="pct_a", wins_b="pct_b").warnings
-    assert read([[0, 0.7], [0.3, 0]], layout="matrix").warnings
+    text, names = "a,b,pct_a,pct_b / x,y,70,30", {"wins_a": "pct_a", "wins_b": "pct_b"}
+    error = refusal(read_csv, text, **names)
+    assert read_csv(text, **names, **advised(error, "keep")).wins_a.tolist() == [70]
+    assert "win rates" in refusal(read, [[0, 0.7], [0.3, 0]], layout="matrix").cause
 
 
 @pytest.mark.parametrize(
@@ -195,20 +188,19 @@ def test_missing_as_wrong_in_an_array_and_in_built_data():
     assert np.isnan(scores[0, 1])
 
 
-def test_built_data_warns_of_the_absent_trials_that_it_cannot_count_as_wrong():
+def test_built_data_counts_only_its_unanswered_questions_as_wrong(read_csv):
     scores = np.array([[[1, np.nan], [np.nan, np.nan]], [[1, 1], [0, 1]]])
     assert read(scores, missing="wrong").accuracy.tolist() == [0.25, 0.75]
-    built = read(scores)
-    later = read(built, missing="wrong")
-    assert later.accuracy.tolist() == [0.5, 0.75]
-    assert "In 1 answered cell, absent trials were not counted" in later.warnings[0]
-    assert read(built, missing="skip") is built
+    assert read(read(scores), missing="wrong").accuracy.tolist() == [0.5, 0.75]
+    assert read(read(scores), missing="skip").accuracy.tolist() == [1, 0.75]
+    lost = read_csv("model,question,score / x,q,1 / x,q, / y,q,1 / y,q,0", missing="skip")
+    assert "when reading the file" in refusal(read, lost, missing="wrong").hint
 
 
-def test_trials_that_one_player_lost_are_a_warning(read_csv):
+def test_trials_that_one_player_lost_are_questioned(read_csv):
     text = "model,question,score / x,q,1 / x,q, / x,q, / y,q,1 / y,q,1 / y,q,0"
-    (warning,) = read_csv(text).warnings
-    accuracy = read_csv(text, **advised(warning, "missing")).accuracy
+    error = refusal(read_csv, text)
+    accuracy = read_csv(text, **advised(error, "missing")).accuracy
     assert accuracy.tolist() == pytest.approx([1 / 3, 2 / 3])
 
 
@@ -237,8 +229,8 @@ def test_the_advice_on_a_scale_leads_to_the_right_reading(read_csv, column, valu
 )
 def test_a_scale_that_reads_but_misleads(read_csv, column, values, options, expected):
     text = f"model,question,{column} / x,q,{values[0]} / y,q,{values[1]}"
-    (warning,) = read_csv(text, score=column, **options).warnings
-    data = read_csv(text, score=column, **advised(warning, "score-range"))
+    error = refusal(read_csv, text, score=column, **options)
+    data = read_csv(text, score=column, **advised(error, "score-range"))
     assert (data.accuracy.tolist(), data.warnings) == (pytest.approx(expected), ())
 
 
@@ -260,9 +252,11 @@ def test_places_in_a_wide_table_are_offered_both_ways(read_csv):
         read_csv("question,x,y,z / r,1,2,3 / s,2,1,3")
 
 
-def test_failures_out_of_trials_are_a_warning(read_csv):
+def test_failures_out_of_trials_are_questioned(read_csv):
     text = "model,question,errors,trials / x,q,9,10 / y,q,1,10"
-    assert "counts failures" in read_csv(text, score="errors").warnings[0]
+    error = refusal(read_csv, text, score="errors")
+    data = read_csv(text, score="errors", **advised(error, "score-range"))
+    assert data.accuracy.to_dict() == {"x": 0.1, "y": 0.9}
 
 
 @pytest.mark.parametrize(
@@ -276,7 +270,11 @@ def test_failures_out_of_trials_are_a_warning(read_csv):
 def test_a_setting_is_told_from_a_result_by_its_pattern(column, levels, warned):
     row = np.arange(160)
     frame = pd.DataFrame({"model": row // 80, "question": row // 4 % 20, "score": row % 2})
-    assert bool(read(frame.assign(**{column: levels(row)})).warnings) == warned
+    frame[column] = levels(row)
+    if warned:
+        assert f"differ in column {column!r}" in refusal(read, frame).cause
+    else:
+        assert read(frame).trials.max() == 4
 
 
 def test_variants_and_benchmarks_in_py_irt(write):
@@ -288,20 +286,17 @@ def test_variants_and_benchmarks_in_py_irt(write):
         return write(name, "\n".join(map(json.dumps, lines)))
 
     paths = records("one.jsonl", 2), records("two.jsonl", 3)
-    (warning,) = read(paths[0]).warnings
-    assert len(read(paths[0], **advised(warning, "player")).players) == 4
-    with pytest.raises(InputError, match="both score") as error:
-        read(paths)
-    assert len(read(paths, **advised(error.value, "question")).questions) == 5
+    error = refusal(read, paths[0])
+    assert len(read(paths[0], **advised(error, "player")).players) == 4
+    error = refusal(read, paths, ignore="label")
+    assert len(read(paths, ignore="label", **advised(error, "question")).questions) == 5
 
 
 def test_one_bad_cell_never_drops_a_column_of_scores(read_csv):
     with pytest.raises(InputError, match="'n-gram' holds '2'"):
         read_csv("question,x,y,n-gram / q,1,0,2 / r,1,0,1 / s,0,0,1")
     assert read_csv("question,x,y,note / q,1,0,error / r,0,1,").players == ("x", "y")
-    assert (
-        "'weight' is not used" in read_csv("question,weight,x,y / q,3,1,0 / r,10,1,1").warnings[0]
-    )
+    assert "--weight weight" in str(refusal(read_csv, "question,weight,x,y / q,3,1,0 / r,10,1,1"))
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,11 @@ import tracemalloc
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
+import credrank as cr
 from credrank.errors import InputError
 from credrank.readers.formats import delimited, json_files
 from credrank.readers.source import read
@@ -32,7 +35,7 @@ CLEAN = "model,question,score\nAsh Large,q,0.5\nBéla,q,1\nAsh Large,r,0\nBéla,
 def test_names_stay_text_in_every_format(tmp_path, name):
     frame = pd.DataFrame({"home": NAMES[:-1], "away": NAMES[1:], "winner": NAMES[1:]})
     WRITERS[name](frame, tmp_path / name)
-    data = read(tmp_path / name)
+    data = read(tmp_path / name, keep=["NA", "None"])
     assert data.players == tuple(NAMES)
     assert data.outcome.tolist() == [-1] * len(frame)
 
@@ -179,3 +182,78 @@ def test_long_texts_are_not_kept(tmp_path, name):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < (tmp_path / name).stat().st_size / 4
+
+
+GAME = '[Event "E"]\n[White "{}"]\n[Black "y"]\n[Result "1-0"]\n\n1. e4 1-0\n\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "white"),
+    [
+        (GAME.format("Hübner"), "latin-1", "Hübner"),
+        (GAME.format("Hübner"), "utf-8", "Hübner"),
+        (GAME.format("x\\\\"), "utf-8", "x\\"),
+        (GAME.format('x \\"X\\"'), "utf-8", 'x "X"'),
+        (GAME.format("x").replace('"y"]', '"y"] ; was [Black "z"]'), "utf-8", "x"),
+        (GAME.format("x").replace("White ", "White\n"), "utf-8", "x"),
+    ],
+)
+def test_pgn_is_read_as_its_standard_says(write, text, encoding, white):
+    data = read(write("g.pgn", text * 2, encoding))
+    assert (data.players, data.outcome.tolist()) == ((white, "y"), [1, 1])
+
+
+@pytest.mark.parametrize("result", ['"0-0"]', '"1-0"]\n[Termination "unplayed"]'])
+def test_a_chess_game_that_nobody_played_is_none(write, result):
+    text = GAME.format("x") + GAME.format("z").replace('"1-0"]', result)
+    assert read(write("g.pgn", text)).players == ("x", "y")
+
+
+def test_unclosed_pgn_tags_are_refused(write):
+    with pytest.raises(InputError, match="The tag on line 1"):
+        read(write("g.pgn", '[A "' * 25_000))
+
+
+def test_no_header_is_taken_from_inside_a_quoted_cell(write):
+    rows = [f'{who},"Passage\nmodel, question, score, a, b\nend",1' for who in "xy"]
+    path = write("t.csv", "\n".join(["who,context,mark", *rows]))
+    with pytest.raises(InputError, match="The columns: 'who', 'context', 'mark'"):
+        read(path)
+
+
+@pytest.mark.parametrize("number", ["1,250.5", "1.250,5"])
+def test_a_number_with_both_marks_has_one_meaning(write, number):
+    data = read(write("t.csv", f"question;x;y\nq;{number};900"), better="higher")
+    assert data.scores.ravel().tolist() == [1250.5, 900]
+
+
+def test_parquet_keeps_long_ids_beside_a_null_and_reads_binary_names(tmp_path):
+    ids = pa.array([2**53, 2**53 + 1, None])
+    pq.write_table(pa.table({"winner": ids, "loser": [b"oak"] * 3}), tmp_path / "t.parquet")
+    data = read(tmp_path / "t.parquet", drop_missing=True)
+    assert data.players == (str(2**53), "oak", str(2**53 + 1))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("t.json", '{"x": {"q": 1, "q": 0}, "y": {"q": 1}}'),
+        ("t.jsonl", '{"winner": "x", "loser": "y"}\n{"winner": "x", "loser": "y", "winner": "z"}'),
+    ],
+)
+def test_a_key_that_an_object_has_twice_is_refused(write, name, text):
+    with pytest.raises(InputError, match="twice"):
+        read(write(name, text))
+
+
+@pytest.mark.parametrize("name", ["t.csv.gz", "t.jsonl.gz", "t.pgn.gz"])
+@pytest.mark.parametrize("start", [b"", b"{\n"])
+def test_a_line_past_the_limit_is_refused(write, monkeypatch, name, start):
+    monkeypatch.setattr("credrank.readers.formats.text.MAX_LINE", 2**21)
+    with pytest.raises(InputError, match="longer than the limit of 2 MB"):
+        read(write(name, gzip.compress(start + b"a" * 2**23)))
+
+
+def test_answers_that_are_nested_too_deep_are_refused(write):
+    with pytest.raises(InputError, match="too deep"):
+        cr.plan([[1, 0], [0, 1]], answers=write("a.json", '{"q":' * 100_000 + "1" + "}" * 100_000))

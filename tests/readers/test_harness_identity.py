@@ -12,6 +12,7 @@ from credrank.errors import InputError
 from credrank.readers.harnesses.inspect_logs import zipfile
 from credrank.readers.harnesses.settings import telling
 from credrank.readers.source import read
+from tests.hints import advised, refusal
 
 
 @pytest.fixture
@@ -33,7 +34,7 @@ def log(logs, tmp_path):
             for key, text, grade in zip(ids, inputs or [f"q{k}" for k in ids], grades, strict=True)
             if grade != "-"
         ]
-        made["status"] = status
+        made["status"], made["results"] = status, None
         made["plan"] |= plan or {}
         made["eval"] |= {
             "model": model,
@@ -86,7 +87,7 @@ def test_two_tasks_of_one_name_stay_apart(log, tmp_path):
     log("ash", "IC", inputs=["x", "y"], plan={"steps": [{"solver": "other"}]})
     data = read(tmp_path)
     assert data.scores[..., 0].tolist() == [[1, 1, 0, 1], [1, 0, 0, 0]]
-    assert "read as the tasks 'sums', 'sums (2)'" in data.warnings[0]
+    assert "read as the tasks 'sums', 'sums (2)'" in str(data.notes)
 
 
 def test_a_number_and_its_text_are_one_id_across_logs_and_two_within_one(log):
@@ -98,12 +99,12 @@ def test_a_number_and_its_text_are_one_id_across_logs_and_two_within_one(log):
     assert record(read(both)) == (1, 1)
 
 
-def test_named_questions_that_are_worded_for_each_model_are_paired_with_a_warning(log):
+def test_named_questions_that_are_worded_for_each_model_are_paired_by_id(log):
     data = read(
         [log("ash", "CC", ids="xy", inputs="ab"), log("birch", "IC", ids="xy", inputs="cd")]
     )
     assert record(data) == (1, 0)
-    assert "content of 2 questions" in data.warnings[0]
+    assert "content of 2 questions" in str(data.notes)
 
 
 def test_one_prompt_for_every_question_leaves_the_ids_to_decide(log, tmp_path):
@@ -134,7 +135,7 @@ def test_a_player_is_a_whole_configuration(log, settings, variant):
     assert (data.players[1], data.accuracy.tolist()) == (f"ash ({variant})", [1, 0.5])
     pooled = read([*paths, log("birch", "II")], player="model")
     assert pooled.accuracy.to_dict() == {"ash": 0.75, "birch": 0}
-    assert "'ash' pools runs with different settings" in pooled.warnings[0]
+    assert "'ash' pools runs with different settings" in str(pooled.notes)
 
 
 def test_harmless_settings_and_each_tasks_own_plan_leave_one_player(log, tmp_path):
@@ -147,13 +148,14 @@ def test_harmless_settings_and_each_tasks_own_plan_leave_one_player(log, tmp_pat
     assert (data.players, data.warnings) == (("ash", "birch"), ())
 
 
-def test_a_revision_on_each_task_is_a_player_each(log, tmp_path):
+def test_a_revision_on_each_task_is_questioned(log, tmp_path):
     for task, revision in (("sums", "a"), ("other", "b")):
         log("ash", "CC", task=task, model_args={"revision": revision})
         log("birch", "IC", task=task)
-    data = read(tmp_path)
-    assert data.players == ("ash (revision=a)", "birch", "ash (revision=b)")
-    assert read(tmp_path, player=hinted(data.warnings[0], "player")).players == ("ash", "birch")
+    error = refusal(read, tmp_path)
+    assert read(tmp_path, **advised(error, "player")).players == ("ash", "birch")
+    apart = read(tmp_path, **advised(error, "player", 1))
+    assert apart.players == ("ash/revision=a", "birch", "ash/revision=b")
 
 
 def test_a_setting_that_goes_with_the_task_splits_nobody(log, tmp_path):
@@ -162,7 +164,7 @@ def test_a_setting_that_goes_with_the_task_splits_nobody(log, tmp_path):
             log(model, "CI", task=task, model_generate_config={"max_tokens": most})
     data = read(tmp_path)
     assert data.players == ("ash", "birch")
-    assert len(read(tmp_path, player=hinted(data.warnings[0], "player")).players) == 4
+    assert len(read(tmp_path, player="model,max_tokens").players) == 4
 
 
 @pytest.mark.parametrize("where", ["model_args", "task_args"])
@@ -240,13 +242,62 @@ def test_errored_samples_that_were_scored_count_as_inspect_counts_them(runs):
     assert read(runs / "errors").accuracy.tolist() == reported == [0.25, 0.75]
 
 
-@pytest.mark.parametrize(("lost", "cause"), [("E", "40 errored"), ("-", "40 not in the log")])
-def test_uneven_losses_are_a_warning_and_can_count_as_wrong(log, lost, cause):
-    paths = [log("ash", "C" * 20 + lost * 40), log("birch", "C" * 37 + "I" * 23)]
+def test_errors_that_decide_the_ranking_are_questioned(log):
+    paths = [log("ash", "C" * 20 + "E" * 40), log("birch", "C" * 37 + "I" * 23)]
+    error = refusal(read, paths)
+    assert read(paths, **advised(error, "missing")).accuracy.tolist() == [20 / 60, 37 / 60]
+    assert read(paths, **advised(error, "missing", 1)).accuracy.tolist() == [1, 37 / 60]
+
+
+def test_a_run_that_was_cut_short_is_a_warning(log):
+    paths = [log("ash", "C" * 20 + "-" * 40), log("birch", "C" * 37 + "I" * 23)]
     (warning,) = read(paths).warnings
-    assert f"67% for 'ash' ({cause})" in warning
-    data = read(paths, missing=hinted(warning, "missing"))
+    assert "40 not in the log" in warning
+    data = read(paths, missing="wrong")
     assert (data.accuracy.tolist(), data.warnings) == ([20 / 60, 37 / 60], ())
+
+
+def test_a_revised_question_is_another_question(log):
+    paths = [log("ash", "CCCC", inputs="abcd")]
+    paths += [log(model, "CCII", inputs="abcX") for model in ("birch", "cedar")]
+    assert read(paths).trials.tolist() == [[1, 1, 1, 1, 0], [1, 1, 1, 0, 1], [1, 1, 1, 0, 1]]
+    assert read(paths, run="all").trials.shape == (3, 4)
+
+
+def test_an_excluded_sample_is_not_restored_by_the_original_log(log):
+    original = log("ash", "CI")
+    edited = json.loads(original.read_text())
+    edited["samples"][1]["scores"]["match"] = {"value": float("nan"), "reason": "excluded"}
+    original.with_stem("0-edited").write_text(json.dumps(edited))
+    log("birch", "IC")
+    assert read(original.parent).accuracy.to_dict() == {"ash": 1, "birch": 0.5}
+
+
+def test_an_invalidated_sample_in_a_chunked_log(runs, tmp_path):
+    whole = runs / "copies/birch-invalidated.eval"
+    with zipfile.ZipFile(whole) as old, zipfile.ZipFile(tmp_path / "birch.eval", "w") as new:
+        for name in dict.fromkeys(old.namelist()):
+            if name.startswith("samples/"):
+                new.writestr(name.replace(".json", "/events/0.json"), "[]")
+                new.writestr(name.replace(".json", "/sample.json"), old.read(name))
+            else:
+                new.writestr(name, old.read(name))
+    options = {"scorer": "match", "missing": "skip"}
+    chunked = read([runs / "errors/ash.eval", tmp_path / "birch.eval"], **options)
+    assert chunked.trials[1].sum() == 3
+    np.testing.assert_array_equal(
+        chunked.scores, read([runs / "errors/ash.eval", whole], **options).scores
+    )
+
+
+@pytest.mark.parametrize(("headline", "agrees"), [(0.75, True), (75.0, True), (0.5, False)])
+def test_a_headline_over_groups_is_set_beside_our_mean(log, headline, agrees):
+    paths = [log("ash", "CCCI"), log("birch", "CIII")]
+    metrics = {"law": {"value": 1.0}, "math": {"value": 0.0}, "all": {"value": headline}}
+    results = {"scores": [{"name": "match", "scorer": "match", "metrics": metrics}]}
+    paths[0].write_text(json.dumps(json.loads(paths[0].read_text()) | {"results": results}))
+    options = {} if agrees else advised(refusal(read, paths), "reduce")
+    assert read(paths, **options).accuracy.tolist() == [0.75, 0.25]
 
 
 def test_even_losses_are_only_a_note(log):
@@ -275,7 +326,9 @@ def test_a_rescored_copy_counts_once(runs, log):
     copy.write_text(original.read_text().replace('"I"', '"C"', 1))
     data = read([copy, original, log("birch", "II")])
     assert (data.accuracy["ash"], data.trials.max()) == (0.5, 1)
-    assert "Took the scores in '1-scored.json'" in data.warnings[0]
+    assert "new scores of 1 attempt from '1-scored.json'" in str(data.notes)
+    other = copy.rename(copy.with_stem("edited"))
+    assert "different scores" in refusal(read, [other, original, log("birch", "II")]).cause
 
 
 def test_a_retry_takes_the_place_of_its_first_try(runs):
@@ -297,10 +350,11 @@ def test_shards_share_an_attempt_only_where_its_uuid_is_the_same(log):
     assert read([first, second, log("birch", "IIII")]).trials[0].tolist() == [1, 1, 2, 1]
 
 
-def test_another_reducer_than_the_mean_is_named(runs):
-    data = read(runs / "reducer")
+def test_another_reducer_than_the_mean_is_questioned(runs):
+    error = refusal(read, runs / "reducer")
+    assert "scores 'mockllm/ash' 1 on 'sums', but the mean of its samples is 0.3333" in error.cause
+    data = read(runs / "reducer", **advised(error, "reduce"))
     assert data.accuracy.tolist() == pytest.approx([1 / 3, 1 / 2])
-    assert "'pass_at_3'" in data.warnings[0]
 
 
 def test_sample_metadata_gives_clusters(runs):

@@ -17,7 +17,7 @@ def folder(logs, tmp_path):
 def rerun(folder, status="success", value="I", **spec):
     """Add a later log of the strong model, with one grade throughout."""
     log = json.loads((folder / "strong.json").read_text())
-    log["status"] = status
+    log["status"], log["results"] = status, None
     log["eval"] |= {"created": "2099-01-01T00:00:00+00:00", "task_id": "again", **spec}
     for sample in log["samples"]:
         sample["scores"]["match"]["value"] = value

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import credrank as cr
+from tests.hints import advised, refusal
 
 
 @pytest.fixture
@@ -51,11 +52,12 @@ def test_arena_hard_2_names_its_baseline_and_may_lack_verdicts(write):
         cr.diff(other.with_name("ash.jsonl"), other)
 
 
-def test_pooled_judges_and_repeated_runs_are_pointed_out(write):
+def test_pooled_judges_and_repeated_runs_are_questioned(write):
     once, other = judgment("u", "ash", "B>A", "A>B"), judgment("u", "ash", "A>B", judge="fir")
     assert not cr.read(write("a.jsonl", lines(once))).warnings
-    assert "'oak', 'fir' are pooled" in cr.read(write("b.jsonl", lines(once, other))).warnings[0]
-    assert "2 verdicts" in cr.read(write("c.jsonl", lines(once, once))).warnings[0]
+    for second, option, games in ((other, "ignore", 3), (once, "run", 4)):
+        path = write("b.jsonl", lines(once, second))
+        assert len(cr.read(path, **advised(refusal(cr.read, path), option))) == games
 
 
 def test_mt_bench_pairs_give_the_tools_own_tally(public):

@@ -10,6 +10,7 @@ import pytest
 import credrank as cr
 from credrank.cli.arguments import parser
 from credrank.readers.options import from_arguments
+from tests.hints import advised, refusal
 
 DOUBLES = "a1,a2,b1,b2,winner / w,x,y,z,A / x,w,z,v,B / w,,y,,tie"
 TEAMS = {"a": ["a1", "a2"], "b": ["b1", "b2"]}
@@ -60,8 +61,8 @@ def test_teams_are_merged_by_their_players_names():
         (DOUBLES, {"a": "a1", "b": "b1"}),
     ],
 )
-def test_doubles_that_are_read_as_singles_get_a_warning(read_csv, text, options):
-    assert "look like more players" in read_csv(text, **options).warnings[0]
+def test_doubles_that_are_read_as_singles_are_refused(read_csv, text, options):
+    assert "look like more players" in refusal(read_csv, text, **options).cause
 
 
 def test_a_host_or_a_numbered_round_is_no_partner(read_csv):
@@ -86,9 +87,11 @@ def test_any_labels_can_be_grades(read_csv):
     assert typed.grades.tolist() == [3, 0, 0, -1]
 
 
-def test_a_file_with_plain_wins_joins_a_graded_one():
-    log = cr.read([frame("a,b,winner / x,y,A>>B"), frame("a,b,winner / y,x,b")])
-    assert log.grades.tolist() == [2, -1]
+def test_plain_wins_join_graded_ones_only_with_a_grade():
+    graded, plain = frame("a,b,winner / x,y,A>>B"), frame("a,b,winner / y,x,b")
+    assert "--outcomes" in refusal(cr.read, [graded, plain]).hint
+    assert cr.read([graded, plain], outcomes={"A>>B": 2, "b": -1}).grades.tolist() == [2, -1]
+    assert cr.read([graded, frame("a,b,winner / y,x,B>A")]).grades.tolist() == [2, -1]
 
 
 def test_soft_votes(read_csv):
@@ -99,9 +102,9 @@ def test_soft_votes(read_csv):
 
 def test_weights_of_matches_come_from_a_column_or_are_listed(read_csv):
     expected = [0.5, 1, 0.25, 0, 0.25]
-    plain = read_csv(VOTES)
-    assert "weight='weight'" in plain.warnings[0]
-    for log in (read_csv(VOTES, weight="weight"), cr.read(plain, weight="weight")):
+    plain = read_csv(VOTES.replace("weight", "stake"))
+    named = advised(refusal(read_csv, VOTES), "weight")
+    for log in (read_csv(VOTES, **named), cr.read(plain, weight="stake")):
         assert (log.weights.tolist(), log.warnings) == (expected, ())
     assert read_csv(VOTES, weight=[2, 4, 1, 0, 1]).weights.tolist() == expected
     halves = frame(VOTES)[:2], frame(VOTES)[2:]
@@ -135,12 +138,12 @@ def test_style_is_the_first_sides_relative_lead(read_csv):
     assert by_loser.covariates["words"].tolist() == [0.5]
 
 
-def test_columns_that_cross_are_joined_with_a_warning_unless_told(read_csv):
+def test_columns_that_cross_are_questioned(read_csv):
     options = {"cluster": ["prompt", "judge"], "ignore": "weight"}
-    joined = read_csv(VOTES, **options)
+    joined = read_csv(
+        VOTES, **options, **advised(refusal(read_csv, VOTES, **options), "no-crossed")
+    )
     assert (joined.clusters.max(), joined.crossed_clusters) == (4, None)
-    assert "crossed=True" in joined.warnings[0]
-    assert not read_csv(VOTES, crossed=False, **options).warnings
     later = cr.read(joined, cluster="prompt,judge", crossed=True)
     for log in (read_csv(VOTES, crossed=True, **options), later):
         assert log.clusters.tolist() == [0, 1, 0, 1, 1]

@@ -57,7 +57,7 @@ LOGS = {
     "losers": ({"winner": A, "loser": B, "score": ["2-1", "1-1", "3-0", "1-0"]}, {}),
     "scores": (SIDES | {"score_a": [0.31, -2.0, 7.5, 0.0], "score_b": [0.3, -2.0, 9.0, -1.0]}, {}),
     "scores as text": (SIDES | {"score_a": ["10", "2", "1", "0"], "score_b": ["9"] * 4}, {}),
-    "a weight": (VOTES | {"weight": [0.5, 1.0, 2.0, 1.0]}, {}),
+    "a weight": (VOTES | {"weight": [0.5, 1.0, 2.0, 1.0]}, {"ignore": "weight"}),
     "one-hot": (SIDES | {"home_win": [1, 0, 0, 1], "away_win": [0, 0, 1, 0]}, {}),
     "neutral": (VOTES | {"neutral": [True, None, False, True]}, {}),
     "tied": (SIDES | {"winner": ["ash", None, "cedar", "ash"], "draw": [0, 1, 0, 0]}, {}),

@@ -1,10 +1,12 @@
 import json
+import math
 import shutil
 
 import pytest
 
 from credrank.errors import InputError
 from credrank.readers.source import read
+from tests.hints import advised, refusal
 
 CHOICE = {"task": "sums_choice", "metric": "acc"}
 
@@ -63,7 +65,9 @@ def test_runs_with_other_task_arguments_are_not_merged_silently(folder):
     edit(folder, "results*", lambda file: file["configs"]["sums_choice"].update(num_fewshot=5))
     with pytest.raises(InputError, match=r"num_fewshot: 0 or 5.*--run num_fewshot=0"):
         read(folder, **CHOICE)
-    assert "different task arguments ('num_fewshot')" in read(folder, **CHOICE, run="all").notes[1]
+    assert "different task arguments ('num_fewshot')" in str(
+        read(folder, **CHOICE, run="all").notes
+    )
 
 
 def test_documents_that_changed_are_not_merged_silently(folder):
@@ -72,7 +76,7 @@ def test_documents_that_changed_are_not_merged_silently(folder):
         read(folder, **CHOICE)
     data = read(folder, **CHOICE, run="all")
     assert data.trials.shape == (2, 6)
-    assert "content of 6 questions" in data.warnings[0]
+    assert "content of 6 questions" in str(data.notes)
 
 
 def test_checkpoints_are_different_players_and_keys_stay_out_of_their_names(folder):
@@ -205,14 +209,15 @@ def test_every_argument_tells_systems_apart(folder, arguments, variant):
     assert read(folder, **CHOICE).players == ("dummy-1", f"dummy-1 ({variant})")
 
 
-def test_a_setting_that_is_not_known_to_matter_is_a_warning(folder):
+def test_a_setting_that_is_not_known_to_matter_is_questioned(folder):
     edit(
         folder,
         "results*",
         lambda file: file["configs"]["sums_choice"].update(target_delimiter=":", new=1),
     )
-    (warning,) = read(folder, **CHOICE).warnings
-    assert "('target_delimiter')" in warning
+    error = refusal(read, folder, **CHOICE)
+    assert "target_delimiter" in error.cause
+    assert len(read(folder, **CHOICE, **advised(error, "run", -1)).players) == 2
 
 
 def test_a_copied_run_counts_once_and_short_fields_are_metadata(folder):
@@ -221,3 +226,50 @@ def test_a_copied_run_counts_once_and_short_fields_are_metadata(folder):
     lines = next(folder.rglob("*choice*")).read_text().splitlines()
     assert data.trials.max() == 1
     assert list(data.metadata["a"]) == [json.loads(line)["doc"]["a"] for line in lines]
+
+
+def write_run(write, model, tasks, metric="acc", groups=None, higher=True):
+    """Write the samples of each task, beside the score that the tool would state for it."""
+    time = "2030-01-01T00-00-00.0"
+    results = {
+        "results": {task: {f"{metric},none": score} for task, (_, score) in tasks.items()},
+        "group_subtasks": {group: list(tasks) for group in groups or {}},
+        "higher_is_better": {task: {metric: higher} for task in tasks},
+        "config": {"model": "hf"},
+        "model_name": model,
+    }
+    results["results"] |= {name: {"acc,none": score} for name, score in (groups or {}).items()}
+    for task, (values, _) in tasks.items():
+        rows = [
+            {"doc_id": n, "doc": {"text": f"{task} {n}"}, "filter": "none", metric: value}
+            for n, value in enumerate(values)
+        ]
+        write(f"{model}/samples_{task}_{time}.jsonl", "\n".join(map(json.dumps, rows)))
+    write(f"{model}/results_{time}.json", json.dumps(results))
+
+
+def test_the_model_of_least_perplexity_wins(write, tmp_path):
+    for model, logs in {"bad": [-3.0, -4.0], "good": [-0.5, -1.5]}.items():
+        perplexity = math.exp(-sum(logs) / 2)
+        write_run(write, model, {"t": (logs, perplexity)}, "perplexity", higher=False)
+    data = read(tmp_path, **advised(refusal(read, tmp_path), "better"))
+    assert data.win_table().wins.loc["good", "bad"] == 2
+    assert "lower is better" in refusal(read, tmp_path, better="higher").cause
+
+
+def test_a_group_whose_tasks_count_alike_is_followed(write, tmp_path):
+    scores = {"ash": ([1, 1], [1, 0, 0, 0, 0, 0, 0, 0]), "birch": ([0, 0], [1] * 6 + [0, 0])}
+    for model, (small, large) in scores.items():
+        means = sum(small) / 2, sum(large) / 8
+        tasks = {"small": (small, means[0]), "large": (large, means[1])}
+        write_run(write, model, tasks, groups={"both": sum(means) / 2})
+    assert read(tmp_path).accuracy.tolist() == pytest.approx([0.5625, 0.375])
+    assert read(tmp_path, reduce="mean").accuracy.tolist() == [0.3, 0.6]
+
+
+def test_a_score_that_is_no_mean_is_questioned(write, tmp_path):
+    write_run(write, "ash", {"tiny": ([1, 0], 0.61)})
+    write_run(write, "birch", {"tiny": ([1, 1], 0.58)})
+    error = refusal(read, tmp_path)
+    assert "0.61" in error.cause
+    assert read(tmp_path, **advised(error, "reduce")).accuracy.tolist() == [0.5, 1]

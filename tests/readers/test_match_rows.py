@@ -4,6 +4,7 @@ import pytest
 
 from credrank.data import Matches, WinTable
 from credrank.errors import InputError
+from tests.hints import advised, refusal
 
 
 def duels(winners, a="model_a", b="model_b", column="winner", **more):
@@ -88,7 +89,7 @@ def test_values_that_fit_as_names_and_as_sides_need_a_choice():
 
 def test_players_may_be_called_what_a_tie_or_a_gap_is_called():
     frame = pd.DataFrame({"home": ["NA", "Draw"], "away": ["Draw", "NA"], "winner": ["NA", "Draw"]})
-    assert Matches.from_frame(frame).outcome.tolist() == [1, 1]
+    assert Matches.from_frame(frame, keep="NA").outcome.tolist() == [1, 1]
 
 
 def test_a_winner_and_a_loser_have_no_seats():
@@ -141,11 +142,16 @@ def test_a_date_that_is_the_cluster_is_still_the_date():
     assert data.dates[0] > data.dates[1]
 
 
-def test_names_that_are_almost_the_same_get_a_warning():
+def test_names_that_are_almost_the_same_are_questioned():
     frame = pd.DataFrame({"winner": ["GPT", "oak"], "loser": ["gpt", "oak."]})
-    notes = " ".join(Matches.from_frame(frame).notes)
-    assert "'GPT', 'gpt' differ only in letter case" in notes
-    assert "'oak', 'oak.' look alike" in notes
+    error = refusal(Matches.from_frame, frame)
+    assert "'GPT', 'gpt' look alike" in error.cause
+    assert len(Matches.from_frame(frame, **advised(error, "keep")).players) == 4
+
+
+def test_a_doubled_space_makes_no_second_player():
+    frame = pd.DataFrame({"winner": ["red oak", "ash"], "loser": ["ash", "red  oak"]})
+    assert Matches.from_frame(frame).players == ("red oak", "ash")
 
 
 def test_pair_counts_keep_their_sides():

@@ -50,11 +50,10 @@ def test_a_table_of_the_questions(py_irt, write):
         cr.read(py_irt, metadata=write("other.csv", "id,passage\nz,p1\n"))
 
 
-def test_a_saved_fit_keeps_clusters_and_warnings_but_no_unused_column(tmp_path):
-    data = cr.read(LONG.assign(weight=2, remark="private"))
+def test_a_saved_fit_keeps_clusters_and_notes_but_no_unused_column(tmp_path):
+    data = cr.read(LONG.assign(remark="private"))
     fit = cr.fit(data, cluster="passage", draws=50, tune=50, chains=1)
-    assert data.warnings[0] in fit.warnings
     fit.save(tmp_path / "fit.nc")
     loaded = cr.load(tmp_path / "fit.nc")
-    assert (loaded.warnings, loaded.provenance) == (fit.warnings, fit.provenance)
+    assert (loaded.data.notes, loaded.provenance) == (data.notes, fit.provenance)
     assert (loaded.data.clusters.tolist(), dict(loaded.data.metadata)) == ([0, 1, 0], {})

@@ -9,6 +9,7 @@ from credrank.data import Responses, WinTable
 from credrank.data.labels import find_player
 from credrank.errors import InputError
 from credrank.readers.source import read
+from tests.hints import refusal
 
 GAMES = pd.DataFrame({"winner": ["x", "x", "y"], "loser": ["y", "y", "x"]})
 WINS = {"x": {"x": 0, "y": 2}, "y": {"x": 1, "y": 0}}
@@ -93,8 +94,8 @@ def test_rows_of_statistics_are_refused(read_csv, last):
 def test_names_that_only_resemble_summaries(read_csv):
     data = read_csv("task,meanie,Max / sum_list,1,0 / sum,1,1 / total_cost,0,1 / max,0,0")
     assert data.successes.shape == (2, 4)
-    data = read_csv("model,question,score / Mean,q,1 / y,q,0")
-    assert any("Took 'Mean' as a player" in note for note in data.notes)
+    error = refusal(read_csv, "model,question,score / Mean,q,1 / y,q,0")
+    assert "The player 'Mean' looks like a total" in error.cause
 
 
 def test_ignoring_the_margins_of_pandas():

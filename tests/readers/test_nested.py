@@ -7,6 +7,7 @@ import pytest
 
 from credrank.errors import InputError
 from credrank.readers.source import read
+from tests.hints import advised, refusal
 
 ANSWERS = {"x": {"q": 1, "r": 1, "s": 1}, "y": {"q": 0, "r": 1, "s": 0.5}}
 ACCURACY = {"x": 1, "y": 0.5}
@@ -50,16 +51,20 @@ def test_players_that_map_questions_to_answers(write, leaf):
 
 def test_more_outer_keys_than_inner_ones_are_questioned(write):
     path = write("t.json", pd.DataFrame(ANSWERS).to_json(orient="index"))
-    assert "--player inner" in read(path).warnings[0]
-    for options in ({"player": "inner", "question": "outer"}, {"player": "index"}):
+    for options in (
+        advised(refusal(read, path), "player", 1),
+        {"player": "inner", "question": "outer"},
+        {"player": "index"},
+    ):
         assert read(path, **options).accuracy.to_dict() == ACCURACY
 
 
 def test_nested_players_with_odd_names_or_no_answers(write):
     data = read(write("t.json", json.dumps({"agent": ANSWERS["x"], "y": ANSWERS["y"], "z": {}})))
     assert (data.players, data.trials.sum(axis=1).tolist()) == (("agent", "y", "z"), [3, 3, 0])
-    matrix = read(write("t.json", '{"x": {"y": 9}, "y": {"x": 1}}'))
-    assert "the inner key thus beats the outer" in matrix.warnings[0]
+    error = refusal(read, path := write("t.json", '{"x": {"y": 9}, "y": {"x": 1}}'))
+    wins = [read(path, **advised(error, "winner", at)).wins.loc["x", "y"] for at in (0, 1)]
+    assert wins == [9, 1]
 
 
 def test_the_public_nested_file(shared):
@@ -79,7 +84,7 @@ def test_folders_that_hold_several_tables_need_a_pattern(write, tmp_path):
     for model, scores in ANSWERS.items():
         write(f"{model}/config.json", '{"temperature": 0}')
         write(f"{model}/results.json", json.dumps({q: {"score": s} for q, s in scores.items()}))
-    with pytest.raises(InputError, match=r"\*/results.json"):
+    with pytest.raises(InputError, match=r"\{player\}/results.json"):
         read(tmp_path)
     assert read(tmp_path / "*/results.json").accuracy.to_dict() == ACCURACY
 

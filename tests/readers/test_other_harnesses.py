@@ -9,6 +9,7 @@ import pytest
 from credrank.errors import InputError
 from credrank.readers.harnesses import logs_among
 from credrank.readers.source import read
+from tests.hints import advised, refusal
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ def test_swebench_counts_every_instance_unless_asked_not_to(public):
         data = read(public / "swebench", missing=missing, cluster="repo")
         rates = {name: each["resolved_instances"] / each[total] for name, each in reports.items()}
         assert data.accuracy.to_dict() == pytest.approx(rates)
-        assert "21 not submitted" in data.warnings[0]
+        assert "21 not submitted" in str(data.notes)
     assert "12 clusters" in data.describe()
 
 
@@ -39,14 +40,13 @@ def report(resolved, total=3):
 def test_swebench_reports_of_one_name_and_one_that_lists_too_few(write, tmp_path):
     write("ash/report.json", report(2))
     write("birch/report.json", report(1, total=500))
-    data = read(tmp_path)
+    data = read(tmp_path, **advised(refusal(read, tmp_path), "reduce"))
     assert data.accuracy.to_dict() == pytest.approx({"ash": 2 / 3, "birch": 1 / 3})
-    assert "1 of 500 instances resolved, but lists 1 of 3" in data.warnings[0]
 
 
 def test_a_report_among_inspects_logs_is_left_out_aloud(logs, write):
     data = read([logs / "inspect", write("r.json", report(1))], scorer="match")
-    assert any("Left out the logs of SWE-bench: 'r.json'" in each for each in data.warnings)
+    assert any("Left out the logs of SWE-bench: 'r.json'" in each for each in data.notes)
 
 
 @pytest.mark.parametrize(("metric", "passed"), [("base", [40, 19, 78]), ("plus", [36, 17, 68])])
@@ -118,7 +118,7 @@ def test_helm_leaves_out_perturbations_and_counts_a_repeated_run_once(helm):
 
 
 def test_helm_runs_that_share_no_scenario(public):
-    with pytest.raises(InputError, match=r"nothing to compare.*'hellaswag:valid'"):
+    with pytest.raises(InputError, match=r"nothing to compare.*'hellaswag:valid/"):
         read(public / "helm", metric="exact_match")
 
 
@@ -131,7 +131,7 @@ def test_promptfoo_pass_rates_of_each_provider_and_prompt(logs):
     data = read(logs / "promptfoo", cluster="topic")
     assert data.accuracy.to_dict() == reported
     assert data.describe() == "4 players x 2 questions x 2 trials, 2 clusters"
-    assert "(2 errored)" in data.warnings[0]
+    assert "2 errored" in str(data.notes)
     skipped = read(logs / "promptfoo", run="prompt=polite", missing="skip")
     assert skipped.accuracy.to_dict() == {"ash": 0.5, "birch": 1}
 
@@ -163,7 +163,7 @@ def test_promptfoo_before_its_rows_had_numbers(logs, write):
     assert read(path, missing="skip").accuracy.to_dict() == new.accuracy.to_dict()
     twice = {"config": {"providers": [{"label": "ash", "id": "echo"}] * 2}}
     path.write_text(json.dumps(load(path) | twice))
-    assert "lists 'ash' more than once" in read(path).warnings[0]
+    assert "lists 'ash' more than once" in refusal(read, path).cause
 
 
 def test_a_public_promptfoo_result(public, write):
@@ -235,3 +235,83 @@ def test_tables_that_resemble_logs_stay_tables(write, name, text):
 def test_a_broken_log_says_so(write, name, text, cause):
     with pytest.raises(InputError, match=cause):
         read(write(name, text))
+
+
+def write_helm(write, model, scenario, splits, metric="exact_match"):
+    entries = [
+        {
+            "instance_id": f"{split}{n}",
+            "train_trial_index": 0,
+            "stats": [{"name": {"name": metric, "split": split}, "mean": score}],
+        }
+        for split, scores in splits.items()
+        for n, score in enumerate(scores)
+    ]
+    spec = {"name": scenario, "scenario_spec": {"class_name": scenario}}
+    write(
+        f"{scenario}-{model}/run_spec.json", json.dumps(spec | {"adapter_spec": {"model": model}})
+    )
+    write(f"{scenario}-{model}/per_instance_stats.json", json.dumps(entries))
+
+
+def test_helm_takes_the_main_split_of_each_scenario(write, tmp_path):
+    for model, both, lone in (("ash", [1, 1], [0, 0, 0]), ("birch", [1, 0], [1, 1, 1])):
+        write_helm(write, model, "both", {"test": both, "valid": [model == "ash"] * 9})
+        write_helm(write, model, "lone", {"valid": lone})
+    assert read(tmp_path).accuracy.to_dict() == {"ash": 0.4, "birch": 0.8}
+    assert read(tmp_path, task="both:valid").accuracy.to_dict() == {"ash": 1, "birch": 0}
+
+
+def test_helms_toxicity_needs_its_direction(write, tmp_path):
+    for model, scores in (("ash", [0, 0.5]), ("birch", [1, 0.5])):
+        write_helm(write, model, "prompts", {"test": scores}, "toxic_frac")
+    data = read(tmp_path, **advised(refusal(read, tmp_path), "score-range"))
+    assert data.accuracy.to_dict() == {"ash": 0.75, "birch": 0.25}
+
+
+def test_promptfoo_with_its_variables_stripped_and_as_lines(logs, write):
+    output, whole = load(logs / "promptfoo/results.json"), read(logs / "promptfoo")
+    rows = output["results"]["results"]
+    lines = read(write("r.jsonl", "\n".join(map(json.dumps, rows))))
+    for row in rows:
+        row["vars"], row["testCase"] = {}, {"assert": [{"type": "llm-rubric"}]}
+    stripped = read(write("r.json", json.dumps(output)))
+    for data in (lines, stripped):
+        assert (data.accuracy.tolist(), data.trials.shape) == (whole.accuracy.tolist(), (4, 2))
+
+
+def test_swebench_from_the_report_of_each_instance(write, tmp_path):
+    for model, outcomes in {
+        "org__ash": [True, True, False, True],
+        "birch": [True, False, True],
+    }.items():
+        for number, resolved in enumerate(outcomes):
+            content = {f"x__y-{number}": {"patch_is_None": False, "resolved": resolved}}
+            write(f"run/{model}/x__y-{number}/report.json", json.dumps(content))
+    assert read(tmp_path).accuracy.to_dict() == {"birch": 0.5, "org/ash": 0.75}
+
+
+def test_swebench_counts_a_failure_of_its_infrastructure_as_the_tool_does(write, tmp_path):
+    write("ash.json", report(2))
+    lists = json.loads(report(1))
+    write("birch.json", json.dumps(lists | {"infra_failure_ids": lists["unresolved_ids"][:1]}))
+    assert read(tmp_path).accuracy["birch"] == 1 / 3
+    assert read(tmp_path, missing="skip").accuracy["birch"] == 1 / 2
+
+
+def test_an_mt_bench_grade_off_the_scale_is_no_grade(write):
+    rows = [
+        {"question_id": number, "model": model, "judge": ["j", "single-v1"], "score": score}
+        for model, scores in {"ash": [9, 85, 9], "birch": [2, 3, 4]}.items()
+        for number, score in enumerate(scores)
+    ]
+    data = read(write("j_single.jsonl", "\n".join(map(json.dumps, rows))))
+    assert data.accuracy.tolist() == pytest.approx([0.9, 0.3])
+    assert "1 graded off the scale" in str(data.notes)
+
+
+def test_alpaca_eval_with_no_generator_goes_by_its_folders(write, tmp_path):
+    record = {"instruction": "q", "output_1": "", "output_2": "", "annotator": "j", "preference": 2}
+    for model in ("ash", "birch"):
+        write(f"{model}/j/annotations.json", json.dumps([record | {"generator": "base"}]))
+    assert read(tmp_path).players == ("ash", "base", "birch")

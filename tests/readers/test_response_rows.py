@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from credrank.data import Responses
 from credrank.errors import InputError
+from tests.hints import refusal
 
 
 def pair(scores, column="score", **more):
@@ -79,11 +80,12 @@ def test_each_question_takes_its_cluster():
     assert Responses.from_frame(frame, cluster="passage").clusters.tolist() == [0, 1, 0]
 
 
-def test_the_notes_name_the_columns_and_warn_of_near_twins():
+def test_the_notes_name_the_columns_and_near_twins_are_questioned():
     frame = table("x 1 1, y 1 0, y 1.0 0", "MODEL Task-ID Correct")
     notes = Responses.from_frame(frame).notes
     assert notes[0].endswith("player='MODEL', question='Task-ID', score='Correct'.")
-    assert "'1', '1.0' look alike" in notes[1]
+    split = table("x 1 1, x 2 1, y 1.0 0, y 2 0", "MODEL Task-ID Correct")
+    assert "'1', '1.0' look alike" in refusal(Responses.from_frame, split).cause
 
 
 @pytest.mark.parametrize(

@@ -256,7 +256,7 @@ def test_judged_pairs_show_no_instruction_and_no_path(write):
         | {"generator_1": "base", "generator_2": "/home/hush/ckpt", "annotator": f"/hush/{n}/j"}
         for n in (0, 1, 1)
     ]
-    data = cr.read(write("annotations.json", json.dumps(records)))
+    data = cr.read(write("annotations.json", json.dumps(records)), ignore="judge", run="all")
     assert data.clusters.tolist() == [0, 1, 1]
     assert MARK not in said(data)
 

@@ -147,7 +147,7 @@ class WinTable(Results):
         if tied.shape != counts.shape or not np.array_equal(tied, tied.T, equal_nan=True):
             raise InputError("ties must be a symmetric matrix of the same size as wins.")
         table = from_dense(names, counts.T if reverse else counts, tied)
-        warnings = doubtful_counts(table.wins_a, table.wins_b, table.tied)
+        warnings = doubtful_counts(table.a, table.b, table.wins_a, table.wins_b, table.tied)
         return replace(table, findings=(REVERSED_NOTE,) * reverse + warnings)
 
     @property
@@ -304,15 +304,22 @@ def from_dense(
     )
 
 
-def doubtful_counts(*results: NDArray[np.float64]) -> tuple[Note, ...]:
+def doubtful_counts(
+    a: NDArray[np.integer], b: NDArray[np.integer], *results: NDArray[np.float64]
+) -> tuple[Note, ...]:
     """Refuse wins, losses and ties that are rates, and warn of other fractions than halves."""
     counts = np.array(results)
-    totals = counts.sum(axis=0)
-    fractions, played = (counts % 0.5).any(), totals[totals > 0]
-    if (fractions and np.allclose(played, 1, rtol=0.011)) or (
-        (counts % 1).any() and np.allclose(played, 100, rtol=0.011 * fractions)
-    ):
-        raise InputError("The table holds win rates. A fit needs the counts behind them.")
+    if not (counts % 1).any():
+        return ()
+    pairs = [np.minimum(a, b), np.maximum(a, b)]
+    by_row = pd.Series(counts.sum(axis=0))
+    fractions = (counts % 0.5).any()
+    for totals in (by_row[by_row > 0], by_row.groupby(pairs).sum().loc[lambda each: each > 0]):
+        if any(
+            np.allclose(totals, whole, rtol=0.011 * fractions)
+            for whole in (1, 100)[not fractions :]
+        ):
+            raise InputError("The table holds win rates. A fit needs the counts behind them.")
     return (_FRACTIONS,) if fractions else ()
 
 

@@ -8,6 +8,7 @@ from credrank._options import Options
 from credrank.data import Data, Matches, WinTable
 from credrank.data.win_table import doubtful_counts
 from credrank.readers.content import paired_by_content
+from credrank.readers.names import with_single_spaces
 from credrank.readers.repeats import each_game_once
 from credrank.readers.rows import (
     COUNTS,
@@ -27,6 +28,7 @@ from credrank.readers.tensor import build_responses
 def build(rows: Rows, options: Options) -> Data:
     """Make the kind of data that the rows hold."""
     check_direction(rows.schema)
+    rows = with_single_spaces(rows, options)
     if rows.kind == RESPONSES:
         refuse_misread_ends(rows, options)
         return build_responses(paired_by_content(rows), options)
@@ -43,7 +45,7 @@ def build(rows: Rows, options: Options) -> Data:
     }
     if rows.kind == COUNTS:
         counts = {role: values[role] for role in ("wins_a", "wins_b", "tied")}
-        fields["findings"] += doubtful_counts(*counts.values())
+        fields["findings"] += doubtful_counts(a, b, *counts.values())
         return WinTable(**fields | counts, seated=np.logical_not(values.get("neutral", False)))
     covariates, style, grades = rows.named(COVARIATE), rows.named(STYLE), values["outcome"]
     return Matches(

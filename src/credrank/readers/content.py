@@ -23,7 +23,7 @@ _USUAL = re.compile(
 
 def holds_text(column: Column) -> bool:
     """Tell a column of sentences or long codes from one of numbers or short labels."""
-    texts = [] if column.is_numeric else column.as_words().texts[:-1]
+    texts = [cell for cell in column.cells.iloc[:100] if isinstance(cell, str) and cell]
     wordy = [
         re.search(r"[^\W\d]|\d ?[+*=] ?\d", text) and (" " in text or len(text) > 7)
         for text in texts

@@ -142,7 +142,7 @@ def _keys(data: Data, grouping: Any, option: str) -> list[str]:
         return []
     if all(keys := _known(data, grouping)):
         return keys
-    if not isinstance(grouping, str) and len(keys) == _count(data):
+    if not isinstance(grouping, str) and (len(keys) == _count(data) or not data.metadata):
         return []
     asked = grouping.split(",") if isinstance(grouping, str) else grouping
     have = f"It has {listed(data.metadata, 20)}." if data.metadata else "It has none."

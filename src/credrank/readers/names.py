@@ -3,17 +3,21 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from unicodedata import normalize
 
 import numpy as np
+import pandas as pd
 
 from credrank._display import listed
+from credrank._notes import Note
 from credrank._options import Options, flag
 from credrank.data import Data, Responses
 from credrank.data.labels import as_names, as_text
 from credrank.data.vocabulary import is_summary, summary_rows
 from credrank.errors import InputError
 from credrank.readers.formats.cells import MISSING_WORDS
+from credrank.readers.rows import PARTNER, Rows
 
 _PLACEHOLDERS = MISSING_WORDS | {"bye", "tbd", "tba", "?", "--", "unknown", "\N{EM DASH}"}
 _MOST_KEPT = 50
@@ -25,6 +29,23 @@ def vouched_for(options: Options) -> set[str]:
     keep, players = options.get("keep", ()), options.get("players", ())
     kept = as_names([keep] if isinstance(keep, str) else keep, None, "kept")
     return {*kept, *map(as_text, players if np.iterable(players) else ())}
+
+
+def with_single_spaces(rows: Rows, options: Options) -> Rows:
+    """Join the players whose names differ only by a doubled space."""
+    roles = [
+        role for role in rows.values if role in ("player", "a", "b") or role.startswith(PARTNER)
+    ]
+    names = {name for role in roles for name in rows.values[role].categories}
+    tidy = {name: re.sub("  +", " ", name) for name in names - vouched_for(options) if "  " in name}
+    if not (tidy := {name: single for name, single in tidy.items() if single in names}):
+        return rows
+    values = {
+        role: pd.Categorical(rows.values[role].map(lambda name: tidy.get(name, name), "ignore"))
+        for role in roles
+    }
+    note = Note("spaces", f"Took {listed(sorted(tidy))} as written with single spaces.")
+    return replace(rows, values=rows.values | values, notes=[*rows.notes, note])
 
 
 def refuse_doubtful_names(data: Data, options: Options) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
@@ -72,13 +73,13 @@ def _time_roles(table: Table) -> dict[str, str]:
 def _games(path: Path, encoding: str | None) -> Iterator[_Tags]:
     tags: _Tags = {}
     moves, opened, begun = hashlib.blake2b(digest_size=8), 0, ""
-    moved = False
+    moved, seen = False, Counter[str]()
     with open_text(path, encoding) as stream:
         for number, text in enumerate(stream, 1):
             line, at = begun + text.lstrip("\ufeff"), 0
             while not opened and (tag := _TAG.match(line, at)):
                 if tags and (moved or tag[1] in tags):
-                    yield _identified(tags, moves.hexdigest())
+                    yield _identified(tags, moves.hexdigest(), seen)
                     tags, moves = {}, hashlib.blake2b(digest_size=8)
                 tags[tag[1]], moved, at = re.sub(r'\\(["\\])', r"\1", tag[2]), False, tag.end()
             line, begun = line[at:], ""
@@ -100,11 +101,15 @@ def _games(path: Path, encoding: str | None) -> Iterator[_Tags]:
     if begun:
         raise InputError("The file ends within a tag.")
     if tags:
-        yield _identified(tags, moves.hexdigest())
+        yield _identified(tags, moves.hexdigest(), seen)
 
 
-def _identified(tags: _Tags, moves: str) -> _Tags:
-    """Give a game with no id of its own one from its address or its round, and its moves."""
-    place = [tags.get(name, "") for name in ("Link", "Site", "Event", "Round")]
-    known = place[0] or re.search(r"://.+/.", place[1]) or place[3] not in ("", "?", "-")
-    return {"GameId": " ".join([*place, moves]) if known else "", **tags}
+def _identified(tags: _Tags, moves: str, seen: Counter[str]) -> _Tags:
+    """Give a game with no id of its own one from its address, or from its round and its moves."""
+    link, site, event, number = (tags.get(name, "") for name in ("Link", "Site", "Event", "Round"))
+    mark = f"{link or site} {event} {number} {moves}"
+    if not link and not re.search(r"://.+/.", site):
+        # Only another file can hold such a game again: within one, it is a rematch.
+        seen[mark] += 1
+        mark = "" if number in ("", "?", "-") else f"{mark} {seen[mark]}"
+    return {"GameId": mark, **tags}

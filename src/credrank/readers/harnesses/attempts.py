@@ -72,13 +72,17 @@ def once_each(attempts: list[Attempt], notes: list[Note]) -> list[Attempt]:
 
 def lost_notes(attempts: list[Attempt], harness: Harness, options: Options) -> Iterator[Note]:
     """Count each player's lost attempts by cause, and warn of a run that was cut short."""
-    for player, own in grouped(attempts, lambda each: each.run.player).items():
+    players = grouped(attempts, lambda each: each.run.player)
+    absent = {
+        p: sum(e.sample.fault == ABSENT for e in own) / len(own) for p, own in players.items()
+    }
+    for player, own in players.items():
         faults = Counter(each.sample.fault for each in own if each.lost)
         if faults:
             share = f"{faults.total():,} of {counted(len(own), 'sample')}"
             causes = ", ".join(f"{number:,} {fault}" for fault, number in faults.items())
             text = f"{player!r} has no score for {share}: {causes}."
-            cut_short = ABSENT in faults and "missing" not in options
+            cut_short = absent[player] > min(absent.values()) and "missing" not in options
             yield warning(INCOMPLETE, text, [player]) if cut_short else Note("lost", text)
         if scored := sum(each.sample.fault == ERRORED and not each.lost for each in own):
             text = f"Kept the score of {counted(scored, 'errored sample')} of {player!r}."

@@ -75,17 +75,23 @@ def _path_roles(table: Table, options: Options) -> tuple[dict[str, str], Options
             sets = {*grouping, *likely_categories(table.parts)}
             own = list(dict.fromkeys([*(name for name in table.parts if name in sets), *own]))
         if own:
-            by_path[role] = "/".join(outer[name] for name in own)
+            by_path[role] = own
             rest[role] = [name for name in names if name not in outer] or None
-    if "question" in by_path and table.parts and not rest["question"]:
-        roles = Roles(table.columns, {})
-        if roles.candidates("score") and not roles.candidates("question"):  # a file for each
-            rest["question"] = [name for name in table.parts if is_usual_for("question", name)]
-            rest["question"] = rest["question"] or None
-            by_path = {role: each for role, each in by_path.items() if role != "question"}
+    asked = [name for name in table.parts if is_usual_for("question", name)]
+    if asked and "question" not in options and _lacks_questions(table):  # a file for each
+        rest["question"] = by_path.pop("question")
     if trial := rest.get("trial"):
         rest["trial"] = trial[0] if isinstance(trial, list) and len(trial) == 1 else trial
-    return by_path, given(**rest)
+    return {role: "/".join(map(outer.__getitem__, own)) for role, own in by_path.items()}, given(
+        **rest
+    )
+
+
+def _lacks_questions(table: Table) -> bool:
+    roles = Roles(table.columns, {})
+    (first,) = table.load(table.columns[:1], 2).values()
+    alone = len(first.cells) == 1 or bool(roles.candidates("player") and roles.candidates("score"))
+    return alone and not roles.candidates("question")
 
 
 def _rows(table: Table, options: Options) -> Rows:

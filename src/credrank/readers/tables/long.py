@@ -56,7 +56,9 @@ def long_rows(table: Table, options: Options) -> Rows:
     roles = Roles(table.columns, options)
     if table.name is None or roles.candidates("player"):
         roles.require("player")
-    roles.require("question")
+    numbering = [name for name in roles.free if plain(name) in ("index", "idx")]
+    if roles.candidates("question") or not roles.take("question", numbering[:1]):
+        roles.require("question")
     score = roles.require("score")[0]
     if "better" not in options or "out_of" in options:
         roles.find("out_of")

@@ -28,7 +28,8 @@ def is_matrix(table: Table, roles: Roles) -> bool:
     corner, *across = _corner_first(roles)
     cells = table.load([corner], 2 * len(across) + 10)[corner].cells.dropna()
     down = [text for cell in cells if (text := as_text(cell))]
-    shared = set(map(str.casefold, down)) & set(map(str.casefold, across))
+    rows = set(map(str.casefold, down))
+    shared = [name for name in across if name.casefold() in rows]
     return len(set(down)) == len(down) and 2 * len(shared) > len(across)
 
 

@@ -54,4 +54,5 @@ def py_irt_rows(table: Table, options: Options) -> Rows:
     flat = replace(frame_table(frame), places=places)
     note = Note(READING, "Read as py-irt responses: a record for each subject_id.")
     read = long_rows(flat, roles | {n: value for n, value in options.items() if n not in LABELS})
-    return replace(read, notes=[note, *read.notes[1:]])
+    schema = replace(read.schema, columns={**read.schema.columns, "question": ()})
+    return replace(read, notes=[note, *read.notes[1:]], schema=schema)
