@@ -24,7 +24,7 @@ FITS = {
     ),
     "AlpacaEval": ("alpaca-eval.csv.gz", ALPACA),
     "AlpacaEval, length": ("alpaca-eval.csv.gz", {**ALPACA, "style": "length"}),
-    "LLMFAO, joined": ("llmfao.csv", {"cluster": "prompt,worker"}),
+    "LLMFAO, joined": ("llmfao.csv", {"cluster": "prompt,worker", "crossed": False}),
     "LLMFAO, by prompt": ("llmfao.csv", {"cluster": "prompt"}),
     "LLMFAO, crossed": ("llmfao.csv", {"cluster": "prompt,worker", "crossed": True}),
     "Beach volleyball": ("beach-volleyball.csv", BEACH),

@@ -246,7 +246,7 @@ def test_nascar(shared):
     mode = pd.Series(fit._run.approximation.mode, fit.players)
     assert mode[races.index[races >= 30]].idxmax() == "Mark Martin"
     assert table["sd"][races == 1].min() > 2 * table["sd"][races >= 30].median()
-    assert any("missing unevenly" in warning for warning in fit.warnings)
+    assert "--missing" not in str(fit.warnings)
 
 
 @pytest.mark.parametrize("tolerance", [None, 0.5])
@@ -265,5 +265,6 @@ def test_percentages_are_fractions_and_never_mix_with_bare_numbers():
 
 def test_lower_is_questioned_for_a_column_that_was_not_named():
     table = pd.DataFrame({"model": ["x", "y"], "question": 1, "correct": [1, 0], "ms": [5, 9]})
-    assert "A lower 'correct'" in cr.read(table, better="lower").warnings[0]
+    with pytest.raises(cr.InputError, match="the score column is 'correct'"):
+        cr.read(table, better="lower")
     assert not cr.read(table, better="lower", score="ms").warnings

@@ -76,8 +76,9 @@ def test_model_flags_reach_the_fit(run):
 
 
 def test_failed_convergence_shows_even_when_quiet(run):
-    err = run("rank", EXAMPLE, "--tune", 5, "--draws", 20, "--quiet").err
-    assert "warning: The sampler did not converge" in err
+    for form in ("table", "csv"):
+        shown = run("rank", EXAMPLE, "--tune", 5, "--draws", 20, "--quiet", "--format", form)
+        assert (shown.out + shown.err).count("arning: The sampler did not converge") == 1
 
 
 def test_names_cannot_drive_the_terminal(run):

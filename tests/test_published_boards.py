@@ -32,7 +32,6 @@ def test_soft_votes_give_alpaca_evals_win_rates_and_standard_errors(shared):
 def test_joining_crossed_columns_hides_most_of_the_doubt(shared):
     joined, crossed = (quick(shared, f"LLMFAO, {way}") for way in ("joined", "crossed"))
     assert crossed.summary()["sd"].median() > 2 * joined.summary()["sd"].median()
-    assert any("crossed=True" in warning for warning in joined.warnings)
 
 
 def test_the_one_impossible_match_of_a_season_is_named(shared):

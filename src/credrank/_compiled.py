@@ -1,11 +1,13 @@
 """Numba compilation with a disk cache, wherever one can be written."""
 
+import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
 
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -23,14 +25,32 @@ def _if_there_is_room(save: Callable[..., None], *arguments: Any) -> None:
         save(*arguments)
 
 
+def _if_it_is_whole(cache: Any, load: Callable[..., Any], *arguments: Any) -> Any:
+    """Take a damaged cache, as a full disk or a killed process leaves, for an empty one."""
+    try:
+        return load(*arguments)
+    except (EOFError, pickle.UnpicklingError):
+        with suppress(OSError):
+            cache.flush()
+        return None
+
+
 def _cached(compiler: Any, *args: Any, **options: Any) -> Callable[[Callable[..., Any]], Any]:
     def decorate(function: Callable[..., Any]) -> Any:
+        build = partial(compiler, *args, error_model="numpy", **options)
         try:
-            compiled = compiler(*args, cache=True, error_model="numpy", **options)(function)
+            compiled = build(cache=True)(function)
+        except (EOFError, pickle.UnpicklingError):  # a callback is loaded at once
+            with suppress(OSError):
+                FunctionCache(function).flush()
+            return build()(function)
         except (RuntimeError, OSError):  # no folder for the cache is writable, or the disk is full
-            return compiler(*args, error_model="numpy", **options)(function)
-        if save := getattr(getattr(compiled, "_cache", None), "save_overload", None):
-            compiled._cache.save_overload = partial(_if_there_is_room, save)
+            return build()(function)
+        if isinstance(cache := getattr(compiled, "_cache", None), FunctionCache):
+            vars(cache).update(
+                save_overload=partial(_if_there_is_room, cache.save_overload),
+                load_overload=partial(_if_it_is_whole, cache, cache.load_overload),
+            )
         return compiled
 
     return decorate

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 from credrank.errors import InputError
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_CLOSE = 0.7
+_CLOSE = 0.65
 
 
 class KeywordTypeError(InputError, TypeError):

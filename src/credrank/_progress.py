@@ -1,7 +1,11 @@
 """Progress bars, and whether to draw them."""
 
 import sys
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from credrank._signals import interrupts_kept
 
 _NOTEBOOKS = ("ipykernel", "marimo")
 DELAY = 1.5  # seconds
@@ -17,16 +21,30 @@ def bars_wanted(progress: bool | None) -> bool:
     return in_notebook or (hasattr(sys.stderr, "isatty") and sys.stderr.isatty())
 
 
-def progress_bar(label: str, total: int | None, progress: bool | None) -> Any:
-    """Return a bar on standard error that shows only once the work has proved long."""
-    from tqdm import tqdm
+@contextmanager
+def progress_bar(label: str, total: int | None, progress: bool | None) -> Iterator[Any]:
+    """Yield a bar on standard error that shows only once the work has proved long.
 
-    return tqdm(
-        desc=label,
-        total=total,
-        disable=not bars_wanted(progress),
-        delay=DELAY,
-        leave=False,
-        miniters=0,
-        bar_format=_UNCOUNTED if total is None else _COUNTED,
-    )
+    Each of its updates is also a chance for Ctrl-C to get through.
+    """
+    with interrupts_kept() as deliver:
+        if not bars_wanted(progress):
+            yield _Bar(None, deliver)
+            return
+        from tqdm import tqdm
+
+        layout = _UNCOUNTED if total is None else _COUNTED
+        with tqdm(
+            desc=label, total=total, delay=DELAY, leave=False, miniters=0, bar_format=layout
+        ) as bar:
+            yield _Bar(bar, deliver)
+
+
+class _Bar(NamedTuple):
+    drawn: Any
+    deliver: Callable[[], None]
+
+    def update(self, steps: int = 1) -> None:
+        self.deliver()
+        if self.drawn is not None:
+            self.drawn.update(steps)

@@ -1,10 +1,12 @@
-"""Putting off Ctrl-C and requests to stop until they can do no harm."""
+"""Putting off Ctrl-C and requests to stop until they can do no harm, and never losing one."""
 
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from typing import Any
 
 
 @contextmanager
@@ -31,3 +33,31 @@ def signals_held() -> Iterator[Callable[[], None]]:
                     stack.callback(signal.signal, number, handler)
                     signal.signal(number, partial(hold, handler))
         yield deliver
+
+
+@contextmanager
+def interrupts_kept() -> Iterator[Callable[[], None]]:
+    """Keep an interrupt that a finaliser swallows, and raise it where the block calls the result.
+
+    The garbage collector runs finalisers at any time, and Python only reports what they raise.
+    """
+    lost: list[BaseException] = []
+    usual = sys.unraisablehook
+
+    def keep(unraisable: Any) -> None:
+        if isinstance(unraisable.exc_value, KeyboardInterrupt):
+            lost.append(unraisable.exc_value)
+        else:
+            usual(unraisable)
+
+    def deliver() -> None:
+        if lost:
+            raise lost.pop()
+
+    sys.unraisablehook = keep
+    try:
+        yield deliver
+    finally:
+        if sys.unraisablehook is keep:  # a generator that was abandoned may end much later
+            sys.unraisablehook = usual
+    deliver()

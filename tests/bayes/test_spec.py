@@ -115,7 +115,9 @@ def test_the_spec_names_only_a_cluster_column_that_was_used(votes):
     assert spec.cluster is True
     with pytest.raises(cr.InputError, match="for clustered data"):
         cr.fit(judged, spec=spec)
-    assert cr.fit(judged, spec=spec, cluster=["judge", "prompt"]).diagnostics()["corrected"]
+    assert cr.fit(judged, spec=spec, cluster=["judge", "prompt"], crossed=False).diagnostics()[
+        "corrected"
+    ]
 
 
 def test_covariates_that_were_asked_for_are_never_ignored_silently(votes, tmp_path):

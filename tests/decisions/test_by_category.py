@@ -83,7 +83,7 @@ def test_every_output_shows_the_categories_and_the_gate_ignores_them(tmp_path, c
     words = ["diff", str(path), "--baseline", "old", "--category", "subject", "--fail-on", "worse"]
     shown = {}
     for form in ("table", "markdown", "json"):
-        assert main([*words, "--format", form]) == 0
+        assert main([*words, "--missing", "skip", "--format", form]) == 0
         shown[form] = capsys.readouterr().out
     diff = cr.diff(WIDE, **READ)
     for text in (shown["table"], shown["markdown"], repr(diff), diff._repr_html_()):

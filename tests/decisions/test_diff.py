@@ -83,7 +83,9 @@ def test_other_models_never_change_it(options):
 
 
 def test_questions_of_one_side_are_named_and_never_wrong():
-    result = cr.diff({"a": 1, "b": 0, "c": 1}, {"b": 1, "c": 0.5, "d": 1, "a": None})
+    result = cr.diff(
+        {"a": 1, "b": 0, "c": 1}, {"b": 1, "c": 0.5, "d": 1, "a": None}, missing="skip"
+    )
     assert result.summary()[["baseline", "candidate", "questions"]].tolist() == [0.5, 0.75, 2]
     assert (list(result.fixed.index), list(result.regressed.index)) == (["b"], ["c"])
     assert list(result.unpaired.index) == ["a", "d"]

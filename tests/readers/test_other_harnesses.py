@@ -294,9 +294,9 @@ def test_swebench_from_the_report_of_each_instance(write, tmp_path):
 def test_swebench_counts_a_failure_of_its_infrastructure_as_the_tool_does(write, tmp_path):
     write("ash.json", report(2))
     lists = json.loads(report(1))
-    write("birch.json", json.dumps(lists | {"infra_failure_ids": lists["unresolved_ids"][:1]}))
+    write("birch.json", json.dumps(lists | {"infra_failure_ids": ["a__b-3"]}))
     assert read(tmp_path).accuracy["birch"] == 1 / 3
-    assert read(tmp_path, missing="skip").accuracy["birch"] == 1 / 2
+    assert read(tmp_path, missing="skip").accuracy["birch"] == 1
 
 
 def test_an_mt_bench_grade_off_the_scale_is_no_grade(write):

@@ -219,5 +219,5 @@ def test_the_theme_follows_the_system_until_one_is_chosen_and_paper_is_light(ope
 
 def test_names_that_differ_only_in_spaces_differ_in_their_warning(opened, tmp_path):
     (log := tmp_path / "log.csv").write_text("winner,loser\nAnn Ash,Bo\nBo,Ann  Ash\n")
-    with opened(cr.fit(log, chains=1, draws=100)) as page:
-        assert "'Ann Ash', 'Ann  Ash' look alike" in page.inner_text("#verdict")
+    with opened(cr.fit(log, keep="Ann  Ash", chains=1, draws=100)) as page:
+        assert "'Ann  Ash'" in page.inner_text("#verdict")

@@ -155,3 +155,13 @@ def test_ctrl_c_inside_a_kernel_is_a_keyboard_interrupt(name):
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, before)
+
+
+def test_ctrl_c_that_lands_in_a_finaliser_is_not_lost(monkeypatch):
+    class Garbage:
+        def __del__(self):
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("credrank.sequential.elo.Elo.update", lambda *_: bool(Garbage()))
+    with pytest.raises(KeyboardInterrupt):
+        cr.elo([[1, 0], [0, 1]])

@@ -1,6 +1,5 @@
 """The subcommands that need a fit."""
 
-import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,7 +16,7 @@ from credrank.api.fitting import is_saved_fit, read_and_fit
 from credrank.api.reports import REPORT
 from credrank.cli import terminal
 from credrank.cli.arguments import FIT_FLAGS
-from credrank.cli.screen import show_table, tell, write_figure
+from credrank.cli.screen import show_table, tell, warn_once, write_figure
 from credrank.cli.selection import Selection
 from credrank.comparison.settings import asked_settings
 from credrank.comparison.workload import check_workload
@@ -155,10 +154,7 @@ def _fit(options: Namespace, check: Callable[[Data], None]) -> Fit:
 def _caution(options: Namespace, data: Data, cautions: list[str]) -> None:
     if not options.quiet:
         tell("note", [note for note in data.notes if note not in cautions])
-    # A table repeats them beside its verdict, and once is enough on one screen.
-    on_screen = sys.stdout.isatty() and sys.stderr.isatty()
-    if not (on_screen and getattr(options, "format", None) == "table"):
-        tell("warning", cautions)
+    warn_once(options, cautions)
 
 
 def _bars(options: Namespace) -> bool | None:

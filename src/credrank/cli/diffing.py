@@ -7,7 +7,7 @@ from credrank import api
 from credrank._display import printable
 from credrank._files import check_destination
 from credrank.api.reports import REPORT
-from credrank.cli.screen import paragraphs, show, tell, write_figure
+from credrank.cli.screen import paragraphs, show, tell, warn_once, write_figure
 from credrank.data.limits import MAX_CATEGORIES
 from credrank.decisions.gate import fails_gate
 from credrank.decisions.wording import category_figures, changes, figures, gains_and_losses
@@ -32,6 +32,7 @@ def run(options: Namespace) -> int:
     failed = options.fail_on is not None and fails_gate(diff, options.fail_on)
     if not options.quiet:
         tell("note", [note for note in diff.data.notes if note not in diff.warnings])
+    warn_once(options, diff.warnings)
     if options.format == "table":
         shown = figures(diff)
         lines = [f"{name:<26}{value:>14}" for name, value in shown.items()]
@@ -45,7 +46,6 @@ def run(options: Namespace) -> int:
             parts.append(table.rename(index=printable).to_string(index_names=False))
         show("\n\n".join([*parts, paragraphs([*changes(diff), *diff.notes])]))
     else:
-        tell("warning", diff.warnings)
         sys.stdout.buffer.write(
             (as_json if options.format == "json" else as_markdown)(diff).encode()
         )

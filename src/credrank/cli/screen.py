@@ -18,6 +18,13 @@ def tell(kind: str, sentences: Iterable[str]) -> None:
         print(f"{kind}: {printable(sentence)}", file=sys.stderr)
 
 
+def warn_once(options: Namespace, sentences: Iterable[str]) -> None:
+    """Write warnings to standard error, unless the user will read them beside the table."""
+    unseen = sys.stderr.isatty() and not sys.stdout.isatty()
+    if unseen or getattr(options, "format", None) not in ("table", "markdown", "latex"):
+        tell("warning", sentences)
+
+
 def paragraphs(sentences: Iterable[str]) -> str:
     """Wrap sentences, each from a new line."""
     return "\n".join(

@@ -96,9 +96,9 @@ def _parsed(source: Any, options: Options) -> Rows | Data:
         )
         if not isinstance(source, Responses):
             return source
-        return _as_rows(
-            settle_built(source, options["missing"]) if "missing" in options else source
-        )
+        if "missing" in options:  # only for its refusal: other players' questions must not count
+            settle_built(source, options["missing"])
+        return _as_rows(source)
     parsed = parse(source, options)
     return _as_rows(parsed) if isinstance(parsed, Responses) else parsed
 
