@@ -146,3 +146,24 @@ def test_a_newcomer_has_unknown_features():
     fit = cr.fit(log, features=features, prior_sd=0.1, chains=1, draws=300)
     # The best player leads the mean by about 4, which alone would give it 98%.
     assert 0.8 < fit.predict([(log.players[-1], "new")])["p_a"][0] < 0.95
+
+
+def test_fixtures_are_read_as_the_log_was():
+    rng = np.random.default_rng(0)
+    pairs = pd.DataFrame([rng.permutation(list("uvxz")) for _ in range(200)])
+    log = pairs.set_axis(["w1", "w2", "l1", "l2"], axis=1).assign(rest=rng.normal(1, 1, 200))
+    log["surface"], log["day"] = ["clay", "grass"] * 100, "25/03/2020"
+    log.loc[:50, ["w2", "l2"]] = None
+    sides = {"winner": "w1,w2", "loser": "l1,l2", "date": "day"}
+    quick = {"draws": 50, "tune": 50, "chains": 1}
+    fit = cr.fit(log, covariates=["rest"], **sides, **quick)
+    named = pd.DataFrame([["u", "v", "x", "z", 2]], columns=["w1", "w2", "l1", "l2", "rest"])
+    expected = fit.predict(named, a=["w1", "w2"], b=["l1", "l2"])["p_a"].item()
+    found = fit.predict(named.rename(columns={"rest": "Rest"}).assign(day="04/05/2020"))
+    assert (found["p_a"].item(), str(found["date"].item())[:10]) == (expected, "2020-05-04")
+    other = named.set_axis(["home", "home2", "away", "away2", "rest"], axis=1)
+    assert fit.predict(other)["p_a"].item() == expected
+    singles = log[:51].drop(columns=["w2", "l2"])
+    fit = cr.fit(cr.read(singles, winner="w1", loser="l1", category="surface"), **quick)
+    games = fit.predict(pd.DataFrame({"a": "u", "b": "v", "surface": ["clay", "grass"]}))
+    assert list(games["category"]) == ["clay", "grass"]

@@ -225,3 +225,9 @@ def test_each_keyword_is_a_flag(read_csv):
     typed = parser().parse_args(f"rank t.csv {flags} {outcomes}".split())
     log = read_csv(VOTES, **from_arguments(typed))
     assert log.describe().endswith("graded, 2 clusters crossed with 3, weighted")
+
+
+def test_teams_past_the_limit_are_refused():
+    games = pd.DataFrame([range(202)]).rename(columns=lambda place: f"p{place}")
+    error = refusal(cr.read, games, winner=list(games)[:101], loser=list(games)[101:])
+    assert "the limit is 100" in error.cause

@@ -10,7 +10,7 @@ MAX_DENSE_PLAYERS = 3_000
 MAX_CELLS = 100_000_000
 MAX_CATEGORIES = 1_000
 MAX_GRADES = 10  # sizes of win
-MAX_TEAM = 30  # the compiled gradient has a line for each place
+MAX_TEAM = 100  # the updaters are compiled for each size, and the wait grows with it
 MAX_LINE = 2**29  # bytes; a whole JSON document may be one line
 # Work on responses takes about so many cells at a time, so that its copies stay small.
 BLOCK_CELLS = 2**21

@@ -1,5 +1,6 @@
 """A table of games that have no result yet."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -98,6 +99,11 @@ def _roles(columns: Sequence[str], options: Options, log: Data, category: str | 
         )
     for role in _OPTIONAL:
         roles.find(role)
+    if getattr(log, "teams", None) is not None and "a" not in options:
+        for side in "ab":  # such as home2 beside home
+            numbered = re.compile(rf"{re.escape(plain(roles.chosen[side][0]))}\d+")
+            partners = [name for name in roles.free if numbered.fullmatch(plain(name))]
+            roles.take(side, roles.chosen[side] + partners)
     refuse_unused_partners(roles, ("a", "b"), {})
     return roles
 
