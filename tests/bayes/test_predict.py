@@ -148,7 +148,7 @@ def test_a_newcomer_has_unknown_features():
     assert 0.8 < fit.predict([(log.players[-1], "new")])["p_a"][0] < 0.95
 
 
-def test_fixtures_are_read_as_the_log_was():
+def test_fixtures_take_partners_dates_and_categories_from_the_log():
     rng = np.random.default_rng(0)
     pairs = pd.DataFrame([rng.permutation(list("uvxz")) for _ in range(200)])
     log = pairs.set_axis(["w1", "w2", "l1", "l2"], axis=1).assign(rest=rng.normal(1, 1, 200))

@@ -256,4 +256,8 @@ def test_a_line_past_the_limit_is_refused(write, monkeypatch, name, start):
 
 def test_answers_that_are_nested_too_deep_are_refused(write):
     with pytest.raises(InputError, match="too deep"):
-        cr.plan([[1, 0], [0, 1]], answers=write("a.json", '{"q":' * 100_000 + "1" + "}" * 100_000))
+        cr.plan(
+            [[1, 0], [0, 1]],
+            budget=1,
+            answers=write("a.json", '{"q":' * 100_000 + "1" + "}" * 100_000),
+        )

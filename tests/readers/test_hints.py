@@ -233,7 +233,7 @@ def test_a_failure_is_questioned_in_arrays_series_and_a_plans_answers():
     error = refusal(cr.diff, old, new)
     assert cr.diff(old, new, **advised(error, "score-range")).summary()["regressed"] == 2
     answers = pd.DataFrame({"question": ["0"], "failed": [1]})
-    assert "named like a failure" in refusal(cr.plan, np.eye(3), answers=answers).cause
+    assert "named like a failure" in refusal(cr.plan, np.eye(3), budget=2, answers=answers).cause
 
 
 def test_a_time_of_day_in_its_own_column_orders_the_games(read_csv):
