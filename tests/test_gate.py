@@ -42,6 +42,10 @@ def test_the_gate_never_passes_on_scores_that_the_candidate_lacks(gate, candidat
     assert gate(BASELINE, candidate, "--missing", "skip") == 0
 
 
+def test_counting_failures_says_nothing_of_absent_rows(gate):
+    assert gate(BASELINE, CRASHES["one row"], "--missing", "failed") == 2
+
+
 def test_a_candidate_may_answer_more_than_the_baseline(gate):
     assert gate(BASELINE[:150], BASELINE) == gate(BASELINE, BASELINE) == 0
 

@@ -54,9 +54,9 @@ def test_two_benchmarks_that_both_number_their_questions(write):
 @pytest.mark.parametrize(
     "text",
     [
-        "left,right,winner,weight / x,y,left,3",
-        "a,b,wins_a,wins_b,Weight / x,y,1,2,3",
-        "model,question,score,sample_weight / x,q,1,2 / y,q,0,2",
+        "left,right,winner,weight / x,y,left,3 / x,y,left,1",
+        "a,b,wins_a,wins_b,Weight / x,y,1,2,3 / x,y,1,2,1",
+        "model,question,score,sample_weight / x,q,1,2 / y,q,0,2 / y,r,0,1",
         "question,x,y,weight / q,1,0,0.5",
     ],
 )

@@ -367,3 +367,16 @@ def test_only_the_settings_known_to_be_harmless_are_passed_over():
     matter = ["kv_cache", "cache.bits", "plan.steps.0.params.timeout", "output_dir"]
     harmless = ["cache", "attempt_timeout", "config.seed", "device_map.lm_head", "maxRetries"]
     assert list(telling(dict.fromkeys(matter + harmless, 1))) == matter
+
+
+def test_a_crash_after_a_finished_run_is_a_warning(log):
+    paths = [log("ash", "CC"), log("ash", "I-", status="error"), log("birch", "CI")]
+    assert "The latest run, '2.json', did not finish" in read(paths).warnings[0]
+
+
+def test_correct_under_a_failures_name_needs_its_direction(log):
+    paths = [log("ash", "CC"), log("birch", "IC")]
+    for path in paths:
+        path.write_text(path.read_text().replace('"match"', '"attack_success"'))
+    data = read(paths, **advised(refusal(read, paths), "score-range"))
+    assert data.accuracy.tolist() == [0, 0.5]

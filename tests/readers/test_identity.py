@@ -112,3 +112,55 @@ def test_two_downloads_of_the_same_chess_games(write, tag):
 def test_public_votes_and_rematches_are_all_kept(shared):
     for name in ("llmfao.csv", "tennis-2019.csv.gz", "chatbot-arena-judges.csv.gz"):
         assert len(cr.read(shared / name)) == len(pd.read_csv(shared / name))
+
+
+def test_a_series_in_a_log_of_winners_and_losers_keeps_its_games():
+    series = pd.DataFrame({"winner": list("xxyx"), "loser": list("yyxy")})
+    for mark in ({"match_id": 7}, {"tstamp": 1_700_000_003}):
+        assert len(cr.read(series.assign(**mark))) == 4
+
+
+def test_votes_in_two_files_are_told_apart_by_a_column_or_the_path(tmp_path):
+    votes = GAMES.assign(id=range(4))
+    assert len(cr.read([votes.assign(voter=name) for name in "uv"])) == 8
+    both = [votes.assign(batch=name) for name in "uv"]
+    error = refusal(cr.read, both)
+    assert [len(cr.read(both, **advised(error, "ignore", at))) for at in (0, 1)] == [4, 8]
+    for name in "uv":
+        votes.to_csv(tmp_path / f"{name}.csv", index=False)
+    assert len(cr.read(tmp_path / "{judge}.csv")) == 8
+
+
+def test_a_download_with_more_columns_holds_the_same_games():
+    games = GAMES.assign(game_id=range(4), date="2020-01-01")
+    assert len(cr.read([games, games.assign(time=[f"1{n}:00" for n in range(4)], turn=1)])) == 4
+    counts = pd.DataFrame({"a": ["x"], "b": "y", "wins_a": 1, "wins_b": 1})
+    assert cr.read([games, games, counts]).wins.sum(axis=None) == 6
+
+
+def test_a_row_for_each_side_under_row_numbers_or_with_one_absent():
+    own = pd.DataFrame({"team": "x", "opponent": "y", "result": list("WWL"), "game_id": range(3)})
+    both = pd.concat([own, own.assign(team="y", opponent="x", result=list("LLW"))])
+    assert len(cr.read(both[:5].rename(columns={"team": "home", "opponent": "away"}))) == 3
+    numbered = both.drop(columns="game_id").assign(id=range(6))
+    assert len(cr.read(numbered, layout="matches", mirrored="same")) == 3
+
+
+@pytest.mark.parametrize("text", [lambda n: f"第{n}题", lambda n: [{"content": f"{n}"}]])
+def test_short_texts_and_messages_under_other_names_pair_questions(text):
+    old = answers(OLD, "input").assign(input=list(map(text, range(COUNT))))
+    new = answers(NEW, "prompt", ORDER).assign(prompt=list(map(text, ORDER.tolist())))
+    new["output"] = [f"It is {n}." for n in range(COUNT)]
+    assert cr.diff(old, new).summary()[["fixed", "regressed"]].tolist() == [0, 4]
+
+
+def test_a_guess_that_is_another_questions_answer_moves_no_question():
+    old, new = answers(OLD, "guess"), answers(NEW, "guess")
+    new.loc[[1, 2], "guess"] = new.loc[[2, 1], "guess"].to_numpy()
+    assert cr.diff(old, new).summary()[["regressed", "questions"]].tolist() == [4, COUNT]
+
+
+def test_renumbered_questions_that_share_a_text_are_questioned():
+    old, new = answers(OLD, "input"), answers(NEW, "input", ORDER)
+    old.loc[:5, "input"] = new.loc[ORDER <= 5, "input"] = "Describe the image."
+    assert "--question input" in refusal(cr.diff, old, new).hint

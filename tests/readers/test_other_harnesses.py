@@ -315,3 +315,15 @@ def test_alpaca_eval_with_no_generator_goes_by_its_folders(write, tmp_path):
     for model in ("ash", "birch"):
         write(f"{model}/j/annotations.json", json.dumps([record | {"generator": "base"}]))
     assert read(tmp_path).players == ("ash", "base", "birch")
+
+
+def test_promptfoo_shows_no_prompt_that_it_stripped_and_guesses_no_direction(logs, write):
+    output = load(logs / "promptfoo/results.json")
+    for each in output["results"]["prompts"]:
+        each["raw"] = "[prompt stripped]"
+    for row in output["results"]["results"]:
+        row["prompt"] = {"raw": "[prompt stripped]", "label": f"Be hush {row['promptIdx']}."}
+        row["namedScores"] = {"hallucination_rate": 0.5}
+    path = write("r.json", json.dumps(output))
+    assert "hush" not in str(read(path).players)
+    assert "--score-range" in refusal(read, path, metric="hallucination_rate").hint

@@ -94,7 +94,18 @@ def test_evalscope_needs_a_pattern_and_a_score(write, tmp_path):
             | {"sample_score": {"score": {"value": {"acc": float(score)}}, "sample_id": n}}
             for n, score in enumerate(scores)
         ]
+        for row in rows:
+            row["sample_score"]["group_id"] = row["index"]
+        rows += [row | {"index": row["index"] + 3} for row in rows]
         write(f"{player}0101/reviews/{player}/arc_{subset}.jsonl", "\n".join(map(json.dumps, rows)))
     pattern = tmp_path / "*/reviews/{player}/{subset}.jsonl"
     data = cr.read(pattern, score="sample_score.score.value.acc")
-    assert (data.accuracy.to_dict(), len(data.questions)) == (ACCURACY, 6)
+    assert (data.accuracy.to_dict(), data.scores.shape) == (ACCURACY, (2, 6, 2))
+    assert list(data.metadata) == ["subset"]
+
+
+def test_patterns_with_no_player_are_named_after_their_folders(tree):
+    root = tree("{}/{}.csv")
+    for source in (root / "*/{trial}.csv", [root / "ash/{trial}.csv", root / "fir/{trial}.csv"]):
+        assert cr.read(source).accuracy.to_dict() == ACCURACY
+    assert cr.diff(root / "ash/one.csv", root / "fir/{trial}.csv").summary()["regressed"] == 2

@@ -10,6 +10,7 @@ import pytest
 import credrank as cr
 from credrank.cli import main
 from credrank.errors import InputError
+from credrank.readers.harnesses.veil import Veil, is_id
 
 # Every planted value holds this word, so one search finds any of them, or a part.
 MARK = "hush"
@@ -303,3 +304,24 @@ def test_nothing_reaches_a_saved_fit_a_report_or_a_diff(run, tmp_path):
         content = re.sub(rb"base64,[\w+/=]+", b"", (tmp_path / name).read_bytes())
         assert MARK.encode() not in content, name
         assert str(tmp_path).encode() not in content, name
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("model_path", "clients/hush/ckpt-1"),
+        ("model", "gateway:oak:hush1b2C3d4E5f_6g7H8i9J0k-LmNo"),
+        ("base_url", "gw.example.com/hush"),
+        ("db_url", "db.example.com:5432:admin:hush"),
+        ("task", "Plan the hush takeover"),
+    ],
+)
+def test_a_known_setting_shows_only_a_name(key, value):
+    assert "hush" not in Veil().setting(key, value)
+
+
+def test_labels_and_ids_show_no_sentence_path_or_long_number():
+    assert Veil().label("user_task", "Wire it to Jane").startswith("#")
+    assert Veil().label("num_card", "4111111111111111").startswith("#")
+    assert not is_id("clients/acme/2.pdf")
+    assert not is_id("请把钱转给她")

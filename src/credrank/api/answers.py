@@ -23,7 +23,7 @@ from credrank.readers.formats.table import Table, frame_table
 from credrank.readers.formats.text import format_of, open_text, reading
 from credrank.readers.harnesses import are_logs
 from credrank.readers.rows import NOT_ASKED, RESPONSES
-from credrank.readers.scales import check_direction
+from credrank.readers.scales import check_direction, suggests_failure
 from credrank.readers.tables.layouts import table_rows
 
 _FORM = "The answers need the columns 'question' and 'score', with scores from 0 to 1, the best."
@@ -33,6 +33,8 @@ def read_answers(source: Any) -> tuple[dict[str, float], list[str]]:
     """Return each question's mean score, and any warnings."""
     if source is None:
         return {}, []
+    if isinstance(source, pd.Series) and suggests_failure(str(source.name)):
+        raise InputError(f"The answers, {source.name!r}, are named like a failure. {_FORM}")
     if isinstance(source, Mapping | pd.Series):
         return _from_mapping(source), []
     if not isinstance(source, str | os.PathLike | pd.DataFrame):

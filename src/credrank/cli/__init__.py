@@ -54,7 +54,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 143 if isinstance(stop, _Terminated) else 130
     except BrokenPipeError:  # as after `| head`; Python would complain again at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return 2 if options.command == "diff" else 141
     except (InputError, OSError) as error:
         lines = "\n".join(map(printable, str(error).split("\n")))
         _complain(f"credrank: error: {lines}")

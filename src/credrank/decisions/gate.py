@@ -11,8 +11,9 @@ from credrank.readers.scales import direction_hint, means_success
 def fails_gate(diff: Diff, fail_on: str) -> bool:
     """Apply 'worse' or 'unproven', to results that were read beyond doubt."""
     data, schema = diff.data, diff.data.schema
+    settled = schema.missing in ("skip", "wrong")  # "failed" says nothing of absent rows
     for note in warnings_among(data.findings):
-        if note.code != INCOMPLETE or schema.missing is None:
+        if note.code != INCOMPLETE or not settled:
             raise InputError(f"The gate needs results that are beyond doubt. {note.text}")
     unknown = [name for name in schema.of("score") if not means_success(name)]
     if unknown and not schema.scale.stated:
@@ -20,7 +21,7 @@ def fails_gate(diff: Diff, fail_on: str) -> bool:
             f"The gate needs to know which way {unknown[0]!r} is better.",
             direction_hint(schema.scale),
         )
-    if isinstance(data, Responses) and schema.missing is None:
+    if isinstance(data, Responses) and not settled:
         baseline, candidate = data.trials[diff._sides]
         if lacking := (baseline - candidate).clip(0).sum():
             raise InputError(

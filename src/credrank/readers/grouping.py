@@ -123,7 +123,11 @@ def _columns(data: Data, options: Options, option: str) -> list[Column]:
         columns = [Column(option, pd.Series(np.asarray(grouping)))]
     else:
         unit = "question" if questions else "row"
-        raise InputError(f"{option} needs one label for each {unit}: {count:,} in all.")
+        fewer = [note.text for note in data.findings if note.code in ("repeated", "dropped")]
+        raise InputError(
+            f"{option} needs one label for each {unit}: {count:,} in all.",
+            f"{fewer[0]} Put the labels in a column, and name it." if fewer else "",
+        )
     for column in columns:
         if (blank := column.blank()).any():
             row = int(blank.argmax())

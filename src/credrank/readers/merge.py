@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from credrank._display import listed
 from credrank._notes import NAMED_BY_FILE, READING, Note
 from credrank._options import flag
 from credrank.errors import InputError
+from credrank.readers.content import is_usual_content
 from credrank.readers.formats.table import stack
+from credrank.readers.repeats import each_game_once
 from credrank.readers.rows import (
     CONTENT,
     COUNTS,
@@ -21,6 +24,7 @@ from credrank.readers.rows import (
     ORIGIN,
     RESPONSES,
     RUN,
+    TELLING,
     Rows,
 )
 from credrank.readers.scales import check_comparable
@@ -36,7 +40,12 @@ def merge_rows(parts: Sequence[Rows], names: Sequence[str]) -> Rows:
         return parts[0]
     notes = [Note("merged", f"Merged {len(parts):,} inputs by name.")]
     if {part.kind for part in parts} == {MATCHES, COUNTS}:
-        parts = [as_counts(part, 1.0) if part.kind == MATCHES else part for part in parts]
+        logs, counts = (
+            [each for each in zip(parts, names, strict=True) if each[0].kind == kind]
+            for kind in (MATCHES, COUNTS)
+        )
+        log = each_game_once(merge_rows(*zip(*logs, strict=True)), {})
+        parts, names = zip((as_counts(log, 1.0), logs[0][1]), *counts, strict=True)
         text = "Counted the matches to add them to the pair counts, so their order is lost."
         notes.append(Note("counted", text))
     for part, name in zip(parts, names, strict=True):
@@ -53,7 +62,7 @@ def merge_rows(parts: Sequence[Rows], names: Sequence[str]) -> Rows:
     if rows.kind == MATCHES:
         _refuse_mixed_grades(parts, names)
     if rows.kind == RESPONSES:
-        _refuse_overlap(rows, names)
+        _refuse_overlap(rows, np.arange(len(parts)).repeat(list(map(len, parts))), names)
     # A sentence that holds for only some inputs says which; counts are never merged.
     everywhere = set.intersection(*(set(part.notes) for part in parts))
     for part, name in zip(parts, names, strict=True):
@@ -68,14 +77,20 @@ def _stacked(parts: Sequence[Rows], names: Sequence[str]) -> dict[str, Any]:
     lone = all(len(part.named(CONTENT)) == 1 for part in parts)
 
     def shared(role: str) -> str:
-        key = CONTENT if lone and role.startswith(CONTENT) else role.casefold()
+        question = role.startswith(CONTENT) and (lone or is_usual_content(role[len(CONTENT) :]))
+        key = CONTENT if question else role.casefold()
         return spellings.setdefault(key, role) if role.startswith((METADATA, CONTENT)) else role
 
     inputs = [{shared(role): each for role, each in part.values.items()} for part in parts]
+    # An input may be several already, as one side of a diff is.
+    origins = [
+        own.pop(ORIGIN, np.zeros(len(part), np.uint8))
+        for own, part in zip(inputs, parts, strict=True)
+    ]
     values = {}
     for role in dict.fromkeys(role for own in inputs for role in own):
         lacking = [name for own, name in zip(inputs, names, strict=True) if role not in own]
-        if lacking and role.startswith((METADATA, CONTENT, RUN)):
+        if lacking and role.startswith((METADATA, CONTENT, TELLING, RUN)):
             continue
         if lacking and role not in _IMPLIED:
             column = next((part.schema.of(role) for part in parts if part.schema.of(role)), ())
@@ -89,8 +104,9 @@ def _stacked(parts: Sequence[Rows], names: Sequence[str]) -> dict[str, Any]:
         ]
         categorical = isinstance(columns[0], pd.Categorical)
         values[role] = stack(columns) if categorical else np.concatenate(columns)
-    places = np.arange(len(parts), dtype=np.min_scalar_type(len(parts)))
-    return values | {ORIGIN: places.repeat(list(map(len, parts)))}
+    starts = np.cumsum([0, *(int(each.max(initial=0)) + 1 for each in origins)])
+    starts = starts.astype(np.min_scalar_type(starts[-1]))
+    return values | {ORIGIN: np.concatenate(list(map(np.add, origins, starts)))}
 
 
 def _refuse_mixed_grades(parts: Sequence[Rows], names: Sequence[str]) -> None:
@@ -104,9 +120,9 @@ def _refuse_mixed_grades(parts: Sequence[Rows], names: Sequence[str]) -> None:
         )
 
 
-def _refuse_overlap(rows: Rows, names: Sequence[str]) -> None:
+def _refuse_overlap(rows: Rows, origin: NDArray[np.intp], names: Sequence[str]) -> None:
     """Refuse the answers that two inputs give for one player, question and trial."""
-    values, origin = rows.values, rows.values[ORIGIN]
+    values = rows.values
     roles = [role for role in ("player", "question", "trial", RUN) if role in values]
     cells = pd.DataFrame({role: values[role].codes for role in roles}).assign(origin=origin)
     first = cells.groupby(roles)["origin"].transform("first").to_numpy()

@@ -45,10 +45,10 @@ def _expression(pattern: str, repeat: str) -> re.Pattern[str]:
     return re.compile("".join(pieces))
 
 
-def pattern_name(source: object) -> str:
-    """Name the one player of a pattern that has no part for it, after its last fixed folder."""
-    fixed = _PART.split(os.fspath(source))[0] if isinstance(source, str | os.PathLike) else ""
-    return Path(os.path.dirname(fixed)).resolve().name
+def pattern_name(pattern: object, path: Path) -> str:
+    """Name the player of a pattern that has no part for it: after the folder above its parts."""
+    above = os.path.dirname(_PART.split(os.path.expanduser(str(pattern)))[0])
+    return Path(*path.parts[: len(Path(above).parts)]).resolve().name
 
 
 def refuse_two_ways(paths: list[Path]) -> None:

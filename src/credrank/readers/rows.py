@@ -21,7 +21,7 @@ from credrank.readers.formats.table import Table
 RESPONSES, MATCHES, COUNTS = "responses", "matches", "pair counts"
 # The prefixes, among the values of `Rows`, of the columns that keep their own names.
 COVARIATE, STYLE, METADATA, PARTNER = "covariate ", "style ", "metadata ", "partner "
-CONTENT = "content "
+CONTENT, TELLING = "content ", "telling "
 # Values that only tell rows apart: their input, the trial that its path names, and a game's id.
 ORIGIN, RUN, GAME = "origin", "run", "game"
 # The options that say something of each question or match.

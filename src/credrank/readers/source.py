@@ -148,18 +148,21 @@ def parse(source: Any, options: Options) -> Rows | Data:
         raise InputError("A list of inputs may hold paths and frames. Stack arrays into one first.")
     found: list[Path | pd.DataFrame] = []
     parts: dict[Path, dict[str, str]] = {}
+    named: dict[Path, str] = {}
     for each in inputs:
         if isinstance(each, pd.DataFrame):
             found.append(each)
         else:
             parts |= (own := files.find_files(each))
             found += own
+            named |= {path: pattern_name(each, path) for path in own if own[path]}
     _refuse_repeats([each for each in found if isinstance(each, Path)])
     for path in parts:
         note_input(path)
     if are_logs(found, options):
         return log_rows(found, options, parts)
-    return _from_tables(found, options, source, parts)
+    by_path = dict(zip(parts, player_names(list(parts), source), strict=True))
+    return _from_tables(found, options, parts, by_path, named)
 
 
 def _is_input(source: object) -> bool:
@@ -202,15 +205,15 @@ def _refuse_repeats(paths: list[Path]) -> None:
 def _from_tables(
     found: list[Path | pd.DataFrame],
     options: Options,
-    root: object,
     parts: Mapping[Path, Mapping[str, str]],
+    named: Mapping[Path, str],
+    by_pattern: Mapping[Path, str],
 ) -> Rows | Data:
     paths = list(parts)
     usable = {name for path in paths for name in formats.format_for(path).options}
     what = paths[0].name if paths else "a frame"
     refuse_others(options.keys() & formats.FORMAT_OPTIONS, usable, what)
     roles = {name: value for name, value in options.items() if name not in formats.FORMAT_OPTIONS}
-    named = dict(zip(paths, player_names(paths, root), strict=True))
     tables, names, distinct = [], [], len({path.name for path in paths}) == len(paths)
     for place, each in enumerate(found, 1):
         path = each if isinstance(each, Path) else None
@@ -221,8 +224,9 @@ def _from_tables(
                     raise InputError("An array has no names by which to merge it with others.")
                 return array_data(content, roles)
             name = named[path] if path else f"Frame {place}" if found[1:] else None
-            own = parts[path] if path else {}
-            table = replace(content, name=pattern_name(root) if own else name, parts=own)
+            table = replace(content, name=name)
+            if path and path in by_pattern:
+                table = replace(content, name=by_pattern[path], parts=parts[path])
             tables.append(table_rows(table, roles))
         names.append(path.name if path and distinct else str(name))
     by_file = any(note.code == NAMED_BY_FILE for rows in tables for note in rows.notes)

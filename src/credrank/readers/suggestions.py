@@ -10,6 +10,8 @@ from credrank._notes import Note
 from credrank._options import flag
 from credrank.data.categories import hardly_repeat
 from credrank.data.vocabulary import plain
+from credrank.readers.formats.cells import Column
+from credrank.readers.formats.table import Table
 from credrank.readers.roles import Roles
 
 # The likeliest first.
@@ -30,7 +32,7 @@ def likely_categories(names: Iterable[str]) -> list[str]:
     return [plains[usual] for usual in _USUAL.split() if usual in plains]
 
 
-def spare_weights(roles: Roles, names: Iterable[str]) -> list[Note]:
+def spare_weights(table: Table, roles: Roles, names: Iterable[str]) -> list[Note]:
     """Note a column that says how much each row counts. It is an error unless weights are given."""
     return [
         Note(
@@ -39,8 +41,13 @@ def spare_weights(roles: Roles, names: Iterable[str]) -> list[Note]:
             f"{flag('weight', name)}, and otherwise {roles.ignoring([name])}.",
         )
         for name in names
-        if _WEIGHT.fullmatch(plain(name))
+        if _WEIGHT.fullmatch(plain(name)) and (table.grouped or _varies(table.load([name])[name]))
     ]
+
+
+def _varies(column: Column) -> bool:
+    """Tell numbers that differ from a constant, or from words such as 'heavyweight'."""
+    return sum(not re.search(r"[^\W\de]", text) for text in column.texts[:-1] if text) > 1
 
 
 def suggest_category(columns: Mapping[str, pd.Categorical]) -> list[Note]:

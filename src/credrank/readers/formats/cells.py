@@ -118,10 +118,12 @@ class Column:
         return pd.Categorical.from_codes(rows, distinct, validate=False)
 
     def digests(self) -> NDArray[np.uint64]:
-        """Stand in for each cell's words with a number, the same in every table. Empty is 0."""
+        """Stand in for each cell's text with a number, the same in every table. Empty is 0."""
+        if pd.api.types.infer_dtype(self.cells, skipna=False) == "string":
+            texts = np.array([cell.strip() for cell in self.cells.to_numpy(object)], dtype=object)
+            return pd.util.hash_array(texts, categorize=False) * (texts != "")
         words = self.as_words()
-        texts = np.array([" ".join(text.split()) for text in words.texts], dtype=object)
-        return words.spread(pd.util.hash_array(texts, categorize=False) * (texts != ""))
+        return words.spread(Column("", pd.Series(words.texts, dtype=object)).digests())
 
     def labels(self) -> pd.Categorical:
         """Read a column that has no role, and so may hold anything, as names."""

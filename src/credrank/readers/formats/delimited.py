@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cache, partial
 from itertools import islice, takewhile
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -53,24 +53,24 @@ def load(path: Path, options: Options) -> Table:
                 stream.readline()
             yield stream
 
+    def reader(stream: IO[str], **how: Any) -> Any:
+        plainly = {"na_filter": False, "skipinitialspace": True, "low_memory": False}
+        return pd.read_csv(stream, sep=separator, chunksize=chunk_rows, **plainly, **how)
+
+    def texts(positions: list[int]) -> Iterator[list[pd.Series]]:
+        with body() as stream:
+            chunks = reader(stream, header=None, usecols=positions, dtype=object, index_col=False)
+            for number, chunk in enumerate(chunks):
+                yield [chunk[at].iloc[int(number == 0) :] for at in positions]
+
     def parse(kinds: dict[int, str], limit: int | None, cells: int) -> list[pd.DataFrame]:
         # `usecols` would let a row with a stray separator pass. So the other columns are cut to
         # one byte, and more columns catch whatever spills over.
         with body() as stream:
             try:
-                return list(
-                    pd.read_csv(
-                        stream,
-                        sep=separator,
-                        names=range(cells),
-                        dtype=dict.fromkeys(range(cells), "S1") | kinds,
-                        na_filter=False,
-                        skipinitialspace=True,
-                        low_memory=False,
-                        chunksize=chunk_rows,
-                        nrows=None if limit is None else limit + 1,
-                    )
-                )
+                dtype = dict.fromkeys(range(cells), "S1") | kinds
+                rows = None if limit is None else limit + 1
+                return list(reader(stream, names=range(cells), dtype=dtype, nrows=rows))
             except pd.errors.ParserError as error:
                 found = re.search(r"fields in line \d+, saw (\d+)", str(error))
                 if not found or int(found[1]) > width + _MOST_EXTRA_CELLS:
@@ -108,7 +108,9 @@ def load(path: Path, options: Options) -> Table:
     def fetch_wide(positions: list[int], limit: int | None) -> list[pd.Series]:
         return [pd.Series(grid()[:limit, at], dtype=object, copy=False) for at in positions]
 
-    return Table(column_names(header), fetch if width < _MANY_COLUMNS else fetch_wide, notes)
+    if width >= _MANY_COLUMNS:
+        return Table(column_names(header), fetch_wide, notes)
+    return Table(column_names(header), fetch, notes, stream=texts)
 
 
 def _comment_lines(lines: list[str], options: Options) -> int:

@@ -229,7 +229,12 @@ def records_table(records: Iterable[Any], again: Callable[[], Iterable[Any]]) ->
         chunks.append(list(map(_compact, columns)))
         return [pd.Series(stack(parts)) for parts in zip(*chunks, strict=True)]
 
-    return Table(column_names(keys), fetch)
+    def stream(positions: list[int]) -> Iterator[list[pd.Series]]:
+        rows = ([record.get(keys[at]) for at in positions] for record in again())
+        while batch := list(islice(rows, _CHUNK_ROWS // 10)):
+            yield [pd.Series(cells, dtype=object) for cells in zip(*batch, strict=True)]
+
+    return Table(column_names(keys), fetch, stream=stream)
 
 
 def _compact(cells: list[Any]) -> Any:

@@ -1,5 +1,6 @@
 """Parquet files."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -23,9 +24,15 @@ def load(path: Path, options: Options) -> Table:
         with pq.ParquetFile(path, read_dictionary=texts) as file:
             return [_column(file, schema.names[position], limit) for position in positions]
 
+    def stream(positions: list[int]) -> Iterator[list[pd.Series]]:
+        wanted = [schema.names[position] for position in positions]
+        with pq.ParquetFile(path) as file:
+            for batch in file.iter_batches(columns=wanted):
+                yield [batch[name].to_pandas(integer_object_nulls=True) for name in wanted]
+
     # pandas gives this name to an index that had none.
     names = ["index" if name == "__index_level_0__" else name for name in schema.names]
-    return Table(column_names(names), fetch)
+    return Table(column_names(names), fetch, stream=stream)
 
 
 def _column(file: pq.ParquetFile, name: str, limit: int | None) -> pd.Series:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from credrank._notes import Note
 from credrank.data.labels import as_text
@@ -24,6 +25,7 @@ class Table:
     implies. In a `grouped` table a row stands for all that agree in the columns with a role, and
     of the other columns only the first rows can be loaded. `parts` are those of the file's path
     that a pattern names, and `numeric` are columns to keep as covariates if they have no role.
+    `stream` yields some columns a few rows at a time, where the format can.
     """
 
     columns: Sequence[str]
@@ -36,6 +38,7 @@ class Table:
     grouped: bool = False
     parts: Mapping[str, str] = field(default_factory=dict)
     numeric: Sequence[str] = ()
+    stream: Callable[[list[int]], Iterable[list[pd.Series]]] | None = None
 
     def load(self, names: Iterable[str], limit: int | None = None) -> dict[str, Column]:
         """Load these columns and no others."""
@@ -46,6 +49,16 @@ class Table:
             name: Column(name, self._numbered(cells))
             for name, cells in zip(wanted, loaded, strict=True)
         }
+
+    def digests(self, names: Sequence[str]) -> dict[str, NDArray[np.uint64]]:
+        """Stand in for the cells of columns that may be too large to hold."""
+        if self.stream is None or not names:
+            return {name: column.digests() for name, column in self.load(names).items()}
+        chunks = [
+            [Column("", cells).digests() for cells in chunk]
+            for chunk in self.stream(list(map(self.columns.index, names)))
+        ]
+        return dict(zip(names, map(np.concatenate, zip(*chunks, strict=True)), strict=True))
 
     def _numbered(self, cells: pd.Series) -> pd.Series:
         index = pd.RangeIndex(len(cells)) if self.places is None else self.places[: len(cells)]

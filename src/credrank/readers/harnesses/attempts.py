@@ -88,9 +88,9 @@ def lost_notes(attempts: list[Attempt], harness: Harness, options: Options) -> I
             text = f"Kept the score of {counted(scored, 'errored sample')} of {player!r}."
             yield Note("errored", text)
         for run in dict.fromkeys(each.run for each in own if each.run.status != "success"):
-            yield Note(
-                "unfinished", f"{run.path.name!r} did not finish (its status is {run.status!r})."
-            )
+            text = f"{run.path.name!r} did not finish (its status is {run.status!r})."
+            said = ABSENT in faults or "missing" in options
+            yield Note("unfinished", text) if said else warning(INCOMPLETE, text, [player])
     if any(each.sample.fault == INVALID for each in attempts):
         wrong = options.get("missing") == "wrong"
         rest = ", though a question that has no other counts as wrong" * wrong

@@ -7,7 +7,7 @@ from pathlib import Path
 from credrank._files import note_input
 from credrank.errors import InputError
 from credrank.readers.formats.json_files import json_values
-from credrank.readers.harnesses.runs import Harness, Run, Sample, parsing
+from credrank.readers.harnesses.runs import Harness, Run, Sample, digest, parsing
 
 _OPENING = re.compile(rb'\{\s*"accuracy"\s*:[^,]*,\s*"correct_count"')
 _NAME = re.compile(r"(?:BFCL_(v\d+)_)?(.+)_score\.json")
@@ -22,7 +22,7 @@ def _runs(paths: Sequence[Path]) -> Iterator[Run]:
         model, answers = _beside(path.absolute())
         note_input(answers)
         with parsing(answers, "a file of BFCL's results"):
-            asked = [str(line["id"]) for line in json_values(answers)]
+            asked = {str(line["id"]): digest(line) for line in json_values(answers)}
         with parsing(path, "a file of BFCL's scores"):
             header, *failures = json_values(path)
             failed = {str(line["id"]) for line in failures}
@@ -31,7 +31,7 @@ def _runs(paths: Sequence[Path]) -> Iterator[Run]:
                     f"It scores other entries than {answers.name} holds. Run the evaluation again."
                 )
         version, category = _NAME.findall(path.name)[0]
-        samples = [Sample(key, {"": {"": key not in failed}}) for key in asked]
+        samples = [Sample(key, {"": {"": key not in failed}}, attempt=asked[key]) for key in asked]
         stated = {("", ""): [header["accuracy"]]}
         yield Run(
             path, model, category, samples, task_arguments={"version": version}, stated=stated

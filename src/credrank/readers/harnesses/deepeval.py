@@ -10,6 +10,7 @@ from credrank.readers.harnesses.runs import (
     Run,
     Sample,
     content_name,
+    digest,
     document,
     parsing,
     short_labels,
@@ -40,11 +41,17 @@ def _run(path: Path, name: str, log: dict[str, Any]) -> Run:
         log.get("identifier") or name,
         "deepeval",
         list(map(_sample, cases)),
+        "".join(re.findall(r"\d{8}_\d{6}", path.name)),
         task_details={
-            each["name"]: {"threshold": each.get("threshold"), "judge": each.get("evaluationModel")}
+            each["name"].replace(" ", "_"): {
+                "threshold": each.get("threshold"),
+                "judge": each.get("evaluationModel"),
+            }
             for each in metrics
-        },
-        model_arguments=log.get("hyperparameters") or {},
+        }
+        # A case passes if all of these do.
+        | {"metrics": sorted({each["name"] for each in metrics})},
+        model_arguments={"hyperparameters": log.get("hyperparameters")},
         # A raw score has no such direction: that of toxicity and its like turned between versions.
         directions=dict.fromkeys((each["name"] for each in metrics), "higher"),
         stated={("", "pass"): [passed / (passed + failed)]} if passed + failed else {},
@@ -62,6 +69,7 @@ def _sample(case: dict[str, Any]) -> Sample:
     return Sample(
         content_name(asked, case.get("expectedOutput"), case.get("context")),
         {"": scores},
+        attempt=digest(case),
         metadata=short_labels(case.get("additionalMetadata") or case.get("metadata")),
     )
 

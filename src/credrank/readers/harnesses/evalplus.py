@@ -42,7 +42,15 @@ def _run(path: Path, results: dict[str, Any]) -> Run:
         for base, plus in _statuses(problems[key])
     ]
     task = next(iter(problems), "").partition("/")[0]
-    return Run(path, "", task, samples, results["date"], task_details={"hash": results["hash"]})
+    return Run(
+        path,
+        "",
+        task,
+        samples,
+        results["date"],
+        task_details={"hash": results["hash"]},
+        passes=frozenset({"base", "plus"}),
+    )
 
 
 def _statuses(problem: Any) -> list[tuple[str, str | None]]:
@@ -58,4 +66,4 @@ def _scores(base: str, plus: str | None) -> dict[str, bool]:
     return {"base": passed} | ({} if plus is None else {"plus": passed and plus in _PASSED})
 
 
-HARNESS = Harness("EvalPlus", _wrote, _runs, directed=True)
+HARNESS = Harness("EvalPlus", _wrote, _runs)

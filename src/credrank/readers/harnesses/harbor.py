@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from credrank._display import printable
+from credrank.errors import InputError
 from credrank.readers.harnesses.runs import (
     ERRORED,
     UNSCORED,
@@ -18,7 +20,9 @@ from credrank.readers.harnesses.runs import (
 )
 
 _OPENING = re.compile(rb'\{[^{]*("task_name"[^{]*"trial_name"|"n_total_trials")')
-_AGENT_SETTINGS = ("base_url", "override_timeout_sec", "max_timeout_sec")
+# The rest of an agent's configuration is compared.
+_NO_SETTINGS = ("name", "model_name", "kwargs", "concurrency_group", "include_logs", "exclude_logs")
+_OF_TRIAL = re.compile("(agent_)?timeout_multiplier|extra_instruction.*|user_agent")
 
 
 def _wrote(path: Path, head: bytes) -> bool:
@@ -27,20 +31,28 @@ def _wrote(path: Path, head: bytes) -> bool:
 
 def _runs(paths: Sequence[Path]) -> Iterator[Run]:
     """Read the trials. A job's own file stands for all of its trials, and states their means."""
-    files = {path.absolute(): document(path) for path in paths}
+    files = {path.absolute(): _document(path) for path in paths}
     jobs = {path.parent: each for path, each in files.items() if "stats" in each}
     for folder in jobs:
         trials = sorted(folder.glob("*/result.json"))
-        files |= {path: document(path) for path in trials if path not in files}
+        files |= {path: _document(path) for path in trials if path not in files}
     trials = [path for path, each in files.items() if "trial_name" in each]
     for folder, own in grouped(trials, lambda path: path.parent.parent).items():
-        with parsing(own[0], "a Harbor trial"):
+        with parsing(folder, "a Harbor job"):
             job = jobs.get(folder, {})
-            runs = list(_job(folder / "result.json", [files[path] for path in own], job))
+            runs = list(_job(folder, [files[path] for path in own], job))
         yield from runs
 
 
+def _document(path: Path) -> Any:
+    try:
+        return document(path)
+    except InputError as error:
+        raise error.within(printable(path.absolute().parent.name)) from None
+
+
 def _job(path: Path, trials: list[dict[str, Any]], job: dict[str, Any]) -> Iterator[Run]:
+    whole = not job or (job.get("finished_at") and len(trials) >= job["n_total_trials"])
     for key, same in grouped(trials, _evaluation).items():
         variants = grouped(same, lambda trial: digest(_settings(trial)))
         # The job's means pool an agent's variants.
@@ -49,14 +61,18 @@ def _job(path: Path, trials: list[dict[str, Any]], job: dict[str, Any]) -> Itera
         for own in variants.values():
             samples = sorted(map(_sample, own), key=lambda sample: sample.question)
             names = {name for sample in samples for name in sample.scores.get("", {})}
+            for rewards in (sample.scores[""] for sample in samples if sample.scores):
+                rewards.update(dict.fromkeys(names - rewards.keys(), 0))  # as Harbor's mean does
+            # An agent that failed to install does not know its version.
+            versions = {trial["agent_info"].get("version") for trial in own} - {"unknown", None}
             yield Run(
                 path,
-                "/".join(filter(None, key[:2])),
+                " + ".join(filter(None, key[:2])),
                 key[2],
                 samples,
                 min(trial.get("started_at") or "" for trial in own),
-                model_arguments=_settings(own[0]),
-                status="started" if job and not job.get("finished_at") else "success",
+                model_arguments=_settings(own[0]) | {"agent_version": max(versions, default=None)},
+                status="success" if whole else "started",
                 stated={
                     ("", name): [each.get("mean" if len(names) == 1 else name) for each in means]
                     for name in names
@@ -78,13 +94,13 @@ def _evaluation(trial: dict[str, Any]) -> tuple[str, str | None, str]:
 def _settings(trial: dict[str, Any]) -> dict[str, Any]:
     config = trial.get("config") or {}
     agent = config.get("agent") or {}
-    return {
-        **(agent.get("kwargs") or {}),
-        **{name: agent.get(name) for name in _AGENT_SETTINGS},
-        "agent_version": trial["agent_info"].get("version"),
+    settings = {
+        **{name: value for name, value in agent.items() if name not in _NO_SETTINGS},
+        **{name: value for name, value in config.items() if _OF_TRIAL.fullmatch(name)},
         "provider": (trial["agent_info"].get("model_info") or {}).get("provider"),
-        "timeout_multiplier": config.get("timeout_multiplier", 1.0),
     }
+    # Each version logs more settings that are not set.
+    return {name: value for name, value in settings.items() if value} | (agent.get("kwargs") or {})
 
 
 def _sample(trial: dict[str, Any]) -> Sample:
@@ -94,7 +110,9 @@ def _sample(trial: dict[str, Any]) -> Sample:
         {"": rewards} if rewards and trial.get("reward_valid", True) else {},
         fault=ERRORED if trial.get("exception_info") else UNSCORED,
         content=(digest(trial["task_checksum"]),) if trial.get("task_checksum") else (),
-        attempt=trial.get("id"),
+        # A regrade scores an earlier trial again.
+        attempt=((trial.get("config") or {}).get("source_trial") or {}).get("trial_id")
+        or trial.get("id"),
     )
 
 

@@ -39,7 +39,8 @@ _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "no": 0.0}
 _OPENING = re.compile(rb'\{\s*"version"\s*:\s*\d+\s*,\s*"status"\s*:\s*"\w+"\s*,\s*"eval"')
 _WHOLE_SAMPLE = re.compile(r"samples/.*_epoch_\d+(/sample)?\.json", re.DOTALL)
-_SPREAD = re.compile("std|var$|variance|^ci|_ci|count|^n_|^num_")
+_SPREAD = re.compile("(^|_)(std(err|ev)?|var(iance)?|ci|count|n|num)(_|$)")
+_HEADLINES = ("all", "accuracy", "mean")
 # A summary cuts texts at this length, and puts a word in the place of each image or the like.
 _SUMMARY_LENGTH = 5120
 _REMOVED = "Key removed from summary (> 1k)"
@@ -113,7 +114,7 @@ def _run(path: Path, log: dict[str, Any]) -> Run:
         setup=without_addresses(_setup(log.get("plan") or {}, config, spec)),
         status=log.get("status", "started"),
         shuffled=bool(dataset.get("shuffled")),
-        directions=dict.fromkeys(_graded(log.get("samples") or []), "higher"),
+        passes=frozenset(_graded(log.get("samples") or [])),
         stated=_stated((log.get("results") or {}).get("scores") or []),
     )
 
@@ -122,7 +123,9 @@ def _stated(scores: list[dict[str, Any]]) -> Stated:
     stated: dict[tuple[str, str], list[Any]] = defaultdict(list)
     for each in scores:
         scorer = each.get("scorer", each["name"])
-        values = [m["value"] for name, m in each["metrics"].items() if not _SPREAD.search(name)]
+        names = [name for name in each["metrics"] if not _SPREAD.search(name)]
+        names = [name for name in names if name in _HEADLINES] or names
+        values = [each["metrics"][name]["value"] for name in names]
         stated[scorer, "" if each["name"] == scorer else each["name"]] += values
     return stated
 

@@ -29,6 +29,7 @@ _OPENING = re.compile(rb'\{\s*("evalId"\s*:[^,]*,\s*)?"results"\s*:\s*\{\s*"vers
 _ROW = re.compile(
     rb'\{.*("gradingResult"\s*:|"promptIdx"\s*:.*"provider"\s*:|"testIdx"\s*:.*"testCase")'
 )
+_STRIPPED = ("[prompt stripped]", "", None)
 _ERROR = 2
 
 
@@ -121,7 +122,9 @@ def _prompt(row: dict[str, Any]) -> str:
 
 def _is_label(label: str, template: Any, row: dict[str, Any]) -> bool:
     """Tell a label that the user gave from the default: the text, or 'FILE: text'."""
-    texts = [str(text).strip() for text in (template, row["prompt"].get("raw")) if text]
+    texts = [
+        str(text).strip() for text in (template, row["prompt"].get("raw")) if text not in _STRIPPED
+    ]
     quoted = any(label.strip() == text or (" " in label and label in text) for text in texts)
     return bool(texts) and not quoted and ": " not in label
 
@@ -143,9 +146,10 @@ def _test(row: dict[str, Any], template: str | None) -> str:
     test = row.get("testCase") or row
     given = {key: value for key, value in (test.get("vars") or {}).items() if key[:1] != "_"}
     given.pop("sessionId", None)
-    if not given and (asked := row["prompt"].get("raw")) != template:
+    asked = row["prompt"].get("raw")
+    if not given and (asked != template or asked in _STRIPPED):
         # The variables were stripped from the output, and perhaps the prompt too.
-        given = {"": row.get("testIdx") if asked in ("[prompt stripped]", None) else asked}
+        given = {"": row.get("testIdx") if asked in _STRIPPED else asked}
     return content_name(test.get("description"), given, test.get("assert"))
 
 
@@ -159,4 +163,4 @@ def _sample(row: dict[str, Any], name: str, attempt: Hashable) -> Sample:
     return Sample(name, {"": scores}, attempt=attempt, metadata=metadata)
 
 
-HARNESS = Harness("promptfoo", _wrote, _runs, metric="pass", directed=True)
+HARNESS = Harness("promptfoo", _wrote, _runs, metric="pass")

@@ -32,7 +32,7 @@ from credrank.readers.harnesses.settings import cleaned, find_setting, is_secret
 from credrank.readers.harnesses.stated import TASK_SHARE, check_stated, tasks_count_alike
 from credrank.readers.harnesses.veil import Veil, is_identifier
 from credrank.readers.rows import LABELS, METADATA, RESPONSES, Rows
-from credrank.readers.scales import check_comparable, score_scale
+from credrank.readers.scales import check_comparable, score_scale, suggests_failure
 
 
 def run_rows(found: Iterable[Run], options: Options, harness: Harness) -> Rows:
@@ -73,8 +73,13 @@ def run_rows(found: Iterable[Run], options: Options, harness: Harness) -> Rows:
         notes.append(Note("trials", text))
     notes += lost_notes(attempts, harness, options)
     # A metric whose direction the log gives needs no word from the user.
-    unsure = {metrics[run.task] for run in chosen if metrics[run.task] not in run.directions}
-    columns = {"score": () if harness.directed else tuple(sorted(unsure - {""}))}
+    unsure = {
+        name
+        for run in chosen
+        if (name := metrics[run.task]) and name not in run.directions
+        if name not in run.passes or suggests_failure(name)
+    }
+    columns = {"score": tuple(sorted(unsure))}
     check_comparable(columns["score"])
     columns |= {use: (use,) for use in GROUPINGS if use in parts}
     if not options.keys() & {"reduce", "weight", "category"} and tasks_count_alike(logged, scores):

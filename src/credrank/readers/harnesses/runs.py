@@ -81,6 +81,8 @@ class Run:
         Other names that select the task.
     directions
         'higher' or 'lower', for each metric of which the log says which is better.
+    passes
+        The metrics that are logged as right or wrong, which mean success unless named otherwise.
     stated
         The scores that the log gives for the whole run, by grader and metric. One of them must be
         the mean of the samples.
@@ -111,6 +113,7 @@ class Run:
     status: str = "success"
     shuffled: bool = False
     directions: Mapping[str, str] = field(default_factory=dict)
+    passes: frozenset[str] = frozenset()
     stated: Stated = field(default_factory=dict)
     group_scores: Mapping[str, tuple[int, Stated]] = field(default_factory=dict)
     lost_is_wrong: bool = False
@@ -140,8 +143,6 @@ class Harness(NamedTuple):
         The option that chooses among a sample's `scores`.
     metric
         The tool's own headline, where it has one.
-    directed
-        Whether every score of the tool's means success, whatever its name.
     host
         Whether the tool's folders hold tables or other tools' reports, which are then no input.
     is_table
@@ -154,7 +155,6 @@ class Harness(NamedTuple):
     grader: str | None = None
     metric: str | None = None
     full_mark: float = 1
-    directed: bool = False
     host: bool = False
     is_table: Callable[[Path], bool] = lambda path: False
     votes: Callable[[Path], Iterable[dict[str, Any]]] | None = None

@@ -63,6 +63,8 @@ def wanted_runs(runs: list[Run], options: Options, choice: Choice, notes: list[N
     lost = any(
         _entry(run, any(s.fault == ERRORED for s in run.samples)) not in scored for run in empty
     )
+    latest = {(run.name, run.task): run for run in runs}
+    lost = lost or any(run in empty and run.status != "success" for run in latest.values())
     runs = _leave_out(runs, empty.__contains__, "with no scored samples", notes, lost)
     if not runs:
         raise InputError("The logs hold no scored samples, so there is nothing to rank.")
@@ -75,6 +77,13 @@ def current_runs(runs: list[Run], choice: Choice, notes: list[Note]) -> list[Run
     """Leave out the runs that others take the place of."""
     finished = grouped((r for r in runs if r.status == "success"), lambda r: (r.name, r.task))
     failed = {run for run in runs if run.status != "success" and (run.name, run.task) in finished}
+    if newer := [
+        run.path.name
+        for run in runs
+        if run in failed and run.started > max(r.started for r in finished[run.name, run.task])
+    ]:
+        text = f"The latest run, {listed(newer, 2)}, did not finish, so an earlier one is ranked."
+        notes.append(warning("stale", text))
     complete = {_entry(run, True) for run in runs if run.status == "success"}
     unique = any(_entry(run, True) not in complete for run in failed)
     why = "that did not finish, of a model that has a finished one"

@@ -49,9 +49,16 @@ def _run(path: Path, results: dict[str, Any]) -> Run:
             for key in dict.fromkeys([*planned, *done])
         ],
         results["timestamp"] or "",
-        task_arguments={"user_model": user.get("llm")},
+        task_arguments={
+            "user_model": user.get("llm"),
+            "user": {"agent": user.get("implementation"), **(user.get("llm_args") or {})},
+        },
         model_arguments=agent.get("llm_args") or {},
-        setup={"agent": agent["implementation"], "max_steps": info.get("max_steps")},
+        setup={
+            "agent": agent["implementation"],
+            "max_steps": info.get("max_steps"),
+            "policy": info["environment_info"].get("policy"),
+        },
     )
 
 

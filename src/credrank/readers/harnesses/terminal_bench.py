@@ -1,11 +1,14 @@
 """A run of Terminal-Bench 1: ``results.json``, with ``run_metadata.json`` beside it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from credrank._display import listed
+from credrank._notes import Note
 from credrank.errors import InputError
 from credrank.readers.harnesses.runs import (
     ABSENT,
@@ -15,15 +18,17 @@ from credrank.readers.harnesses.runs import (
     Label,
     Run,
     Sample,
+    digest,
     document,
     grouped,
     parsing,
 )
+from credrank.readers.harnesses.veil import Veil
 
 _OPENING = re.compile(rb'\{\s*"id"\s*:[^,]*,\s*"results"\s*:\s*\[\s*\{[^{]*"trial_name"')
 # The leaderboard keeps the runs of each entry in a folder DATE_AGENT_MODEL.
 _ENTRY = re.compile(r"\d{8}_.+")
-_SNAPSHOT = re.compile(r"-(0|latest|\d{8}|\d{4}-\d\d-\d\d)$")
+_ALIAS, _SNAPSHOT = re.compile("-(0|latest)$"), re.compile(r"-(\d{8}|\d{4}-\d\d-\d\d)$")
 
 
 def _wrote(path: Path, head: bytes) -> bool:
@@ -33,10 +38,15 @@ def _wrote(path: Path, head: bytes) -> bool:
 def _runs(paths: Sequence[Path]) -> Iterator[Run]:
     for folder, own in grouped(paths, lambda path: path.absolute().parent.parent).items():
         runs = list(map(_run, own))
-        is_entry = (
-            _ENTRY.fullmatch(folder.name) and len({_SNAPSHOT.sub("", r.model) for r in runs}) == 1
-        )
-        yield from (replace(run, model=folder.name) if is_entry else run for run in runs)
+        models = dict.fromkeys(run.model for run in runs)
+        # A model may be logged by its alias in one run, and by its one snapshot in another.
+        stems = {_SNAPSHOT.sub("", _ALIAS.sub("", model)) for model in models}
+        snapshots = list(filter(_SNAPSHOT.search, models))
+        if _ENTRY.fullmatch(folder.name) and len(stems) == 1 and not snapshots[1:]:
+            shown = map(Veil().name, models)
+            note = Note("entry", f"Took the runs of {listed(shown)} as the entry {folder.name!r}.")
+            runs = [replace(run, model=folder.name, notes=[note]) for run in runs]
+        yield from runs
 
 
 def _run(path: Path) -> Run:
@@ -45,13 +55,13 @@ def _run(path: Path) -> Run:
     results, about = document(path), document(beside)
     with parsing(path, "a Terminal-Bench run"):
         samples = [_sample(trial) for trial in results["results"]]
-        tried = {sample.question for sample in samples}
-        planned = [task for task in about.get("task_ids") or [] if task not in tried]
-        samples += [Sample(task, fault=ABSENT) for task in planned]
+        planned = Counter((about.get("task_ids") or []) * (about.get("n_attempts") or 1))
+        unreached = planned - Counter(sample.question for sample in samples)
+        samples += [Sample(task, fault=ABSENT) for task in unreached.elements()]
         model = about.get("model_name")
         return Run(
             path,
-            "/".join(filter(None, [about["agent_name"], model])),
+            " + ".join(filter(None, [about["agent_name"], model])),
             about.get("dataset_name") or "terminal-bench",
             sorted(samples, key=lambda sample: sample.question),
             about.get("start_time") or "",
@@ -70,6 +80,7 @@ def _sample(trial: dict[str, Any]) -> Sample:
         trial["task_id"],
         {} if resolved is None else {"": {"": resolved}},
         fault=ERRORED if resolved is None else UNSCORED,
+        content=(digest(trial["instruction"]),) if trial.get("instruction") else (),
         attempt=trial.get("id"),
     )
 

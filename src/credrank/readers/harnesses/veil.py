@@ -4,24 +4,28 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from credrank.readers.harnesses.runs import Label, digest
 
 # The names under which text is safe if it is also plain. Each is matched against a name's end.
 _LABELS = (
-    "(sub_?)?(category|subject|topic|domain|discipline|field|task|set|type)|task_?name|repo|split"
-    "|lang|language|difficulty|level|benchmark|dataset|suite|source|src|group|kind|mode|version"
-    "|(question|task|problem|instance)_id"
+    "(sub_?)?(category|subject|topic|domain|discipline|type)|task_?name|repo|split|lang|language"
+    "|difficulty|level|benchmark|dataset|suite|version|(question|task|problem|instance)_id"
 )
+# These are as often the end of a longer name that holds anything, as 'user_task' does.
+_WHOLE_LABELS = "(sub_?)?(field|task|set)|source|src|group|kind|mode"
 _SETTINGS = (
     "model|(model|agent|dataset)_(name|path|id)|pretrained|peft|delta|tokenizer|checkpoint|adapter"
     "|deployment|judge|grader|agent|solver|scorer|provider|backend|engine|revision|dtype|precision"
     "|quantization|effort|verbosity|reasoning_summary|tool_choice|tool_calls|method|strategy"
     r"|variant|format|sampler|device|region|tools\.\d+\.name|url|endpoint|api_base"
 )
-_LABEL = re.compile(rf"(^|[_.])({_LABELS})$")
-_SETTING = re.compile(rf"(^|[_.])({_LABELS}|{_SETTINGS})$")
+_LABEL = re.compile(rf"(^|[_.])({_LABELS})$|^({_WHOLE_LABELS})$")
+_SETTING = re.compile(rf"(^|[_.])({_LABELS}|{_WHOLE_LABELS}|{_SETTINGS})$")
+_OF_ADDRESS = re.compile(r"(url|endpoint|api_base)$")
+_HOST = re.compile(r"[\w.-]+(:\d{1,5})?")
 _QUANTITY = re.compile(
     r"(^|[_.])((max|min|num|n)_[a-z_]+|tokens|limit|len|length|size|steps?|budget|seed|top_k"
     r"|timeout|year|rating)$"
@@ -32,7 +36,7 @@ _DOUBTFUL = re.compile(
     r"|(^|[_.])(pass|pin|code|auth\w*|headers?|env|query(_params)?))(\.|$)"
 )
 _TRIVIAL = re.compile(r"|true|false|none|null|-?\d{1,3}(\.\d+)?(e-\d+)?", re.IGNORECASE)
-_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
+_NUMBER = re.compile(r"-?\d{1,10}(\.\d+)?(e[-+]?\d+)?")
 _KEY_WORD = re.compile(
     r"([A-Z]?[a-z]{1,16}([A-Z][a-z]{2,15})*[A-Z]{0,3}|[A-Z]{1,12})?(\d{1,3}[a-z]?)?"
 )
@@ -50,7 +54,15 @@ _PATH = re.compile(
 _STORE = re.compile(r"(file|s3a?|gs|az|hf)://")
 # lm-eval names a model's folder after its path, with two underscores for each separator.
 _FLAT_PATH = re.compile(r"([A-Z]|[.~]*|s3|gs)__")
-_MOST_WORDS = 8
+# Only a provider's name may open a name with several slashes. Any other is a path.
+_PROVIDER = re.compile(
+    "(openrouter|together(_ai)?|hf|huggingface|(hosted_)?vllm|sglang|ollama(_chat)?|fireworks(_ai)?"
+    "|accounts|bedrock|azure(_?ai)?|vertex(_ai)?|google|gemini|anthropic|openai(-api)?|groq|nvidia"
+    "(_nim)?|litellm(_proxy)?|deepinfra|replicate|cloudflare(-ai)?|cf|mistral|sambanova|nebius)[/:]"
+)
+# Letters and digits that change places often, as in a key, whatever dashes part it.
+_MIXED = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]*+(\d++[A-Za-z]++){3}")
+_MOST_WORDS, _MOST_LABEL_WORDS = 8, 5
 _GUESSABLE = 20
 
 
@@ -71,11 +83,16 @@ class Veil:
         if isinstance(value, list) and all(_TRIVIAL.fullmatch(str(each)) for each in value):
             return str(value)
         chosen = any(is_named(key, asked) for asked in self._chosen)
-        return self._value(key, value, chosen or bool(_SETTING.search(snake(key))))
+        text, name = str(value), snake(key)
+        odd = " " in text or (
+            _OF_ADDRESS.search(name) and not ("://" in text or _HOST.fullmatch(text))
+        )
+        return self._value(key, value, chosen or bool(_SETTING.search(name) and not odd))
 
     def label(self, key: str, text: str) -> str:
         """Return a value of a sample's metadata, or what stands for it."""
-        return str(self._value(key, text, bool(_LABEL.search(snake(key)))))
+        known = _LABEL.search(snake(key)) and text.count(" ") < _MOST_LABEL_WORDS
+        return str(self._value(key, text, bool(known)))
 
     def key(self, key: str) -> str:
         """Keep the parts of a dotted name that are made of words, since a token can be a key."""
@@ -85,6 +102,8 @@ class Veil:
 
     def name(self, text: str, key: str = "model") -> str:
         """Keep a plain name, an address's host or a path's last part. The rest is a digest."""
+        if " + " in text and _PLAIN.fullmatch(text) and text.count(" ") < _MOST_WORDS:
+            return " + ".join(self.name(part, key) for part in text.split(" + "))
         text = _LOGIN.sub("", text)
         if not text or _is_plain(text):
             return text
@@ -133,7 +152,7 @@ def is_identifier(text: str) -> bool:
 def is_id(text: str) -> bool:
     """Tell a question's id, which may well be a hash, from a prompt, a path or an address."""
     shaped = _PLAIN.fullmatch(text.replace('"', "")) and text.count(" ") < 3
-    return bool(shaped and "@" not in text and not _PATH.search(text))
+    return bool(shaped and text.isascii() and "@" not in text and not _is_path(text))
 
 
 @lru_cache(maxsize=4096)
@@ -148,9 +167,13 @@ def _is_plain(text: str) -> bool:
     return bool(
         _PLAIN.fullmatch(bare)
         and bare.count(" ") < _MOST_WORDS
-        and not (_PATH.search(text) or _FLAT_PATH.match(text) or _COMMAND_OR_LOGIN.search(text))
+        and not (_is_path(text) or _FLAT_PATH.match(text) or _COMMAND_OR_LOGIN.search(text))
         and _token_at(text) is None
     )
+
+
+def _is_path(text: str) -> bool:
+    return bool(_PATH.search(text) or (text.count("/") > 1 and not _PROVIDER.match(text)))
 
 
 def _is_safe_pair(key: str, value: str) -> bool:
@@ -160,7 +183,7 @@ def _is_safe_pair(key: str, value: str) -> bool:
 def _token_at(text: str) -> int | None:
     """Find where a text starts to look like a key, an account's number or a random id."""
     found = (each for each in _TOKEN.finditer(text) if not _WORDS.fullmatch(each["run"] or ""))
-    return next((each.start() for each in found), None)
+    return min((each.start() for each in chain(found, _MIXED.finditer(text))), default=None)
 
 
 def _safe_part(text: str) -> str:
@@ -169,7 +192,7 @@ def _safe_part(text: str) -> str:
         return text.partition(":")[0] + ":"
     if _FLAT_PATH.match(text):
         text = "/" + text.replace("__", "/")
-    if _PATH.search(text):
+    if _is_path(text):
         if re.search(r"[?=@;]|\s-", text) or ("://" in text and not _STORE.match(text)):
             return ""
         *folders, last = re.split(r"[/\\]+", text.rstrip("/\\"))

@@ -85,7 +85,7 @@ def find_time(table: Table, roles: Roles) -> None:
     elif "date" in roles.chosen:
         for name, head in table.load(roles.candidates("time")[:1], _GLANCE).items():
             texts = [text for text in head.as_words().texts if text]
-            if texts and all(map(_CLOCK.fullmatch, texts)):
+            if 2 * sum(map(bool, map(_CLOCK.fullmatch, texts))) >= max(len(texts), 1):
                 roles.take("time", [name])
 
 
@@ -95,7 +95,7 @@ def with_times(dates: NDArray[np.datetime64], column: Column) -> NDArray[np.date
         return dates
     texts = pd.Series([text if _CLOCK.fullmatch(text) else "?" for text in column.texts])
     times = column.spread(_in_utc("1970-01-01 " + texts, format="mixed"))
-    absent = column.missing()
+    absent = column.missing(frozenset({"tbd", "tba"}))
     column.refuse(
         (np.isnat(times) | column.spread(texts == "?")) & ~absent,
         "which is not a time of day.",

@@ -40,7 +40,8 @@ def with_derived(table: Table, options: Options) -> Table:
             for at in positions
         ]
 
-    return replace(table, columns=[*table.columns, *recipes], fetch=fetch) if recipes else table
+    columns = [*table.columns, *recipes]
+    return replace(table, columns=columns, fetch=fetch, stream=None) if recipes else table
 
 
 def nested_names(table: Table) -> list[str]:

@@ -14,6 +14,7 @@ from credrank.readers.rows import METADATA, RESPONSES, RUN, Rows, one_name
 from credrank.readers.suggestions import likely_categories
 from credrank.readers.tables.counts import COUNT_OPTIONS, count_rows, has_counts, has_wins
 from credrank.readers.tables.derived import nested_names, with_derived
+from credrank.readers.tables.evalscope import with_evalscope_roles
 from credrank.readers.tables.long import RESPONSE_OPTIONS, long_rows
 from credrank.readers.tables.matches import MATCH_OPTIONS, match_rows
 from credrank.readers.tables.matrix import is_matrix, matrix_rows
@@ -97,6 +98,7 @@ def _lacks_questions(table: Table) -> bool:
 def _rows(table: Table, options: Options) -> Rows:
     if is_py_irt(table):
         return py_irt_rows(table, options)
+    options = with_evalscope_roles(table, options)
     table = with_derived(table, options)
     others = {name: value for name, value in {**table.roles, **options}.items() if name != "layout"}
     try:

@@ -56,16 +56,14 @@ def long_rows(table: Table, options: Options) -> Rows:
     roles = Roles(table.columns, options)
     if table.name is None or roles.candidates("player"):
         roles.require("player")
-    numbering = [name for name in roles.free if plain(name) in ("index", "idx")]
-    if roles.candidates("question") or not roles.take("question", numbering[:1]):
-        roles.require("question")
+    roles.require("question")
     score = roles.require("score")[0]
     if "better" not in options or "out_of" in options:
         roles.find("out_of")
     roles.find("trial")
     roles.find_groupings()
     notes = [*table.notes, roles.sentence("a long response table")]
-    notes += spare_weights(roles, roles.free)
+    notes += spare_weights(table, roles, roles.free)
     values, columns = read_labels(table, roles, [score, *roles.chosen.get("out_of", [])], notes)
     if "player" not in values:
         values["player"] = one_name(str(table.name), len(values["question"]))
@@ -99,12 +97,12 @@ def read_labels(
     naming = {r: roles.chosen[r] for r in ("player", "question", "trial") if r in roles.chosen}
     needed = [*chain(*naming.values()), *roles.grouping, *roles.named("weight")]
     refuse_ids(table, naming.get("player", []), MAX_DENSE_PLAYERS)
-    columns, spare, texts = load_with_spare(table, roles, [*needed, *others], with_texts=True)
+    columns, spare, texts = load_with_spare(table, roles, [*needed, *others])
     gaps = {name: columns[name].blank() for name in needed}
     columns = complete_rows(columns, gaps, roles.options.get("drop_missing", False), notes)
     labels = {role: joint_names([columns[n] for n in names]) for role, names in naming.items()}
     kept = columns[needed[0]].cells.index
-    return labels | as_metadata(roles, columns, spare) | contents(texts, kept), columns
+    return labels | as_metadata(roles, columns, spare) | contents(table, texts, kept), columns
 
 
 def _read_out_of(column: Column, score: Column, options: Options) -> NDArray[np.float64]:

@@ -194,7 +194,7 @@ def read_sides(
     lost = [*(["teams"] if partners else []), *filter(roles.chosen.get, ("share", "weight"))]
     if lost and (table.grouped or layout == COUNTS):
         raise not_in_counts(lost[0].removesuffix("s") + "s")
-    notes = [*table.notes, roles.sentence(layout), *spare_weights(roles, roles.free)]
+    notes = [*table.notes, roles.sentence(layout), *spare_weights(table, roles, roles.free)]
     refuse_ids(table, roles.chosen[first] + roles.chosen[second], MAX_PLAYERS)
     needed = [name for names in roles.chosen.values() for name in names]
     columns, spare, _ = load_with_spare(table, roles, needed)

@@ -34,11 +34,11 @@ _SETTING = re.compile(
 
 
 def load_with_spare(
-    table: Table, roles: Roles, needed: Sequence[str], *, with_texts: bool = False
-) -> tuple[dict[str, Column], dict[str, Column], dict[str, Column]]:
+    table: Table, roles: Roles, needed: Sequence[str]
+) -> tuple[dict[str, Column], dict[str, Column], list[str]]:
     """Load the needed columns and, in the same pass, the others that could group the rows.
 
-    The third part, `with_texts`, is the columns that could hold the questions themselves.
+    The third part names the columns that could hold the questions themselves.
     """
     _refuse_many_categories(table, roles)
     wanted = set(needed)
@@ -58,13 +58,10 @@ def load_with_spare(
     texts = [
         name
         for name, column in heads.items()
-        if with_texts and holds_text(column) and (name in spare or not is_result(name))
+        if holds_text(column) and (name in spare or not is_result(name))
     ]
-    columns = table.load([*needed, *spare, *texts])
-    first, second, third = (
-        {name: columns[name] for name in part} for part in (needed, spare, texts)
-    )
-    return first, second, third
+    columns = table.load([*needed, *spare])
+    return {name: columns[name] for name in needed}, {name: columns[name] for name in spare}, texts
 
 
 def _refuse_many_categories(table: Table, roles: Roles) -> None:

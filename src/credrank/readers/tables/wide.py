@@ -67,16 +67,16 @@ def wide_rows(table: Table, options: Options) -> Rows:
             Note("left-out", f"Left out the columns that hold no scores: {listed(others)}.")
         )
         headers = [name for name in headers if name not in others]
-        notes += spare_weights(roles, others)
+        notes += spare_weights(table, roles, others)
         labels |= {METADATA + name: columns[name].labels() for name in others}
-        texts = {name: columns[name] for name in others if holds_text(columns[name])}
-        labels |= {} if by_player else contents(texts, columns[others[0]].cells.index)
+        texts = [name for name in others if holds_text(columns[name])]
+        labels |= {} if by_player else contents(table, texts, columns[others[0]].cells.index)
     sizes = {down: len(labels[down].categories), across: len(headers)}
     # One player is refused later, since other files may bring more.
     check_tensor(sizes["player"] + (sizes["player"] == 1), sizes["question"])
     rows = data_rows([columns[name] for name in headers], labels[down], roles, notes)
     if not rows.all():
-        labels = {role: names[rows].remove_unused_categories() for role, names in labels.items()}
+        labels = Rows(RESPONSES, labels).take(rows).values
         columns = {name: Column(name, columns[name].cells[rows]) for name in headers}
     try:
         scores = _scores([columns[name] for name in headers], options)
@@ -106,7 +106,9 @@ def wide_rows(table: Table, options: Options) -> Rows:
     if (out_of := fixed_trials(options)) is not None:
         values["out_of"] = np.full(scores.size, out_of)
     # A lone column may be named after its metric, and several may all end in its name.
-    named = len(headers) == 1 or all(map(suggests_failure, headers))
+    named = len(headers) == 1 or all(
+        any(suggests_failure(re.split(r"[\W_]+", name)[end]) for end in (0, -1)) for name in headers
+    )
     schema = replace(roles.schema(score=headers if named else ()), scale=score_scale(options))
     return Rows(RESPONSES, values, notes, schema)
 

@@ -138,7 +138,7 @@ def _side_meanings(winner: Column, a: str, b: str) -> list[int]:
     sides = dict(_SIDES)
     if "b" not in keys and ("h" in keys or "home" in a or "home" in b):
         sides |= {"h": 1, "a": -1}
-    if {a, b} == {"left", "right"}:
+    if {a, b} == {"left", "right"} and "w" not in keys:
         sides |= {"l": 1, "r": -1}
     # 'home' means the column of that name, even where that was given as the second side.
     sides |= ARENA_HARD
