@@ -88,7 +88,7 @@ def current_runs(runs: list[Run], choice: Choice, notes: list[Note]) -> list[Run
     unique = any(_entry(run, True) not in complete for run in failed)
     why = "that did not finish, of a model that has a finished one"
     why += " with other settings" if unique else ""
-    runs = _leave_out(runs, failed.__contains__, why, notes, unique)
+    runs = _leave_out(runs, failed.__contains__, why, notes, unique and not newer)
     if choice.pick not in ("first", "latest"):
         return runs
     kept = set(_one_each(runs if choice.pick == "first" else runs[::-1]))
