@@ -17,7 +17,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import ROOT, markdown, peak_memory
+from benchmarks.common import markdown, peak_memory
+from tests.studies.public_data import ROOT
 
 RELEASE = "cf75dba"
 SMALL = "`credrank rank`, 20 players, 2,000 matches"

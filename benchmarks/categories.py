@@ -1,105 +1,15 @@
 """Pooling across categories: its error and coverage, beside separate fits and one fit for all."""
 
 import argparse
-from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 import credrank as cr
 from benchmarks.calibration import percent
-from benchmarks.common import data_file, markdown, timed
-from benchmarks.worlds import bradley_terry
-from credrank.uncertainty.intervals import describe
-
-# Fewer draws than the default, which the studies' many fits do not need.
-SAMPLING = {"chains": 2, "draws": 400, "tune": 200, "progress": False}
-
-
-@dataclass(frozen=True)
-class World:
-    """For each category, a pool of chances (players, questions) and the number to draw."""
-
-    pools: list
-    sizes: list
-    marked: tuple | None = None  # a cell of special interest
-
-    @property
-    def truth(self):
-        return np.array([bradley_terry(pool @ (1 - pool).T) for pool in self.pools])
-
-    def draw(self, rng):
-        picked = np.hstack(
-            [
-                pool[:, rng.integers(pool.shape[1], size=size)]
-                for pool, size in zip(self.pools, self.sizes, strict=True)
-            ]
-        )
-        labels = np.repeat(np.arange(len(self.sizes)), self.sizes)
-        return cr.Responses.from_array(rng.random(picked.shape) < picked, category=labels)
-
-
-def mmlu_pro(size):
-    """The questions that all of the models answered, but for one that lacks many."""
-    data = cr.read(data_file("mmlu-pro.csv"), category="category")
-    scores = data.mean_scores[data.trials.mean(axis=1) > 0.95]
-    whole = ~np.isnan(scores).any(axis=0)
-    pools = [scores[:, whole & (data.categories == name)] for name in data.categories.categories]
-    return World(pools, [size] * len(pools))
-
-
-def simulated(sizes, *, spread=0.3, specialist=0.0, solved=0.0, players=15):
-    rng, pools = np.random.default_rng(0), []
-    for category in range(len(sizes)):
-        ability = np.linspace(-1.2, 1.2, players) + rng.normal(0, spread, players)
-        if category == 0:
-            ability += solved
-            ability[2] += specialist
-        knack = rng.normal(0, 0.7, (players, 20_000))
-        pools.append(expit(ability[:, None] + knack - rng.normal(0, 1.3, 20_000)))
-    return World(pools, list(sizes), (0, 2) if specialist else None)
-
-
-WORLDS: dict[str, Callable] = {
-    "MMLU-Pro, 20 a category": lambda: mmlu_pro(20),
-    "MMLU-Pro, 100 a category": lambda: mmlu_pro(100),
-    "Simulated: no real differences": lambda: simulated([60] * 8, spread=0),
-    "Simulated: one specialist": lambda: simulated([60] * 8, spread=0.1, specialist=2.5),
-    "Simulated: a nearly solved category": lambda: simulated([60] * 8, solved=4.5),
-    "Simulated: sizes from 1 to 1,000": lambda: simulated([1, 3, 10, 30, 100, 300, 1000]),
-}
-
-
-def held(ranking, truth):
-    found = describe(ranking.draws().to_numpy(), 0.95)
-    return found["mean"], (found["hdi_low"] <= truth) & (truth <= found["hdi_high"])
-
-
-def judge(world, truth, seed, peers):
-    data = world.draw(np.random.default_rng([2, seed]))
-    fit, names = cr.fit(data, seed=seed, **SAMPLING), list(data.categories.categories)
-    means, hits = zip(
-        *(held(fit.at(category=name), own) for name, own in zip(names, truth, strict=True)),
-        strict=True,
-    )
-    row = {
-        "hits": np.array(hits),
-        "overall": held(fit, np.average(truth, axis=0, weights=world.sizes))[1].mean(),
-        "equal": held(fit.at(weights="equal"), truth.mean(axis=0))[1].mean(),
-        "pooled": np.mean((np.array(means) - truth) ** 2),
-        "divergences": fit.diagnostics()["divergences"],
-    }
-    if peers:
-        parts = [cr.Responses.from_array(data.scores[:, data.categories == name]) for name in names]
-        apart = [cr.fit(part, seed=seed, **SAMPLING).draws().mean() for part in parts]
-        one = cr.fit(data.scores, seed=seed, **SAMPLING).draws().mean().to_numpy()
-        row |= {
-            "separate": np.mean((np.array(apart) - truth) ** 2),
-            "one": np.mean((one - truth) ** 2),
-        }
-    return row
+from benchmarks.common import markdown, timed
+from tests.studies.category_worlds import SAMPLING, WORLDS, judge
+from tests.studies.public_data import data_file
 
 
 def false_marks(repeats):

@@ -1,20 +1,10 @@
 """Where the public data lies, and how results are timed and printed."""
 
-import os
 import resource
 import time
 from pathlib import Path
 
 import pandas as pd
-
-ROOT = Path(__file__).parent.parent
-
-
-def data_file(name: str) -> Path:
-    path = Path(os.environ.get("CREDRANK_DATA") or ROOT.parent / "shared" / "data") / name
-    if not path.exists():
-        raise SystemExit(f"{name} is absent; name the folder that holds it in CREDRANK_DATA.")
-    return path
 
 
 def markdown(frame: pd.DataFrame) -> str:

@@ -13,9 +13,11 @@ import numpy as np
 import pandas as pd
 
 import credrank as cr
-from benchmarks import drift_worlds as worlds
-from benchmarks.common import data_file, markdown, peak_memory
+from benchmarks.common import markdown, peak_memory
 from benchmarks.holdout import FOOTBALL
+from tests.studies import drift_worlds as worlds
+from tests.studies.drift_worlds import held
+from tests.studies.public_data import data_file
 
 CHANGES = {
     "Form that fades, as in the model": (worlds.fading, {}),
@@ -29,12 +31,6 @@ CHANGES = {
     "No change": (worlds.steady, {}),
 }
 QUICK = {"chains": 1, "draws": 1000, "progress": False}
-
-
-def held(league, table):
-    players = [league.matches.players.index(name) for name in table["player"]]
-    truth = league.truth(table["date"], players)
-    return (table["hdi_low"] <= truth) & (truth <= table["hdi_high"])
 
 
 def with_error(values, layout="{:.1%} ± {:.1%}"):

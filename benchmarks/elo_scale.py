@@ -9,7 +9,8 @@ from scipy.optimize import minimize
 from scipy.special import log_expit
 
 import credrank as cr
-from benchmarks.common import data_file, markdown
+from benchmarks.common import markdown
+from tests.studies.public_data import data_file
 
 
 def arena_ratings(votes: pd.DataFrame) -> pd.Series:

@@ -11,9 +11,10 @@ import pandas as pd
 from nutpie.compiled_pyfunc import from_pyfunc
 
 import credrank as cr
-from benchmarks.common import data_file, markdown, timed
+from benchmarks.common import markdown, timed
 from credrank.inference.engines import density
 from credrank.inference.engines.compiled import Compiled
+from tests.studies.public_data import data_file
 
 DATA = {
     "SWE-bench Verified": ("swebench-verified.jsonl", {}),

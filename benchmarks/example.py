@@ -3,7 +3,7 @@
 import pandas as pd
 
 import credrank as cr
-from benchmarks.common import ROOT
+from tests.studies.public_data import ROOT
 
 ABILITIES = {
     "sim-ash": 1.6,

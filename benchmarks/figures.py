@@ -3,8 +3,8 @@
 from functools import partial
 
 import credrank as cr
-from benchmarks.common import ROOT, data_file
 from credrank.plots.files import save
+from tests.studies.public_data import ROOT, data_file
 
 
 def draw_images() -> None:

@@ -15,7 +15,7 @@ import pandas as pd
 
 import credrank as cr
 from benchmarks import forecast_peers as peers
-from benchmarks.common import data_file, markdown
+from benchmarks.common import markdown
 from benchmarks.holdout import FOOTBALL
 from credrank.comparison.forecasts import posterior_forecast
 from credrank.comparison.held_out import SCORES, THREE_WAY_SCORES
@@ -27,6 +27,7 @@ from credrank.inference.run import resolved_design, run
 from credrank.model.spec import Spec
 from credrank.sequential.registry import UPDATERS
 from credrank.sequential.runner import finish, start
+from tests.studies.public_data import data_file
 
 FOLDS = 5
 DYNAMIC, STATIC = "credrank, dynamic", "credrank, static"

@@ -8,7 +8,8 @@ import argparse
 import pandas as pd
 
 import credrank as cr
-from benchmarks.common import data_file, markdown
+from benchmarks.common import markdown
+from tests.studies.public_data import data_file
 
 FOOTBALL = {
     "a": "home_team",

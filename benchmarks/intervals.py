@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 import credrank as cr
-from benchmarks.common import data_file, timed
-from benchmarks.worlds import bradley_terry
+from benchmarks.common import timed
+from tests.studies.public_data import data_file
+from tests.studies.worlds import bradley_terry
 
 REFITS = 1000
 

@@ -15,7 +15,8 @@ import numpy as np
 import pandas as pd
 
 import credrank as cr
-from benchmarks.common import ROOT, markdown, peak_memory, timed
+from benchmarks.common import markdown, peak_memory, timed
+from tests.studies.public_data import ROOT
 
 PLAYERS, JUDGES = 200, 20
 # A row's hashes are its random numbers. Player i has strength i / 50, and a tenth of votes tie.

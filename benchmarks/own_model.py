@@ -8,9 +8,10 @@ import pymc as pm
 from tqdm import tqdm
 
 import credrank as cr
-from benchmarks.calibration import holds, percent
+from benchmarks.calibration import percent
 from benchmarks.common import markdown
-from benchmarks.worlds import RESAMPLED
+from tests.studies.coverage import holds
+from tests.studies.worlds import RESAMPLED
 
 PRIORS = {"Normal(0, 1)": 1.0, "Normal(0, 2)": 2.0}
 

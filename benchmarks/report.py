@@ -8,7 +8,8 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from benchmarks.against_release import RELEASE, command, in_turn, quickest, sources
-from benchmarks.common import data_file, markdown
+from benchmarks.common import markdown
+from tests.studies.public_data import data_file
 
 FOOTBALL = "international-football.csv"
 JOBS = {

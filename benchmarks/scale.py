@@ -14,7 +14,8 @@ import pandas as pd
 from scipy.special import expit
 
 import credrank as cr
-from benchmarks.common import ROOT, data_file, markdown, peak_memory, timed
+from benchmarks.common import markdown, peak_memory, timed
+from tests.studies.public_data import ROOT, data_file
 
 
 def match_log(players, games, folder, *, reach=None):

@@ -11,7 +11,8 @@ import pandas as pd
 from arviz_stats.base import array_stats
 
 import credrank as cr
-from benchmarks.common import ROOT, markdown, timed
+from benchmarks.common import markdown, timed
+from tests.studies.public_data import ROOT
 
 FIELD = np.linspace(-1.5, 1.5, 100)
 

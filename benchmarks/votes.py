@@ -8,27 +8,10 @@ import time
 import pandas as pd
 
 import credrank as cr
-from benchmarks.common import data_file, markdown
+from benchmarks.common import markdown
+from tests.studies.boards import ALPACA_BASELINE, FITS, KO_BASELINE, beside
+from tests.studies.public_data import data_file
 
-KO_BASELINE, ALPACA_BASELINE = "claude-3.7-sonnet", "gpt4_1106_preview"
-KO = {"cluster": "question_id", "drop_missing": True, "order_effect": True}
-ALPACA = {"cluster": "instruction"}
-BEACH = {"winner": "w_player1,w_player2", "loser": "l_player1,l_player2", "drop_missing": True}
-FITS = {
-    "SWE-bench Verified": ("swebench-verified.jsonl", {}),
-    "Korean Arena-Hard": ("ko-arena-hard.csv.gz", KO),
-    "Korean Arena-Hard, length": ("ko-arena-hard.csv.gz", {**KO, "style": "tokens"}),
-    "Korean Arena-Hard, style": (
-        "ko-arena-hard.csv.gz",
-        {**KO, "style": "tokens,headers,lists,bold"},
-    ),
-    "AlpacaEval": ("alpaca-eval.csv.gz", ALPACA),
-    "AlpacaEval, length": ("alpaca-eval.csv.gz", {**ALPACA, "style": "length"}),
-    "LLMFAO, joined": ("llmfao.csv", {"cluster": "prompt,worker", "crossed": False}),
-    "LLMFAO, by prompt": ("llmfao.csv", {"cluster": "prompt"}),
-    "LLMFAO, crossed": ("llmfao.csv", {"cluster": "prompt,worker", "crossed": True}),
-    "Beach volleyball": ("beach-volleyball.csv", BEACH),
-}
 # These may compile a kernel, and so are run twice.
 FIRST_OF_FAMILY = "SWE-bench Verified", "Korean Arena-Hard", "LLMFAO, joined"
 BOARDS = [
@@ -47,13 +30,6 @@ def fitted(name):
     fit = cr.fit(data_file(file), progress=False, **options)
     fit.summary()
     return fit, time.process_time() - start
-
-
-def beside(fit, board, baseline):
-    """Our win rates and their standard deviations, in points, joined to a published board."""
-    published = pd.read_csv(data_file(f"{board}-reference.csv"), index_col="model")
-    rates = 100 * fit.win_rates(baseline)[["win_rate", "sd"]].drop(baseline)
-    return rates.add_prefix("own_").join(published, how="inner")
 
 
 def agreement(fits):

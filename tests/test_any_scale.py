@@ -12,7 +12,6 @@ import pytest
 from scipy.stats import rankdata
 
 import credrank as cr
-from benchmarks.scores import FILES
 from credrank.cli import main
 from credrank.comparison.outcomes import Outcomes
 from credrank.inference.clusters import clusters_of
@@ -21,6 +20,7 @@ from credrank.model.design import make_design
 from credrank.plots.panel import blank_sheet
 from credrank.results.access import design_of
 from credrank.sequential.stream import open_stream
+from tests.studies.score_worlds import FILES
 
 QUICK = {"chains": 2, "draws": 500, "tune": 200, "progress": False}
 RNG = np.random.default_rng(0)

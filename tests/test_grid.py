@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 import credrank as cr
-from benchmarks.vote_worlds import doubles
 from credrank.cli import main
-from tests.bayes.outside import OUTSIDE_TERMS, registered
+from tests.outside import OUTSIDE_TERMS, registered
+from tests.studies.vote_worlds import doubles
 
 PLAYERS = {"ash": 1.5, "birch": 0.5, "cedar": -0.5, "dogwood": -1.5}
 RESPONSES = cr.simulate.responses(PLAYERS, questions=60, trials=2, seed=0)

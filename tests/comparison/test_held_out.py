@@ -7,7 +7,6 @@ from scipy.special import expit, ndtr, stdtrit
 from scipy.stats import binomtest
 
 import credrank as cr
-from benchmarks.vote_worlds import doubles
 from credrank.comparison import forecasts, held_out
 from credrank.comparison.held_out import score_table
 from credrank.comparison.outcomes import Outcomes
@@ -17,6 +16,7 @@ from credrank.inference.run import resolved_design
 from credrank.model.spec import Spec
 from credrank.plots.panel import blank_sheet
 from credrank.simulate import draw_outcomes
+from tests.studies.vote_worlds import doubles
 
 QUICK = {"draws": 200, "chains": 2, "seed": 3}
 

@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 import credrank as cr
-from benchmarks.vote_worlds import doubles
 from credrank.comparison.forecasts import spec_for_part
 from credrank.comparison.splits import splits
 from credrank.plots.panel import blank_sheet
 from credrank.results.access import design_of
 from credrank.sequential import stream
+from tests.studies.vote_worlds import doubles
 
 QUICK = {"draws": 200, "chains": 1, "seed": 0}
 Q = np.log(10) / 400

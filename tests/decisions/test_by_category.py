@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import credrank as cr
-from benchmarks import difference as study
 from credrank.cli import main
+from tests.studies import difference as study
 
 ODD = "<b>@you</b> $x$ \x1b[2J|*"
 # Fixed, regressed and level questions.

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import credrank as cr
-from benchmarks import difference as study
 from credrank.cli import main
 from credrank.decisions.difference import verdict
+from tests.studies import difference as study
 
 
 def answers(fixed, regressed, right=0, wrong=0):

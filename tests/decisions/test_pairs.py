@@ -6,8 +6,8 @@ import pytest
 from scipy.special import expit
 
 import credrank as cr
-from benchmarks.pairing import rank_errors
 from credrank.uncertainty.pairing import informative_pairs
+from tests.studies.pairing import rank_errors
 
 QUICK = {"draws": 300, "chains": 2}
 

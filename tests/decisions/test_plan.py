@@ -10,12 +10,12 @@ import pandas as pd
 import pytest
 
 import credrank as cr
-from benchmarks import placement
 from credrank.cli import main
 from credrank.decisions.estimation import _combine
 from credrank.decisions.rounds import pivotal_sample, replay, shuffled
+from tests.studies import placement
 
-SAVED = Path(__file__).parent.parent / "bayes" / "saved"
+SAVED = Path(__file__).parent.parent / "results" / "saved"
 FIELD = cr.simulate.responses(np.linspace(-1, 2, 13), questions=120, trials=1, seed=0)
 NAMES = [f"q{number}" for number in range(120)]
 SCORES, NEW = np.delete(FIELD.mean_scores, 8, axis=0), FIELD.mean_scores[8]

@@ -9,13 +9,13 @@ import pandas as pd
 import pytest
 
 import credrank as cr
-from benchmarks.vote_worlds import doubles
 from credrank.cli import main
 from credrank.data.head_to_head import head_to_head
 from credrank.data.records import pair_records, player_records
 from credrank.inference.predictive import PredictiveCheck
 from credrank.reporting.shares import percentages
 from tests.reporting.test_page import column, download, section, text
+from tests.studies.vote_worlds import doubles
 
 NAMES = ("ash", "birch", "cedar", "dogwood")
 QUICK = {"chains": 2, "draws": 300, "tune": 200}

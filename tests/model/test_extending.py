@@ -10,8 +10,8 @@ from scipy.special import expit
 
 import credrank as cr
 from credrank.model.terms import TERMS
-from tests.bayes.outside import registered
-from tests.bayes.support import ERRORS, assert_mode_of_its_model, chains
+from tests.outside import registered
+from tests.support import ERRORS, assert_mode_of_its_model, chains
 
 STRENGTHS, HOME = np.array([1.0, 0.5, -0.5, -1.0]), np.array([1.5, 0, 0, -0.5])
 

@@ -10,10 +10,10 @@ from scipy.linalg import block_diag
 from scipy.special import expit
 
 import credrank as cr
-from benchmarks import categories as study
 from credrank.inference import pooling
-from tests.bayes.support import assert_between, density_of
-from tests.bayes.test_store import assert_same_fit
+from tests.results.test_store import assert_same_fit
+from tests.studies import category_worlds as study
+from tests.support import assert_between, density_of
 
 PLAYERS = ["ash", "birch", "cedar", "dogwood", "elm"]
 SIZES = {"law": 300, "math": 150, "art": 50}

@@ -5,8 +5,8 @@ import pytest
 from scipy.special import expit
 
 import credrank as cr
-from benchmarks.checks import with_cycle
-from tests.bayes.support import ERRORS, assert_same_posterior, chains, table
+from tests.studies.checks import with_cycle
+from tests.support import ERRORS, assert_same_posterior, chains, table
 
 
 def warned(fit, *words):

@@ -10,14 +10,14 @@ from scipy import sparse
 from scipy.stats import multivariate_normal
 
 import credrank as cr
-from benchmarks import drift_worlds as worlds
-from benchmarks.drift import held
 from credrank.cli import main
 from credrank.inference.frontal import Frontal
 from credrank.inference.laplace import Laplace
 from credrank.inference.run import resolved_design
 from credrank.model.spec import Spec
-from tests.bayes.support import ERRORS, assert_between, density_of, jacobian
+from tests.studies import drift_worlds as worlds
+from tests.studies.drift_worlds import held
+from tests.support import ERRORS, assert_between, density_of, jacobian
 
 QUICK = {"dynamic": True, "chains": 1, "draws": 500}
 

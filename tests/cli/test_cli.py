@@ -14,7 +14,7 @@ import pytest
 import credrank as cr
 from credrank.cli import main
 
-EXAMPLE = Path(__file__).parent.parent / "docs" / "simulated-eval.csv"
+EXAMPLE = Path(__file__).parents[2] / "docs" / "simulated-eval.csv"
 
 
 @pytest.fixture

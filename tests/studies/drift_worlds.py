@@ -76,3 +76,9 @@ def league(change, rng, *, players=20, games=3000, years=10, uneven=False):
         dates=START + STEP * week,
     )
     return League(matches, paths)
+
+
+def held(league, table):
+    players = [league.matches.players.index(name) for name in table["player"]]
+    truth = league.truth(table["date"], players)
+    return (table["hdi_low"] <= truth) & (truth <= table["hdi_high"])

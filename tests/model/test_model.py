@@ -12,7 +12,7 @@ from scipy.special import expit
 
 import credrank as cr
 from credrank.model.backend import pm
-from tests.bayes.support import ERRORS, assert_same_posterior, chains, table, uncompiled
+from tests.support import ERRORS, assert_same_posterior, chains, table, uncompiled
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
 SHORT = {"chains": 2, "draws": 500}

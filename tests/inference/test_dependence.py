@@ -6,7 +6,7 @@ import pytest
 from scipy.special import logit
 
 import credrank as cr
-from tests.bayes.support import ERRORS, assert_same_posterior, chains
+from tests.support import ERRORS, assert_same_posterior, chains
 
 
 def end_error(sd, effective_draws=2000):
@@ -63,7 +63,7 @@ def test_passages_count_once_each(players):
 
 
 def test_width_agrees_with_a_bootstrap_over_questions():
-    from benchmarks.worlds import bradley_terry
+    from tests.studies.worlds import bradley_terry
 
     data = cr.simulate.responses(np.linspace(-1, 1, 8), questions=1500, interaction_sd=2, seed=0)
     scores, rng, refits = data.mean_scores, np.random.default_rng(0), []

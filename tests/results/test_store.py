@@ -12,7 +12,7 @@ import xarray as xr
 
 import credrank as cr
 from credrank.results.store import FORMAT_VERSION
-from tests.bayes.support import assert_mode_of_its_model
+from tests.support import assert_mode_of_its_model
 
 SAVED = Path(__file__).parent / "saved"
 REWORDED = {"speak of": "apply to", "are weighed": "are weighted", "95% HDI": "95% interval"}

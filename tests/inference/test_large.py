@@ -19,7 +19,7 @@ from credrank.inference.whitening import whiten
 from credrank.model.families.logarithm import vector_exp
 from credrank.model.spec import make_spec
 from credrank.results.access import convergence_failures, sampler_of
-from tests.bayes.support import assert_moments, assert_same_posterior, chains
+from tests.support import assert_moments, assert_same_posterior, chains
 
 RUN = {"draws": 1000, "tune": 200, "chains": 2, "seed": 0}
 

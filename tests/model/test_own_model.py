@@ -11,7 +11,7 @@ from scipy.special import log_expit
 
 import credrank as cr
 from credrank.model.backend import pm
-from tests.bayes.support import ERRORS, assert_same_posterior, chains, density_of, table
+from tests.support import ERRORS, assert_same_posterior, chains, density_of, table
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
 PAIR = table(("ash", "birch", 7, 2))

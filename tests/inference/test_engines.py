@@ -12,8 +12,8 @@ from credrank.inference.engines import density
 from credrank.model.families import FAMILIES
 from credrank.model.terms import TERMS
 from credrank.model.variables import free_values
-from tests.bayes.outside import OUTSIDE_TERMS
-from tests.bayes.support import (
+from tests.outside import OUTSIDE_TERMS
+from tests.support import (
     assert_mode_of_its_model,
     assert_same_posterior,
     chains,

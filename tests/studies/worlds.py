@@ -13,7 +13,7 @@ from scipy.optimize import root
 from scipy.special import expit, ndtri, softmax
 
 import credrank as cr
-from benchmarks.common import data_file
+from tests.studies.public_data import data_file
 
 POOL = 20_000  # questions in a simulated population
 

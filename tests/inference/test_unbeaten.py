@@ -7,9 +7,9 @@ import pytest
 from scipy import stats
 
 import credrank as cr
-from benchmarks import best
-from benchmarks.worlds import TIED
-from tests.bayes.support import ERRORS, assert_between
+from tests.studies import best
+from tests.studies.worlds import TIED
+from tests.support import ERRORS, assert_between
 
 
 def answers(questions, *right):

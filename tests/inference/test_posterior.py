@@ -7,7 +7,7 @@ from scipy import integrate, stats
 from scipy.special import expit, log_expit
 
 import credrank as cr
-from tests.bayes.support import ERRORS, assert_moments, assert_same_posterior, chains, table
+from tests.support import ERRORS, assert_moments, assert_same_posterior, chains, table
 
 
 @pytest.mark.parametrize("prior_sd", [1.0, None])

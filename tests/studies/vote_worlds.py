@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 import credrank as cr
-from benchmarks.worlds import POOL, World, bradley_terry
+from tests.studies.worlds import POOL, World, bradley_terry
 
 PLAYERS = 10
 NAMES = tuple(map(str, range(PLAYERS)))

@@ -2,8 +2,8 @@
 
 import pytest
 
-from benchmarks.allowances import ALLOWANCES, with_and_without
-from tests.bayes.support import assert_between
+from tests.studies.allowances import ALLOWANCES, with_and_without
+from tests.support import assert_between
 
 
 @pytest.mark.parametrize("name", ALLOWANCES)

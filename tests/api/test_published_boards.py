@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit
 
 import credrank as cr
-from benchmarks import votes
+from tests.studies import boards as votes
 
 
 def quick(shared, name, **more):

@@ -7,10 +7,10 @@ import pytest
 from scipy.special import expit, logit
 
 import credrank as cr
-from benchmarks import vote_worlds as worlds
 from credrank.inference.run import resolved_design
 from credrank.model.families.ordinal import Ordinal
 from credrank.model.spec import make_spec
+from tests.studies import vote_worlds as worlds
 
 # Of a standard deviation from at least 2,000 effective draws, three times over.
 SD_ERROR = 3 / np.sqrt(2 * 2000)

@@ -1,4 +1,4 @@
-"""A small, seeded version of the studies in `benchmarks/`.
+"""A small, seeded version of the studies in `tests/studies`.
 
 A figure passes if it is within three of its own Monte Carlo errors of the target.
 """
@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import credrank as cr
-from benchmarks import checks, sbc
-from benchmarks.calibration import holds, study
-from benchmarks.worlds import RESAMPLED, SIMULATED, item_response
-from tests.bayes.support import assert_between
+from tests.studies import checks, sbc
+from tests.studies.coverage import holds, study
+from tests.studies.worlds import RESAMPLED, SIMULATED, item_response
+from tests.support import assert_between
 
 SHORT = {"chains": 2, "draws": 500, "tune": 200}
 

@@ -10,7 +10,7 @@ from scipy.stats import norm
 
 import credrank as cr
 from credrank.cli import main
-from tests.bayes.support import ERRORS
+from tests.support import ERRORS
 
 PLAYERS = {"ash": 1.0, "birch": 0.0, "=cedar": -1.0}
 LOG = replace(
