@@ -63,7 +63,7 @@ class Contest:
     def posterior(self, method, **model):
         spec = Spec(**self.model, **model)
         for training, test in self.parts:
-            part = self.data._take(training)
+            part = self.data.take(training)
             with self.clock(method):
                 refit = run(part, spec, features=None, seed=0, progress=False)
                 rows = Outcomes(self.data, refit.design, test)
@@ -78,7 +78,7 @@ class Contest:
 
         method = f"{UPDATERS[name].label}, tuned"
         for training, test in self.parts:
-            part = self.data._take(training)
+            part = self.data.take(training)
             design = resolved_design(part, Spec(**self.model))
             with self.clock(method):
                 tuned = tune(part, {name: {}}, design, train, by="date", folds=FOLDS, seed=0)[name]
@@ -97,7 +97,7 @@ class Contest:
     def tuned_peer(self, method, kind, grid, blocks=FOLDS):
         """Choose settings and rescale as for the updaters, at the end of the first training."""
         data, first = self.data, self.parts[0][0]
-        inner = [(first[a], first[b]) for a, b in splits(data._take(first), "date", FOLDS, 0)]
+        inner = [(first[a], first[b]) for a, b in splits(data.take(first), "date", FOLDS, 0)]
         inner, tried = inner[-blocks:], []
         held = np.concatenate([test for _, test in inner])
         wins, ties, losses = (1.0 * (data.outcome[held] == each) for each in (1, 0, -1))
@@ -152,7 +152,7 @@ def _spelled(settings):
 
 def ours(contest, *, dynamic):
     data = contest.data
-    warm = Contest(data._take(np.argsort(data.dates, kind="stable")[-400:]), **contest.model)
+    warm = Contest(data.take(np.argsort(data.dates, kind="stable")[-400:]), **contest.model)
     warm.parts = warm.parts[-1:]  # loads the kernels, which is not timed
     for each in (warm, contest):
         if dynamic:
@@ -173,7 +173,7 @@ def football_peers(contest):
 
 
 def kickscore(contest):
-    settings = peers.Kickscore.settings(contest.data._take(contest.parts[0][0]))
+    settings = peers.Kickscore.settings(contest.data.take(contest.parts[0][0]))
     contest.peer("kickscore", peers.Kickscore, **settings)
 
 

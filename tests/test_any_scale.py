@@ -107,9 +107,9 @@ def test_means_keep_their_units_and_tied_places_share_ranks():
     data = cr.read(places, better="lower")
     np.testing.assert_array_equal(data.mean_scores, places)
     ranks = np.nanmean(rankdata(places, axis=0, nan_policy="omit"), axis=1)
-    np.testing.assert_allclose(data._standing["mean_rank"], ranks)
-    np.testing.assert_allclose(data._standing["mean_score"], np.nanmean(places, axis=1))
-    assert data.select(players=["1", "2"])._standing["mean_rank"].tolist() == [1.75, 3.5 / 3]
+    np.testing.assert_allclose(data.standing["mean_rank"], ranks)
+    np.testing.assert_allclose(data.standing["mean_score"], np.nanmean(places, axis=1))
+    assert data.select(players=["1", "2"]).standing["mean_rank"].tolist() == [1.75, 3.5 / 3]
     with pytest.raises(cr.InputError, match="no accuracy"):
         _ = data.accuracy
 

@@ -11,10 +11,10 @@ import pytest
 import credrank as cr
 from credrank.inference import run as sampling
 from credrank.reporting.methods import methods
+from tests.cli.test_cli import run  # noqa: F401
 from tests.plots.support import SUBJECTS, subjects
 from tests.plots.test_figures import artist, assert_all_inside, drawn, ends, names, notes
 from tests.reporting.test_page import section, text
-from tests.test_cli import run  # noqa: F401
 
 LAW, MATH, ART = SUBJECTS
 

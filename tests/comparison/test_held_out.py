@@ -117,7 +117,7 @@ def test_scores_equal_a_holdout_done_by_hand():
     comparison = cr.compare(data, settings={"elo": {"K": 10}}, **QUICK)
     chances = {"posterior": [], "elo": []}
     for train, test in splits(data, "date", 2, 3):
-        fit, elo = cr.fit(data._take(train), **QUICK), cr.elo(data._take(train), K=10).summary()
+        fit, elo = cr.fit(data.take(train), **QUICK), cr.elo(data.take(train), K=10).summary()
         for row in test[data.outcome[test] != 0]:
             winner, loser = map(str, [data.a[row], data.b[row]][:: data.outcome[row]])
             chances["posterior"].append(fit.win_probability(winner, loser))
@@ -142,7 +142,7 @@ def test_tuning_sees_only_the_training_part(monkeypatch):
 
     monkeypatch.setattr(forecasts, "tune", spy)
     table = cr.compare(data, **QUICK).holdout(folds=3)
-    assert seen == [data._take(train).questions for train, _ in splits(data, "question", 3, 3)]
+    assert seen == [data.take(train).questions for train, _ in splits(data, "question", 3, 3)]
     assert table.loc["elo", "log_loss_diff"] > 3 * table.loc["elo", "log_loss_se"]
     assert table.loc["elo_tuned", "log_loss_diff"] < table.loc["elo", "log_loss_diff"] / 2
 
@@ -287,7 +287,7 @@ def test_teams_are_forecast_from_their_players_when_a_part_has_other_teams():
     data = doubles(np.linspace(2, -2, 12), 300, np.random.default_rng(0), tuple("abcdefghijkl"))
     table, losses = cr.compare(data, **QUICK).holdout(folds=2), []
     for train, test in splits(data, "match", 2, 3):
-        rating = cr.elo(data._take(train)).summary().sort_index()["rating"].to_numpy()
+        rating = cr.elo(data.take(train)).summary().sort_index()["rating"].to_numpy()
         gap = np.subtract(*(rating[side[test]].sum(axis=1) for side in data.lineups))
         losses += list(np.log1p(10 ** (-gap * data.outcome[test] / 400)))
     assert table.loc["elo", "log_loss"] == pytest.approx(np.mean(losses))

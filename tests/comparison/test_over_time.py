@@ -52,7 +52,7 @@ def test_a_rating_by_date_is_that_of_a_run_that_stops_there(static, monkeypatch)
     for name in ("elo", "glicko"):
         own = table[table["method"] == name].pivot(index="date", columns="player", values="rating")
         for date in own.index[[20, 99, -1]]:
-            early = getattr(cr, name)(log._take(np.flatnonzero(log.dates <= date))).summary()
+            early = getattr(cr, name)(log.take(np.flatnonzero(log.dates <= date))).summary()
             rating = early["rating"].where(early["games"] > 0).sort_index()
             expected = (rating - rating["cedar"]) * Q * static.stretch[name]
             np.testing.assert_allclose(own.loc[date], expected)
@@ -91,7 +91,7 @@ def test_held_out_scores_of_a_dynamic_fit_are_those_of_its_forecasts(dynamic):
     for train, test in splits(log, "date", 2, 0):
         a, b = np.array(log.players)[[log.a[test], log.b[test]]]
         fixtures = pd.DataFrame({"a": a, "b": b, "date": log.dates[test]})
-        said = cr.fit(log._take(train), dynamic=True, **QUICK).predict(fixtures)
+        said = cr.fit(log.take(train), dynamic=True, **QUICK).predict(fixtures)
         losses += list(
             -np.log(np.choose(1 - log.outcome[test], said[["p_a", "p_tie", "p_b"]].T.values))
         )
@@ -120,7 +120,7 @@ def test_teams_are_followed_and_held_out_by_date():
 
 def test_a_period_is_chosen_again_unless_the_user_chose_it(dynamic):
     design = design_of(dynamic.fit)
-    part = design.data._take(np.arange(100))
+    part = design.data.take(np.arange(100))
     assert spec_for_part(design, part).period is None
     asked = replace(design, spec=replace(design.spec, period="5M"))
     assert spec_for_part(asked, part).period == "5M"

@@ -59,7 +59,7 @@ def test_the_order_of_the_counts_changes_only_rounding(ties):
 
 def test_the_same_games_are_held_out():
     for of_log, of_table in zip(*(splits(d, "cluster", 3, 0) for d in (LOG, TABLE)), strict=True):
-        log, table = LOG._take(of_log[1]), TABLE._take(of_table[1])
+        log, table = LOG.take(of_log[1]), TABLE.take(of_table[1])
         sums = []
         for part in (log, table):
             rows = Outcomes(part, design(part))

@@ -103,7 +103,7 @@ def test_the_field_is_frozen_and_a_part_keeps_unused_labels(frame):
     data = cr.read(frame, category="subject")
     with pytest.raises(ValueError, match="read-only"):
         data.categories[0] = "law"
-    part = data._take(np.array([1, 3]))
+    part = data.take(np.array([1, 3]))
     assert (part.categories.codes.tolist(), part.categories.dtype) == (
         [1, 1],
         data.categories.dtype,

@@ -88,7 +88,7 @@ def test_names_stay_text_and_the_table_sorts_and_searches(opened):
         page.click("th.mean button")
         assert listed(page) == order
         page.click("th.record button")
-        won = fit.data._records().eval("wins / (wins + losses)")
+        won = fit.data.records().eval("wins / (wins + losses)")
         assert listed(page) == list(won.nlargest(4).index)
         page.click("thead th.player button")
         assert listed(page)[-1] == "Côte d'Ivoire"

@@ -82,7 +82,7 @@ def test_home_advantage_among_equals_is_what_the_log_shows(page_of, ties):
         found, [np.mean(LOG.outcome == each) for each in (1, 0, -1)], atol=0.02
     )
     assert "clearly not an even 50%" in said
-    record = LOG._records().loc[column(path, "player")[0]]
+    record = LOG.records().loc[column(path, "player")[0]]
     assert column(path, "record")[0].startswith("\N{EN DASH}".join(f"{each:,}" for each in record))
 
 
@@ -165,7 +165,7 @@ def test_a_dynamic_fit_has_a_date_a_history_and_checks_of_its_own(page_of):
 
 def test_the_comparison_is_of_ranks_and_held_out_scores_come_when_asked(monkeypatch, tmp_path):
     monkeypatch.setattr("credrank.reporting.figures.svg", lambda *arguments: b"")
-    compared = cr.compare(cr.fit(LOG._take(np.arange(200)), chains=2, draws=50, tune=60))
+    compared = cr.compare(cr.fit(LOG.take(np.arange(200)), chains=2, draws=50, tune=60))
     path = cr.report(compared, tmp_path / "a.html")
     assert "credrank report --holdout" in text(section(path, "updaters"))
     said = text(section(cr.report(compared, path, holdout=True), "updaters"))

@@ -37,7 +37,7 @@ def swap():
     log = league(change, players=5, games=1200).matches
     plays = [(log.a == player) | (log.b == player) for player in (2, 4)]
     late = log.dates >= np.datetime64("2004")
-    log = log._take(np.flatnonzero(~np.where(late, *plays)))
+    log = log.take(np.flatnonzero(~np.where(late, *plays)))
     return replace(log, players=("ash", "birch", "cedar", "dogwood", "elm"))
 
 

@@ -72,7 +72,7 @@ def test_each_checkpoint_equals_a_run_that_stops_there(matches, name):
     path = ratings.trajectory()
     assert list(path.index) == list(range(0, 1001, 5))
     assert path.iloc[0].nunique() == 1
-    early = getattr(cr, name)(matches._take(np.arange(335))).summary()["rating"]
+    early = getattr(cr, name)(matches.take(np.arange(335))).summary()["rating"]
     np.testing.assert_array_equal(path.loc[335, early.index], early)
     final = ratings.summary(scale="log-odds")["rating"]
     np.testing.assert_allclose(ratings.trajectory(scale="log-odds").iloc[-1], final)

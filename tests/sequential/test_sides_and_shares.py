@@ -103,7 +103,7 @@ def test_a_question_of_no_weight_changes_no_rating(name):
     data = cr.simulate.responses([1, 0, -1], questions=30, trials=2, seed=0)
     kept = np.arange(30) % 3 > 0
     weighted = getattr(cr, name)(replace(data, weights=7 * kept))
-    plain = getattr(cr, name)(data._take(np.flatnonzero(kept)))
+    plain = getattr(cr, name)(data.take(np.flatnonzero(kept)))
     np.testing.assert_allclose(*(each.summary()[["rating", "sd"]] for each in (weighted, plain)))
     assert any("weight" in note for note in weighted.notes)
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from credrank._keywords import check_keywords
-from credrank.data import Data, Matches
+from credrank.data import Data, Responses
 from credrank.errors import InputError
+from credrank.readers.grouping import with_dates
 from credrank.readers.options import KEYWORDS
 from credrank.readers.side_tables import read_features
 from credrank.readers.source import read
@@ -151,7 +152,9 @@ def read_inputs(
     if isinstance(features, str | os.PathLike):
         features = read_features(features, spec.features)
     data = read(source, **read_keywords)
-    if isinstance(data, Matches) and data.style:
+    if spec.dynamic and isinstance(data, Responses) and data.dates is None:
+        data = with_dates(data, read_keywords)
+    if data.style:
         spec = replace(spec, covariates=tuple(dict.fromkeys([*spec.covariates, *data.style])))
     if has_clusters(data):
         column = read_keywords.get("cluster")

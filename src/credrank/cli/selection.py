@@ -56,7 +56,7 @@ class Selection:
 
     def check(self, data: Data) -> None:
         """Refuse a category or a date that the data lacks."""
-        dates = getattr(data, "dates", None)
+        dates = data.dates
         if "active_since" in self.among and dates is None:
             raise InputError("--active-since needs a log of matches with dates.")
         if self.at is not None and data.categories is None and dates is not None:

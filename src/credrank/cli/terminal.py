@@ -10,7 +10,7 @@ from credrank._display import counted, in_own_units, level, printable, with_deno
 from credrank._scale import measure, scale_of
 from credrank.cli.screen import paragraphs
 from credrank.comparison.result import Comparison
-from credrank.data import Responses, category_sizes
+from credrank.data import category_sizes
 from credrank.model.terms.form import MEMORY, SPREAD
 from credrank.reporting.effects import is_category_scale
 from credrank.results.access import root_of, selection_of, subject, verdict, warning_lines
@@ -37,7 +37,7 @@ def ranking(fit: Ranking, table: pd.DataFrame, prob: float, references: list[obj
 def by_category(fit: Fit, table: pd.DataFrame, prob: float, reference: object) -> str:
     """Lay out a leaderboard for each category."""
     parts, sizes = [_heading(fit)], category_sizes(fit.data)
-    unit = "question" if isinstance(fit.data, Responses) else "game"
+    unit = fit.data.unit
     signed = f"{{:+z.{scale_of(table.attrs).digits}f}}".format
     for name, rows in table.set_index("player").groupby("category", sort=False):
         marks = rows["stands_out"] + rows["predicted"].map({True: " predicted", False: ""})

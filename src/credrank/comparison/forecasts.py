@@ -50,7 +50,7 @@ def forecast_folds(
             return updaters
 
         for training, test in parts:
-            part = data._take(training)
+            part = data.take(training)
             spec = spec_for_part(design, part)
             refit = run(part, spec, features=design.features, seed=seed, progress=False)
             # From here on, only the design of the training part is read.
@@ -76,15 +76,15 @@ def spec_for_part(design: Design, part: Data) -> Spec:
         return spec
     for term in design.layout.game_terms:
         spec = term.for_part(spec, part)
-    graded_later = isinstance(whole, Matches) and whole.grades is not None
-    graded_later &= getattr(part, "grades", None) is None
+    graded_later = whole.grades is not None
+    graded_later &= part.grades is None
     if (spec.ties == "davidson" and not count_ties(part)) or (
         spec.ties == "ordinal" and graded_later
     ):
         spec = replace(spec, ties="auto")
     if spec.dynamic and isinstance(whole, Matches) and spec.period == settled_period(whole, None):
         spec = replace(spec, period=None)
-    dates = getattr(part, "dates", None)
+    dates = part.dates
     if spec.period and dates is not None and not np.ptp(numbered(dates, spec.period)):
         spec = replace(spec, period=None)
     return spec

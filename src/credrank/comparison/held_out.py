@@ -9,8 +9,9 @@ import pandas as pd
 from scipy.special import expit
 
 from credrank._display import counted
+from credrank._types import Floats
 from credrank.comparison.forecasts import SUREST, Fold, forecast_folds
-from credrank.comparison.outcomes import Floats, Forecast, Outcomes
+from credrank.comparison.outcomes import Forecast, Outcomes
 from credrank.comparison.settings import Settings, extra_terms, is_soft, scores_ties
 from credrank.comparison.splits import LATEST_SHARE, Groups, independent_groups
 from credrank.data import has_partial_credit

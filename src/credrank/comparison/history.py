@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from credrank._types import Floats
 from credrank.data import Data, Matches
 from credrank.errors import InputError
 from credrank.model.design import Design
-from credrank.model.games import Floats
 from credrank.model.terms.form import MEMORY
 from credrank.results.access import posterior_of
 from credrank.results.ranking import Ranking

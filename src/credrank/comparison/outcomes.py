@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit
 
+from credrank._types import Floats
 from credrank.comparison.splits import Items
 from credrank.data import Data, Matches, Responses
 from credrank.data.contests import Contests
 from credrank.model.design import Design
-from credrank.model.games import Games, add_up, results_of
-
-Floats = NDArray[np.float64]
+from credrank.model.games import Games, add_up
 
 
 class Forecast(NamedTuple):
@@ -47,16 +45,16 @@ class Outcomes:
         self._weights = (
             data.weights if items is None or data.weights is None else data.weights[items]
         )
-        plain = data if data.weights is None else replace(data, weights=None)
-        self._part = part = plain if items is None else plain._take(items)
+        plain = data if data.weights is None else replace(cast(Matches, data), weights=None)
+        self._part = part = plain if items is None else plain.take(items)
         if isinstance(part, Responses):
             self._count_pairs(part)
         else:
             self.games, self.places = Games.of(part, design.columns, design.spec.dynamic).distinct()
-            results = np.array(results_of(part)) * (1 if self._weights is None else self._weights)
+            results = np.array(part.results()) * (1 if self._weights is None else self._weights)
             self.wins, self.ties, self.losses = add_up(results, self.places, len(self.games))
         self.a, self.b, layout = self.games.a, self.games.b, design.layout
-        if isinstance(part, Matches) and part.teams is not None:
+        if part.teams is not None:
             self.a, self.b = part.teams[self.a], part.teams[self.b]
         self.terms = layout.effect_map(self.games)[:, layout.game_places].toarray()
 
@@ -73,7 +71,7 @@ class Outcomes:
                 values[a, b], values[b, a] = if_won[own], if_lost[own]
                 sums[inside] += repeats * layer.records(values)[0].sum(axis=0)
         else:
-            won, tied, lost = results_of(part)
+            won, tied, lost = part.results()
             sums = won * if_won[self.places] + lost * if_lost[self.places]
             if if_tied is not None:
                 sums += tied * if_tied[self.places]
@@ -99,7 +97,7 @@ class Outcomes:
 
     def _layers(self, part: Responses) -> Iterator[tuple[int, Items, int, Contests]]:
         """Yield a category, some of its questions, how often a trial repeats, and its games."""
-        for repeats, block, layer in part._layers():
+        for repeats, block, layer in part.layers():
             start, stop, _ = block.indices(len(part.questions))
             for at, questions in self._groups.items():
                 inside = questions[(start <= questions) & (questions < stop)]

@@ -7,9 +7,9 @@ import pandas as pd
 from scipy import stats
 from scipy.special import expit
 
+from credrank._types import Floats
 from credrank.comparison.forecasts import Fold
 from credrank.comparison.held_out import HeldOut
-from credrank.comparison.outcomes import Floats
 
 OUTCOMES = ("win", "tie")
 

@@ -141,7 +141,7 @@ def scores_ties(data: Data) -> bool:
 
 def is_soft(data: Data) -> bool:
     """Tell whether the results are shares of a win."""
-    return isinstance(data, Matches) and data.shares is not None
+    return data.shares is not None
 
 
 def tie_rate(data: Data) -> float:

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from credrank._display import counted
 from credrank._options import flag
+from credrank._types import Floats
 from credrank.data import Data, Matches, Responses
 from credrank.errors import InputError, check_choice
-from credrank.model.games import Floats, group_rows
+from credrank.model.games import group_rows
 
 Items = NDArray[np.intp]  # positions of questions, of matches or of a win table's rows
 

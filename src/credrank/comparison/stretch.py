@@ -9,8 +9,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logit
 
+from credrank._types import Floats
 from credrank.model.design import Design
-from credrank.model.games import Floats
 
 _PRIOR_PRECISION = 0.25  # keeps the family's parameters finite where every game is tied
 _SUREST = 1e-12

@@ -9,7 +9,8 @@ import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import expit
 
-from credrank.comparison.outcomes import Floats, Forecast, Outcomes
+from credrank._types import Floats
+from credrank.comparison.outcomes import Forecast, Outcomes
 from credrank.comparison.settings import Settings, completed, scores_ties
 from credrank.comparison.splits import splits
 from credrank.data import Data
@@ -66,7 +67,7 @@ def tune(
     held, leads = [], []
     for inner, validation in splits(data, by, folds, seed):
         held.append(rows := Outcomes(data, design, validation))
-        leads.append([run.lead(rows.a, rows.b) for run in trained(data._take(inner), candidates)])
+        leads.append([run.lead(rows.a, rows.b) for run in trained(data.take(inner), candidates)])
     if not held:
         raise InputError(f"A training part holds only one {by}, too little to tune on.")
     wins, ties, losses, terms = (

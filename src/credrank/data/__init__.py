@@ -16,11 +16,13 @@ __all__ = [
     "Matches",
     "Responses",
     "WinTable",
+    "category_shares",
     "category_sizes",
     "count_ties",
     "from_responses",
     "has_partial_credit",
     "has_teams",
+    "independent_units",
     "on_any_scale",
     "without_categories",
 ]
@@ -28,7 +30,7 @@ __all__ = [
 
 def from_responses(data: Data) -> bool:
     """Tell whether the games come from comparing answers to the same questions."""
-    return isinstance(data, Responses) or getattr(data, "tied_wrong", None) is not None
+    return isinstance(data, Responses) or data.tied_wrong is not None
 
 
 def category_sizes(data: Data) -> pd.Series:
@@ -40,6 +42,23 @@ def category_sizes(data: Data) -> pd.Series:
     return pd.Series(np.bincount(data.categories.codes, each, len(names)), names.astype(str))
 
 
+def category_shares(data: Data) -> pd.Series:
+    """Return how much each category counts in the whole: by its size, or its results' weights."""
+    sizes = category_sizes(data)
+    if data.weights is not None and data.categories is not None:
+        sizes = pd.Series(np.bincount(data.categories.codes, data.weights, len(sizes)), sizes.index)
+    return sizes / sizes.sum()
+
+
+def independent_units(data: Data) -> tuple[int, str]:
+    """Count and name what the intervals treat as drawn independently."""
+    if data.clusters is not None:
+        return int(data.clusters.max()) + 1, "cluster"
+    if isinstance(data, WinTable):
+        return round(np.sum(data.results())), data.unit
+    return len(data.questions if isinstance(data, Responses) else data), data.unit
+
+
 def without_categories(data: Data) -> Data:
     """Return the same results as one whole."""
     return data if data.categories is None else replace(data, categories=None)
@@ -47,12 +66,12 @@ def without_categories(data: Data) -> Data:
 
 def on_any_scale(data: Data | None) -> bool:
     """Tell whether the data holds scores in their own units, which are not chances."""
-    return isinstance(data, Responses) and data.better is not None
+    return data is not None and data.better is not None
 
 
 def has_teams(data: Data | None) -> bool:
     """Tell whether some sides have several players."""
-    return isinstance(data, Matches) and data.teams is not None
+    return data is not None and data.teams is not None
 
 
 def count_ties(data: Data) -> float:

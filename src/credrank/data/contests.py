@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from credrank._types import Floats
 
 # Scores this close, as a share of their size, differ only by rounding.
 _ROUNDING = 1e-14

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from credrank._types import Floats
 from credrank.data import Data, Matches, Responses, WinTable
 from credrank.data.sampling import effective_weights
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +48,7 @@ def head_to_head(data: Data, first: int, second: int) -> HeadToHead:
         sides = [first, second]
         rows = np.flatnonzero(data.trials[sides].all(axis=0))
         if data.better and data.scores is not None:
-            won, lost = data._by_size(data.scores[sides][:, rows]).records()
+            won, lost = data.by_size(data.scores[sides][:, rows]).records()
             own, other = (1 + won - lost) / 2
         else:
             own, other = data.successes[sides][:, rows] / data.trials[sides][:, rows]
@@ -65,7 +64,7 @@ def head_to_head(data: Data, first: int, second: int) -> HeadToHead:
 
 
 def _games(data: Matches | WinTable, first: int, second: int) -> HeadToHead:
-    a, b = data.lineups if isinstance(data, Matches) else (data.a[:, None], data.b[:, None])
+    a, b = data.lineups
     as_a = (a == first).any(axis=1) & (b == second).any(axis=1)
     rows = np.flatnonzero(as_a | (a == second).any(axis=1) & (b == first).any(axis=1))
     if isinstance(data, Matches):

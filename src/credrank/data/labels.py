@@ -150,6 +150,18 @@ def label_rows(data: Any, count: int, unit: str) -> None:
     )
 
 
+def as_dates(given: ArrayLike | None, count: int, unit: str) -> NDArray[np.datetime64] | None:
+    """Check that every question or match has a date."""
+    if given is None:
+        return None
+    if np.shape(given) != (count,):
+        raise InputError(f"dates needs one value for each {unit}: {count:,} in all.")
+    dates = frozen(given, "datetime64[us]")
+    if (undated := np.isnat(dates)).any():
+        raise InputError(f"The date of {unit} {undated.argmax() + 1:,} is missing.")
+    return dates
+
+
 def as_numbers(values: ArrayLike, what: str) -> NDArray[np.float64]:
     """Return a new float array; masked entries become NaN, and text is refused."""
     try:

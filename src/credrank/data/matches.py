@@ -7,12 +7,12 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import sparse
 
 from credrank._display import counted
 from credrank.data.base import Results
 from credrank.data.labels import (
     ReadOnly,
+    as_dates,
     as_names,
     as_numbers,
     as_sides,
@@ -22,8 +22,9 @@ from credrank.data.labels import (
     set_fields,
 )
 from credrank.data.limits import MAX_GRADES, check_players
+from credrank.data.pairings import Pairings
 from credrank.data.sampling import weigh_and_cross
-from credrank.data.teams import as_teams, membership, team_names
+from credrank.data.teams import as_teams
 from credrank.data.win_table import WinTable, lost_in_counts
 from credrank.errors import InputError
 
@@ -32,7 +33,7 @@ _LABELS = "clusters", "crossed_clusters", "categories"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Matches(Results):
+class Matches(Results, Pairings):
     """Head-to-head matches, one a row, in the order given.
 
     Build one with `from_frame` or `credrank.read`.
@@ -119,14 +120,12 @@ class Matches(Results):
         set_fields(
             self,
             outcome=self._column("outcome", outcome, np.int8),
-            dates=self._column("dates", self.dates, "datetime64[us]"),
+            dates=as_dates(self.dates, len(a), "match"),
             neutral=self._column("neutral", self.neutral, np.bool_),
             covariates=ReadOnly(covariates),
             style=tuple(name for name in self.style if name in covariates),
         )
         set_fields(self, grades=self._checked_grades(), shares=self._checked_shares())
-        if self.dates is not None and (undated := np.isnat(self.dates)).any():
-            raise InputError(f"The date of match {undated.argmax() + 1:,} is missing.")
 
     def _checked_grades(self) -> NDArray[np.int8] | None:
         if self.grades is None:
@@ -165,16 +164,9 @@ class Matches(Results):
         return len(self.a)
 
     @property
-    def sides(self) -> tuple[str, ...]:
-        """The names of the teams, or else of the players."""
-        return self.players if self.teams is None else team_names(self.teams, self.players)
-
-    @property
-    def lineups(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-        """The players of side a and of side b, as (matches, places); -1 is an empty place."""
-        if self.teams is None:
-            return self.a[:, None], self.b[:, None]
-        return self.teams[self.a], self.teams[self.b]
+    def seated(self) -> NDArray[np.bool_]:
+        """Whether side a of each match was at home or first."""
+        return np.ones(len(self), bool) if self.neutral is None else ~self.neutral
 
     def win_table(self) -> WinTable:
         """Count the wins and ties of each pair, keeping who was at home or first.
@@ -199,7 +191,7 @@ class Matches(Results):
             counts = np.bincount(rows * 3 + (self.outcome[match] + 1), minlength=3 * len(keys))
             wins_b, tied, wins_a = counts.reshape(-1, 3).T.astype(np.float64)
         else:
-            sums = [np.bincount(rows, each[match]) for each in self._results()]
+            sums = [np.bincount(rows, each[match]) for each in self.results()]
             wins_a, tied, wins_b = np.array(sums, np.float64)
         a, b = np.divmod(keys // 2, size)
         return WinTable(
@@ -210,7 +202,7 @@ class Matches(Results):
             wins_b=wins_b,
             tied=tied,
             seated=keys % 2 == 1,
-            findings=lost_in_counts(self.findings, self._lost_in_counts),
+            findings=lost_in_counts(self.findings, self.lost_in_counts),
         )
 
     def describe(self) -> str:
@@ -224,40 +216,17 @@ class Matches(Results):
         return ", ".join([text, *parts, *count_groups(self)])
 
     @property
-    def _members(self) -> sparse.csr_array | None:
-        """With teams, the matrix that adds up each one's players."""
-        return None if self.teams is None else membership(self.teams, len(self.players))
-
-    @property
-    def _lost_in_counts(self) -> list[str]:
+    def lost_in_counts(self) -> list[str]:
         """What a win table cannot hold."""
         return [name for name in ("teams", "grades", "weights") if getattr(self, name) is not None]
 
-    def _results(self) -> list[NDArray[np.float64]]:
+    def results(self) -> list[NDArray[np.float64]]:
         """Return the wins, ties and losses of side a in each match."""
         if self.shares is not None:
             return [self.shares, np.zeros(len(self)), 1 - self.shares]
         return [(self.outcome == each).astype(np.float64) for each in (1, 0, -1)]
 
-    def _per_player(self, for_a: NDArray[Any], for_b: NDArray[Any]) -> NDArray[np.float64]:
-        """Add up what each match gives the players of each side."""
-        totals = np.zeros(len(self.players) + 1)
-        for lineup, amounts in zip(self.lineups, (for_a, for_b), strict=True):
-            for place in lineup.T:
-                totals += np.bincount(place + 1, amounts, len(totals))
-        return totals[1:]
-
-    def _records(self) -> pd.DataFrame:
-        """Return each player's wins, ties and losses, the most wins first."""
-        if self.teams is None:
-            return self.win_table()._records()
-        wins, ties, losses = self._results()
-        columns = {"wins": (wins, losses), "ties": (ties, ties), "losses": (losses, wins)}
-        totals = {name: self._per_player(*amounts) for name, amounts in columns.items()}
-        frame = pd.DataFrame(totals, index=list(self.players)).round().astype(int)
-        return frame.sort_values("wins", ascending=False, kind="stable")
-
-    def _take(self, rows: NDArray[np.intp]) -> "Matches":
+    def take(self, rows: NDArray[np.intp]) -> "Matches":
         """Keep the matches at these positions, and every player."""
         columns = {
             name: getattr(self, name)[rows]
@@ -269,4 +238,4 @@ class Matches(Results):
         return replace(self, covariates=covariates, metadata=metadata, **columns)
 
     def _card(self) -> tuple[str, pd.DataFrame, Sequence[str]]:
-        return f"Matches: {self.describe()}", self._records(), self.notes
+        return f"Matches: {self.describe()}", self.records(), self.notes

@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from credrank._types import Floats
 from credrank.data import Data, Matches, Responses, WinTable
 from credrank.data.contests import beaten_below
-
-Floats = NDArray[np.float64]
 
 
 def side_records(data: Matches | WinTable) -> Floats:
@@ -20,21 +19,16 @@ def side_records(data: Matches | WinTable) -> Floats:
 
 def player_records(data: Matches | WinTable) -> Floats:
     """Count each player's wins, ties and losses, with whatever partners: (players, 3)."""
-    return _members(data).T @ side_records(data)
+    return data.members.T @ side_records(data)
 
 
 def pair_records(data: Data, players: Sequence[int]) -> tuple[Floats, Floats]:
     """Count the row's wins over the column, and their ties, as `head_to_head` does for one pair."""
     if isinstance(data, Responses):
         return _by_question(data, list(players))
-    members = _members(data)[:, list(players)]
+    members = data.members[:, list(players)]
     wins, ties = ((members.T @ each @ members).toarray() for each in _between_sides(data))
     return wins, ties
-
-
-def _members(data: Matches | WinTable) -> sparse.csr_array:
-    teams = data._members if isinstance(data, Matches) else None
-    return sparse.eye_array(len(data.players), format="csr") if teams is None else teams
 
 
 def _between_sides(data: Matches | WinTable) -> tuple[sparse.csr_array, sparse.csr_array]:
@@ -43,7 +37,7 @@ def _between_sides(data: Matches | WinTable) -> tuple[sparse.csr_array, sparse.c
         if isinstance(data, Matches)
         else [data.wins_a, data.tied, data.wins_b]
     )
-    shape = (_members(data).shape[0],) * 2
+    shape = (data.members.shape[0],) * 2
     won, tied, lost = (
         sparse.csr_array((each.astype(np.float64), (data.a, data.b)), shape) for each in counts
     )
@@ -53,7 +47,7 @@ def _between_sides(data: Matches | WinTable) -> tuple[sparse.csr_array, sparse.c
 def _by_question(data: Responses, players: list[int]) -> tuple[Floats, Floats]:
     answered = (data.trials[players] > 0) & _counted(data)
     if data.better and data.scores is not None:
-        contests = data._by_size(data.scores[players])
+        contests = data.by_size(data.scores[players])
         scores, bars = contests.scores, beaten_below(contests.scores, contests.tolerance)
     else:
         scores = data.mean_scores[players][..., None]

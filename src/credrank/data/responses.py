@@ -15,6 +15,7 @@ from credrank.data.base import Results
 from credrank.data.categories import usable_categories
 from credrank.data.contests import Contests, HigherBeatsLower, RightBeatsWrong
 from credrank.data.labels import (
+    as_dates,
     as_names,
     as_numbers,
     as_written,
@@ -52,6 +53,8 @@ class Responses(Results):
         With `better`, the largest difference that is a tie.
     weights : ndarray or None
         How much each question matters, with the largest at 1; None if all matter alike.
+    dates : ndarray of datetime64, or None
+        When each question was set, or each race was run.
     clusters : ndarray or None
         The cluster of each question, numbered from 0.
     crossed_clusters : ndarray or None
@@ -67,6 +70,7 @@ class Responses(Results):
     """
 
     _layout: ClassVar[str] = "long"
+    unit: ClassVar[str] = "question"
     _: KW_ONLY
     players: tuple[str, ...]
     questions: tuple[str, ...]
@@ -76,6 +80,7 @@ class Responses(Results):
     better: str | None = None
     tolerance: float | None = None
     weights: NDArray[np.float64] | None = None
+    dates: NDArray[np.datetime64] | None = None
     clusters: NDArray[np.int32] | None = None
     crossed_clusters: NDArray[np.int32] | None = None
     categories: pd.Categorical | None = None
@@ -91,6 +96,7 @@ class Responses(Results):
         )
         label_rows(self, questions, "question")
         weigh_and_cross(self, questions, "question")
+        set_fields(self, dates=as_dates(self.dates, questions, "question"))
         set_fields(self, tolerance=checked_tolerance(self.better, self.tolerance))
         if self.better and self.scores is None:
             raise InputError(f"Give {flag('out_of')} or {flag('better')}, not both.")
@@ -202,24 +208,24 @@ class Responses(Results):
     def _average(self, rows: Iterable[NDArray[np.float64]]) -> pd.Series:
         """Average each player's values, which are 0 where it gave no answer."""
         if (weights := self.weights) is None:
-            return np.array([row.sum() for row in rows]) / self._answered
-        total = pd.Series([weights @ (row > 0) for row in self.trials], self._answered.index)
+            return np.array([row.sum() for row in rows]) / self.answered
+        total = pd.Series([weights @ (row > 0) for row in self.trials], self.answered.index)
         return np.array([weights @ row for row in rows]) / total
 
     @property
-    def _standing(self) -> pd.DataFrame:
+    def standing(self) -> pd.DataFrame:
         """What a table shows of each player's own answers, then the number of questions."""
         if not self.better:
-            return self.accuracy.to_frame().join(self._answered)
+            return self.accuracy.to_frame().join(self.answered)
         # As in the Friedman test, players are ranked by their means, and ties share their ranks.
-        won, lost = self._by_size(self.mean_scores[..., None]).records()
+        won, lost = self.by_size(self.mean_scores[..., None]).records()
         present = self.trials > 0
         ranks = present * (present.sum(axis=0) + 1 + lost - won) / 2
         columns = {"mean_score": self._means, "mean_rank": self._average(ranks)}
-        return pd.DataFrame(columns).join(self._answered)
+        return pd.DataFrame(columns).join(self.answered)
 
     @property
-    def _answered(self) -> pd.Series:
+    def answered(self) -> pd.Series:
         """The number of questions behind each accuracy."""
         counts = np.count_nonzero(self.trials, axis=1)
         return pd.Series(counts, pd.Index(self.players, name="player"), name="questions")
@@ -237,7 +243,7 @@ class Responses(Results):
         WinTable
         """
         counts = np.zeros((3, len(self.players), len(self.players)))
-        for repeats, _, layer in self._layers():
+        for repeats, _, layer in self.layers():
             for total, count in zip(counts, (layer.wins(), *layer.ties()), strict=True):
                 total += repeats * count
         wins, both_right, both_wrong = counts
@@ -260,11 +266,11 @@ class Responses(Results):
             parts.append(f"ties within {self.tolerance:g}")
         return ", ".join(parts)
 
-    def _take(self, questions: NDArray[np.intp]) -> "Responses":
+    def take(self, questions: NDArray[np.intp]) -> "Responses":
         """Keep the questions at these distinct positions."""
         columns = {
             name: column[questions]
-            for name in ("weights", "clusters", "crossed_clusters", "categories")
+            for name in ("weights", "dates", "clusters", "crossed_clusters", "categories")
             if (column := getattr(self, name)) is not None
         }
         return replace(
@@ -277,19 +283,24 @@ class Responses(Results):
             **columns,
         )
 
-    def _crossed(self) -> Contests:
+    def appearances(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Return the player and the question of every answer."""
+        players, questions = np.nonzero(self.trials)
+        return players, questions
+
+    def contests(self) -> Contests:
         """Set every trial of a question against every other, as one game for each pair."""
         if self.better and self.scores is not None:
-            return self._by_size(self.scores)
+            return self.by_size(self.scores)
         once = self.trials.max() == 1  # then the sums are the means, and need no copy
         right = self.successes if once else self.successes / np.maximum(self.trials, 1)
         return RightBeatsWrong(right, (self.trials > 0) - right)
 
-    def _by_size(self, scores: NDArray[np.float64]) -> HigherBeatsLower:
+    def by_size(self, scores: NDArray[np.float64]) -> HigherBeatsLower:
         """Apply `better` and `tolerance` to some scores in this data's units."""
         return HigherBeatsLower(-scores if self.better == "lower" else scores, self.tolerance or 0)
 
-    def _layers(self) -> Iterator[tuple[int, slice, Contests]]:
+    def layers(self) -> Iterator[tuple[int, slice, Contests]]:
         """Yield how often a trial repeats, a block of questions, and that trial's games there."""
         step = max(BLOCK_CELLS // len(self.players), 1)
         for start in range(0, len(self.questions), step):
@@ -297,7 +308,7 @@ class Responses(Results):
             if self.scores is not None:
                 for trial in np.moveaxis(self.scores[block], 2, 0):
                     if self.better:
-                        yield 1, block[1], self._by_size(trial[..., None])
+                        yield 1, block[1], self.by_size(trial[..., None])
                     else:
                         right, wrong = np.nan_to_num(trial), np.nan_to_num(1 - trial)
                         yield 1, block[1], RightBeatsWrong(right, wrong)
@@ -313,7 +324,7 @@ class Responses(Results):
 
     def _card(self) -> tuple[str, pd.DataFrame, Sequence[str]]:
         by = "mean_rank" if self.better else "accuracy"
-        best_first = self._standing.sort_values(by, ascending=bool(self.better), kind="stable")
+        best_first = self.standing.sort_values(by, ascending=bool(self.better), kind="stable")
         return f"Responses: {self.describe()}", best_first, self.notes
 
 

@@ -3,23 +3,17 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from credrank._options import flag
+from credrank._types import Floats
 from credrank.data.labels import as_numbers, cluster_codes, frozen, set_fields
 from credrank.errors import InputError
-
-Floats = NDArray[np.float64]
 
 
 def weigh_and_cross(data: Any, count: int, unit: str) -> None:
     """Check and store the weights and the crossed clusters of questions or matches."""
     set_fields(data, weights=_as_weights(data.weights, count, unit))
-    if data.weights is not None and data.categories is not None:
-        raise InputError(
-            f"Give {flag('weight')} or {flag('category')}, not both: each says how much a {unit} "
-            "counts in the whole. Weigh categories after the fit, with at(weights=) or --weights."
-        )
     if (other := cluster_codes(data.crossed_clusters, count, unit)) is not None:
         if data.clusters is None:
             raise InputError("crossed_clusters needs clusters to cross.")
@@ -28,9 +22,15 @@ def weigh_and_cross(data: Any, count: int, unit: str) -> None:
         set_fields(data, clusters=coarse, crossed_clusters=fine)
 
 
-def effective_weights(weights: Floats) -> Floats:
-    """Scale weights to add up to the number of equal ones that would tell as much (Kish)."""
-    return weights * (weights.sum() / max(weights @ weights, 1e-300))
+def effective_weights(weights: Floats, categories: pd.Categorical | None = None) -> Floats:
+    """Scale weights to add up to the number of equal ones that would tell as much (Kish).
+
+    Each category is scaled by itself: its weight says how much it counts, not how much it tells.
+    """
+    if categories is None:
+        return weights * (weights.sum() / max(weights @ weights, 1e-300))
+    total, squares = (np.bincount(categories.codes, each) for each in (weights, weights**2))
+    return weights * (total / squares.clip(1e-300))[categories.codes]
 
 
 def _concentration(codes: NDArray[np.int32]) -> int:

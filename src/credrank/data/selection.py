@@ -48,8 +48,8 @@ class Selectable:
         categories : str or iterable, optional
             Keep these categories of data that was read with ``category=``.
         since, until : str, date or datetime, optional
-            Keep the matches from and up to these dates, both included. "2024-03-15", "2024-03"
-            and "2024" stand for the whole day, month and year.
+            Keep the matches or questions from and up to these dates, both included. "2024-03-15",
+            "2024-03" and "2024" stand for the whole day, month and year.
 
         Returns
         -------
@@ -80,7 +80,7 @@ def _select(data: Any, asked: dict[str, list[object]], bounds: dict[str, object]
         known = tuple(data.categories.categories)
         kept &= _marked(known, asked["categories"], "category")[data.categories.codes]
     for option, value in bounds.items():
-        if getattr(data, "dates", None) is None:
+        if data.dates is None:
             raise InputError(f"{option}= cannot apply to {_kind(data)} without dates.")
         first, last = date_span(option, value)
         kept &= data.dates >= first if option == "since" else data.dates <= last
@@ -102,7 +102,7 @@ def _select(data: Any, asked: dict[str, list[object]], bounds: dict[str, object]
         note += (
             f" Left out {counted(len(idle), 'player')} with no results there: {listed(idle, 3)}."
         )
-    part = data._take(np.flatnonzero(kept))
+    part = data.take(np.flatnonzero(kept))
     labels = None if part.categories is None else part.categories.remove_unused_categories()
     return replace(
         part,
@@ -121,17 +121,13 @@ def _answered(data: Any, kept: _Mask, named: _Mask) -> tuple[_Mask, _Mask, bool]
 
 def _played(data: Any, kept: _Mask, named: _Mask) -> tuple[_Mask, _Mask, bool]:
     """Mark the rows and the players that still have games, and tell if there are any."""
-    lineups = np.hstack(_lineups(data))
+    lineups = np.hstack(data.lineups)
     kept = kept & np.r_[named, True][lineups].all(axis=1)  # an empty place is the last
     if hasattr(data, "wins_a"):
         kept &= data.wins_a + data.wins_b + data.tied > 0
     active = np.zeros(len(named) + 1, bool)
     active[lineups[kept]] = True
     return kept, active[:-1], bool(kept.any())
-
-
-def _lineups(data: Any) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    return getattr(data, "lineups", None) or (data.a[:, None], data.b[:, None])
 
 
 def _among(data: Any, chosen: _Mask) -> dict[str, Any]:
@@ -141,7 +137,7 @@ def _among(data: Any, chosen: _Mask) -> dict[str, Any]:
         fields = {name: each[chosen] for name, each in arrays.items() if each is not None}
     else:
         position = np.r_[chosen.cumsum() - 1, -1]
-        sides = (data.a, data.b) if getattr(data, "teams", None) is None else data.lineups
+        sides = (data.a, data.b) if data.teams is None else data.lineups
         fields = {"a": position[sides[0]], "b": position[sides[1]]}
     return fields | {"players": tuple(compress(data.players, chosen))}
 

@@ -4,8 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from credrank._compiled import kernel
-
-Floats = NDArray[np.float64]
+from credrank._types import Floats
 
 
 @kernel()

@@ -27,6 +27,7 @@ from credrank.data.labels import (
     set_fields,
 )
 from credrank.data.limits import check_players
+from credrank.data.pairings import Pairings
 from credrank.errors import InputError
 
 REVERSED_NOTE = Note(
@@ -42,7 +43,7 @@ CLUSTER_NAMES = "cluster name"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class WinTable(Results):
+class WinTable(Results, Pairings):
     """Wins and ties between pairs of players, with no order in time.
 
     Build one with `from_matrix`, `credrank.read` or the `win_table` method of other data.
@@ -86,8 +87,6 @@ class WinTable(Results):
     clusters: NDArray[np.int32] | None = None
     categories: pd.Categorical | None = None
     metadata: Mapping[str, pd.Categorical] = field(default_factory=dict)
-    weights: ClassVar[None] = None
-    crossed_clusters: ClassVar[None] = None
 
     def __post_init__(self) -> None:
         players = as_names(self.players, None, "player")
@@ -239,7 +238,7 @@ class WinTable(Results):
                 "credrank.read([first, second], cluster='prompt')."
             )
 
-    def _take(self, rows: NDArray[np.intp]) -> "WinTable":
+    def take(self, rows: NDArray[np.intp]) -> "WinTable":
         """Keep the rows at these positions, and every player."""
         counts = "wins_a", "wins_b", "tied", "tied_wrong"
         columns = {
@@ -259,22 +258,11 @@ class WinTable(Results):
         return pd.DataFrame(matrix, names.rename("player"), names.rename("opponent"), copy=False)
 
     def _card(self) -> tuple[str, pd.DataFrame, Sequence[str]]:
-        return f"WinTable: {self.describe()}", self._records(), self.notes
+        return f"WinTable: {self.describe()}", self.records(), self.notes
 
-    def _records(self) -> pd.DataFrame:
-        """Return each player's wins, ties and losses, the most wins first."""
-        sides = np.concatenate([self.a, self.b])
-        columns = {
-            "wins": (self.wins_a, self.wins_b),
-            "ties": (self.tied, self.tied),
-            "losses": (self.wins_b, self.wins_a),
-        }
-        totals = {
-            name: np.bincount(sides, np.concatenate(counts), len(self.players))
-            for name, counts in columns.items()
-        }
-        frame = pd.DataFrame(totals, index=list(self.players)).round().astype(int)
-        return frame.sort_values("wins", ascending=False, kind="stable")
+    def results(self) -> list[NDArray[np.float64]]:
+        """Return the wins, ties and losses of side a in each row."""
+        return [self.wins_a, self.tied, self.wins_b]
 
 
 def lost_in_counts(findings: Iterable[Note], lost: Sequence[str]) -> tuple[Note, ...]:

@@ -50,7 +50,7 @@ class Diff(Card):
         self.baseline, self.candidate = (data.players[side] for side in sides)
         self.margin, self.prob, self.anytime = margin, prob, anytime
         self.data, self._sides = data, list(sides)
-        self._noun = "question" if isinstance(data, Responses) else "game"
+        self._noun = data.unit
         self._pair = pair = head_to_head(data, sides[1], sides[0])
         self._check()
         self._estimate = paired_estimate(pair.first, pair.second, pair.times, pair.clusters)
@@ -249,7 +249,7 @@ class Diff(Card):
             )
         if self._pair.weighted:
             yield f"The scores follow the weights; the counts of {self._noun}s do not."
-        if isinstance(self.data, Matches) and self.data.grades is not None:
+        if self.data.grades is not None:
             yield "A win counts as one, whatever its grade."
         if self.anytime:
             yield (
@@ -293,7 +293,7 @@ class Diff(Card):
             yield f"The two {level} on every question. Check that they are two runs."
         if not isinstance(data, Responses):
             yield from self._uneven_seats(data)
-        if isinstance(data, Matches) and data.style:
+        if data.style:
             yield (
                 f"This is the plain record, with no control for {listed(data.style)}. A fit's "
                 "win_rates has that control."

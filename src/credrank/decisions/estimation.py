@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from scipy.optimize import brentq
 from scipy.special import expit, ndtri
 
-from credrank.decisions.prediction import Floats, predict
+from credrank._types import Floats
+from credrank.decisions.prediction import predict
 from credrank.decisions.rounds import Round
 
 _FAR = 60.0  # a shift of log-odds that makes every prediction certain

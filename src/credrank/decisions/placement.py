@@ -8,10 +8,11 @@ import pandas as pd
 
 from credrank._display import Card, counted, level, listed
 from credrank._options import flag
+from credrank._types import Floats
 from credrank.data import Responses
 from credrank.data.labels import spelling
 from credrank.decisions.estimation import estimate
-from credrank.decisions.prediction import Floats, filled
+from credrank.decisions.prediction import filled
 from credrank.decisions.rounds import replay, round_sizes, shuffled
 from credrank.errors import InputError, check_count, check_probability
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-Floats = NDArray[np.float64]
+from credrank._types import Floats
 
 # The constants were chosen on SWE-bench's older agents and on MMLU-Pro. None is delicate.
 _LEAN = 0.75  # toward the top of the board, in log weight per standard deviation of accuracy

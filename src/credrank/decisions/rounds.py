@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from credrank.decisions.prediction import Floats, predict
+from credrank._types import Floats
+from credrank.decisions.prediction import predict
 
 _SPENT = (15, 35, 65)  # percent of the budget, by the end of each round but the last
 _FEWEST = 10  # questions in a first round

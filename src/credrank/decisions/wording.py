@@ -71,7 +71,7 @@ def chief_categories(diff: "Diff", most: int) -> tuple[pd.DataFrame, list[str]]:
 def category_figures(diff: "Diff", most: int) -> tuple[pd.DataFrame, list[str]]:
     """Write the chief categories for people."""
     table, rest = chief_categories(diff, most)
-    counts = "Questions" if isinstance(diff.data, Responses) else "Games"
+    counts = f"{diff.data.unit}s".capitalize()
     ends = table["low"].map(points) + " to " + table["high"].map(points)
     columns = {
         "Baseline": table["baseline"].map("{:.1%}".format, na_action="ignore"),

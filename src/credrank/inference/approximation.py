@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from credrank._progress import progress_bar
+from credrank._types import Floats
 from credrank.inference import correction
 from credrank.inference.clusters import Clusters, clusters_of
 from credrank.inference.laplace import Laplace
@@ -15,7 +16,6 @@ from credrank.inference.mode import find_mode, precision_at, typical_variances
 from credrank.inference.pooling import Parts, Pooling, join, pool, slot_term, split
 from credrank.inference.whitening import Whitening, whiten, whiten_arrow
 from credrank.model.design import Design, make_design
-from credrank.model.games import Floats
 from credrank.model.layout import Layout
 from credrank.model.likelihood import Likelihood
 from credrank.model.terms.base import VARIANCE_RATE, VARIANCE_SHAPE

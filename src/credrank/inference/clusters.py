@@ -8,6 +8,7 @@ from typing import ClassVar, NamedTuple, cast
 import numpy as np
 from scipy import sparse
 
+from credrank._types import Floats
 from credrank.data import Responses
 from credrank.data.contests import Contests
 from credrank.data.limits import BLOCK_CELLS, MAX_DENSE_PLAYERS
@@ -15,7 +16,6 @@ from credrank.data.sampling import effective_weights
 from credrank.errors import InputError
 from credrank.inference.tally import Tally
 from credrank.model.design import Design, independent_units, regrouped
-from credrank.model.games import Floats
 from credrank.model.likelihood import Likelihood
 from credrank.model.terms.base import Matrix
 
@@ -152,7 +152,7 @@ def _one_way(design: Design) -> Clusters:
     weights = np.ones(len(questions)) if data.weights is None else effective_weights(data.weights)
     membership = sparse.csr_array((weights, (labels, questions)))
     trials = float(data.trials.sum(dtype=np.float64) / np.count_nonzero(data.trials))
-    return QuestionClusters(design.likelihood, data._crossed(), membership, trials, weighted)
+    return QuestionClusters(design.likelihood, data.contests(), membership, trials, weighted)
 
 
 def _check_correctable(design: Design) -> None:

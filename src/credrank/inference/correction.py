@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtri, stdtrit
 
+from credrank._types import Floats
 from credrank.inference.clusters import Clusters
 from credrank.inference.lean import Lean
 from credrank.inference.mode import Variances
-from credrank.model.games import Floats
 from credrank.model.likelihood import Likelihood
 from credrank.model.terms.base import Matrix
 

@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from credrank._display import counted, joined, listed
 from credrank._notes import Note, warning, warnings_among
 from credrank._options import flag
-from credrank.data import Data, Matches, Responses, count_ties, from_responses, has_partial_credit
+from credrank.data import Data, Responses, count_ties, from_responses, has_partial_credit
 from credrank.data.teams import inseparable
 from credrank.inference.clusters import clusters_of
 from credrank.inference.correction import effective_clusters, exposure
@@ -62,7 +62,7 @@ def notes(design: Design, correction: str) -> list[str]:
             kind = "Soft" if data.weights is None else "Weighted"
             cause = f"{kind} results do not vary as plain wins do."
         sentences.append(f"{cause} {correction}")
-    if isinstance(data, Matches) and data.grades is not None and len(design.family.outcomes) <= 3:
+    if data.grades is not None and len(design.family.outcomes) <= 3:
         sentences.append(f'A win counts as one, whatever its grade, by ties="{design.spec.ties}".')
     if not from_responses(data) and not design.family.counts_ties and (ties := count_ties(data)):
         sentences.append(f'{counted(ties, "tie")} left out, by ties="{design.spec.ties}".')
@@ -180,7 +180,7 @@ def _unbounded(rows: Likelihood, names: NDArray[np.object_]) -> Iterator[Note]:
 
 
 def _inseparable(data: Data, names: NDArray[np.object_]) -> Iterator[Note]:
-    if not isinstance(data, Matches) or data.teams is None:
+    if data.teams is None:
         return
     if found := inseparable(data.teams, len(names)):
         shown = [joined([repr(name) for name in names[together]]) for together in found[:3]]

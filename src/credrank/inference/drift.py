@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
+from credrank._types import Floats
 from credrank.data import Matches
 from credrank.model.design import Design
-from credrank.model.games import Floats, Games
+from credrank.model.games import Games
 
 _STRETCHES, _MOST_MATCHES = 6, 200_000
 _CLEAR_Z, _NOTABLE_LOG_ODDS = 4, 0.15
@@ -18,7 +19,7 @@ def missed_change(design: Design, mode: Floats) -> Iterator[str]:
     data, layout, family = design.data, design.layout, design.family
     if not isinstance(data, Matches) or data.dates is None or design.flat or design.corrected:
         return
-    data = data._take(np.argsort(data.dates, kind="stable")[:: len(data) // _MOST_MATCHES + 1])
+    data = data.take(np.argsort(data.dates, kind="stable")[:: len(data) // _MOST_MATCHES + 1])
     assert data.dates is not None
     games, counts = Games.of(data, design.columns), family.count_rows(data)
     sides, own = games.sides(len(data.players)), mode[layout.family_places]

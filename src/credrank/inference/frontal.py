@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.linalg import blas, cholesky, lapack
 
-from credrank.model.games import Floats
+from credrank._types import Floats
 
 # Smaller blocks cost more in copying the front than they save.
 _SMALLEST_BLOCK = 128

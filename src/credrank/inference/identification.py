@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.sparse.linalg import lsmr, splu
 
-from credrank.model.games import Floats
+from credrank._types import Floats
 from credrank.model.likelihood import Likelihood
 
 # Effects are scaled to a root mean square near 1, so less than this is rounding.

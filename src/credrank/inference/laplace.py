@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import minimize
 
+from credrank._types import Floats
 from credrank.inference.frontal import Frontal
-from credrank.model.games import Floats
 from credrank.model.likelihood import Likelihood
 from credrank.model.terms.base import VARIANCE_RATE, VARIANCE_SHAPE
 from credrank.model.terms.form import MEMORY, SPREAD, Form

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from credrank.model.games import Floats
+from credrank._types import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import cg
 
-from credrank.model.games import Floats
+from credrank._types import Floats
 from credrank.model.likelihood import Likelihood
 from credrank.model.terms.base import VARIANCE_RATE, VARIANCE_SHAPE
 

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from credrank._types import Floats
 from credrank.inference import correction
 from credrank.inference.arrow import Arrow
 from credrank.inference.clusters import Clusters, clusters_of
 from credrank.inference.lean import Lean
 from credrank.inference.mode import Variances, ascend
 from credrank.model.design import Design, independent_units
-from credrank.model.games import Floats
 from credrank.model.layout import Layout
 from credrank.model.terms.base import VARIANCE_SHAPE, SlotTerm
 

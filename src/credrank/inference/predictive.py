@@ -11,13 +11,13 @@ from scipy import linalg, sparse
 from scipy.special import chdtrc, ndtr
 
 from credrank._display import Card, counted
+from credrank._types import Floats
 from credrank.data import Matches
 from credrank.inference.approximation import Approximation
 from credrank.inference.clusters import MatchClusters, QuestionClusters, clusters_of
 from credrank.inference.mode import find_mode
 from credrank.inference.pooling import Parts, split
 from credrank.model.design import Design, independent_units
-from credrank.model.games import Floats
 
 FLAG_BELOW = 0.05
 # In games squared. A lone upset in a lopsided pair has a huge z, and would drown real signals.

@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import inv
 
+from credrank._types import Floats
 from credrank.inference.approximation import Approximation
 from credrank.inference.whitening import Whitening, whiten
 from credrank.model.backend import Transform, pt
 from credrank.model.design import Design
-from credrank.model.games import Floats
 from credrank.model.graph import Correction, build_graph, is_correlated
 from credrank.model.terms import Term
 from credrank.model.variables import free_name, free_values

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from credrank.model.games import Floats
+from credrank._types import Floats
 
 # Writes the gradient at a point. If the flag is set, it also returns the log density.
 Density = Callable[[Floats, Floats, bool], float]

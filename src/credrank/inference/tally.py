@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from credrank.model.games import Floats
+from credrank._types import Floats
 from credrank.model.terms.base import Matrix
 
 

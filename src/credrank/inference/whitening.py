@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import lobpcg
 
+from credrank._types import Floats
 from credrank.inference.arrow import Arrow
 from credrank.inference.mode import DENSE_SIZE
-from credrank.model.games import Floats
 
 # Directions whose precision is already this near 1 are not worth their cost in each gradient.
 NEAR_ENOUGH = (0.6, 1.6)

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from credrank._display import listed
+from credrank._types import Floats
 from credrank.data import Data, Matches, Responses, WinTable, has_teams, without_categories
 from credrank.data.sampling import effective_weights
 from credrank.errors import InputError
 from credrank.model.families import FAMILIES, Family
-from credrank.model.games import Floats, Games, add_up, group_rows
+from credrank.model.games import Games, add_up, group_rows
 from credrank.model.layout import Layout
 from credrank.model.likelihood import Likelihood
 from credrank.model.spec import Spec, is_corrected, match_columns, wanted_terms
@@ -82,7 +83,7 @@ def make_design(data: Data, spec: Spec, features: pd.DataFrame | None = None) ->
             "Teams cannot be ranked by category, where each player's share of a result is already "
             "hard to tell. Fit each category by itself, with data.select(categories=)."
         )
-    members = data._members if isinstance(data, Matches) else None
+    members = data.members if isinstance(data, Matches) else None
     layout = Layout(terms, own, members)
     if layout.form is not None:
         steady = Layout([term for term in terms if term is not layout.form], own, members)
@@ -104,10 +105,10 @@ def make_design(data: Data, spec: Spec, features: pd.DataFrame | None = None) ->
 
 def part_of(flat: Design, rows: NDArray[np.intp]) -> Design:
     """Keep some questions or matches of a design without categories, and all of its terms."""
-    data, layout = flat.data._take(rows), flat.layout
+    data, layout = flat.data.take(rows), flat.layout
     if layout.has_teams:  # a part has fewer
         terms = [term for term in layout.terms if term not in layout.family_terms]
-        layout = Layout(terms, layout.family_terms, cast(Matches, data)._members)
+        layout = Layout(terms, layout.family_terms, cast(Matches, data).members)
     return _aggregate(data, flat.spec, flat.features, layout, flat.family)
 
 
@@ -131,7 +132,7 @@ def _aggregate(
     if isinstance(data, Responses) and corrected:
         return Design(data, spec, features, _crossed_trials(data, layout, family))
     one_by_one = isinstance(data, Matches) and (
-        corrected or columns or spec.dynamic or data._lost_in_counts
+        corrected or columns or spec.dynamic or data.lost_in_counts
     )
     rows = cast(Matches, data) if one_by_one else data.win_table()
     games, counts, clusters = (
@@ -185,7 +186,7 @@ def games_played(design: Design) -> NDArray[np.int64]:
     games = design.family.count_rows(rows).sum(axis=0)
     totals: NDArray[Any]
     if isinstance(rows, Matches):
-        totals = rows._per_player(games, games)
+        totals = rows.per_player(games, games)
     else:
         totals = np.bincount(np.r_[rows.a, rows.b], np.r_[games, games], len(rows.players))
     return np.ceil(totals - 1e-6).astype(np.int64)
@@ -210,7 +211,7 @@ def distinct_rows(
 
 def _crossed_trials(data: Responses, layout: Layout, family: Family) -> Likelihood:
     weights = None if data.weights is None else effective_weights(data.weights)
-    wins = data._crossed().wins(weights)
+    wins = data.contests().wins(weights)
     a, b = np.nonzero(np.triu(wins + wins.T, 1))
     counts = family.count(wins[a, b], np.zeros(len(a)), wins[b, a])
     return Likelihood(layout, family, a, b, counts, sparse.csr_array((len(a), layout.size)))

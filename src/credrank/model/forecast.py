@@ -7,8 +7,9 @@ import xarray as xr
 from scipy import sparse
 from scipy.special import expit
 
+from credrank._types import Floats
 from credrank.model.design import Design
-from credrank.model.games import Floats, Games, results_of
+from credrank.model.games import Games
 from credrank.model.noise import fixed_noise
 from credrank.model.terms import Term
 
@@ -43,7 +44,7 @@ def outcome_chances(design: Design, posterior: xr.Dataset, games: Games) -> Floa
 
 def tie_share(design: Design) -> float:
     """Return the share of the data's games that were tied, for a family that cannot say."""
-    wins, ties, losses = (each.sum() for each in results_of(design.data.win_table()))
+    wins, ties, losses = (each.sum() for each in design.data.win_table().results())
     return float(ties / max(wins + ties + losses, 1))
 
 

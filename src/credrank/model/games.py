@@ -8,9 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from credrank._types import Floats
 from credrank.data import Matches, WinTable
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +40,7 @@ class Games:
             seated,
             covariates,
             category,
-            rows._members,
+            rows.members,
             rows.dates if dated else None,
         )
 
@@ -88,7 +87,7 @@ def results_of(rows: Matches | WinTable) -> tuple[Floats, Floats, Floats]:
     """Return the wins, ties and losses of side a in each row."""
     if isinstance(rows, WinTable):
         return rows.wins_a, rows.tied, rows.wins_b
-    wins, ties, losses = rows._results()
+    wins, ties, losses = rows.results()
     return wins, ties, losses
 
 

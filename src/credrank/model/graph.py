@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from credrank._types import Floats
 from credrank.model.backend import pm, pt
 from credrank.model.design import Design
 from credrank.model.distribution import observe_wins
-from credrank.model.games import Floats
 from credrank.model.layout import Layout
 from credrank.model.observations import Observations
 from credrank.model.terms.base import VARIANCE_RATE, VARIANCE_SHAPE, Term, as_columns, of_side

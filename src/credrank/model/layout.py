@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from credrank.model.games import Floats, Games
+from credrank._types import Floats
+from credrank.model.games import Games
 from credrank.model.terms.base import GameTerm, PlayerTerm, SideTerm, SlotTerm, Term, as_columns
 from credrank.model.terms.form import Form
 

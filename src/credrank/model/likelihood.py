@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit
 
+from credrank._types import Floats
 from credrank.model.families import Family
-from credrank.model.games import Floats
 from credrank.model.layout import Layout
 
 

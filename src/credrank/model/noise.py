@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from credrank.model.games import Floats
+from credrank._types import Floats
 
 _SEED = 2**63  # which no fit's own seed can be
 

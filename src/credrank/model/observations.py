@@ -7,9 +7,10 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from credrank._types import Floats
 from credrank.data import Matches, Responses
 from credrank.model.design import Design, counted_rows
-from credrank.model.games import Floats, Games, add_up
+from credrank.model.games import Games, add_up
 from credrank.model.terms.base import as_columns
 
 # Past this, a log likelihood for each match and draw takes gigabytes, and PyMC takes minutes.

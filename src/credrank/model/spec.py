@@ -11,11 +11,11 @@ import numpy as np
 
 from credrank._display import listed
 from credrank._options import flag
+from credrank._types import Floats
 from credrank.data import Data, Matches, Responses, category_sizes, count_ties, from_responses
 from credrank.data.labels import as_names, set_fields
 from credrank.errors import InputError, check_choice, check_count, check_number
 from credrank.model.families import FAMILIES
-from credrank.model.games import Floats
 from credrank.model.periods import as_period, settled_period
 from credrank.model.terms import TERMS, GameTerm, Term
 
@@ -142,7 +142,7 @@ def resolve(spec: Spec, data: Data) -> Spec:
             )
         return replace(spec, ties="drop")
     _check_columns(match_columns(spec), data.covariates if isinstance(data, Matches) else {})
-    if isinstance(data, Matches) and data.shares is not None:
+    if data.shares is not None:
         if spec.ties not in ("auto", "half"):
             raise InputError(
                 f'A soft vote is a share of one win and has no ties, so ties="{spec.ties}" cannot '
@@ -151,7 +151,7 @@ def resolve(spec: Spec, data: Data) -> Spec:
         return replace(spec, ties="half")
     if spec.ties != "auto":
         return spec
-    if isinstance(data, Matches) and data.grades is not None:
+    if data.grades is not None:
         return replace(spec, ties="ordinal")
     return replace(spec, ties="davidson" if count_ties(data) else "drop")
 
@@ -168,7 +168,7 @@ def match_columns(spec: Spec) -> tuple[str, ...]:
 
 def is_corrected(spec: Spec, data: Data) -> bool:
     """Tell whether the data, and not the likelihood, must say how much the results vary."""
-    soft = isinstance(data, Matches) and data.shares is not None
+    soft = data.shares is not None
     grouped = isinstance(data, Responses) or has_clusters(data)
     return spec.dependence != "independent" and (grouped or soft or data.weights is not None)
 

@@ -6,8 +6,8 @@ from typing import cast
 import numpy as np
 import xarray as xr
 
+from credrank._types import Floats
 from credrank.model.design import Design
-from credrank.model.games import Floats
 from credrank.model.layout import Layout
 from credrank.model.terms import GameTerm, SlotTerm, Term
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from credrank._display import level
 from credrank._options import flag
-from credrank.data import Responses, category_sizes
+from credrank.data import category_sizes
 from credrank.data.labels import find_label
 from credrank.errors import InputError
 from credrank.plots.lettering import label
@@ -65,7 +65,7 @@ def category_extent(fit: Fit, sizes: pd.Series) -> str:
 
 def size_unit(fit: Fit) -> str:
     """Name what a category's size counts."""
-    return "questions" if isinstance(fit.data, Responses) else "games"
+    return f"{fit.data.unit}s"
 
 
 def triangles(prob: float) -> str:

@@ -34,7 +34,7 @@ def array_data(array: Any, options: Options) -> Responses | WinTable:
         refuse_others(options, {"layout", "players", "keep"}, "a win matrix")
         check_players(np.shape(array)[0] if hasattr(array, "shape") and array.ndim else 2)
         table = WinTable.from_matrix(array, players=options.get("players"))
-        return table if REVERSED_NOTE in table.findings else table._with([MATRIX_NOTE])
+        return table if REVERSED_NOTE in table.findings else table.noted([MATRIX_NOTE])
     refuse_others(options, _OPTIONS | {"layout"}, "an array")
     note = Note(READING, "Read as scores of players x questions x trials.")
     return _responses(array, options, None, note)
@@ -111,7 +111,7 @@ def _responses(
         data = replace(data, successes=on_scale(data.successes, scale, fail, metric, data.trials))
     depth: Any = out_of if data.scores is None else data.scores.shape[2]
     unasked = np.nan_to_num(depth - data.trials).astype(int) if "missing" in options else 0
-    data = data._with([note], **vars(schema))
+    data = data.noted([note], **vars(schema))
     return settle_gaps(data, Gaps(unasked=unasked), options.get("missing"))
 
 

@@ -57,7 +57,7 @@ def read_fixtures(
 
 def _fixtures(table: Table, roles: Roles, log: Data, covariates: Sequence[str]) -> Fixtures:
     found = {name: own for name in covariates if (own := _like(name, table.columns))}
-    given, style = list(found), getattr(log, "style", ())
+    given, style = list(found), log.style
     # A style without columns is an absent covariate, which is a warning.
     pairs = {n: pair for n in style if n not in given and (pair := style_columns(roles, n))}
     roles.take("style", [column for pair in pairs.values() for column in pair])
@@ -99,7 +99,7 @@ def _roles(columns: Sequence[str], options: Options, log: Data, category: str | 
         )
     for role in _OPTIONAL:
         roles.find(role)
-    if getattr(log, "teams", None) is not None and "a" not in options:
+    if log.teams is not None and "a" not in options:
         for side in "ab":  # such as home2 beside home
             numbered = re.compile(rf"{re.escape(plain(roles.chosen[side][0]))}\d+")
             partners = [name for name in roles.free if numbered.fullmatch(plain(name))]

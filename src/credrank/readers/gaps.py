@@ -47,7 +47,7 @@ def settle_gaps(data: Responses, gaps: Gaps, missing: str | None) -> Responses:
     if skipped := sum(map(np.sum, gaps[len(as_wrong) : 2])):
         text = f"Took {counted(skipped, 'absent score')} as missing, not as wrong."
         notes.append(Note("empty-scores", text))
-    answered = data._answered
+    answered = data.answered
     if len(idle := answered.index[answered == 0]):
         notes.append(Note("no-scores", f"There are no scores at all for {listed(idle)}."))
     if (fewest := answered[answered > 0].min()) < 0.9 * answered.max():
@@ -56,7 +56,7 @@ def settle_gaps(data: Responses, gaps: Gaps, missing: str | None) -> Responses:
             "compared on those that both have, and each mean covers the player's own."
         )
         notes.append(Note("uneven", text))
-    return data._with(notes, missing=missing or data.schema.missing)
+    return data.noted(notes, missing=missing or data.schema.missing)
 
 
 def settle_built(data: Responses, missing: str) -> Responses:

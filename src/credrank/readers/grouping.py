@@ -12,12 +12,14 @@ from credrank._options import Options, flag
 from credrank.data import Data, Responses, WinTable
 from credrank.data.categories import usable_categories
 from credrank.data.labels import as_text
+from credrank.data.vocabulary import is_usual_for
 from credrank.data.win_table import CLUSTER_NAMES
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
 from credrank.readers.names import refuse_twins
 from credrank.readers.rows import LABELS, joint_names, not_in_counts
 from credrank.readers.suggestions import LIKELY_CATEGORY, SPARE_WEIGHT, suggest_category
+from credrank.readers.tables.dates import read_dates, refuse_stray_dates
 
 
 def names_columns(grouping: object) -> bool:
@@ -71,6 +73,28 @@ def with_labels(data: Data, options: Options) -> Data:
     return replace(data, **fields, schema=replace(data.schema, columns=columns)) if fields else data
 
 
+def with_dates(data: Data, options: Options) -> Data:
+    """Date the questions, by `date=` or else by their one label that has a usual name for that."""
+    if not isinstance(data, Responses):
+        raise InputError(f"For matches, {flag('date')} takes the name of one column.")
+    if "date" not in options:
+        usual = [name for name in data.metadata if is_usual_for("date", name)]
+        if len(usual) != 1:
+            raise InputError(
+                f"The questions have no dates. Name their column with {flag('date')}; each "
+                "question needs one date for all players."
+            )
+        options = {**options, "date": usual[0]}
+    (column, *others), notes = _columns(data, options, "date"), list(data.findings)
+    if others:
+        raise InputError(f"{flag('date')} takes the name of one column.")
+    dates, spelling = read_dates(column, options.get("date_format"), notes)
+    refuse_stray_dates(column, dates, options)
+    columns = {**data.schema.columns, "date": tuple(_keys(data, options["date"], "date"))}
+    schema = replace(data.schema, columns=columns, date_format=spelling)
+    return replace(data, dates=dates, findings=tuple(notes), schema=schema)
+
+
 def _clusters(data: Data, options: Options, keys: tuple[str, ...]) -> dict[str, Any]:
     """Join the cluster columns, or let two of them each group the results."""
     crossed, counts = options.get("crossed"), isinstance(data, WinTable)
@@ -100,7 +124,7 @@ def _clusters(data: Data, options: Options, keys: tuple[str, ...]) -> dict[str, 
 def with_suggestion(data: Data) -> Data:
     """Note a label that could be the category, unless it is the cluster."""
     spare = {n: each for n, each in data.metadata.items() if n not in data.schema.of("cluster")}
-    return data._with(suggest_category(spare)) if data.categories is None else data
+    return data.noted(suggest_category(spare)) if data.categories is None else data
 
 
 def _size(data: Data) -> tuple[float, str]:

@@ -158,7 +158,11 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
         "share": (_COLUMN, "A soft vote: side a's share of the win, from 0 to 1."),
         "score_a": (_COLUMN, "The score of side a. The higher wins, unless better says otherwise."),
         "score_b": (_COLUMN, "The score of side b."),
-        "date": (_COLUMN, "When the match was played."),
+        "date": (
+            Value("str, mapping, function or array_like", _COLUMN.parsed),
+            "The column that says when each match was played. The dates of questions, such as "
+            "races, may also be given as for cluster.",
+        ),
         "time": (_COLUMN, "The time of day, where it has a column of its own."),
         "date_format": (_text("FORMAT"), "The dates' spelling, such as %d/%m/%Y."),
         "neutral": (_COLUMN, "True where no side was at home."),

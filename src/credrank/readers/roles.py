@@ -61,7 +61,7 @@ class Roles:
         doubling = role in ("date", "neutral", "question")
         for pool in (
             self.free,
-            self.grouping + self.named("covariates") if doubling else [],
+            self.grouping + self.named("covariates") + self.named("date") if doubling else [],
         ):
             for group in USUAL.get(role, ()):
                 if found := [name for name in pool if plain(name) in group.split()]:

@@ -26,6 +26,7 @@ from credrank.readers.gaps import settle_built
 from credrank.readers.grouping import (
     is_among,
     names_columns,
+    with_dates,
     with_labels,
     with_metadata,
     with_suggestion,
@@ -98,7 +99,14 @@ def read_with(parser: Callable[[Options], Rows | Data], keywords: Options, sourc
     for option, grouping in labels.items():
         if not names_columns(grouping):
             refuse_row_labels(source, options, option)
-    data = parser(options)
+    dating = {name: options[name] for name in ("date", "date_format") if name in options}
+    if isinstance(date := dating.get("date"), str) and not isinstance(source, Responses):
+        of_questions = is_among(date, metadata)
+    else:
+        of_questions = date is not None
+    data = parser(
+        {name: options[name] for name in options if not (of_questions and name in dating)}
+    )
     if isinstance(data, Rows):
         columns = dict(data.schema.columns)
         labels = {use: list(columns[use]) for use in LABELS if use in columns} | labels
@@ -112,6 +120,8 @@ def read_with(parser: Callable[[Options], Rows | Data], keywords: Options, sourc
     if metadata:
         data = with_metadata(data, metadata)
     data = with_labels(data, options | labels | {"crossed": keywords.get("crossed")})
+    if of_questions or (dating and isinstance(data, Responses)):
+        data = with_dates(data, options)
     if isinstance(source, Data):
         return data
     refuse_doubtful_names(data, options)

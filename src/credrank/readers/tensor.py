@@ -126,12 +126,14 @@ def _question_labels(
         kept = pd.Categorical.from_codes(codes, dtype=labels.dtype)
         if not (differs := (codes[question] != labels.codes) & given).any():
             metadata[key] = kept
-        elif uses := [use for use in LABELS if key in rows.schema.of(use)]:
+        elif uses := [use for use in (*LABELS, "date") if key in rows.schema.of(use)]:
             row, own = int(differs.argmax()), rows.schema.of("question")
             both = f"{str(labels[row])!r} and {str(kept[question[row]])!r}"
             name = f"Question {questions[question[row]]!r}"
-            if uses[0] == "weight":
-                raise InputError(f"{name} has two weights, {both}, but needs one for all players.")
+            if uses[0] not in GROUPINGS:
+                raise InputError(
+                    f"{name} has two {uses[0]}s, {both}, but needs one for all players."
+                )
             raise InputError(
                 f"{name} is in two {GROUPINGS[uses[0]]}, {both}.",
                 f"If ids start again in each, give {flag('question', [key, *own])}."

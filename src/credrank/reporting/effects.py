@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from credrank._types import Floats
 from credrank.data import Matches, from_responses
 from credrank.model.forecast import expected_points, outcome_chances, parameter_draws, tie_share
-from credrank.model.games import Floats, Games
+from credrank.model.games import Games
 from credrank.model.terms.features import Features
 from credrank.reporting.shares import percentages
 from credrank.results.access import design_of, posterior_of
@@ -35,7 +36,7 @@ def effects(ranking: Ranking, prob: float) -> dict[str, Any] | None:
         "grades": _grades(fit),
     }
     about = {
-        "at_home": isinstance(data, Matches) and data.neutral is not None,
+        "at_home": data.neutral is not None,
         "ties_count": design.family.counts_ties and not from_responses(data),
     }
     return found | about if any(found.values()) else None
@@ -97,7 +98,7 @@ def _score(fit: Fit, lead: Floats, prob: float) -> dict[str, Any]:
 def _grades(fit: Fit) -> list[dict[str, Any]]:
     """Give the chance of each size of win between equals, and its count in the data."""
     design, data = design_of(fit), fit.data
-    if not isinstance(data, Matches) or data.grades is None or len(design.family.outcomes) <= 3:
+    if data.grades is None or len(design.family.outcomes) <= 3:
         return []
     own = parameter_draws(design.layout.family_terms, posterior_of(fit))
     chances = np.exp(design.family.log_chances(np.zeros(own.shape[1]), own, np)).mean(axis=1)

@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from credrank._display import counted, listed
 from credrank._notes import Note, warning
 from credrank._scale import Scale
+from credrank._types import Floats
 from credrank.data import Responses
 from credrank.data.labels import find_label
 from credrank.errors import InputError, check_choice, check_number
@@ -19,7 +20,6 @@ from credrank.inference.diagnostics import FEW_CLUSTERS
 from credrank.inference.pooling import slot_term
 from credrank.inference.run import Run
 from credrank.model.design import independent_units, part_of
-from credrank.model.games import Floats
 from credrank.model.variables import strengths_at
 from credrank.results.ranking import Ranking
 from credrank.results.views import View
@@ -163,7 +163,7 @@ class Categories:
         weight, questions = np.zeros((2, len(self.players)))
         for at, part in self.design.parts.items():
             if shares[at] and isinstance(part.data, Responses):
-                own = part.data._standing.fillna(0)
+                own = part.data.standing.fillna(0)
                 totals += shares[at] * own[names].to_numpy().T
                 weight += shares[at] * part.data.trials.any(axis=1)
                 questions += own["questions"].to_numpy()

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from credrank.data import Data, Responses, has_teams
+from credrank.data import Data, has_teams
 from credrank.data.head_to_head import head_to_head
 from credrank.uncertainty.paired import paired_estimate
 
@@ -31,10 +31,9 @@ def direct_record(data: Data, first: int, second: int, p_field: float) -> dict[s
 
 def disagreement(data: Data, first: int, second: int, contrast: dict[str, Any]) -> str:
     """Say how the two views differ."""
-    unit = "questions" if isinstance(data, Responses) else "games"
     return (
         f"Through the whole field, {data.players[first]!r} is above {data.players[second]!r} with "
         f"probability {contrast['prob_better']:.2f}, but head to head it won "
-        f"{contrast['wins']:,.0f} {unit} and lost {contrast['losses']:,.0f}. The other players "
-        "make the difference; credrank.diff compares the two alone."
+        f"{contrast['wins']:,.0f} {data.unit}s and lost {contrast['losses']:,.0f}. The other "
+        "players make the difference; credrank.diff compares the two alone."
     )

@@ -13,6 +13,7 @@ from credrank._display import listed
 from credrank._notes import Note, warning
 from credrank._options import flag, given
 from credrank._scale import Scale
+from credrank._types import Floats
 from credrank.data import Data
 from credrank.data.labels import find_players
 from credrank.errors import InputError, check_count, check_number, check_probability
@@ -21,7 +22,7 @@ from credrank.inference.drift import missed_change
 from credrank.inference.inference_data import inference_data
 from credrank.inference.run import Run, repeatable
 from credrank.model.forecast import decisive_chances, expected_points, parameter_draws
-from credrank.model.games import Floats, Games
+from credrank.model.games import Games
 from credrank.model.spec import Spec
 from credrank.model.variables import as_vectors
 from credrank.results import store

@@ -8,6 +8,7 @@ import xarray as xr
 
 from credrank._display import listed
 from credrank._notes import Note, warning
+from credrank._types import Floats
 from credrank.data import Data, from_responses, without_categories
 from credrank.data.labels import as_names, positions_of
 from credrank.data.limits import check_players
@@ -17,7 +18,6 @@ from credrank.inference.identification import Identification
 from credrank.inference.run import resolved_design
 from credrank.model.design import Design
 from credrank.model.families import FAMILIES
-from credrank.model.games import Floats
 from credrank.model.observations import OBSERVED_PLAYER, POSITIONS, Observations
 from credrank.model.spec import Spec
 from credrank.model.terms.covariates import Covariates

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from credrank._scale import Scale
+from credrank._types import Floats
 from credrank.data import from_responses, has_teams
 from credrank.data.labels import as_text, find_player
 from credrank.data.limits import MAX_NEXT_MATCHES
 from credrank.errors import InputError, check_count, check_number, check_probability
 from credrank.inference.mode import variance_from_games
 from credrank.inference.run import repeatable
-from credrank.model.games import Floats
 from credrank.results import direct
 from credrank.results.strengths import Strengths
 from credrank.uncertainty import planning

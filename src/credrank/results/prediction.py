@@ -151,7 +151,7 @@ def _newcomers(names: list[str], players: tuple[str, ...]) -> Iterator[str]:
 
 def _doubts(design: Design, fixtures: Fixtures) -> Iterator[str]:
     absent = [name for name in design.columns if name not in fixtures.covariates]
-    style = getattr(design.data, "style", ())
+    style = design.data.style
     if plain := [name for name in absent if name not in style]:
         yield f"The fixtures have no column {listed(plain)}, so 0 is used in every game."
     if counts := [name for name in absent if name in style]:
@@ -159,10 +159,10 @@ def _doubts(design: Design, fixtures: Fixtures) -> Iterator[str]:
             f"The fixtures lack a count of {listed(counts)} for one side or both, as in "
             f"{counts[0]}_a and {counts[0]}_b, so the sides are taken to be level."
         )
-    had_neutral = np.any(getattr(design.data, "neutral", False))
+    had_neutral = np.any(design.data.neutral)
     if design.spec.order_effect and had_neutral and fixtures.neutral is None:
         yield f"The log had neutral games. Mark any such fixtures, with {flag('neutral')}."
-    played = getattr(design.data, "dates", None)
+    played = design.data.dates
     if played is None or fixtures.dates is None:
         return
     if past := int((fixtures.dates < played.max().astype("M8[D]")).sum()):

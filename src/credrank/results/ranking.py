@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from credrank._display import Card, counted, with_denominators
 from credrank._scale import Scale
+from credrank._types import Floats
 from credrank.data import Data, Responses
 from credrank.data.labels import find_player
 from credrank.errors import InputError, check_count, check_probability
 from credrank.inference import diagnostics
 from credrank.inference.run import fingerprint, versions
 from credrank.model.design import games_played, independent_units
-from credrank.model.games import Floats
 from credrank.results import contenders, imported
 from credrank.results.access import convergence_failures, players_in, root_of, subject, verdict
 from credrank.results.pairs import Pairs
@@ -400,7 +400,7 @@ class Ranking(Pairs, Card):
     def _answers(self) -> pd.DataFrame | None:
         """Each player's accuracy, or mean score and rank, and the number of questions."""
         data = self.data
-        return data._standing if isinstance(data, Responses) else None
+        return data.standing if isinstance(data, Responses) else None
 
     @property
     def _subject(self) -> str:

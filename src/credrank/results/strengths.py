@@ -8,10 +8,10 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from credrank._notes import Note
+from credrank._types import Floats
 from credrank.data import Data
 from credrank.errors import check_probability
 from credrank.inference.identification import Identification, identify
-from credrank.model.games import Floats
 from credrank.results import imported
 from credrank.uncertainty import ranks
 from credrank.uncertainty.simultaneous import PairTest

@@ -10,6 +10,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from credrank._scale import Scale
+from credrank._types import Floats
 from credrank.data import Matches
 from credrank.data.labels import find_player
 from credrank.data.selection import date_span
@@ -17,7 +18,6 @@ from credrank.errors import InputError
 from credrank.inference.run import Run
 from credrank.model import periods
 from credrank.model.design import part_of
-from credrank.model.games import Floats
 from credrank.model.terms.form import MEMORY, SPREAD, Form, FormDraws
 from credrank.results.ranking import Ranking
 from credrank.results.views import Among, View
@@ -71,7 +71,7 @@ class Timeline:
             subject=so_far.data.describe(),
             answers=None,
         )
-        started = so_far.data._per_player(*np.ones((2, len(so_far.data)))) > 0  # type: ignore
+        started = so_far.data.per_player(*np.ones((2, len(so_far.data)))) > 0  # type: ignore
         return Among(view, np.flatnonzero(started), "those that had played by then")
 
     def history(self, players: NDArray[np.intp], prob: float, units: Scale) -> pd.DataFrame:

@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 
 from credrank._display import counted
 from credrank._notes import Note
+from credrank._types import Floats
 from credrank.data import Data, Matches
 from credrank.data.labels import find_player, find_players
 from credrank.data.selection import date_span
 from credrank.errors import InputError, check_count
 from credrank.inference.identification import Identification
 from credrank.model.design import independent_units
-from credrank.model.games import Floats
 from credrank.results.access import root_of
 from credrank.results.imported import Origin
 from credrank.results.ranking import Ranking
@@ -190,5 +190,5 @@ def _active_since(data: Data | None, since: Any) -> tuple[str, list[str]]:
         raise InputError("active_since needs a log of matches with dates.")
     moment = date_span("active_since", since)[0]
     recent = data.dates >= moment
-    sides = np.flatnonzero(data._per_player(recent, recent))
+    sides = np.flatnonzero(data.per_player(recent, recent))
     return str(moment.astype("M8[D]")), [data.players[side] for side in sides]

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from credrank._compiled import kernel
 from credrank._scale import LOG_ODDS_PER_POINT
+from credrank._types import Floats
 from credrank.errors import check_number
 from credrank.sequential.stream import Games, Places
-from credrank.sequential.updater import Floats, PerPlayer, Updater
+from credrank.sequential.updater import PerPlayer, Updater
 
 
 @dataclass(eq=False, kw_only=True)

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from credrank._compiled import kernel
 from credrank._scale import LOG_ODDS_PER_POINT as Q
+from credrank._types import Floats
 from credrank.errors import check_number
 from credrank.sequential.periods import Periods
 from credrank.sequential.stream import Games, Places
-from credrank.sequential.updater import Floats, PerPlayer, Positions, Updater, side_sum
+from credrank.sequential.updater import PerPlayer, Positions, Updater, side_sum
 
 _DAMPING = 3 * (Q / math.pi) ** 2
 # A player's row of the state. The last three belong to its latest period, which is settled

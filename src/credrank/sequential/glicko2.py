@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from credrank._compiled import kernel
 from credrank._scale import LOG_ODDS_PER_POINT as Q
+from credrank._types import Floats
 from credrank.errors import check_number
 from credrank.sequential.glicko import damped_lead
 from credrank.sequential.periods import Periods
 from credrank.sequential.stream import Games, Places
-from credrank.sequential.updater import Floats, PerPlayer, Positions, Updater
+from credrank.sequential.updater import PerPlayer, Positions, Updater
 
 _GAMES_IN_A_PERIOD = 10  # for each player
 _DAMPING = 3 / math.pi**2

@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from credrank._compiled import kernel
 from credrank._display import listed
+from credrank._types import Floats
 from credrank.data import Data
 from credrank.data.labels import ReadOnly
 from credrank.errors import check_seed
 from credrank.sequential.ratings import Ratings
 from credrank.sequential.runner import play, start
 from credrank.sequential.stream import Stream
-from credrank.sequential.updater import Floats, Positions, Updater
+from credrank.sequential.updater import Positions, Updater
 
 CHECKPOINTS = 200
 

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from credrank._progress import progress_bar
+from credrank._types import Floats
 from credrank.data import Data, from_responses
 from credrank.errors import InputError, check_choice
 from credrank.sequential.registry import UPDATERS
 from credrank.sequential.stream import TIE_POLICIES, Games, Stream, open_stream
-from credrank.sequential.updater import Floats, Updater
+from credrank.sequential.updater import Updater
 
 # An updater's name and its settings, which may include tie_handling.
 Entry = tuple[str, Mapping[str, Any]]

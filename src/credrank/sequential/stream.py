@@ -130,7 +130,7 @@ class _MatchStream(Stream):
 
     @property
     def pace(self) -> float:
-        games = self._data._per_player(*np.ones((2, self.events)))
+        games = self._data.per_player(*np.ones((2, self.events)))
         return float(games[games > 0].mean()) / self.events
 
     def _batches(self, size: int, rng: np.random.Generator) -> Iterator[tuple[int, Games]]:
@@ -184,7 +184,14 @@ class _ResponseStream(Stream):
         self.questions = len(data.questions)
         self.events = self.questions * self._trials
         self.pairs_per_event = math.comb(len(data.players), 2)
-        self.notes.append("Games ran trial by trial, question by question and pair by pair.")
+        self._order = np.arange(self.questions)
+        if data.dates is None:
+            self.notes.append("Games ran trial by trial, question by question and pair by pair.")
+        else:
+            self._order = np.argsort(data.dates, kind="stable")
+            self.dates = data.dates[self._order].repeat(self._trials)
+            self.questions = self._trials  # time passes between questions, not between trials
+            self.notes.append("Questions ran in date order, trial by trial and pair by pair.")
         if data.scores is None:
             self.notes.append(f"Counts were dealt into trials at random (seed {seed}).")
 
@@ -192,7 +199,7 @@ class _ResponseStream(Stream):
         data = self._data
         arrange = rng.permutation if self.shuffle else np.arange
         players = arrange(len(data.players)).astype(np.int32)
-        questions = arrange(len(data.questions))
+        questions = rng.permutation(len(self._order)) if self.shuffle else self._order
         if data.scores is None:
             successes, trials = data.successes.T.copy(), data.trials.T.copy()
         else:
@@ -202,6 +209,8 @@ class _ResponseStream(Stream):
         draws = ties, ties if data.better else self.tie_handling == "draw"
         for start, stop in _spans(self.events, size):
             trial, place = np.divmod(np.arange(start, stop), len(questions))
+            if data.dates is not None:
+                place, trial = np.divmod(np.arange(start, stop), self._trials)
             if data.scores is None:
                 scores = rng.random((stop - start, len(players)))
                 _deal(successes, trials, questions[place], scores)
@@ -209,14 +218,14 @@ class _ResponseStream(Stream):
                 scores = data.scores[:, questions[place], trial_order[trial]].T
             bars = scores = np.ascontiguousarray(scores[:, players])
             if data.better:
-                rule = data._by_size(scores)
+                rule = data.by_size(scores)
                 scores, bars = rule.scores, beaten_below(rule.scores, rule.tolerance)
             room = len(scores) * self.pairs_per_event
             columns = [np.empty(room, kind) for kind in (np.int32, np.int32, np.int8, np.int64)]
             count = _pair_off(scores, bars, players, start, *draws, *columns)
             games = Games._make([*columns, None, None]).take(slice(count))
             if data.weights is not None:
-                games = games.valued(None, data.weights[questions[games.event % len(questions)]])
+                games = games.valued(None, data.weights[questions[place[games.event - start]]])
             yield stop, games
 
 

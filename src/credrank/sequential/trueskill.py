@@ -13,10 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from credrank._compiled import kernel
+from credrank._types import Floats
 from credrank.data.teams import team_names
 from credrank.errors import InputError, check_number
 from credrank.sequential.stream import Games, Places
-from credrank.sequential.updater import Floats, PerPlayer, Positions, Updater, side_sum
+from credrank.sequential.updater import PerPlayer, Positions, Updater, side_sum
 
 _PROBIT_TO_LOGIT = 1.702
 _TEXTBOOK_DRAW_PROBABILITY = 0.1

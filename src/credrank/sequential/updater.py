@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from credrank._display import listed
+from credrank._types import Floats
 from credrank.data.labels import as_names, find_player
 from credrank.errors import InputError, check_number
 from credrank.sequential.stream import Games, Stream
 
-Floats = NDArray[np.float64]
 Positions = NDArray[np.integer]
 PerPlayer = float | Mapping[str, float]
 

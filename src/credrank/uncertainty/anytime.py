@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logsumexp
 
-Floats = NDArray[np.float64]
+from credrank._types import Floats
 
 # Denser near zero, since the best stake is about the gap over the variance.
 STAKES = ((np.arange(20) + 0.5) / 20) ** 2

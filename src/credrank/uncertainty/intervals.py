@@ -4,9 +4,8 @@ import numpy as np
 from arviz_stats.base import array_stats
 from numpy.typing import NDArray
 
+from credrank._types import Floats
 from credrank.uncertainty.mixing import r_hat_and_ess
-
-Floats = NDArray[np.float64]
 
 _BLOCK = 128  # columns at a time, since the work takes several copies
 

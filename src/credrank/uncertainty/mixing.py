@@ -9,8 +9,7 @@ from scipy import fft
 from scipy.special import ndtri
 
 from credrank._compiled import kernel
-
-Floats = NDArray[np.float64]
+from credrank._types import Floats
 
 _BLOCK_VALUES = 2**16  # so that the work stays in cache
 _MIN_DRAWS = 4

@@ -9,7 +9,8 @@ from scipy.fft import dct
 from scipy.special import ndtr, ndtri
 
 from credrank._compiled import kernel
-from credrank.uncertainty.intervals import Floats, excludes_zero
+from credrank._types import Floats
+from credrank.uncertainty.intervals import excludes_zero
 from credrank.uncertainty.tails import Players, read_tails
 
 # Players a step: their draws stay in cache, and Ctrl-C is heard between steps.

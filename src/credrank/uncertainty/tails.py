@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from credrank._compiled import kernel
-from credrank.uncertainty.intervals import Floats
+from credrank._types import Floats
 
 Players = NDArray[np.intp]
 

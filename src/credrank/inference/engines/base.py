@@ -4,10 +4,10 @@ from typing import Any
 
 import xarray as xr
 
+from credrank._types import Floats
 from credrank.inference.approximation import Approximation
 from credrank.inference.sampling import sample
 from credrank.model.design import Design
-from credrank.model.games import Floats
 
 
 class Engine:

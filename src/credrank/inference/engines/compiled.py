@@ -9,11 +9,11 @@ import xarray as xr
 
 from credrank._progress import progress_bar
 from credrank._quiet import quiet_imports
+from credrank._types import Floats
 from credrank.inference import split_hmc
 from credrank.inference.engines.base import Engine
 from credrank.inference.sampling import as_datasets
 from credrank.model.design import Design
-from credrank.model.games import Floats
 from credrank.model.terms.base import VARIANCE_SHAPE
 from credrank.model.variables import reported_values
 

@@ -17,10 +17,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from credrank._compiled import callback, kernel
+from credrank._types import Floats
 from credrank.inference.approximation import Approximation
 from credrank.model.design import Design
 from credrank.model.families.logarithm import vector_exp
-from credrank.model.games import Floats
 from credrank.model.terms.base import VARIANCE_SHAPE
 
 Words = NDArray[np.uint64]

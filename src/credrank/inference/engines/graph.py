@@ -3,8 +3,8 @@
 from typing import Any
 
 from credrank._quiet import quiet_imports
+from credrank._types import Floats
 from credrank.inference.engines.base import Engine
-from credrank.model.games import Floats
 from credrank.model.variables import free_values, reported_dims
 
 

@@ -8,10 +8,10 @@ import xarray as xr
 from scipy.interpolate import PchipInterpolator
 
 from credrank._progress import progress_bar
+from credrank._types import Floats
 from credrank.inference.engines.base import Engine
 from credrank.inference.laplace import Laplace
 from credrank.model.design import Design
-from credrank.model.games import Floats
 from credrank.model.variables import DRAWS, labelled, reported_dims, reported_values
 
 _STEP = 0.1  # of the finite differences, in logs

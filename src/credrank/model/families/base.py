@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from credrank._types import Floats
 from credrank.data import Data, Matches, WinTable
-from credrank.model.games import Floats, results_of
 from credrank.model.terms import Term
 
 
@@ -63,7 +63,7 @@ class Family:
 
     def count_rows(self, rows: Matches | WinTable) -> Floats:
         """Count the outcomes in each match of a log, or in each row of a win table."""
-        return self.count(*results_of(rows))
+        return self.count(*rows.results())
 
     def decisive(self, counts: Floats) -> tuple[Floats, Floats]:
         """Return the games that side a won, and those that side b won."""

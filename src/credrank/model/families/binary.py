@@ -7,9 +7,9 @@ import numpy as np
 from numba import carray
 from scipy.special import expit
 
+from credrank._types import Floats
 from credrank.model.families.base import Family
 from credrank.model.families.logarithm import vector_log
-from credrank.model.games import Floats
 
 
 class Binary(Family):

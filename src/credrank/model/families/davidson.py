@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numba import carray
 
+from credrank._types import Floats
 from credrank.model.families.base import Family
 from credrank.model.families.logarithm import vector_log
-from credrank.model.games import Floats
 from credrank.model.terms import Term
 
 

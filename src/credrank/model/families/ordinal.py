@@ -10,10 +10,10 @@ import pandas as pd
 from numba import carray
 from scipy.special import expit
 
+from credrank._types import Floats
 from credrank.data import Data, Matches, WinTable
 from credrank.model.families.base import Family
 from credrank.model.families.logarithm import vector_log
-from credrank.model.games import Floats
 from credrank.model.terms import Term
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class Ordinal(Family):
 
     def count_rows(self, rows: Matches | WinTable) -> Floats:
         """Count each match under its grade."""
-        if not isinstance(rows, Matches) or rows.grades is None:
+        if rows.grades is None:
             return super().count_rows(rows)
         return (self._grades[:, None] == rows.grades).astype(np.float64)
 
@@ -107,7 +107,7 @@ class Ordinal(Family):
 
 
 def _sizes(data: Data) -> list[int]:
-    if not isinstance(data, Matches) or data.grades is None:
+    if data.grades is None:
         return [1]
     return np.setdiff1d(np.abs(data.grades), 0).tolist()
 

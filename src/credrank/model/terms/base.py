@@ -10,9 +10,10 @@ import xarray as xr
 from numpy.typing import NDArray
 from scipy import sparse
 
+from credrank._types import Floats
 from credrank.data import Data, Matches, WinTable
 from credrank.errors import InputError
-from credrank.model.games import Floats, Games
+from credrank.model.games import Games
 
 if TYPE_CHECKING:
     from credrank.model.spec import Spec

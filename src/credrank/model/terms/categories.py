@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from credrank._types import Floats
 from credrank.data import Data, category_sizes
 from credrank.data.limits import check_categories
 from credrank.errors import InputError
-from credrank.model.games import Floats, Games
+from credrank.model.games import Games
 from credrank.model.terms.base import VARIANCE_SHAPE, Departure, Positions, SlotTerm
 
 if TYPE_CHECKING:

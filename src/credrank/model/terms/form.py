@@ -9,9 +9,10 @@ import xarray as xr
 from numpy.typing import NDArray
 from scipy import sparse
 
+from credrank._types import Floats
 from credrank.data import Data, Matches
 from credrank.model import periods
-from credrank.model.games import Floats, Games
+from credrank.model.games import Games
 from credrank.model.noise import fixed_noise
 from credrank.model.terms.base import Departure, Positions, SideTerm, of_side
 

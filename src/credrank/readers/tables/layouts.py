@@ -9,13 +9,13 @@ from credrank.data.labels import GROUPINGS
 from credrank.data.vocabulary import is_usual_for
 from credrank.errors import InputError
 from credrank.readers.formats.table import Table
-from credrank.readers.roles import ANY_LAYOUT, Roles, named_columns
+from credrank.readers.roles import Roles, named_columns
 from credrank.readers.rows import METADATA, RESPONSES, RUN, Rows, one_name
 from credrank.readers.suggestions import likely_categories
 from credrank.readers.tables.counts import COUNT_OPTIONS, count_rows, has_counts, has_wins
 from credrank.readers.tables.derived import nested_names, with_derived
 from credrank.readers.tables.evalscope import with_evalscope_roles
-from credrank.readers.tables.long import RESPONSE_OPTIONS, long_rows
+from credrank.readers.tables.long import LONG_OPTIONS, RESPONSE_OPTIONS, long_rows
 from credrank.readers.tables.matches import MATCH_OPTIONS, match_rows
 from credrank.readers.tables.matrix import is_matrix, matrix_rows
 from credrank.readers.tables.py_irt import is_py_irt, py_irt_rows
@@ -126,7 +126,7 @@ def has_results(roles: Roles) -> bool:
 def _recognise(table: Table, options: Options) -> str:
     roles = Roles(table.columns, options)
     of_pairs = "counts" if has_counts(roles) else "matches"
-    if options.keys() & ((MATCH_OPTIONS | COUNT_OPTIONS | {"count"}) - ANY_LAYOUT - {"better"}):
+    if options.keys() & ((MATCH_OPTIONS | COUNT_OPTIONS | {"count"}) - LONG_OPTIONS):
         return of_pairs
     player, question, score = (roles.candidates(role) for role in ("player", "question", "score"))
     if "better" in options and roles.pair_candidates("a", "b") and not question:

@@ -44,7 +44,7 @@ RESPONSE_OPTIONS = {
     "missing",
     "na_values",
 }
-LONG_OPTIONS = RESPONSE_OPTIONS | ANY_LAYOUT
+LONG_OPTIONS = RESPONSE_OPTIONS | ANY_LAYOUT | {"date", "date_format"}
 _ANY_MEASURE = ("score", "value", "result")
 _METRIC_NAMES = ("metric", "metricname", "measure", "scorer")
 _COUNT_NAMES = {"successes", "ncorrect", "numcorrect", "npassed", "nsuccesses"}
@@ -95,13 +95,22 @@ def read_labels(
 ) -> tuple[dict[str, Any], dict[str, Column]]:
     """Load the columns, keep the complete rows and read the columns that hold names."""
     naming = {r: roles.chosen[r] for r in ("player", "question", "trial") if r in roles.chosen}
-    needed = [*chain(*naming.values()), *roles.grouping, *roles.named("weight")]
+    needed = [
+        *chain(*naming.values()),
+        *roles.grouping,
+        *roles.named("weight"),
+        *roles.named("date"),
+    ]
     refuse_ids(table, naming.get("player", []), MAX_DENSE_PLAYERS)
     columns, spare, texts = load_with_spare(table, roles, [*needed, *others])
     gaps = {name: columns[name].blank() for name in needed}
     columns = complete_rows(columns, gaps, roles.options.get("drop_missing", False), notes)
-    labels = {role: joint_names([columns[n] for n in names]) for role, names in naming.items()}
+    labels: dict[str, Any] = {
+        role: joint_names([columns[n] for n in names]) for role, names in naming.items()
+    }
     kept = columns[needed[0]].cells.index
+    for name in roles.take("date", roles.named("date")):
+        labels[METADATA + name] = columns[name].labels()
     return labels | as_metadata(roles, columns, spare) | contents(table, texts, kept), columns
 
 

@@ -44,7 +44,7 @@ def wide_rows(table: Table, options: Options) -> Rows:
     roles = Roles(table.columns, options)
     by_player = "question" not in options and bool(roles.candidates("player"))
     down, across = ("player", "question") if by_player else ("question", "player")
-    allowed = LONG_OPTIONS - {"score", across} - (set(LABELS) if by_player else set())
+    allowed = LONG_OPTIONS - {"score", across} - ({*LABELS, "date"} if by_player else set())
     refuse_others(options, allowed, f"a wide table with a row for each {down}")
     if not roles.find(down):
         label = _likely_labels(table, options)
