@@ -63,6 +63,6 @@ def responses_fit():
 
 @pytest.fixture
 def outside():
-    """Register the terms and the family of `outside.py` for one test."""
+    """Register the family of `outside.py` for one test."""
     with registered():
         yield

@@ -1,6 +1,5 @@
 """Terms and a family that the package does not know, written as docs/extending.md says."""
 
-from contextlib import contextmanager
 from unittest.mock import patch
 
 import numpy as np
@@ -8,50 +7,44 @@ from scipy import sparse
 from scipy.special import expit
 
 from credrank.model.families import FAMILIES, Family
-from credrank.model.terms import TERMS, GameTerm, PlayerTerm, Term
+from credrank.model.terms import LEARNED, Term
 
 
-class OwnHomeAdvantage(GameTerm):
+class OwnHomeAdvantage(Term):
     """Labelled, sparse, and with a learned scale."""
 
-    name, title, dim, scale = "home", "the home advantage", "player", None
+    name, title, scale = "home", "the home advantage", LEARNED
 
-    def __init__(self, data, spec, features):
-        self.labels = data.players
+    def __init__(self, players):
+        self.coords = {"player": players}
 
-    def matrix(self, games):
-        places = np.arange(len(games)), games.a
-        return sparse.csr_array((games.seated * 1.0, places), (len(games), self.size))
+    def of_games(self, games):
+        return games.side_a * games.seated[:, None]
 
 
-class Rest(GameTerm):
+class Rest(Term):
     """One number, which reads a column of the log."""
 
-    name, title, units = "rest_effect", "the effect of rest", 0.1
+    name, title, units, columns = "rest_effect", "the effect of rest", 0.1, ("rest",)
 
-    @classmethod
-    def columns(cls, spec):
-        return ("rest",)
-
-    def matrix(self, games):
+    def of_games(self, games):
         return np.tanh(games.covariates["rest"]) / 10
 
 
-class Generation(PlayerTerm):
+class Generation(Term):
     """A random walk over generations of two players each: a prior with correlation."""
 
-    name, title, dim, scale = "generation_effect", "the level", "generation", None
+    name, title, scale = "generation_effect", "the level", LEARNED
 
-    def __init__(self, data, spec, features):
-        self.generation = np.arange(len(data.players)) // 2
-        self.labels = tuple(map(str, np.unique(self.generation)))
+    def __init__(self, players):
+        self.generation = np.arange(len(players)) // 2
+        self.coords = {"generation": tuple(map(str, np.unique(self.generation)))}
 
-    def matrix(self):
-        return np.eye(self.size)[self.generation]
+    def of_sides(self, sides):
+        return sides.members @ np.eye(self.size)[self.generation]
 
-    def precision(self):
-        steps = sparse.eye_array(self.size) - sparse.eye_array(self.size, k=-1)
-        return sparse.csr_array(steps.T @ steps)
+    def root(self, scales):
+        return sparse.eye_array(self.size) - sparse.eye_array(self.size, k=-1)
 
 
 class LogMargin(Term):
@@ -61,7 +54,7 @@ class LogMargin(Term):
 class RaoKupper(Family):
     """Ties as a band of leads. It has no kernel."""
 
-    terms, description = (LogMargin,), "Ties were modelled as by Rao and Kupper."
+    terms, description = (LogMargin(),), "Ties were modelled as by Rao and Kupper."
 
     def log_chances(self, lead, parameters, xp):
         margin = xp.exp(parameters[0])
@@ -75,10 +68,9 @@ class RaoKupper(Family):
         return np.array([[win, win - loss, -loss], margin * np.array([-win, tie, -loss])])
 
 
-OUTSIDE_TERMS = {kind.name: kind for kind in (OwnHomeAdvantage, Rest, Generation)}
+def outside_terms(players):
+    return [OwnHomeAdvantage(players), Rest(), Generation(players)]
 
 
-@contextmanager
 def registered():
-    with patch.dict(TERMS, OUTSIDE_TERMS), patch.dict(FAMILIES, {"rao-kupper": RaoKupper}):
-        yield
+    return patch.dict(FAMILIES, {"rao-kupper": RaoKupper})

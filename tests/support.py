@@ -4,7 +4,7 @@ import numpy as np
 from arviz_stats.base import array_stats
 
 import credrank as cr
-from credrank.model.variables import free_values
+from credrank.model.variables import free_name, free_values
 
 # Four standard errors: one false alarm in 16,000 comparisons.
 ERRORS = 4
@@ -78,11 +78,10 @@ def density_of(model):
 
 def assert_mode_of_its_model(fit, density=None):
     """The mode that the NumPy likelihood found, or that a file held, is the graph's."""
-    design, found = fit._run.design, fit._run.approximation
-    modes = free_values(design, found.mode)
-    variances = {term.variance_name: found.variances[term.name] for term in design.layout.learned}
-    _, slopes = (density or density_of(fit.model))(modes | variances)
-    for name in modes:
+    design, found = fit.run.design, fit.run.approximation
+    point = free_values(design, found.mode, found.scales)
+    _, slopes = (density or density_of(fit.model))(point)
+    for name in (free_name(term, design) for term in design.layout.terms):
         # The search stops within a hundredth of a standard deviation.
         sds = chains(fit.idata, name).std(axis=(-2, -1))
         assert np.abs(slopes[name].ravel() * sds.ravel()).max() < 0.01

@@ -18,7 +18,6 @@ from credrank.inference.clusters import clusters_of
 from credrank.inference.run import fingerprint
 from credrank.model.design import make_design
 from credrank.plots.panel import blank_sheet
-from credrank.results.access import design_of
 from credrank.sequential.stream import open_stream
 from tests.studies.score_worlds import FILES
 
@@ -51,17 +50,18 @@ def crossed_wins():
 
 
 def test_trials_are_crossed_in_the_likelihood_and_the_correction():
-    design, wins = design_of(fitted()), crossed_wins()
+    design, wins = fitted().design, crossed_wins()
     clusters, rows = clusters_of(design), design.likelihood
     pairs = np.array([wins[rows.a, rows.b], wins[rows.b, rows.a]])
     np.testing.assert_allclose(rows.counts, pairs.sum(axis=2))
-    excess = clusters.surprises(slice(None), np.full(len(rows.a), 0.3))
+    excess = clusters.surprises(rows.a, rows.b, 0.3)
     np.testing.assert_allclose(excess, 0.7 * pairs[0] - 0.3 * pairs[1], atol=1e-12)
     np.testing.assert_allclose(clusters.records, [wins.sum(axis=1).T, wins.sum(axis=0).T])
     strengths = np.array([0.5, 0.1, -0.2, -0.4])
     surprise = wins / (1 + np.exp(strengths[:, None] - strengths))[..., None]
     gradient = (surprise.sum(axis=1) - surprise.sum(axis=0)).T
-    np.testing.assert_allclose(clusters.scores(strengths), gradient, atol=1e-12)
+    matrix, basis = clusters.scores(rows.slopes(strengths))
+    np.testing.assert_allclose(matrix @ basis, gradient, atol=1e-12)
 
 
 def test_the_win_table_the_updaters_and_the_holdout_get_the_same_games(monkeypatch):
@@ -78,7 +78,7 @@ def test_the_win_table_the_updaters_and_the_holdout_get_the_same_games(monkeypat
     assert (played[1] + played[-1].T == wins).all()
     assert (played[0] == ties).all()
     ones = np.ones(len(table.a))
-    totals = Outcomes(DATA, design_of(fitted())).totals(ones, ones)
+    totals = Outcomes(DATA, fitted().design).totals(ones, ones)
     assert totals.tolist() == won.sum(axis=(0, 1, 3)).tolist()
 
 
@@ -243,7 +243,7 @@ def test_nascar(shared):
     table = fit.summary()
     races = pd.Series(table.attrs["questions"])[table.index]
     # Tony Stewart is 0.03 behind, which is about the Monte Carlo error of so few draws.
-    mode = pd.Series(fit._run.approximation.mode, fit.players)
+    mode = pd.Series(fit.run.approximation.mode, fit.players)
     assert mode[races.index[races >= 30]].idxmax() == "Mark Martin"
     assert table["sd"][races == 1].min() > 2 * table["sd"][races >= 30].median()
     assert "--missing" not in str(fit.warnings)

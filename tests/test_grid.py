@@ -10,7 +10,7 @@ import pytest
 
 import credrank as cr
 from credrank.cli import main
-from tests.outside import OUTSIDE_TERMS, registered
+from tests.outside import outside_terms, registered
 from tests.studies.vote_worlds import doubles
 
 PLAYERS = {"ash": 1.5, "birch": 0.5, "cedar": -0.5, "dogwood": -1.5}
@@ -46,6 +46,30 @@ DAYS = np.datetime64("2020-01-01") + 3 * np.arange(400)
 DYNAMIC = {"dynamic": True, "period": "6M"}
 FITS = {
     "dynamic, every effect": (replace(LOG, dates=DAYS), EFFECTS | DYNAMIC),
+    "dynamic, categories, teams, crossed clusters, weights, grades": (
+        replace(
+            DOUBLES,
+            dates=DAYS,
+            categories=TOPICS[np.arange(400) % 3],
+            clusters=np.arange(400) // 8,
+            crossed_clusters=np.arange(400) % 7,
+            weights=1 + np.arange(400) % 4,
+            grades=DOUBLES.outcome * (1 + np.arange(400) % 5 // 4),
+        ),
+        DYNAMIC,
+    ),
+    "dynamic, soft votes": (replace(SOFT, dates=DAYS), DYNAMIC),
+    "dynamic, any scale, categories, clusters": (replace(TIMES, dates=DAYS[:360:6]), DYNAMIC),
+    "categories, spanning clusters, weights": (
+        replace(
+            RESPONSES,
+            categories=TOPICS[np.arange(60) % 3],
+            clusters=np.arange(60) // 4,
+            weights=1 + np.arange(60) % 4,
+        ),
+        {},
+    ),
+    "laplace, static": (LOG, {"engine": "laplace"}),
     "grades, style": (replace(GRADED, style=("rest",)), {"order_effect": True}),
     "soft votes, weights": (replace(SOFT, weights=1 + np.arange(400) % 4), {}),
     "weighted responses": (replace(RESPONSES, weights=1 + np.arange(60) % 4), {}),
@@ -64,12 +88,15 @@ FITS = {
         replace(LOG, clusters=np.arange(400) // 8, categories=TOPICS[np.arange(400) // 8 % 3]),
         EFFECTS,
     ),
-    "outside terms": (LOG, {"terms": list(OUTSIDE_TERMS)}),
+    "outside terms": (LOG, {"terms": outside_terms(tuple(PLAYERS))}),
     "outside family, PyMC": (replace(LOG, clusters=np.arange(400) // 8), {"ties": "rao-kupper"}),
 }
 OWN = {"own model": RESPONSES, "own model, no data": None}
 VIEWS = {
     "at a date": lambda: result("dynamic, every effect").at(date="2021"),
+    "in a category at a date": lambda: result("dynamic, any scale, categories, clusters").at(
+        category="law", date="2021"
+    ),
     "one category": lambda: result("categories").at(category="law"),
     "weights": lambda: result("categories, clusters, every effect").at(
         weights={"law": 2, "art": 1}
@@ -78,11 +105,11 @@ VIEWS = {
 }
 REFUSED = {
     **{(kind, output): "Save the fit itself" for kind in VIEWS for output in ("save", "command")},
-    ("any scale, categories, clusters", "next_matches"): "log of matches",
+    **{(kind, "next_matches"): "log of matches" for kind in FITS if "any scale" in kind},
     **{
         (kind, "critical_difference"): "needs mean ranks"
         for kind in [*FITS, *OWN, *VIEWS]
-        if "any scale" not in kind
+        if "any scale" not in kind and "in a category" not in kind
     },
     **{(kind, "holdout"): "cannot score one category" for kind in ("one category", "weights")},
     **{("among", output): "among only" for output in ("comparison", "comparison_plots", "holdout")},
@@ -92,21 +119,30 @@ REFUSED = {
         if "categories" not in kind
     },
     **{
-        ("at a date", output): "as of the last date"
+        (kind, output): "as of the last date"
+        for kind in ("at a date", "in a category at a date")
         for output in ("comparison", "comparison_plots", "holdout")
     },
     **{
         (kind, "history"): "dynamic=True"
         for kind in [*FITS, *OWN, *VIEWS]
-        if "dynamic" not in kind and kind != "at a date"
+        if "dynamic" not in kind and "at a date" not in kind
     },
     ("crossed clusters", "diff"): "one clustering",
-    ("teams, clusters", "diff"): "also their partners'",
-    ("teams, clusters", "next_matches"): "cannot make up teams",
+    **{(kind, "diff"): "also their partners'" for kind in FITS if "teams" in kind},
+    **{(kind, "next_matches"): "cannot make up teams" for kind in FITS if "teams" in kind},
     ("own model, no data", "diff"): "has no data",
     **{
         (kind, "next_matches"): "log of matches"
-        for kind in ("responses", "weighted responses", "own model", "categories", "one category")
+        for kind in (
+            "responses",
+            "weighted responses",
+            "own model",
+            "categories",
+            "one category",
+            "in a category at a date",
+            "categories, spanning clusters, weights",
+        )
     },
     ("own model", "holdout"): "cannot do with your own model",
     ("own model, no data", "holdout"): "need the games",
@@ -176,14 +212,15 @@ def report(ranking, folder):
 
 def save(ranking, folder):
     ranking.save(folder / "fit.nc")
-    loaded = cr.load(folder / "fit.nc")
+    loaded = cr.load(folder / "fit.nc", terms=ranking.spec.terms)
     assert loaded.effects().equals(ranking.effects())
     assert loaded.idata.posterior.equals(ranking.idata.posterior)
 
 
 def command(ranking, folder):
     ranking.save(folder / "fit.nc")
-    assert main(["rank", str(folder / "fit.nc")]) == 0
+    # The command cannot be given a user's terms.
+    assert main(["rank", str(folder / "fit.nc")]) == (2 if ranking.spec.terms else 0)
 
 
 def diff(ranking, folder):

@@ -200,7 +200,7 @@ def test_the_limit_that_the_refusal_names_is_enough(folder, capsys):
 
 
 def with_blocks_of(cells, monkeypatch):
-    for module in ("data.responses", "inference.clusters"):
+    for module in ("data.responses", "inference.clusters", "inference.scores"):
         monkeypatch.setattr(f"credrank.{module}.BLOCK_CELLS", cells)
 
 
@@ -227,7 +227,7 @@ def test_the_size_of_a_block_changes_no_result(clustered, monkeypatch):
 
     def results():
         found = approximate(resolved_design(data, Spec()))
-        return np.r_[found.mode, found.reshaping.ravel(), found.widening, data.win_table().tied]
+        return np.r_[found.mode, found.steps[0].own.ravel(), found.widening, data.win_table().tied]
 
     whole = results()
     with_blocks_of(65, monkeypatch)

@@ -46,3 +46,8 @@ def warning(code: str, text: str, players: Iterable[str] = ()) -> Note:
 def warnings_among(notes: Iterable[Note]) -> tuple[Note, ...]:
     """Keep the warnings."""
     return tuple(note for note in notes if note.level == "warning")
+
+
+def warning_lines(warnings: Iterable[str]) -> list[str]:
+    """Mark each warning as one, to stand among other sentences."""
+    return [f"Warning: {each}" for each in warnings]

@@ -82,3 +82,8 @@ def measure(attrs: Mapping[Any, Any]) -> str:
     if units.in_points:
         return f"{units.unit} ({attrs['reference']} = {attrs['origin']:.12g})"
     return f"{units.unit} from {attrs['reference']}"
+
+
+def players_in(reference: object) -> list[object]:
+    """Return the player that a reference names, if it names one."""
+    return [] if reference is None or reference == "mean" else [reference]

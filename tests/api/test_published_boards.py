@@ -22,7 +22,7 @@ def test_graded_verdicts_order_the_models_as_arena_hard_does(shared):
 def test_soft_votes_give_alpaca_evals_win_rates_and_standard_errors(shared):
     fit = quick(shared, "AlpacaEval", prior_sd=100)
     both = votes.beside(fit, "alpaca-eval", votes.ALPACA_BASELINE)
-    mode = pd.Series(fit._run.approximation.mode, fit.players)
+    mode = pd.Series(fit.run.approximation.mode, fit.players)
     rates = 100 * expit(mode[both.index] - mode[votes.ALPACA_BASELINE])
     assert rates.tolist() == pytest.approx(both["win_rate"].tolist(), abs=0.01)
     # Each ratio has a Monte Carlo error of 3% at most, and their median far less.

@@ -10,7 +10,6 @@ import credrank as cr
 from credrank.comparison.forecasts import spec_for_part
 from credrank.comparison.splits import splits
 from credrank.plots.panel import blank_sheet
-from credrank.results.access import design_of
 from credrank.sequential import stream
 from tests.studies.vote_worlds import doubles
 
@@ -119,7 +118,7 @@ def test_teams_are_followed_and_held_out_by_date():
 
 
 def test_a_period_is_chosen_again_unless_the_user_chose_it(dynamic):
-    design = design_of(dynamic.fit)
+    design = dynamic.fit.design
     part = design.data.take(np.arange(100))
     assert spec_for_part(design, part).period is None
     asked = replace(design, spec=replace(design.spec, period="5M"))

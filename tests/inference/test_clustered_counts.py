@@ -54,7 +54,7 @@ def test_the_order_of_the_counts_changes_only_rounding(ties):
     found, wanted = (approximate(design(data, ties=ties)) for data in (shuffled, LOG))
     assert found.likelihood_weight == pytest.approx(wanted.likelihood_weight, rel=1e-9)
     np.testing.assert_allclose(found.mode, wanted.mode, atol=1e-9)
-    np.testing.assert_allclose(found.reshaping, wanted.reshaping, atol=1e-9)
+    np.testing.assert_allclose(found.steps[0].own, wanted.steps[0].own, atol=1e-9)
 
 
 def test_the_same_games_are_held_out():

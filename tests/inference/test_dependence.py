@@ -79,12 +79,12 @@ def test_the_reshaping_leaves_the_level_and_idle_players_alone():
     scores = cr.simulate.responses(np.linspace(-3, 3, 6), interaction_sd=1, seed=0).scores
     fit = cr.fit(np.concatenate([scores, np.full_like(scores[:1], np.nan)]), draws=10)
     untouched = np.transpose([[1, 1, 1, 1, 1, 1, 0], [0, 0, 0, 0, 0, 0, 1]])
-    reshaping = fit._run.approximation.reshaping
+    reshaping = fit.run.approximation.steps[0].own
     np.testing.assert_allclose(reshaping @ untouched, untouched, atol=1e-9)
     assert not np.allclose(reshaping, np.eye(7), atol=0.01)
-    lean = fit._run.approximation.lean
+    widening = fit.run.approximation.outer_widening
     np.testing.assert_allclose(
-        lean.apply(untouched.T) - lean.apply(np.zeros(7)), untouched.T, atol=1e-9
+        widening.apply(untouched.T) - widening.apply(np.zeros(7)), untouched.T, atol=1e-9
     )
 
 

@@ -9,10 +9,10 @@ import pytest
 
 import credrank as cr
 from credrank.inference.engines import density
+from credrank.inference.scales import ScaleSpace
 from credrank.model.families import FAMILIES
-from credrank.model.terms import TERMS
 from credrank.model.variables import free_values
-from tests.outside import OUTSIDE_TERMS
+from tests.outside import outside_terms
 from tests.support import (
     assert_mode_of_its_model,
     assert_same_posterior,
@@ -31,6 +31,8 @@ KEYWORDS = {
     "order_effect": {"order_effect": True},
     "covariate_effect": {"covariates": ["length", "rest"]},
 }
+OUTSIDE = {term.name: term for term in outside_terms(tuple("01234"))}
+TERMS = [*KEYWORDS, *OUTSIDE]
 
 
 def log(clustered):
@@ -39,23 +41,22 @@ def log(clustered):
     return replace(
         matches,
         neutral=rng.random(300) < 0.2,
-        clusters=rng.integers(6, size=300) * 3 + np.arange(300) % 3 if clustered else None,
+        clusters=rng.integers(18, size=300) if clustered else None,
         covariates={"length": rng.normal(0, 50, 300), "rest": rng.integers(-2, 3, 300)},
     )
 
 
 def assert_compiled_density_is_the_graphs(fit):
-    design, layout = fit._run.design, fit._run.design.layout
-    words, graph = density.pack(design, fit._run.approximation), density_of(fit.model)
+    design, layout = fit.run.design, fit.run.design.layout
+    words, graph = density.pack(design, fit.run.approximation), density_of(fit.model)
+
+    space = ScaleSpace(layout)
 
     def named(point):
         out = np.empty_like(point)
-        density._unwhiten(words, point, out, np.empty(layout.size))
-        variances = iter(np.exp(out[layout.size :]))
-        return free_values(design, out[: layout.size]) | {
-            term.variance_name: np.squeeze([next(variances) for _ in layout.scale_blocks(term)])
-            for term in layout.learned
-        }
+        density.unwhiten(words, point, out, np.empty(layout.size))
+        scales = space.named(np.exp(out[layout.size :]))
+        return free_values(design, out[: layout.size], scales)
 
     def joined(values):
         return np.concatenate([np.ravel(values[name]) for name in sorted(values)])
@@ -68,9 +69,8 @@ def assert_compiled_density_is_the_graphs(fit):
 
     rng, offsets = np.random.default_rng(0), []
     for spread in (0.1, 1, 3):
-        point = rng.normal(
-            0, spread, layout.size + len(fit._run.approximation.log_variances(layout))
-        )
+        point = rng.normal(0, spread, layout.size + space.size)
+        point[layout.size :] /= 2  # logs of scales, and not of variances
         logp, slopes = graph(named(point))
         gradient = np.empty_like(point)
         offsets.append(density.log_density(words, point, gradient, True) - logp - log_volume(point))
@@ -86,23 +86,24 @@ def assert_compiled_density_is_the_graphs(fit):
 CASES = [
     (term, family)
     for family in FAMILIES
-    for term in (["covariate_effect"] if family == "ordinal" else [*TERMS, *OUTSIDE_TERMS])
-    if term != "form"  # which the compiled engine does not cover; see test_dynamic
+    for term in (["covariate_effect"] if family == "ordinal" else TERMS)
 ]
 
 
 @pytest.mark.parametrize(("term", "family"), CASES)
 def test_the_compiled_density_and_gradient_are_the_graphs(term, family):
     # Clusters bring the weighted distribution; each family and each term meets both kinds.
-    clustered = family == "ordinal" or ([*TERMS].index(term) + [*FAMILIES].index(family)) % 2
-    fit = cr.fit(log(clustered), ties=family, draws=20, **KEYWORDS.get(term, {"terms": [term]}))
-    assert term in fit._run.design.layout.places
+    clustered = family == "ordinal" or (TERMS.index(term) + [*FAMILIES].index(family)) % 2
+    fit = cr.fit(
+        log(clustered), ties=family, draws=20, **KEYWORDS.get(term) or {"terms": OUTSIDE[term]}
+    )
+    assert term in fit.run.design.layout.places
     assert_compiled_density_is_the_graphs(fit)
 
 
 def test_that_holds_for_responses_for_huge_counts_and_for_all_terms_at_once(responses_fit):
     every = {key: each[key] for name, each in KEYWORDS.items() for key in each if key != "prior_sd"}
-    together = cr.fit(log(True), terms=OUTSIDE_TERMS, draws=20, **every)
+    together = cr.fit(log(True), terms=OUTSIDE.values(), draws=20, **every)
     huge = cr.fit(table(("a", "b", 9e5, 1e5), ("b", "c", 3, 0)), draws=20)
     for fit in (responses_fit, huge, together):
         assert_compiled_density_is_the_graphs(fit)
@@ -110,7 +111,7 @@ def test_that_holds_for_responses_for_huge_counts_and_for_all_terms_at_once(resp
 
 def test_the_models_transforms_are_changes_of_variables():
     features = KEYWORDS["feature_effect"]
-    model = cr.build_model(log(False), terms=["generation_effect"], **features)
+    model = cr.build_model(log(False), terms=OUTSIDE["generation_effect"], **features)
     shapes = {name: value.shape for name, value in model.initial_point().items()}
     ends = np.cumsum([np.prod(shape, dtype=int) for shape in shapes.values()])
     values = model.replace_rvs_by_values(model.free_RVs)
@@ -128,7 +129,7 @@ def test_the_models_transforms_are_changes_of_variables():
 
 
 def test_the_pymc_engine_gives_the_same_corrected_posterior(rich_fit, tmp_path):
-    features = rich_fit._run.design.features
+    features = rich_fit.run.design.features
     fit = cr.fit(rich_fit.data, spec=rich_fit.spec, features=features, engine="pymc")
     assert (rich_fit.provenance["engine"], fit.provenance["engine"]) == ("compiled", "pymc")
     assert list(fit.idata.posterior) == list(rich_fit.idata.posterior)

@@ -11,14 +11,15 @@ from scipy.signal import lfilter
 from scipy.special import digamma, polygamma
 
 import credrank as cr
-from credrank.inference import predictive, split_hmc
+from credrank.inference import residuals, split_hmc
 from credrank.inference.approximation import approximate
+from credrank.inference.clusters import clusters_of
 from credrank.inference.engines import compiled, density
 from credrank.inference.run import resolved_design
 from credrank.inference.whitening import whiten
 from credrank.model.families.logarithm import vector_exp
 from credrank.model.spec import make_spec
-from credrank.results.access import convergence_failures, sampler_of
+from credrank.reporting.methods import methods
 from tests.support import assert_moments, assert_same_posterior, chains
 
 RUN = {"draws": 1000, "tune": 200, "chains": 2, "seed": 0}
@@ -54,20 +55,20 @@ def test_replicates_of_responses_equal_refits_of_whole_tables(monkeypatch, group
     if grouped:
         data = replace(data, clusters=rng.permutation(60) % 25, weights=rng.uniform(1, 2, 60))
     design = resolved_design(data, make_spec())
-    residuals = predictive._Residuals(design, approximate(design))
-    clusters, rows = residuals.clusters, design.likelihood
+    clusters, rows = clusters_of(design), design.likelihood
+    by_pair = residuals.Residuals(rows, clusters, approximate(design))
 
     def refitted(times):
         wins = clusters.contests.wins(clusters.membership.T @ times)
-        return residuals.of(wins[rows.a, rows.b], wins[rows.b, rows.a])
+        return by_pair._of(wins[rows.a, rows.b, None], wins[rows.b, rows.a, None])[:, 0]
 
-    count = clusters.tally.clusters
+    count = clusters.count
     variance = np.sum([refitted(one) ** 2 for one in np.eye(count)], axis=0)
-    signs = predictive._signs(np.random.default_rng(7), count, 70)
+    signs = residuals._signs(np.random.default_rng(7), count, 70)
     z = np.array([refitted(each) for each in signs.T]) / np.sqrt(variance)
     for block in (4, 512):
-        monkeypatch.setattr(predictive, "_BLOCK", block)
-        found, sizes = predictive._flip_questions(residuals, np.zeros((70, 6)), 7)
+        monkeypatch.setattr(residuals, "_BLOCK", block)
+        found, sizes = by_pair.replicate(np.zeros((70, 6)), 7)
         np.testing.assert_allclose(found, variance, rtol=1e-6)
         np.testing.assert_allclose(sizes, [np.abs(z).max(1), (z**2).sum(1)], rtol=1e-5)
 
@@ -108,14 +109,14 @@ def test_a_large_fit_has_the_posterior_of_nuts_and_names_its_sampler(
     monkeypatch, rich_fit, tmp_path
 ):
     monkeypatch.setattr(compiled, "MANY_ROWS", 0)
-    options = {"spec": rich_fit.spec, "features": rich_fit._run.design.features}
+    options = {"spec": rich_fit.spec, "features": rich_fit.run.design.features}
     fit = cr.fit(rich_fit.data, **options)
     for name in rich_fit.idata.posterior:
         assert_same_posterior(chains(fit.idata, name), chains(rich_fit.idata, name))
-    assert not convergence_failures(fit)
+    assert not fit.sampler_warnings
     fit.save(tmp_path / "fit.nc")
-    assert sampler_of(cr.load(tmp_path / "fit.nc")).startswith("split Hamiltonian")
-    assert sampler_of(rich_fit).startswith("the No-U-Turn")
+    assert "split Hamiltonian" in methods(cr.load(tmp_path / "fit.nc"), None, 0.95)
+    assert "the No-U-Turn" in methods(rich_fit, None, 0.95)
 
     short = cr.fit(rich_fit.data, **options, draws=50, chains=2)
     assert np.array_equal(chains(short.idata), chains(fit.idata)[..., :2, :50])

@@ -44,7 +44,7 @@ def test_worked_example_with_the_player_who_never_plays(shared):
 
 def assert_published(fit, reference, values):
     """The mode is the maximum-likelihood value; the mean lies a little skew away from it."""
-    mode = pd.Series(fit._run.approximation.mode[: len(fit.players)], fit.players)
+    mode = pd.Series(fit.run.approximation.mode[: len(fit.players)], fit.players)
     summary = fit.summary(reference=reference)
     for name, (value, error) in values.items():
         # The Normal(0, 2) prior on an effect moves the strengths by up to 0.001.
@@ -71,7 +71,7 @@ def test_baseball_with_home_advantage(shared):
         "Toronto": (1.3271, 0.3403),
     }
     assert_published(fit, "Baltimore", values)
-    assert fit._run.approximation.mode[-1] == pytest.approx(0.3023 / (1 + 0.1309**2 / 4), abs=2e-4)
+    assert fit.run.approximation.mode[-1] == pytest.approx(0.3023 / (1 + 0.1309**2 / 4), abs=2e-4)
     assert_moments(chains(fit.idata, "order_effect"), sd=0.1309, slack=0.002)
 
 
@@ -80,14 +80,14 @@ def test_pudding_with_davidson_ties(shared):
     values = dict(zip("23456", [0.2202, 0.1530, 0.1753, 0.1339, 0.3771], strict=True))
     assert fit.spec.ties == "davidson"
     assert_published(fit, "1", {name: (value, 0.19) for name, value in values.items()})
-    assert fit._run.approximation.mode[-1] == pytest.approx(-0.2919 / (1 + 0.0825**2 / 4), abs=2e-4)
+    assert fit.run.approximation.mode[-1] == pytest.approx(-0.2919 / (1 + 0.0825**2 / 4), abs=2e-4)
     assert_moments(chains(fit.idata, "log_tie_odds"), sd=0.0825, slack=0.001)
 
 
 def test_llmfao_with_ties_as_half_wins(shared):
     fit = cr.fit(shared / "llmfao.csv", prior_sd=100, ties="half")
     reference = pd.read_csv(shared / "llmfao-reference.csv").query("algorithm == 'bradley_terry'")
-    worths = pd.Series(np.exp(fit._run.approximation.mode), fit.players)
+    worths = pd.Series(np.exp(fit.run.approximation.mode), fit.players)
     worths /= worths.sum()
     assert worths["GPT 4"] == pytest.approx(0.041218, abs=1e-6)
     np.testing.assert_allclose(worths[reference["item"]], reference["score"], rtol=1e-4)
@@ -178,11 +178,11 @@ def test_features_place_a_player_without_games():
 def test_a_large_sparse_field_takes_the_sparse_path_to_the_same_posterior(monkeypatch):
     log = cr.simulate.matches(np.linspace(-1, 1, 300), games=3000, seed=0)
     dense = cr.fit(log)
-    monkeypatch.setattr("credrank.inference.mode.DENSE_SIZE", 10)
+    monkeypatch.setattr("credrank.inference.factor.DENSE_SIZE", 10)
     monkeypatch.setattr("credrank.inference.whitening.DENSE_SIZE", 10)
     sparse = cr.fit(log, seed=1)
     np.testing.assert_allclose(
-        sparse._run.approximation.mode, dense._run.approximation.mode, atol=1e-4
+        sparse.run.approximation.mode, dense.run.approximation.mode, atol=1e-4
     )
     assert_same_posterior(chains(sparse.idata)[::20], chains(dense.idata)[::20])
 

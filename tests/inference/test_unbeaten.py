@@ -66,10 +66,10 @@ def test_a_better_record_never_pulls_the_near_end_back(side):
     assert min(clear[2:]) > clear[0]
 
 
-def test_the_lean_is_undone_saved_and_in_the_graph(tmp_path):
+def test_the_outer_widening_is_undone_saved_and_in_the_graph(tmp_path):
     cr.fit(answers(50, 50, *np.linspace(15, 30, 11)), draws=50).save(tmp_path / "fit.nc")
     fit = cr.load(tmp_path / "fit.nc")
-    assert fit._run.approximation.lean.gains[0] > 0.1
+    assert fit.run.approximation.outer_widening.gains[0] > 0.1
     raw = fit.idata.posterior["raw_strength"].values[0, 0]
     graph = fit.model["strength"].eval({fit.model["raw_strength"]: raw}, mode="FAST_COMPILE")
     np.testing.assert_allclose(graph, fit.draws().iloc[0], atol=1e-9)

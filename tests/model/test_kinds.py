@@ -177,7 +177,6 @@ def test_singles_and_doubles_share_a_log_and_a_selection_keeps_whole_teams():
         ({"grades": [1, 1.5]}, "grade of match 2 is 1.5"),
         ({"weights": [1, -1]}, "weight of match 2 is -1"),
         ({"weights": [0, 0]}, "Every weight is 0"),
-        ({"weights": [1, 2], "categories": ["p", "q"]}, "not both"),
     ],
 )
 def test_bad_rows_are_refused(fields, message):

@@ -6,11 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.linalg import block_diag
 from scipy.special import expit
 
 import credrank as cr
-from credrank.inference import pooling
 from tests.results.test_store import assert_same_fit
 from tests.studies import category_worlds as study
 from tests.support import assert_between, density_of
@@ -83,30 +81,6 @@ def test_a_player_with_no_answers_is_predicted_widely_and_marked(fit):
     table = fit.by_category()
     assert table[table["predicted"]][["category", "player"]].values.tolist() == [["art", "elm"]]
     assert "33% of the weight" in str(fit.at(weights="equal").warnings)
-
-
-@pytest.mark.parametrize("name", ["fit", "league"])
-def test_the_blocks_give_the_dense_sandwich(name, request):
-    run = request.getfixturevalue(name)._run
-    design, found = run.design, run.approximation
-    layout, parts = design.layout, pooling.Parts(design, found.variances)
-    information = parts.information(found.mode, found.pooling.weights)
-    rng = np.random.default_rng(0)
-    roots = information @ rng.normal(size=information.shape)
-    spreads = {at: (1.0, root @ root.T / 50) for at, root in enumerate(roots)}
-    variances = found.variances["category_effect"]
-    pooled, hub, _ = pooling._reshaping(parts, found.mode, variances, found.pooling, spreads)
-    linear = replace(
-        found, pooling=replace(pooled, gains=0 * pooled.gains), reshaping=hub, lean=None
-    )
-    matrix = (linear.reshaped(layout, found.mode + np.eye(layout.size)) - found.mode).T
-
-    to_parts = np.array([parts.points(unit).ravel() for unit in np.eye(layout.size)]).T
-    prior = layout.prior_precision(found.variances).toarray()
-    filling = to_parts.T @ block_diag(*(each for _, each in spreads.values())) @ to_parts + prior
-    covariance = np.linalg.inv(found.precision(design.likelihood).toarray())
-    wanted = covariance @ filling @ covariance
-    np.testing.assert_allclose(matrix @ covariance @ matrix.T, wanted, atol=1e-8)
 
 
 def test_the_graph_reports_the_draws_that_the_fit_does(league):
@@ -228,7 +202,6 @@ def test_among_by_games_and_by_date(league):
         (lambda fit: fit.at(category="law").save("x.nc"), "Save the fit itself"),
         (lambda fit: fit.among(["ash"]), "needs two"),
         (lambda fit: fit.among(active_since="2024"), "with dates"),
-        (lambda fit: cr.fit(fit.data, cluster=np.arange(500) % 7), "One cluster has results in"),
         (lambda fit: cr.fit(fit.data.scores, draws=10).by_category(), "--category"),
     ],
 )

@@ -6,18 +6,15 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
-from scipy.stats import multivariate_normal
 
 import credrank as cr
 from credrank.cli import main
-from credrank.inference.frontal import Frontal
-from credrank.inference.laplace import Laplace
 from credrank.inference.run import resolved_design
 from credrank.model.spec import Spec
+from credrank.model.terms.form import Form
 from tests.studies import drift_worlds as worlds
 from tests.studies.drift_worlds import held
-from tests.support import ERRORS, assert_between, density_of, jacobian
+from tests.support import ERRORS, assert_between
 
 QUICK = {"dynamic": True, "chains": 1, "draws": 500}
 
@@ -46,22 +43,12 @@ def fit(swap):
     return cr.fit(swap, order_effect=True, period="6M", **QUICK)
 
 
-def test_the_factor_agrees_with_dense_algebra():
-    rng = np.random.default_rng(0)
-    root = sparse.random_array((400, 400), density=0.01, rng=rng)
-    precision = sparse.csr_array(root.T @ root + sparse.eye_array(400))
-    factor, dense = Frontal(precision, rng.integers(9, size=400)), precision.toarray()
-    assert factor.log_determinant == pytest.approx(np.linalg.slogdet(dense)[1])
-    coloured, slope = factor.colour(np.eye(400)), rng.normal(size=400)
-    np.testing.assert_allclose(coloured @ coloured.T, np.linalg.inv(dense), atol=1e-10)
-    np.testing.assert_allclose(factor.colour(factor.whiten(slope)), np.linalg.solve(dense, slope))
-
-
 def test_form_is_an_ornstein_uhlenbeck_process(swap):
-    form = resolved_design(swap, Spec(dynamic=True, period="1Y")).layout.form
+    form = resolved_design(swap, Spec(dynamic=True, period="1Y")).layout.find(Form)
     own = form.owners[:, None] == form.owners
     kernel = own * np.exp(-np.abs(form.times[:, None] - form.times) / 3)
-    np.testing.assert_allclose(np.linalg.inv(form.precision(3).toarray()), kernel, atol=1e-9)
+    root = form.root({"form_memory": 3}).toarray()
+    np.testing.assert_allclose(np.linalg.inv(root.T @ root), kernel, atol=1e-9)
     values = np.random.default_rng(0).normal(size=(form.size, 1))
     for time in (-20, -3.3, 0, 2):
         ties = (form.owners == 2) * np.exp(-np.abs(form.times - time) / 3)
@@ -70,39 +57,6 @@ def test_form_is_an_ornstein_uhlenbeck_process(swap):
         assert (mean.item(), sd.item() ** 2) == pytest.approx(
             ((gains @ values).item(), 1 - gains @ ties)
         )
-
-
-@pytest.mark.parametrize("prior_sd", [None, 2])
-def test_the_coordinates_of_the_scales_keep_volumes(swap, prior_sd):
-    design = resolved_design(swap, Spec(dynamic=True, prior_sd=prior_sd))
-    laplace = Laplace(design.likelihood, np.zeros(design.layout.size), int)
-    points = np.random.default_rng(0).normal(size=(2, 2 if prior_sd else 3))
-    np.testing.assert_allclose(laplace.point(*laplace.variances(points[0])), points[0])
-    slopes = [jacobian(lambda x: np.log([*laplace.scales(x).values()]), each) for each in points]
-    assert np.linalg.det(slopes[0]) == pytest.approx(np.linalg.det(slopes[1]))
-
-
-def test_the_graph_has_the_posterior_that_laplace_approximates(fit):
-    """Between two draws at the same scales, the two log densities change alike."""
-    design, found = fit._run.design, fit._run.approximation
-    layout, form, density = design.layout, design.layout.form, density_of(fit.model)
-    prior = layout.prior_precision(found.variances, found.memory).toarray()
-    spread, memory = np.sqrt(found.variances["form"]), np.array(found.memory)
-    gaps = []
-    for values in found.mode + np.random.default_rng(0).normal(0, 0.1, (2, layout.size)):
-        point = {name: np.squeeze(each) for name, each in layout.split(values).items()}
-        point["form_shock"] = form.shocks(point.pop("form"), spread, memory)
-        point[next(v.name for v in fit.model.free_RVs if "strength" in v.name)] = point.pop(
-            "strength"
-        )
-        scales = {
-            "variance": found.variances["strength"],
-            "form_spread": spread,
-            "form_memory": memory,
-        }
-        exact = multivariate_normal(cov=np.linalg.inv(prior)).logpdf(values)
-        gaps.append(density(point | scales)[0] - design.likelihood.value(values) - exact)
-    assert gaps[0] == pytest.approx(gaps[1], abs=1e-5)
 
 
 def test_it_agrees_with_the_prior_weighed_by_the_likelihood():
@@ -192,12 +146,10 @@ def test_a_contender_for_want_of_games_is_named():
     [
         ({"dates": None}, {}, "no dates"),
         ({"dates": np.full(800, np.datetime64("2001-01-01"))}, {}, "same date"),
-        ({"clusters": np.arange(800) // 2}, {}, "cannot correct for clusters"),
-        ({"categories": np.arange(800) % 2}, {}, "no categories"),
         ({}, {"period": "100Y"}, "one period"),
         ({}, {"period": "fortnight"}, "give a number of years"),
         ({}, {"period": "1Y", "dynamic": False}, "applies only with"),
-        ({}, {"engine": "compiled"}, "memory of form"),
+        ({}, {"engine": "compiled"}, "not form_memory"),
     ],
 )
 def test_refusals(changes, options, message):

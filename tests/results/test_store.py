@@ -62,10 +62,12 @@ def test_saved_files_say_what_they_said_when_they_were_made(name, tmp_path):
     assert (fit.warnings, list(fit.notes)) == (said["warnings"], notes)
     assert fit.effects()["mean"].to_dict() == pytest.approx(said["effects"])
     assert fit.provenance["data_sha256"] == said["data_sha256"]
-    if fit.spec.dynamic:  # its graph has shocks for states; test_dynamic checks that
+    # The free variables follow from the draws through the correction that the file holds.
+    squares = {name: (fit.idata.posterior[name].values ** 2).mean() for name in said["free"]}
+    assert squares == pytest.approx(said["free"], rel=1e-5)
+    if fit.spec.dynamic:
         assert fit.history()["date"].nunique() == 4
-    else:
-        assert_mode_of_its_model(fit)
+    assert_mode_of_its_model(fit)
 
 
 def test_version_1_keeps_how_the_data_was_read():

@@ -12,7 +12,7 @@ from tests.studies.coverage import study
 
 @dataclass(frozen=True)
 class Allowance:
-    function: str  # in credrank.inference.correction
+    function: str  # in credrank.inference
     neutral: float  # what it returns once it is removed
     description: str
     world: partial
@@ -20,43 +20,46 @@ class Allowance:
 
 ALLOWANCES = {
     "Student's t": Allowance(
-        "_small_sample_factor",
+        "correction._small_sample_factor",
         1.0,
         "Two level models, 2 x 5 x 256",
         partial(worlds.close_pair),
     ),
     "Few clusters": Allowance(
-        "_few_clusters",
+        "correction._few_clusters",
         0.0,
         "A player in 4 of 80 clusters",
         partial(worlds.clustered_matches, 80, per_cluster=100, newcomer=4),
     ),
     "Unseen upset": Allowance(
-        "_unseen_upset",
+        "correction._unseen_upset",
         0.0,
         "Two that differ on 3%, 9 to 1, in 32 identical trials",
         partial(worlds.rare_disagreement, 27, trials=32),
     ),
     "Pooling": Allowance(
-        "_pooling",
+        "correction._few_results",
         0.0,
         "A steady model that aces 12% of questions, 20 x 12 x 256",
         partial(worlds.steady_specialist),
     ),
     "The prior's pull": Allowance(
-        "_prior_pull", 0.0, "One model far below the rest, 30 x 40 x 1", partial(worlds.outlier)
+        "outliers._prior_pull",
+        0.0,
+        "One model far below the rest, 30 x 40 x 1",
+        partial(worlds.outlier),
     ),
     "Cap": Allowance(
-        "_cap", 1e4, "40 pairs of games, 96% of them split", partial(worlds.split_pairs)
+        "correction._cap", 1e4, "40 pairs of games, 96% of them split", partial(worlds.split_pairs)
     ),
     "Unseen disagreement": Allowance(
-        "_unseen_disagreement",
+        "correction._unseen_disagreement",
         1e-4,
         "40 pairs of games, 96% of them split",
         partial(worlds.split_pairs),
     ),
     "Floor": Allowance(
-        "_floor",
+        "correction._floor",
         0.0,
         "Two that differ on 3%, 2 to 1, 2 x 100 x 1",
         partial(worlds.rare_disagreement, 20),
@@ -73,6 +76,6 @@ def with_and_without(allowance, repeats):
 
     world = allowance.world()
     kept = first_player()
-    target = f"credrank.inference.correction.{allowance.function}"
+    target = f"credrank.inference.{allowance.function}"
     with patch(target, return_value=allowance.neutral):
         return kept, first_player()

@@ -52,11 +52,11 @@ def judge(fit, world, rng):
         scores["rates"] = np.mean(
             (rates.hdi_low <= world.win_rates) & (world.win_rates <= rates.hdi_high)
         )
-    approximation = fit._run.approximation
-    if world.clones is not None and approximation.reshaping is not None:
+    approximation = fit.run.approximation
+    if world.clones is not None and approximation.steps:
         apart = differences(truth, world.clones)
         held, width = holds(differences(draws, world.clones), apart)
-        weight_alone = approximation.unreshaped(fit._run.design.layout, draws)
+        weight_alone = approximation.unreshaped(draws)
         _, unshaped = holds(differences(weight_alone, world.clones), apart)
         scores |= {"clones": held.mean(), "clone_width": (width / unshaped).mean()}
     return scores

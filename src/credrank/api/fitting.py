@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from credrank.model.spec import Spec, SpecSource
+    from credrank.model.terms import Term
     from credrank.results.fit import Fit
     from credrank.results.ranking import Ranking
 
@@ -37,7 +38,7 @@ def fit(
     order_effect: bool | None = None,
     covariates: Sequence[str] | str | None = None,
     features: "pd.DataFrame | str | os.PathLike[str] | None" = None,
-    terms: Sequence[str] | str | None = None,
+    terms: "Sequence[Term] | Term | None" = None,
     dynamic: bool | None = None,
     period: str | None = None,
     engine: str | None = None,
@@ -72,16 +73,17 @@ def fit(
     features : DataFrame or path, optional
         Numeric columns, indexed by player, that predict the mean of each player's prior. In a
         file, the players are the first column.
-    terms : sequence of str, optional
-        Terms that you have registered; docs/extending.md has the recipe.
+    terms : Term or sequence of Term, optional
+        Terms of your own; docs/extending.md has the recipe.
     dynamic : bool, default False
-        For a log with dates, let strengths change over time. The fit is then as of the last date.
+        For matches or questions with dates, let strengths change over time.
+        The fit is then as of the last date.
     period : str, optional
         How finely they change, such as "1Y", "3M" or "1W". By default it follows from the dates.
     engine : {"auto", "compiled", "laplace", "pymc"}, default "auto"
         "compiled" and "pymc" sample the same posterior. "pymc" compiles `Fit.model`,
-        which takes some seconds more. "laplace" approximates the posterior of a dynamic fit.
-        "auto" is the first of these that covers the model.
+        which takes some seconds more. "laplace" draws from a normal approximation.
+        "auto" samples where that is affordable, which it is not for a dynamic fit.
     draws, tune, chains : int, default 1000, 400 and 4
         The draws kept in each chain, the tuning steps before them, and the number of chains.
         Over 300 players, or players times categories, get 1500 draws, and "laplace" 500.
@@ -134,7 +136,7 @@ def read_inputs(
     read_keywords: Mapping[str, Any],
 ) -> "tuple[Data, Spec, pd.DataFrame | None]":
     """Make the spec, and read the data and the features with the columns that it needs."""
-    from credrank.model.spec import has_clusters, make_spec, match_columns
+    from credrank.model.spec import has_clusters, make_spec
 
     if is_saved_fit(source):
         raise InputError(
@@ -146,7 +148,7 @@ def read_inputs(
         columns = {
             "cluster": spec.cluster if isinstance(spec.cluster, str) else None,
             "category": spec.category if isinstance(spec.category, str) else None,
-            "covariates": [n for n in match_columns(spec) if n not in style_names(read_keywords)],
+            "covariates": [n for n in spec.columns if n not in style_names(read_keywords)],
         }
         read_keywords = {**{role: name for role, name in columns.items() if name}, **read_keywords}
     if isinstance(features, str | os.PathLike):
@@ -165,22 +167,25 @@ def read_inputs(
     return data, spec, features
 
 
-def load(path: str | os.PathLike[str]) -> "Fit":
+def load(path: str | os.PathLike[str], *, terms: "Sequence[Term] | Term" = ()) -> "Fit":
     """Open a fit that `Fit.save` wrote, without sampling again.
 
     Parameters
     ----------
     path : path-like
         The netCDF file.
+    terms : Term or sequence of Term, optional
+        The terms of your own that it was fitted with.
 
     Returns
     -------
     Fit
     """
+    from credrank.model.spec import as_terms
     from credrank.results import store
     from credrank.results.fit import Fit
 
-    return Fit(store.load(path))
+    return Fit(store.load(path, as_terms(terms)))
 
 
 def as_ranking(

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from credrank.model.spec import SpecSource
+    from credrank.model.terms import Term
 
 
 @check_keywords(KEYWORDS)
@@ -26,7 +27,7 @@ def build_model(
     order_effect: bool | None = None,
     covariates: Sequence[str] | str | None = None,
     features: "pd.DataFrame | str | os.PathLike[str] | None" = None,
-    terms: Sequence[str] | str | None = None,
+    terms: "Sequence[Term] | Term | None" = None,
     dynamic: bool | None = None,
     period: str | None = None,
     **read_keywords: Any,
@@ -47,7 +48,7 @@ def build_model(
     pymc.Model
         Its `strength` is centred, and has the dimension `player`.
     """
-    from credrank.inference.approximation import approximate
+    from credrank.inference.approximation import approximate, check_reshapable
     from credrank.inference.pymc_model import pymc_model
     from credrank.inference.run import repeatable, resolved_design
 
@@ -57,6 +58,7 @@ def build_model(
     inputs = read_inputs(source, spec, {**model, **effects, **time}, features, read_keywords)
     with repeatable():
         design = resolved_design(*inputs)
+        check_reshapable(design)
         return pymc_model(design, approximate(design))
 
 
@@ -92,8 +94,7 @@ def observe(
     tensor
         The observed variable, `wins`.
     """
-    from credrank.inference.approximation import settle
-    from credrank.inference.clusters import clusters_of
+    from credrank.inference.approximation import approximate
     from credrank.inference.run import repeatable, resolved_design
     from credrank.model.embedding import embed
 
@@ -101,12 +102,10 @@ def observe(
     effects = {"order_effect": order_effect, "covariates": covariates}
     with repeatable():
         design = resolved_design(*read_inputs(data, None, {**model, **effects}, None, {}))
-        if design.parts:
+        if design.layout.local_terms:
             raise InputError(
                 "observe takes one strength per player, and the data has categories. Read it "
                 "without category=, or start from build_model, which has them."
             )
-        weight = None
-        if clusters := clusters_of(design):
-            weight = settle(design.likelihood, clusters)[0].likelihood_weight
+        weight = approximate(design, sampled=False).likelihood_weight if design.corrected else None
     return embed(design, strength, weight)

@@ -73,7 +73,6 @@ def report(
     from credrank.inference.run import repeatable
     from credrank.reporting import diff_page
     from credrank.reporting.page import render
-    from credrank.results.access import design_of, root_of
 
     prob, units = check_probability("prob", prob), Scale(scale, reference, origin)
     target = check_destination(path, REPORT)  # before any wait
@@ -93,8 +92,8 @@ def report(
     left_out = ""
     if holdout:  # which was asked for, and so is refused aloud
         compared = given or Comparison(fitted, progress=progress)
-    elif updaters and given is None and root_of(fitted).data is not None:
-        if (design := design_of(fitted)) is None:
+    elif updaters and given is None and fitted.root.data is not None:
+        if (design := fitted.design) is None:
             left_out = why_no_games(fitted)
         elif (games := games_to_play(design.data)) > MAX_COMPARED_GAMES:
             unplayed = games

@@ -120,7 +120,12 @@ def _add_output(command: argparse.ArgumentParser, name: str) -> None:
             action="store_true",
             help="every category's leaderboard; --top is per category, and --plot a heat map",
         )
-    add("--at", metavar="WHERE", help="the ranking in one category, or on a date of a dynamic fit")
+    add(
+        "--at",
+        action="append",
+        metavar="WHERE",
+        help="the ranking in one category, or on a date of a dynamic fit; give it twice for both",
+    )
     add("--min-games", type=int, metavar="N", help="leave out players with fewer games")
     add("--active-since", metavar="DATE", help="leave out players who have not played since")
     add(

@@ -11,7 +11,7 @@ import pandas as pd
 
 from credrank import api
 from credrank._files import check_destination
-from credrank._scale import Scale
+from credrank._scale import Scale, players_in
 from credrank.api.fitting import is_saved_fit, read_and_fit
 from credrank.api.reports import REPORT
 from credrank.cli import terminal
@@ -25,7 +25,6 @@ from credrank.data.labels import find_player
 from credrank.data.limits import MAX_COMPARED_GAMES
 from credrank.errors import InputError, check_count, check_probability
 from credrank.readers.options import from_arguments
-from credrank.results.access import players_in, warnings_with
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
 from credrank.results.store import SAVED_FIT
@@ -123,7 +122,7 @@ def _fitted(options: Namespace, check: Callable[[Data], None] | None = None) -> 
     fit = _fit(options, check_data)
     with _then(lambda: fit.save(options.save) if options.save else None):
         ranking = selection.of(fit)
-        _caution(options, fit.data, warnings_with(ranking, *_references(options)))
+        _caution(options, fit.data, ranking.warnings_with(*_references(options)))
         yield ranking
 
 

@@ -25,19 +25,15 @@ class Selection:
 
     def __init__(self, options: Namespace) -> None:
         by_category = getattr(options, "by_category", False)
-        flags = {
-            "--at": options.at is not None,
-            "--weights": options.weights is not None,
-            "--by-category": by_category,
-        }
-        self.flags = [name for name, given in flags.items() if given]
-        if len(self.flags) > 1:
+        flags = {"--at": options.at, "--weights": options.weights, "--by-category": by_category}
+        self.flags = [name for name, value in flags.items() if value not in (None, False)]
+        if by_category and len(self.flags) > 1:
             raise InputError(f"Give only one of {' and '.join(self.flags)}.")
         if by_category and options.simultaneous:
             raise InputError(
                 "--simultaneous cannot apply to --by-category. It does to one category: use --at."
             )
-        self.at = options.at
+        self.at = options.at or []
         self.weights = None if options.weights is None else _weights(options.weights)
         self.among = given(min_games=options.min_games, active_since=options.active_since)
         if by_category and self.among:
@@ -56,30 +52,41 @@ class Selection:
 
     def check(self, data: Data) -> None:
         """Refuse a category or a date that the data lacks."""
-        dates = data.dates
-        if "active_since" in self.among and dates is None:
-            raise InputError("--active-since needs a log of matches with dates.")
-        if self.at is not None and data.categories is None and dates is not None:
+        if "active_since" in self.among and data.dates is None:
+            raise InputError("--active-since needs matches or questions with dates.")
+        where = self._where(data)
+        if data.dates is not None and "date" in where:
             if not self._may_be_dynamic:
                 raise InputError("--at needs --dynamic for a date, or --category for a category.")
             if self._compares:
                 raise InputError(f"A date in --at {_WHOLE_FIELD}")
-            moment_in("--at", self.at, dates)
-            return
-        if self.flags and data.categories is None:
+            moment_in("--at", where["date"], data.dates)
+        flags = [name for name in self.flags if name != "--at" or "category" in where]
+        if flags and data.categories is None:
             raise InputError(
-                f"{self.flags[0]} needs categories, and the data was read without them. Give the "
+                f"{flags[0]} needs categories, and the data was read without them. Give the "
                 "data with --category and the name of their column."
             )
+        if len(flags) > 1:
+            raise InputError(f"Give only one of {' and '.join(flags)}, unless --at is a date.")
         known = list(category_sizes(data).index)
-        for name in self.weights if isinstance(self.weights, dict) else [self.at]:
+        for name in self.weights if isinstance(self.weights, dict) else [where.get("category")]:
             if name is not None:
                 find_label(known, name, "category", "categories")
 
+    def _where(self, data: Data) -> dict[str, str]:
+        """Take each --at for a category if it names one, and else for a date if it can be one."""
+        known, found = list(category_sizes(data).index), dict[str, str]()
+        for text in self.at:
+            dated = not known or (self._may_be_dynamic and text not in known and text[:4].isdigit())
+            kind = "date" if dated and data.dates is not None else "category"
+            if found.setdefault(kind, text) != text:
+                raise InputError("--at takes one category and one date, at most.")
+        return found
+
     def of(self, fit: Fit) -> Ranking:
         """Return the chosen ranking."""
-        where = {"date" if fit.data.categories is None else "category": self.at}
-        chosen = given(weights=self.weights, **where)
+        chosen = given(weights=self.weights, **self._where(fit.data))
         ranking = fit.at(**chosen) if chosen else fit
         return ranking.among(**self.among) if self.among else ranking
 

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from credrank._display import counted, in_own_units, level, printable, with_denominators
+from credrank._notes import warning_lines
 from credrank._scale import measure, scale_of
 from credrank.cli.screen import paragraphs
 from credrank.comparison.result import Comparison
 from credrank.data import category_sizes
 from credrank.model.terms.form import MEMORY, SPREAD
 from credrank.reporting.effects import is_category_scale
-from credrank.results.access import root_of, selection_of, subject, verdict, warning_lines
 from credrank.results.categories import FROM_THE_MEAN
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
@@ -29,7 +29,7 @@ def ranking(fit: Ranking, table: pd.DataFrame, prob: float, references: list[obj
     legend = " ".join(
         [legend + _effects_unit(table, len(parts) > 2), *table.attrs.get("notes", [])]
     )
-    finding = verdict(fit, prob, *references)
+    finding = fit.verdict(prob, *references)
     parts.append(paragraphs([*finding, legend, *_notes(fit), _health(fit)]))
     return "\n\n".join(parts)
 
@@ -53,17 +53,19 @@ def by_category(fit: Fit, table: pd.DataFrame, prob: float, reference: object) -
     effects = _effects(fit, prob)
     legend += _effects_unit(table, bool(effects))
     legend += f" {FROM_THE_MEAN}" * (reference != "mean")
-    notes = paragraphs([*warning_lines(fit), legend, *_notes(fit), _health(fit)])
+    notes = paragraphs([*warning_lines(fit.warnings), legend, *_notes(fit), _health(fit)])
     return "\n\n".join([*parts, *effects, notes])
 
 
 def _heading(fit: Ranking) -> str:
-    return "\n".join(filter(None, [printable(subject(fit)), paragraphs(selection_of(fit))]))
+    return "\n".join(
+        filter(None, [printable(fit.subject), paragraphs(list(fit.context.selection))])
+    )
 
 
 def _notes(fit: Ranking) -> list[str]:
     """Leave out what the heading has said."""
-    return [note for note in fit.notes if note not in selection_of(fit)]
+    return [note for note in fit.notes if note not in list(fit.context.selection)]
 
 
 def _leaderboard(table: pd.DataFrame, prob: float) -> dict[str, Iterable[object]]:
@@ -95,10 +97,10 @@ def _leaderboard(table: pd.DataFrame, prob: float) -> dict[str, Iterable[object]
 
 def _effects(ranking: Ranking, prob: float) -> list[str]:
     """Lay out the effects, if there are any but the priors' scales."""
-    if not isinstance(fit := root_of(ranking), Fit):
+    if not isinstance(fit := ranking.root, Fit):
         return []
     effects = fit.effects(prob=prob).drop(index=["scale", SPREAD, MEMORY], errors="ignore")
-    effects = effects[~is_category_scale(fit, effects.index)]
+    effects = effects[~is_category_scale(effects.index)]
     return [_grid({"effect": effects.index} | _estimates(effects, prob, 3))] if len(effects) else []
 
 
@@ -142,7 +144,9 @@ def comparison(
     }
     fit = result.fit
     legend = f"The table is in {measure(table.attrs)}."
-    notes = paragraphs([*warning_lines(fit), legend, *result.notes, *_notes(fit), _health(fit)])
+    notes = paragraphs(
+        [*warning_lines(fit.warnings), legend, *result.notes, *_notes(fit), _health(fit)]
+    )
     parts = [_heading(fit), _grid(columns), _grid(measures), *_misplaced(result, prob), notes]
     return "\n\n".join(parts if scores is None else [*parts, *_held_out(scores)])
 

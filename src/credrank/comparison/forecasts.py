@@ -12,12 +12,12 @@ from credrank.comparison.outcomes import Forecast, Outcomes
 from credrank.comparison.settings import Settings, completed, scores_ties, tie_rate
 from credrank.comparison.splits import Items, splits
 from credrank.comparison.tuning import tune
-from credrank.data import Data, Matches, Responses, count_ties
+from credrank.data import Data, count_ties
 from credrank.inference.run import Run, run
 from credrank.model.design import Design
 from credrank.model.forecast import decisive_chances, outcome_chances
 from credrank.model.periods import numbered, settled_period
-from credrank.model.spec import Spec
+from credrank.model.spec import Spec, has_seats
 from credrank.sequential.runner import Entry, play, start
 from credrank.sequential.updater import Updater
 
@@ -72,17 +72,15 @@ def forecast_folds(
 def spec_for_part(design: Design, part: Data) -> Spec:
     """Settle again whatever the whole data settled, so that held-out games decide nothing."""
     spec, whole = design.spec, design.data
-    if isinstance(part, Responses):
-        return spec
-    for term in design.layout.game_terms:
-        spec = term.for_part(spec, part)
-    graded_later = whole.grades is not None
-    graded_later &= part.grades is None
+    # An effect that the part never shows keeps its prior mean of 0.
+    covariates = tuple(name for name in spec.covariates if part.covariates[name].any())
+    spec = replace(spec, covariates=covariates, order_effect=spec.order_effect and has_seats(part))
+    graded_later = whole.grades is not None and part.grades is None
     if (spec.ties == "davidson" and not count_ties(part)) or (
         spec.ties == "ordinal" and graded_later
     ):
         spec = replace(spec, ties="auto")
-    if spec.dynamic and isinstance(whole, Matches) and spec.period == settled_period(whole, None):
+    if spec.dynamic and spec.period == settled_period(whole, None):
         spec = replace(spec, period=None)
     dates = part.dates
     if spec.period and dates is not None and not np.ptp(numbered(dates, spec.period)):

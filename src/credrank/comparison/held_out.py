@@ -68,9 +68,10 @@ class HeldOut:
     def notes(self) -> list[str]:
         """Describe the split, and what each method was given."""
         design, by, folds = self.design, self._by, len(self.folds)
+        kind = "questions" if design.data.unit == "question" else "matches"
         notes = [
-            f"The latest {LATEST_SHARE:.0%} of the matches were predicted in "
-            f"{counted(folds, 'block')}, each from all earlier matches; no method learned inside "
+            f"The latest {LATEST_SHARE:.0%} of the {kind} were predicted in "
+            f"{counted(folds, 'block')}, each from all earlier {kind}; no method learned inside "
             "a block."
             if by == "date"
             else f"The data was split by {by} into {folds} folds, each predicted from the others.",
@@ -96,7 +97,7 @@ class HeldOut:
                 "The posterior learns how form changes from each training part, and carries it to "
                 "each game's date; the updaters keep their last ratings."
             )
-        if design.parts:
+        if design.data.categories is not None:
             notes.append("The posterior knows each game's category; the updaters do not.")
         if design.data.weights is not None:
             notes.append("Each game counts by its weight, in the scores as in the training.")

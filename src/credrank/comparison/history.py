@@ -1,17 +1,18 @@
 """The updaters' ratings by date, on the posterior's scale."""
 
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._types import Floats
-from credrank.data import Data, Matches
+from credrank.data import Data
 from credrank.errors import InputError
 from credrank.model.design import Design
-from credrank.model.terms.form import MEMORY
-from credrank.results.access import posterior_of
+from credrank.model.periods import Dates, appearances
+from credrank.model.terms.form import MEMORY, Form
 from credrank.results.ranking import Ranking
 from credrank.sequential.ratings import Ratings
 from credrank.sequential.runner import start
@@ -22,7 +23,7 @@ _DATES = 100
 
 def spans_dates(data: Data) -> bool:
     """Tell whether the games were played on more than one known date."""
-    return isinstance(data, Matches) and data.dates is not None and bool(np.ptp(data.dates))
+    return data.dates is not None and bool(np.ptp(data.dates))
 
 
 def rating_history(
@@ -38,22 +39,19 @@ def rating_history(
     their mean on each date is put where the posterior has it.
     """
     if not spans_dates(data := design.data):
-        raise InputError("Ratings by date need a log of matches with more than one date.")
-    assert isinstance(data, Matches)
-    assert data.dates is not None
-    dates, shares = np.sort(data.dates), np.linspace(0, 1, _DATES)
+        raise InputError("Ratings by date need matches or questions with more than one date.")
+    dates, shares = np.sort(cast(Dates, data.dates)), np.linspace(0, 1, _DATES)
     even = np.r_[
         dates[0] + (dates[-1] - dates[0]) * shares, dates[((len(dates) - 1) * shares).astype(int)]
     ]
     stops = np.unique(np.searchsorted(dates, even, side="right"))
     days, never = dates[stops - 1], dates[-1] + np.timedelta64(1, "D")
-    debut = np.full(len(data.players) + 1, never)
-    for lineup in data.lineups:
-        np.minimum.at(debut, lineup, data.dates[:, None])  # an empty place is the spare last one
-    started, tables = debut[:-1] <= days[:, None], []
+    debut = np.full(len(data.players), never)
+    np.minimum.at(debut, *appearances(data))
+    started, tables = debut <= days[:, None], []
     level = _posterior_means(fit, design, days).mean(axis=1, where=started, keepdims=True)
     for name, result in ratings.items():
-        path = _replayed(data, result, stops) * result._log_odds_per_point
+        path = _replayed(data, result, days) * result._log_odds_per_point
         if anchor is None:
             path += level - path.mean(axis=1, where=started, keepdims=True)
         else:
@@ -66,10 +64,11 @@ def rating_history(
     return pd.concat(tables, ignore_index=True)
 
 
-def _replayed(data: Matches, result: Ratings, stops: NDArray[np.intp]) -> Floats:
-    """Return the ratings after each of these numbers of matches: (stops, players)."""
+def _replayed(data: Data, result: Ratings, days: Dates) -> Floats:
+    """Return the ratings at the end of each of these dates: (dates, players)."""
     [updater] = start(data, [(result.method, result.settings)], seed=result.seed)
     stream, path, done = updater.stream, [], 0
+    stops = np.searchsorted(cast(Dates, stream.dates), days, side="right")
     for events, games in stream.batches():
         first = 0
         for stop in stops[(done < stops) & (stops <= events)]:
@@ -84,10 +83,10 @@ def _replayed(data: Matches, result: Ratings, stops: NDArray[np.intp]) -> Floats
 
 def _posterior_means(fit: Ranking, design: Design, days: NDArray[np.datetime64]) -> Floats:
     """Return the mean strengths, from the field's mean on each date: (dates, players)."""
-    posterior = posterior_of(fit)
-    now = posterior["strength"].values.mean(axis=(0, 1))
-    if (form := design.layout.form) is None:
+    now, run = fit.draws().to_numpy().mean(axis=0), fit.context.run
+    if run is None or (form := design.layout.find(Form)) is None:
         return np.tile(now, (len(days), 1))
+    posterior = run.posterior
     states = posterior[form.name].values.mean(axis=(0, 1), dtype=np.float64)[:, None]
     memory, everyone = np.median(posterior[MEMORY].values).reshape(1), np.arange(len(now))
     times, who = np.repeat(form.years(days), len(now)), np.tile(everyone, len(days))

@@ -1,18 +1,19 @@
 """The games of a test part, on which every method is scored."""
 
-from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple, cast
 
 import numpy as np
 from scipy.special import expit
 
-from credrank._types import Floats
+from credrank._types import Floats, Positions
 from credrank.comparison.splits import Items
 from credrank.data import Data, Matches, Responses
-from credrank.data.contests import Contests
 from credrank.model.design import Design
-from credrank.model.games import Games, add_up
+from credrank.model.games import Games, Labels, labels_of
+from credrank.model.grouping import add_up, group_rows, rows_by_label
+from credrank.model.rows import pairs_in
 
 
 class Forecast(NamedTuple):
@@ -48,9 +49,11 @@ class Outcomes:
         plain = data if data.weights is None else replace(cast(Matches, data), weights=None)
         self._part = part = plain if items is None else plain.take(items)
         if isinstance(part, Responses):
-            self._count_pairs(part)
+            self._count_pairs(part, labels_of(part, design.layout.labels))
         else:
-            self.games, self.places = Games.of(part, design.columns, design.spec.dynamic).distinct()
+            self.games, self.places = Games.of(
+                part, design.layout.columns, design.layout.labels
+            ).distinct()
             results = np.array(part.results()) * (1 if self._weights is None else self._weights)
             self.wins, self.ties, self.losses = add_up(results, self.places, len(self.games))
         self.a, self.b, layout = self.games.a, self.games.b, design.layout
@@ -65,11 +68,12 @@ class Outcomes:
         part = self._part
         if isinstance(part, Responses):
             sums = np.zeros(len(part.questions))
-            for at, inside, repeats, layer in self._layers(part):
-                values, own = np.zeros((len(part.players),) * 2), self.games.category == at
+            for questions, ends in zip(self._sets, pairwise(self._first_rows), strict=True):
+                values, own = np.zeros((len(part.players),) * 2), slice(*ends)
                 a, b = self.a[own], self.b[own]
                 values[a, b], values[b, a] = if_won[own], if_lost[own]
-                sums[inside] += repeats * layer.records(values)[0].sum(axis=0)
+                for repeats, inside, layer in part.layers(questions):
+                    sums[inside] += repeats * layer.records(values)[0].sum(axis=0)
         else:
             won, tied, lost = part.results()
             sums = won * if_won[self.places] + lost * if_lost[self.places]
@@ -77,28 +81,19 @@ class Outcomes:
                 sums += tied * if_tied[self.places]
         return sums * self._weights if weigh and self._weights is not None else sums
 
-    def _count_pairs(self, part: Responses) -> None:
-        codes = (
-            np.zeros(len(part.questions), int) if part.categories is None else part.categories.codes
-        )
-        self._groups = {int(at): np.flatnonzero(codes == at) for at in np.unique(codes)}
-        tables = {at: np.zeros((len(part.players),) * 2) for at in self._groups}
-        for at, inside, repeats, layer in self._layers(part):
-            tables[at] += repeats * layer.wins(
-                None if self._weights is None else self._weights[inside]
-            )
-        games, counts = {}, []
-        for at, wins in tables.items():
-            a, b = np.nonzero(np.triu(wins + wins.T, 1))
-            games[at] = Games(a, b, np.zeros(len(a), bool))
-            counts.append([wins[a, b], np.zeros(len(a)), wins[b, a]])
-        self.games = Games.by_category(games)
-        self.wins, self.ties, self.losses = np.hstack(counts)
+    def _count_pairs(self, part: Responses, labels: Labels) -> None:
+        sets, _ = group_rows([np.zeros(len(part.questions), int), *labels.values()])
+        self._sets = list(rows_by_label(sets).values())
 
-    def _layers(self, part: Responses) -> Iterator[tuple[int, Items, int, Contests]]:
-        """Yield a category, some of its questions, how often a trial repeats, and its games."""
-        for repeats, block, layer in part.layers():
-            start, stop, _ = block.indices(len(part.questions))
-            for at, questions in self._groups.items():
-                inside = questions[(start <= questions) & (questions < stop)]
-                yield at, inside, repeats, layer.take(inside - start)
+        def wins_in(questions: Positions) -> Floats:
+            wins, weights = np.zeros((len(part.players),) * 2), self._weights
+            for repeats, inside, layer in part.layers(questions):
+                wins += repeats * layer.wins(None if weights is None else weights[inside])
+            return wins
+
+        games, self.wins, self.losses = pairs_in(self._sets, wins_in, {**labels, "set": sets})
+        self.games, self.ties = (
+            replace(games, labels={name: games.labels[name] for name in labels}),
+            0 * self.wins,
+        )
+        self._first_rows = np.searchsorted(games.labels["set"], np.arange(len(self._sets) + 1))

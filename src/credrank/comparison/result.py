@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._display import Card
+from credrank._notes import warning_lines
 from credrank._scale import Scale
 from credrank.comparison.agreement import measures, misplaced, outliers
 from credrank.comparison.held_out import HeldOut
@@ -28,7 +29,6 @@ from credrank.data.labels import ReadOnly, find_player, find_players
 from credrank.data.limits import MAX_COMPARED_GAMES
 from credrank.errors import InputError, check_choice, check_count, check_probability
 from credrank.model.design import Design
-from credrank.results.access import design_of, root_of, selection_of, subject, warning_lines
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
 from credrank.sequential.labelled import rate
@@ -338,12 +338,12 @@ class Comparison(Card):
 
     def _held_out(self, by: str | None, folds: int) -> HeldOut:
         folds = check_count("folds", folds, at_least=2)
-        if not isinstance(root_of(self.fit), Fit):
+        if not isinstance(self.fit.root, Fit):
             raise InputError(
                 "holdout fits the model again on each part, which credrank cannot do with your own "
                 "model. Use az.loo for independent games, or call holdout on a credrank.fit."
             )
-        if root_of(self.fit) is not self.fit:
+        if self.fit.root is not self.fit:
             raise InputError(
                 "holdout fits the model again on each part and predicts all of its games, so it "
                 "cannot score one category or other weights. Call it on compare(fit), or fit "
@@ -383,26 +383,26 @@ class Comparison(Card):
         table = self.summary()
         shown = table.loc[:, ~table.columns.str.endswith("_sd")]
         notes = [f"Kendall tau-b with the posterior: {agreement}.", *self.notes]
-        return f"Comparison: {subject(self.fit)}", shown, notes
+        return f"Comparison: {self.fit.subject}", shown, notes
 
     def _headlines(self) -> Sequence[str]:
-        return [*selection_of(self.fit), *warning_lines(self.fit)]
+        return [*self.fit.context.selection, *warning_lines(self.fit.warnings)]
 
 
 def compared_design(ranking: Ranking) -> Design:
     """Return the games that the updaters must play."""
-    if (design := design_of(ranking)) is None:
+    if (design := ranking.design) is None:
         raise InputError(why_no_games(ranking))
     return design
 
 
 def why_no_games(ranking: Ranking) -> str:
     """Say why a ranking without a design cannot be set beside the updaters."""
-    if root_of(ranking).data is None:
+    if ranking.root.data is None:
         return "The updaters need the games: pass data= to Ranking.from_idata."
     if ranking.data is None:
         return "The updaters need games, and this category has none. Compare the whole fit."
-    if (whole := design_of(root_of(ranking))) and whole.spec.dynamic:
+    if (whole := ranking.root.design) and whole.spec.dynamic:
         return (
             "The updaters rate the whole field as of the last date, and this ranking is of "
             "another date or of only some players. Compare the whole fit, whose history has their "
@@ -416,16 +416,16 @@ def why_no_games(ranking: Ranking) -> str:
 
 def category_notes(ranking: Ranking) -> list[str]:
     """Say what the posterior knows of categories that the updaters do not."""
-    whole, design = design_of(root_of(ranking)), compared_design(ranking)
-    if whole is None or not whole.parts:
+    whole, design = ranking.root.design, compared_design(ranking)
+    if whole is None or whole.data.categories is None:
         return []
-    if design in whole.parts.values():
+    if design.data.categories is None:
         return ["The updaters played only this category; the posterior also learns from the rest."]
     return ["The updaters know nothing of the categories or their weights: each game counts once."]
 
 
 def _as_ratings(fit: Ranking) -> Ratings:
-    summary, root = fit.summary().loc[list(fit.players)], root_of(fit)
+    summary, root = fit.summary().loc[list(fit.players)], fit.root
     # A category's strengths are measured from the whole field, of which some may not play in it.
     played = summary.loc[summary["games"] > 0, "mean"]
     centre = float(played.mean()) if root is not fit and len(played) else 0.0
@@ -433,13 +433,13 @@ def _as_ratings(fit: Ranking) -> Ratings:
         method="posterior",
         label="Posterior",
         players=tuple(fit.players),
-        settings=ReadOnly(vars(root.spec) if isinstance(root, Fit) else {}),
+        settings=ReadOnly(root.spec.settings if isinstance(root, Fit) else {}),
         notes=tuple(fit.warnings),
         seed=fit.seed,
         _rating=summary["mean"].to_numpy(),
         _sd=summary["sd"].to_numpy(),
         _games=summary["games"].to_numpy(),
         _log_odds_per_point=1.0,
-        _description=subject(fit),
+        _description=fit.subject,
         _centre=centre,
     )

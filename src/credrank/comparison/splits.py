@@ -11,7 +11,7 @@ from credrank._options import flag
 from credrank._types import Floats
 from credrank.data import Data, Matches, Responses
 from credrank.errors import InputError, check_choice
-from credrank.model.games import group_rows
+from credrank.model.grouping import group_rows
 
 Items = NDArray[np.intp]  # positions of questions, of matches or of a win table's rows
 
@@ -57,9 +57,9 @@ class Groups:
 
 def choose_unit(data: Data, by: str | None, folds: int) -> str:
     """Check the unit to split by; by default take the cluster, else the date, if there is one."""
-    units = ["cluster"] * (data.clusters is not None)
+    units = ["cluster"] * (data.clusters is not None) + ["date"] * (data.dates is not None)
     if isinstance(data, Matches):
-        units += ["date"] * (data.dates is not None) + ["match"]
+        units += ["match"]
     elif isinstance(data, Responses):
         units += ["question"]
     if not units:
@@ -112,11 +112,9 @@ def _units(data: Data, by: str) -> NDArray[np.integer]:
     """Give each item the number of its unit, from 0; dates are numbered in order."""
     if by == "cluster" and data.clusters is not None:
         return data.clusters
-    if isinstance(data, Responses):
-        return np.arange(len(data.questions))
-    if by == "date" and isinstance(data, Matches) and data.dates is not None:
+    if by == "date" and data.dates is not None:
         return np.unique(data.dates, return_inverse=True)[1]
-    return np.arange(len(data.a))
+    return np.arange(len(data.questions if isinstance(data, Responses) else data.a))
 
 
 def _latest_blocks(dates: NDArray[np.integer], count: int) -> NDArray[np.intp]:

@@ -21,8 +21,8 @@ def stretches(design: Design, strengths: Floats) -> tuple[float, float]:
 
     Each is the ratio of the leads to the log-odds that they imply, over the games played.
     """
-    rows, family = design.overall.likelihood, design.family
-    sides = rows.layout.members @ strengths
+    rows, family = design.likelihood, design.family
+    sides = rows.slots.members @ strengths
     lead = sides[rows.a] - sides[rows.b]
     size = sum(term.size for term in rows.layout.family_terms)
     if not size or not lead.any():

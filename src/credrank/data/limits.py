@@ -21,6 +21,8 @@ MAX_COMPARED_GAMES = 10**9
 MAX_KEPT_VALUES = 2 * 10**9  # 16 GB of draws
 # A dynamic fit keeps draws of each state, and factorises some tens of times with this many steps.
 MAX_STATES, MAX_STATE_WORK = 150_000, 4e11
+# The most parameters that the correction may tie together in one dense map.
+MAX_RESHAPED = 5_000
 MAX_NEXT_MATCHES = 10_000
 # Each category has a dense block of players by players, and each cell its own draws.
 MAX_CATEGORY_CELLS, MAX_CATEGORY_PAIRS = 20_000, 10_000_000

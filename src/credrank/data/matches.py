@@ -226,7 +226,7 @@ class Matches(Results, Pairings):
             return [self.shares, np.zeros(len(self)), 1 - self.shares]
         return [(self.outcome == each).astype(np.float64) for each in (1, 0, -1)]
 
-    def take(self, rows: NDArray[np.intp]) -> "Matches":
+    def take(self, rows: NDArray[np.integer]) -> "Matches":
         """Keep the matches at these positions, and every player."""
         columns = {
             name: getattr(self, name)[rows]

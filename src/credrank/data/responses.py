@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -224,6 +224,23 @@ class Responses(Results):
         columns = {"mean_score": self._means, "mean_rank": self._average(ranks)}
         return pd.DataFrame(columns).join(self.answered)
 
+    def standing_by(self, shares: NDArray[np.float64]) -> pd.DataFrame:
+        """Return the same, with each category that a player answered counting by its share."""
+        total: Any = 0.0
+        weight: Any = 0.0
+        questions: Any = 0
+        counts = np.ones(len(self.questions), bool) if self.weights is None else self.weights > 0
+        codes = pd.Categorical(self.categories).codes
+        for at in np.flatnonzero(shares):
+            rows = np.flatnonzero((codes == at) & counts)
+            if self.trials[:, rows].any():
+                own = self.take(rows).standing
+                questions, seen = questions + own.pop("questions"), own.notna()
+                total, weight = total + shares[at] * own.fillna(0), weight + shares[at] * seen
+        if isinstance(total, float):
+            return (self.standing * np.nan).assign(questions=0)
+        return (total / weight.where(weight > 0)).assign(questions=questions)
+
     @property
     def answered(self) -> pd.Series:
         """The number of questions behind each accuracy."""
@@ -251,6 +268,13 @@ class Responses(Results):
         warnings = lost_in_counts(self.findings, ["weights"] * (self.weights is not None))
         return replace(table, findings=warnings) if warnings else table
 
+    def trial_wins(self, questions: NDArray[np.integer] | None = None) -> NDArray[np.float64]:
+        """Count the row's wins over the column, trial by trial, on some questions or on all."""
+        wins = np.zeros((len(self.players),) * 2)
+        for repeats, _, layer in self.layers(questions):
+            wins += repeats * layer.wins()
+        return wins
+
     def describe(self) -> str:
         """Say in a few words how much data there is."""
         most = self.trials.max()
@@ -266,7 +290,7 @@ class Responses(Results):
             parts.append(f"ties within {self.tolerance:g}")
         return ", ".join(parts)
 
-    def take(self, questions: NDArray[np.intp]) -> "Responses":
+    def take(self, questions: NDArray[np.integer]) -> "Responses":
         """Keep the questions at these distinct positions."""
         columns = {
             name: column[questions]
@@ -300,11 +324,14 @@ class Responses(Results):
         """Apply `better` and `tolerance` to some scores in this data's units."""
         return HigherBeatsLower(-scores if self.better == "lower" else scores, self.tolerance or 0)
 
-    def layers(self) -> Iterator[tuple[int, slice, Contests]]:
-        """Yield how often a trial repeats, a block of questions, and that trial's games there."""
+    def layers(
+        self, questions: NDArray[np.integer] | None = None
+    ) -> Iterator[tuple[int, Any, Contests]]:
+        """Yield how often a trial repeats, a block of the questions, and the trial's games."""
         step = max(BLOCK_CELLS // len(self.players), 1)
-        for start in range(0, len(self.questions), step):
-            block = np.s_[:, start : start + step]
+        for start in range(0, len(self.questions if questions is None else questions), step):
+            some = slice(start, start + step)
+            block: Any = np.s_[:, some if questions is None else questions[some]]
             if self.scores is not None:
                 for trial in np.moveaxis(self.scores[block], 2, 0):
                     if self.better:

@@ -238,7 +238,7 @@ class WinTable(Results, Pairings):
                 "credrank.read([first, second], cluster='prompt')."
             )
 
-    def take(self, rows: NDArray[np.intp]) -> "WinTable":
+    def take(self, rows: NDArray[np.integer]) -> "WinTable":
         """Keep the rows at these positions, and every player."""
         counts = "wins_a", "wins_b", "tied", "tied_wrong"
         columns = {

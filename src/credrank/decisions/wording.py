@@ -1,19 +1,38 @@
 """A diff's figures as text, for every place that shows them."""
 
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import pandas as pd
 
 from credrank._display import chance, counted, level, listed, points
-from credrank.data import Responses, on_any_scale
-
-if TYPE_CHECKING:
-    from credrank.decisions.difference import Diff
+from credrank.data import Data, Responses, on_any_scale
 
 _LONGEST_NAME = 60
 
 
-def figures(diff: "Diff") -> dict[str, str]:
+class Compared(Protocol):
+    """What the wording reads of a `Diff`."""
+
+    data: Data
+    prob: float
+    anytime: bool
+
+    @property
+    def fixed(self) -> pd.DataFrame:
+        """What the candidate gained."""
+
+    @property
+    def regressed(self) -> pd.DataFrame:
+        """What it lost."""
+
+    def summary(self) -> pd.Series:
+        """Return the difference."""
+
+    def by_category(self) -> pd.DataFrame:
+        """Return that in each category."""
+
+
+def figures(diff: Compared) -> dict[str, str]:
     """Write the summary for people."""
     row, answers = diff.summary(), isinstance(diff.data, Responses)
     score, kind = (
@@ -30,7 +49,7 @@ def figures(diff: "Diff") -> dict[str, str]:
     } | {name: f"{count:,}" for name, count in zip(counts, row.iloc[-3:], strict=True)}
 
 
-def changes(diff: "Diff", most: int = 4) -> list[str]:
+def changes(diff: Compared, most: int = 4) -> list[str]:
     """Name the first few questions that changed."""
     tables = {"Fixed": diff.fixed, "Regressed": diff.regressed}
     return [
@@ -40,7 +59,7 @@ def changes(diff: "Diff", most: int = 4) -> list[str]:
     ]
 
 
-def gains_and_losses(diff: "Diff") -> list[str]:
+def gains_and_losses(diff: Compared) -> list[str]:
     """Say in which categories the candidate is worse and better, the most first."""
     if diff.data.categories is None:
         return []
@@ -57,7 +76,7 @@ def gains_and_losses(diff: "Diff") -> list[str]:
     return [f"Of {whole}, the candidate is {said}."]
 
 
-def chief_categories(diff: "Diff", most: int) -> tuple[pd.DataFrame, list[str]]:
+def chief_categories(diff: Compared, most: int) -> tuple[pd.DataFrame, list[str]]:
     """Return so many categories, the greatest gain first, and a sentence on any that are left."""
     table = diff.by_category()
     urgency = table["verdict"].map({"worse": 2, "better": 1}).fillna(0)
@@ -68,7 +87,7 @@ def chief_categories(diff: "Diff", most: int) -> tuple[pd.DataFrame, list[str]]:
     return shown, [rest] * (len(table) > most)
 
 
-def category_figures(diff: "Diff", most: int) -> tuple[pd.DataFrame, list[str]]:
+def category_figures(diff: Compared, most: int) -> tuple[pd.DataFrame, list[str]]:
     """Write the chief categories for people."""
     table, rest = chief_categories(diff, most)
     counts = f"{diff.data.unit}s".capitalize()

@@ -3,20 +3,24 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, NamedTuple, cast
+from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
-from credrank._types import Floats
-from credrank.data import Responses
+from credrank._types import Floats, Positions
+from credrank.data import Responses, independent_units
 from credrank.data.contests import Contests
 from credrank.data.limits import BLOCK_CELLS, MAX_DENSE_PLAYERS
-from credrank.data.sampling import effective_weights
 from credrank.errors import InputError
+from credrank.inference.scores import Scores
 from credrank.inference.tally import Tally
-from credrank.model.design import Design, independent_units, regrouped
+from credrank.model.design import Design
+from credrank.model.games import CATEGORY, labels_of
+from credrank.model.grouping import marks, rows_by_label
 from credrank.model.likelihood import Likelihood
+from credrank.model.rows import finest_clusters, weights_of
 from credrank.model.terms.base import Matrix
 
 
@@ -26,28 +30,66 @@ class QuestionClusters:
 
     likelihood: Likelihood
     contests: Contests
-    membership: sparse.csr_array  # (clusters, questions)
-    max_weight: float
+    membership: sparse.csr_array  # (clusters, questions), with each question's weight
+    parts: Positions  # of each question, as in `Slots`
+    strata: Positions
+    trials: Floats  # each question's sum of trials, and its number of answers
     weighted: bool = False
     crossing: "Crossing | None" = None
     may_be_paired: ClassVar[bool] = False
+
+    @property
+    def count(self) -> int:
+        """The number of clusters."""
+        return self.membership.shape[0]
+
+    @property
+    def max_weight(self) -> float:
+        """The weight that independent trials would give."""
+        return float(self.trials[0].sum() / max(self.trials[1].sum(), 1))
 
     @cached_property
     def tally(self) -> Tally:
         """The sums of the records."""
         return Tally.of(block.records for block in self.blocks())
 
+    @cached_property
+    def observations(self) -> float:
+        """About how many separate things the clusters tell: in a part, their players less one."""
+        parts = np.unique(self.parts, return_inverse=True)[1]
+        touched = np.diff(sparse.csr_array(self.membership @ marks(parts, parts.max() + 1)).indptr)
+        count = (self.tally.entries - self.tally.with_games) * touched.mean()
+        return count * _evenness(self.membership.sum(axis=1), np.ones(self.count))
+
+    def by_stratum(self, count: int) -> sparse.csr_array:
+        """Mark the strata that each cluster has results in."""
+        return sparse.csr_array(self.membership @ marks(self.strata, count) > 0, dtype=float)
+
+    def of_stratum(self, stratum: int) -> "QuestionClusters":
+        """Keep what the clusters have in one stratum."""
+        questions = np.flatnonzero(self.strata == stratum)
+        membership = self.membership[:, questions]
+        return replace(
+            self._on(questions, membership[np.diff(membership.indptr) > 0]),
+            likelihood=self.likelihood.of_stratum(stratum),
+            crossing=self.crossing and self.crossing.of_stratum(stratum),
+        )
+
     def blocks(self, cells: int | None = None) -> Iterator["QuestionClusters"]:
-        """Yield a few whole clusters at a time, so that the work on them needs little memory."""
-        count = self.membership.shape[0]
-        step = max(count * (cells or BLOCK_CELLS) // self.contests.size, 1)
-        if step >= count:
+        """Yield a few whole clusters at a time, so that the work on them needs little memory.
+
+        Clusters that begin in one part go together, and so share their columns of scores.
+        """
+        step = max(self.count * (cells or BLOCK_CELLS) // self.contests.size, 1)
+        first = self.parts[self.membership.indices[self.membership.indptr[:-1]]]
+        if step >= self.count and not np.ptp(first):
             yield self
             return
-        for start in range(0, count, step):
-            rows = self.membership[start : start + step]
-            membership = sparse.csr_array((rows.data, np.arange(rows.nnz), rows.indptr))
-            yield replace(self, contests=self.contests.take(rows.indices), membership=membership)
+        for clusters in rows_by_label(first).values():
+            for start in range(0, len(clusters), step):
+                rows = self.membership[clusters[start : start + step]]
+                membership = sparse.csr_array((rows.data, np.arange(rows.nnz), rows.indptr))
+                yield self._on(rows.indices, membership)
 
     @property
     def records(self) -> tuple[Matrix, Matrix]:
@@ -55,25 +97,42 @@ class QuestionClusters:
         wins, losses = self.contests.records()
         return self.membership @ wins.T, self.membership @ losses.T
 
-    def scores(self, parameters: Floats) -> Matrix:
-        """Return each cluster's gradient of the log likelihood."""
-        rows = self.likelihood
-        if_won, if_lost = rows.slopes(parameters)[0]
-        gain = np.zeros((rows.players, rows.players))  # to the row, from beating the column
-        gain[rows.a, rows.b], gain[rows.b, rows.a] = if_won, -if_lost
-        by_question = np.subtract(*self.contests.records(gain))
-        return self.membership @ by_question.T @ rows.layout.slot_map
+    def scores(self, slopes: Floats) -> Scores:
+        """Return each cluster's gradient, given the family's slopes in the likelihood's rows."""
+        rows, slots, pieces, used = self.likelihood, self.likelihood.slots, [], []
+        for part, questions in (parts := rows_by_label(self.parts)).items():
+            own = self if len(parts) == 1 else self._on(questions, self.membership[:, questions])
+            here = slots.of_part(part)
+            pairs = slice(*np.searchsorted(rows.a, [here.start, here.stop]))
+            a, b = slots.teams[rows.a[pairs]], slots.teams[rows.b[pairs]]
+            gain = np.zeros((rows.players, rows.players))  # to the row, from beating the column
+            gain[a, b], gain[b, a] = slopes[0, 0, pairs], -slopes[0, 1, pairs]
+            by_question = np.subtract(*own.contests.records(gain))
+            if here.stop - here.start < rows.players:
+                by_question = by_question[slots.teams[here]]
+            pieces.append(own.membership @ by_question.T)
+            used.append(here)
+        return Scores(np.hstack(pieces), slots.map[np.r_[(slice(0), *used)].astype(np.intp)])
 
-    def surprises(self, rows: slice, chances: Floats) -> Floats:
-        """Return side a's wins less those expected at these chances: (rows, clusters)."""
-        a, b, membership = self.likelihood.a[rows], self.likelihood.b[rows], self.membership
+    def surprises(self, a: Positions, b: Positions, chances: Floats) -> Floats:
+        """Return a's wins less those expected at (pairs, questions) chances: (pairs, clusters)."""
         excess, games = self.contests.shares(a, b), self.contests.shares(b, a)
         games += excess
-        games *= chances[:, None]
+        games *= chances
         excess -= games
         # Most often each question is its own cluster, and the product would double the time.
-        alone = np.array_equal(membership.indices, np.arange(membership.shape[0]))
-        return excess if alone and not self.weighted else (membership @ excess.T).T
+        alone = np.array_equal(self.membership.indices, np.arange(self.count))
+        return excess if alone and not self.weighted else (self.membership @ excess.T).T
+
+    def _on(self, questions: Positions, membership: sparse.csr_array) -> "QuestionClusters":
+        return replace(
+            self,
+            contests=self.contests.take(questions),
+            membership=membership,
+            parts=self.parts[questions],
+            strata=self.strata[questions],
+            trials=self.trials[:, questions],
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,15 +141,45 @@ class MatchClusters:
 
     likelihood: Likelihood
     counts: list[sparse.csr_array]  # for each outcome, (clusters, rows)
-    max_weight: float = 1.0
     weighted: bool = False
     crossing: "Crossing | None" = None
+    max_weight: ClassVar[float] = 1.0
     may_be_paired: ClassVar[bool] = True
+
+    @property
+    def count(self) -> int:
+        """The number of clusters."""
+        return self.counts[0].shape[0]
 
     @cached_property
     def tally(self) -> Tally:
         """The sums of the records."""
-        return Tally.of([self.records], np.sum([each.sum(axis=1) for each in self.counts], axis=0))
+        return Tally.of([self.records], self._games.sum(axis=1))
+
+    @cached_property
+    def observations(self) -> float:
+        """About how many separate things the clusters tell: each, no more than its rows."""
+        rows, layout = self.likelihood, self.likelihood.layout
+        sides = marks(rows.a, len(rows.slots)) + marks(rows.b, len(rows.slots))
+        leads = np.diff((self._games @ sides).indptr) - 1 + len(layout.game_places)
+        own = len(layout.places_of(layout.family_terms))
+        counts = np.minimum(np.diff(self._games.indptr), leads).clip(0) + own
+        return counts.sum() * _evenness(self._games.sum(axis=1) / counts.clip(1), counts)
+
+    def by_stratum(self, count: int) -> sparse.csr_array:
+        """Mark the strata that each cluster has results in."""
+        return sparse.csr_array(self._games @ marks(self.likelihood.strata, count) > 0, dtype=float)
+
+    def of_stratum(self, stratum: int) -> "MatchClusters":
+        """Keep what the clusters have in one stratum."""
+        counts = [count[:, self.likelihood.strata == stratum] for count in self.counts]
+        kept = np.sum([count.sum(axis=1) for count in counts], axis=0) > 0
+        return replace(
+            self,
+            likelihood=self.likelihood.of_stratum(stratum),
+            counts=[count[kept] for count in counts],
+            crossing=self.crossing and self.crossing.of_stratum(stratum),
+        )
 
     def blocks(self) -> Iterator["MatchClusters"]:
         """Yield all clusters at once, since they are sparse."""
@@ -100,19 +189,23 @@ class MatchClusters:
     def records(self) -> tuple[Matrix, Matrix]:
         """The wins and the losses of each player in each cluster, a tie being half of each."""
         rows = self.likelihood
-        a, b = rows.layout.members[rows.a], rows.layout.members[rows.b]
+        a, b = rows.slots.members[rows.a], rows.slots.members[rows.b]
         for_a, for_b = self._total(rows.family.points), self._total(1 - rows.family.points)
         return for_a @ a + for_b @ b, for_b @ a + for_a @ b
 
-    def scores(self, parameters: Floats) -> Matrix:
-        """Return each cluster's gradient of the log likelihood."""
-        rows = self.likelihood
-        inputs = zip(rows.slopes(parameters), rows.maps, strict=True)
-        return sparse.csr_array(sum(self._total(slopes) @ matrix for slopes, matrix in inputs))
+    def scores(self, slopes: Floats) -> Scores:
+        """Return each cluster's gradient, given the family's slopes in the likelihood's rows."""
+        inputs = zip(slopes, self.likelihood.maps, strict=True)
+        scores = sparse.csr_array(sum(self._total(each) @ matrix for each, matrix in inputs))
+        return Scores(scores, sparse.eye_array(scores.shape[1], format="csr"))
 
-    def recount(self, multipliers: Floats) -> tuple[Floats, Floats]:
-        """Return each row's wins and losses, with each cluster counted so many times."""
-        return self.likelihood.family.decisive(np.array([multipliers @ c for c in self.counts]))
+    def recount(self, multipliers: NDArray[Any]) -> tuple[Floats, Floats]:
+        """Return the rows' wins and losses, for each column of how often the clusters count."""
+        return self.likelihood.family.decisive(np.array([c.T @ multipliers for c in self.counts]))
+
+    @cached_property
+    def _games(self) -> sparse.csr_array:
+        return self._total(np.ones(len(self.counts)))
 
     def _total(self, factors: Floats) -> sparse.csr_array:
         """Sum the outcomes' counts, each times a number or a number for each row."""
@@ -128,31 +221,57 @@ class Crossing(NamedTuple):
     other: Clusters
     cells: Clusters
 
+    def of_stratum(self, stratum: int) -> "Crossing":
+        """Keep what both have in one stratum."""
+        return Crossing(*(each.of_stratum(stratum) for each in self))
+
 
 def clusters_of(design: Design) -> Clusters | None:
     """Return the design's independent units, or None where its games are taken as independent."""
     if not design.corrected:
         return None
     _check_correctable(design)
-    own, other = design.data.clusters, design.data.crossed_clusters
-    if own is None or other is None:
-        return _one_way(design)
-    cells = own.astype(np.int64) * len(other) + other
-    crossing = Crossing(*(_one_way(regrouped(design, labels)) for labels in (other, cells)))
-    return replace(_one_way(design), crossing=crossing)
+    data, cells = design.data, finest_clusters(design.data)
+    finest = _finest(design, cells)
+    if data.clusters is None or data.crossed_clusters is None:
+        return finest
+    examples = np.unique(cells, return_index=True)[1]
+
+    def joined(labels: Positions) -> Clusters:
+        adding = marks(labels[examples], labels.max() + 1).T.tocsr()
+        if isinstance(finest, MatchClusters):
+            return replace(finest, counts=[adding @ count for count in finest.counts])
+        return replace(finest, membership=_keeping_zeros(labels, finest.membership.sum(axis=0)))
+
+    return replace(joined(data.clusters), crossing=Crossing(joined(data.crossed_clusters), finest))
 
 
-def _one_way(design: Design) -> Clusters:
-    weighted = design.data.weights is not None
+def _finest(design: Design, cells: Positions) -> Clusters:
+    weights = weights_of(design.data)
     if design.cluster_counts is not None:
-        return MatchClusters(design.likelihood, design.cluster_counts, weighted=weighted)
+        return MatchClusters(design.likelihood, design.cluster_counts, weights is not None)
     data = cast(Responses, design.data)
-    questions = np.arange(len(data.questions))
-    labels = questions if data.clusters is None else data.clusters
-    weights = np.ones(len(questions)) if data.weights is None else effective_weights(data.weights)
-    membership = sparse.csr_array((weights, (labels, questions)))
-    trials = float(data.trials.sum(dtype=np.float64) / np.count_nonzero(data.trials))
-    return QuestionClusters(design.likelihood, data.contests(), membership, trials, weighted)
+    labels, count = labels_of(data, design.layout.labels), len(cells)
+    return QuestionClusters(
+        design.likelihood,
+        data.contests(),
+        _keeping_zeros(cells, np.ones(count) if weights is None else weights),
+        design.layout.parts(labels, count),
+        labels.get(CATEGORY, np.zeros(count, np.int8)),
+        np.array([data.trials.sum(axis=0, dtype=float), np.count_nonzero(data.trials, axis=0)]),
+        weights is not None,
+    )
+
+
+def _evenness(sizes: Floats, counts: NDArray[Any]) -> float:
+    """Discount uneven observations: the large give most of the spread, and are fitted best."""
+    first, second, third = (np.average(sizes**n, weights=counts + 1e-9) for n in (1, 2, 3))
+    return float(first * second / max(third, 1e-300))
+
+
+def _keeping_zeros(clusters: Positions, weights: Floats) -> sparse.csr_array:
+    """Put each question's weight in its cluster's row. One of 0 still holds its place."""
+    return sparse.csr_array((weights, (clusters, np.arange(len(clusters)))))
 
 
 def _check_correctable(design: Design) -> None:

@@ -4,31 +4,37 @@ Each allowance is one function. `benchmarks.allowances` has a world that fails w
 """
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.special import ndtri, stdtrit
 
 from credrank._types import Floats
 from credrank.inference.clusters import Clusters
-from credrank.inference.lean import Lean
-from credrank.inference.mode import Variances
-from credrank.model.likelihood import Likelihood
-from credrank.model.terms.base import Matrix
+from credrank.inference.laplace import Laplace
+from credrank.inference.scores import Scores, condensed, squares_along
+from credrank.model.grouping import rows_by_label
 
-# The field's average spread counts for this many of a player's own clusters.
+# The field's average spread counts for this many of a player's own clusters, and the dependence
+# in the rest of the data for this many of a stratum's.
 PRIOR_CLUSTERS = 10
 # A sample can miss what happens in so many of its clusters: the rule of three.
 UNSEEN_CLUSTERS = 3
+_FEWEST_CLUSTERS = 5
+_MOST_ABSORBED = 0.75
 
 
-@dataclass(frozen=True, eq=False)
-class Weighting:
-    """The likelihood's weight, and the spread of the score that it was taken from."""
+class Weighting(NamedTuple):
+    """The likelihood's weight, and the covariance that the score then has.
 
-    weight: float
+    That is `of_scatter` times the scatter of the clusters' scores, plus the information of so many
+    `games` in each row. For several strata, the two numbers are arrays.
+    """
+
+    weight: Any
     bound: str  # "cap", "floor", "flat" (no spread at all) or ""
-    spread: Floats  # the weighted score's covariance, of the size that the weight implies
+    of_scatter: Any
+    games: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,94 +52,101 @@ def exposure(clusters: Clusters) -> Exposure:
     return Exposure(count, games.total / count)
 
 
-def weigh(clusters: Clusters, mode: Floats) -> Weighting:
-    """Estimate the score's spread, and find the weight that gives the likelihood its average."""
-    rows = clusters.likelihood
-    information = rows.information(mode).toarray()
-    whiten = _inverse_root(information)
-    inverse = whiten @ whiten.T
+class Strata:
+    """The clusters of the whole data, and of each stratum that can show its own dependence."""
 
-    def average(spread: Floats) -> float:
-        """Return how many times the spread exceeds that of independent games."""
-        return float(np.vdot(inverse, spread)) / whiten.shape[1]
+    def __init__(self, clusters: Clusters, count: int) -> None:
+        self.clusters, self.count = clusters, count
+        sizes = clusters.by_stratum(count).sum(axis=0)
+        enough = np.flatnonzero(sizes >= min(_FEWEST_CLUSTERS, clusters.count)) if count > 1 else ()
+        with_games = set(np.unique(clusters.likelihood.strata))
+        self._own = {at: clusters.of_stratum(int(at)) for at in enough if at in with_games}
+
+    def weigh(self, laplace: Laplace, weights: Floats) -> tuple[Weighting, Weighting]:
+        """Weigh the whole, and then each stratum: by its own clusters as far as they go.
+
+        `laplace` is the approximation under the given weights.
+        """
+        rows, mode, probes = self.clusters.likelihood, laplace.mode, laplace.probes()
+        places, along = rows_by_label(rows.strata), rows.information_along(mode, probes)
+        fitted = along * rows.games * weights[rows.strata]  # each row's share of the parameters
+        if rows.layout.local_terms:
+            # Their scales are learned under the weight, so it must suit the directions that
+            # decide those. Clusters that span the data add far more to the players' levels.
+            probes = laplace.local_probes()
+            along = rows.information_along(mode, probes)
+        whole = weigh(self.clusters, mode, probes, along, fitted.sum())
+        if self.count == 1:
+            return whole, whole._replace(
+                weight=np.r_[whole.weight], of_scatter=np.r_[whole.of_scatter]
+            )
+        found, of_scatter = np.full(self.count, whole.weight), np.zeros(self.count)
+        games = whole.weight * rows.games
+        for at, clusters in self._own.items():
+            own = weigh(clusters, mode, probes, along[places[at]], fitted[places[at]].sum())
+            if own.bound == "flat":
+                continue
+            # Clusters that span all the strata leave no others to borrow from.
+            others = PRIOR_CLUSTERS * (1 - clusters.count / self.clusters.count)
+            evidence = max(effective_clusters(clusters) - 1, 1e-9)
+            trust = evidence / (evidence + others)
+            found[at] = 1 / (trust / own.weight + (1 - trust) / whole.weight)
+            share = trust * found[at] / own.weight
+            of_scatter[at] = share * own.of_scatter
+            games[places[at]] = (
+                share * own.games + (1 - trust) * found[at] * clusters.likelihood.games
+            )
+        return whole, Weighting(found, whole.bound, of_scatter, games)
+
+
+def weigh(
+    clusters: Clusters, mode: Floats, probes: Floats, along: Floats, fitted: float
+) -> Weighting:
+    """Estimate the score's spread, and find the weight that gives the likelihood its average.
+
+    That average is over the probes, `along` which one game of each row has so much information.
+    `fitted` is the effective number of parameters.
+    """
+    rows = clusters.likelihood
+    total, expected = max(float(along @ rows.games), 1e-300), rows.player_information(mode)
+    absorbed = fitted / max(clusters.observations, 1)
+    widening = _small_sample_factor(effective_clusters(clusters), min(absorbed, _MOST_ABSORBED))
+    observed = widening * _spread(clusters, mode, probes)
+    # How many times the spread exceeds that of independent games: on average, and by player.
+    field, own = observed[0] / total, observed[1:] / np.where(expected > 0, expected, 1)
 
     def raised(factors: Floats) -> Floats:
-        """Add to each player's spread so many times that of its games."""
-        of_slot = (rows.layout.members * factors).max(axis=1).toarray().ravel()
-        games = rows.games * np.maximum(of_slot[rows.a], of_slot[rows.b])
-        return observed + rows.information(mode, games).toarray() if games.any() else observed
+        """Return the games whose information adds to each player's spread so many times its own."""
+        of_slot = (rows.slots.members * factors).max(axis=1).toarray().ravel()
+        return rows.games * np.maximum(of_slot[rows.a], of_slot[rows.b])
 
-    observed = _spread(clusters, mode) * _small_sample_factor(effective_clusters(clusters))
-    expected, field = information.diagonal()[: rows.players], average(observed)
-    own = observed.diagonal()[: rows.players] / np.where(expected > 0, expected, 1)
     doubt = np.maximum(_few_clusters(clusters), _unseen_upset(clusters)).clip(0, 1)
     toward_worst = doubt * (exposure(clusters).games_per_cluster - own).clip(0)
-    toward_field = _pooling(clusters) * (field - own)
+    toward_field = _few_results(clusters) * (field - own)
 
-    factor, floor, cap = average(raised(toward_worst)), _floor(clusters), _cap(clusters)
+    factor, floor, cap = (
+        field + along @ raised(toward_worst) / total,
+        _floor(clusters),
+        _cap(clusters),
+    )
     flat = field * cap < 1e-9
     if clusters.may_be_paired and factor * cap < 1:
         cautious = np.maximum(toward_worst, _unseen_disagreement(clusters))
-        if (shown := average(raised(cautious))) * cap < 1:
+        if (shown := field + along @ raised(cautious) / total) * cap < 1:
             toward_worst, factor, cap = cautious, shown, np.inf
     if factor * cap < 1e-9:
-        return Weighting(cap, "flat", cap * information)
+        return Weighting(cap, "flat", 0.0, cap * rows.games)
     weight = min(max(1 / factor, floor), cap)
     held = "cap" if factor * cap < 1 else "floor" if factor * floor > 1 else ""
-    spread = weight * raised(np.maximum(toward_worst, toward_field)) / factor
-    return Weighting(weight, "flat" if flat else held, spread)
-
-
-def reshaping(
-    clusters: Clusters, mode: Floats, weighting: Weighting, variances: Variances
-) -> Floats:
-    """Return the linear map from the weighted posterior's shape to the sandwich's."""
-    likelihood = clusters.likelihood
-    information = weighting.weight * likelihood.information(mode).toarray()
-    prior = likelihood.layout.prior_precision(variances).toarray()
-    change = weighting.spread - information
-    return stretching(information + prior, change)
-
-
-def stretching(precision: Floats, change: Floats) -> Floats:
-    """Return the map from the precision's inverse to the sandwich with so much more filling."""
-    values, vectors = np.linalg.eigh(precision)
-    root, inverse_root = ((vectors * values**power) @ vectors.T for power in (0.5, -0.5))
-    values, vectors = np.linalg.eigh(inverse_root @ change @ inverse_root)
-    # No direction may vanish in rounding: a fit's model needs the map's inverse.
-    stretch = (vectors * np.sqrt(np.maximum(1 + values, 1e-12))) @ vectors.T
-    return inverse_root @ stretch @ root
-
-
-def lean(mode: Floats, information: Floats, prior: Floats, reshaping: Floats) -> Lean:
-    """Widen a posterior that the prior has pulled in, on the side that it was pulled from.
-
-    The pull is a bias of known sign. Widened on both sides, the interval of a far outlier would
-    reach further back toward the field with each game that it won.
-    """
-    seen = information @ _inverse_root(information)
-    flat = np.linalg.qr(seen, mode="complete")[0][:, seen.shape[1] :].copy()
-    projector = np.eye(len(mode)) - flat @ flat.T
-    covariance = np.linalg.inv(information + prior)
-    shaped, response = projector @ reshaping, projector @ covariance @ projector
-    variances = np.sum((shaped @ covariance) * shaped, axis=1)
-    variances = np.where(variances > 1e-24, variances, 1)  # a parameter without data
-    added = np.sum(response**2 * _prior_pull(mode, prior, information, flat), axis=1)
-    gains = np.sign(projector @ mode) * (np.sqrt(1 + added / variances) - 1) / 2
-    return Lean(gains, np.sqrt(variances), flat)
+    games = raised(np.maximum(toward_worst, toward_field))
+    return Weighting(
+        weight, "flat" if flat else held, weight * widening / factor, weight * games / factor
+    )
 
 
 def effective_clusters(clusters: Clusters) -> float:
     """Count the clusters, discounting those with few games (Kish's formula)."""
     return float(clusters.tally.field.effective[0])
-
-
-def widening(corrected: Likelihood, covariance: Floats, independent: Floats) -> float:
-    """Return the median ratio of the centred strengths' widths under two covariances."""
-    to_strengths = corrected.layout.player_map[corrected.active].T.toarray()
-    centred = to_strengths - to_strengths.mean(axis=1, keepdims=True)
-    wide, narrow = (np.sum(centred * (each @ centred), 0) for each in (covariance, independent))
-    return float(np.sqrt(np.median(wide / narrow)))
 
 
 def _few_clusters(clusters: Clusters) -> Floats:
@@ -164,23 +177,10 @@ def _unseen_disagreement(clusters: Clusters) -> Floats:
     return UNSEEN_CLUSTERS * sizes / players.clusters
 
 
-def _pooling(clusters: Clusters) -> Floats:
+def _few_results(clusters: Clusters) -> Floats:
     """Say how far a player's spread rises toward the field's: more, the less evidence it has."""
     evidence = np.minimum(clusters.tally.wins.effective, clusters.tally.losses.effective)
     return PRIOR_CLUSTERS / (PRIOR_CLUSTERS + evidence)
-
-
-def _prior_pull(mode: Floats, prior: Floats, information: Floats, flat: Floats) -> Floats:
-    """Allow for the prior's pull on a player far out in its tail.
-
-    The sandwich takes the square of that pull to be its average, the prior's precision; this is
-    the excess. The mode has been pulled in already, so the pull is taken one Newton step nearer
-    to what the games alone say.
-    """
-    pull = prior @ mode
-    step = np.linalg.solve(information + flat @ flat.T, pull - flat @ (flat.T @ pull))
-    reach = prior.diagonal() ** -0.5  # where games are few, the step is mostly noise
-    return np.maximum((prior @ (mode + step.clip(-reach, reach))) ** 2 - prior.diagonal(), 0)
 
 
 def _cap(clusters: Clusters) -> float:
@@ -198,40 +198,33 @@ def _floor(clusters: Clusters) -> float:
     )
 
 
-def _small_sample_factor(clusters: float) -> float:
-    """Widen a variance estimated from few clusters as Student's t widens a 95% interval."""
+def _small_sample_factor(clusters: float, absorbed: float) -> float:
+    """Give back the share of the spread that the fit absorbed, and widen as Student's t does."""
     freedom = max(clusters - 1, 1)
-    return float((freedom + 1) / freedom * (stdtrit(freedom, 0.975) / ndtri(0.975)) ** 2)
+    kept = min(freedom / (freedom + 1), 1 - absorbed)
+    return float((stdtrit(freedom, 0.975) / ndtri(0.975)) ** 2 / kept)
 
 
-def _inverse_root(information: Floats) -> Floats:
-    """Return W with W' H W = I over the directions that have data."""
-    diagonal = information.diagonal()
-    scale = 1 / np.sqrt(np.where(diagonal > 0, diagonal, 1))
-    values, vectors = np.linalg.eigh(information * np.outer(scale, scale))
-    kept = values > 1e-9
-    return scale[:, None] * vectors[:, kept] / np.sqrt(values[kept])
+def _spread(clusters: Clusters, mode: Floats, probes: Floats) -> Floats:
+    """Return the score's variance along the probes together, and then for each player.
+
+    Crossed clusters are combined as Cameron, Gelbach and Miller do, but never to less than either.
+    """
+    one = _scatter(clusters, mode, probes)
+    if clusters.crossing is None:
+        return one
+    other, cells = (_scatter(each, mode, probes) for each in clusters.crossing)
+    return np.max([one + other - cells, one, other], axis=0)
 
 
-def _spread(clusters: Clusters, mode: Floats) -> Floats:
-    """Estimate the score's covariance; with crossed clusters, as Cameron, Gelbach and Miller do."""
-    spread = _scatter(clusters, mode)
-    if (crossing := clusters.crossing) is None:
-        return spread
-    spread += _scatter(crossing.other, mode) - _scatter(crossing.cells, mode)
-    values, vectors = np.linalg.eigh(spread)
-    return (vectors * values.clip(0)) @ vectors.T
-
-
-def _scatter(clusters: Clusters, mode: Floats) -> Floats:
-    """Sum the outer products of the clusters' scores, about their mean."""
-    total, products = np.zeros(len(mode)), np.zeros((len(mode), len(mode)))
+def _scatter(clusters: Clusters, mode: Floats, probes: Floats) -> Floats:
+    """Sum the squares of the clusters' scores about their mean, in the same directions."""
+    rows = clusters.likelihood
+    slopes, total, squares = rows.slopes(mode), rows.gradient(mode), np.zeros(1 + rows.players)
     for block in clusters.blocks():
-        scores = block.scores(mode)
-        total += scores.sum(axis=0)
-        products += _dense(scores.T @ scores)
-    return products - np.outer(total, total) / clusters.tally.clusters
-
-
-def _dense(matrix: Matrix) -> Floats:
-    return matrix.toarray() if isinstance(matrix, sparse.sparray) else matrix
+        matrix, basis = condensed(block.scores(slopes))
+        by_player = matrix @ basis[:, : rows.players]
+        squares[1:] += (by_player * by_player).sum(axis=0)
+        squares[0] += squares_along(Scores(matrix, basis), probes).sum()
+    mean = np.r_[np.sum((total @ probes) ** 2), total[: rows.players] ** 2] / clusters.count
+    return (squares - mean).clip(0)

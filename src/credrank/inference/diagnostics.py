@@ -13,12 +13,19 @@ from scipy.sparse.csgraph import connected_components
 from credrank._display import counted, joined, listed
 from credrank._notes import Note, warning, warnings_among
 from credrank._options import flag
-from credrank.data import Data, Responses, count_ties, from_responses, has_partial_credit
+from credrank.data import (
+    Data,
+    Responses,
+    count_ties,
+    from_responses,
+    has_partial_credit,
+    independent_units,
+)
 from credrank.data.teams import inseparable
 from credrank.inference.clusters import clusters_of
 from credrank.inference.correction import effective_clusters, exposure
 from credrank.inference.identification import Identification
-from credrank.model.design import Design, independent_units
+from credrank.model.design import Design
 from credrank.model.likelihood import Likelihood
 
 MAX_R_HAT = 1.01
@@ -42,7 +49,7 @@ def scope(design: Design) -> str:
     if not design.corrected:
         return "The intervals apply to new games like these, each taken as independent."
     count, unit = independent_units(design.data)
-    new = "questions" if isinstance(design.data, Responses) else "matches"
+    new = "questions" if design.data.unit == "question" else "matches"
     new = f"clusters of {new}" if unit == "cluster" else new
     if (other := design.data.crossed_clusters) is not None:
         return (
@@ -78,7 +85,8 @@ def convergence_warnings(checks: pd.Series, remedies: tuple[str, str]) -> Iterat
             yield (
                 "The posterior is too lopsided for Laplace's approximation: its means lie "
                 f"{checks['skew']:.2f} standard deviations from its mode, and should be within "
-                f'{MAX_SKEW}. Give a longer period or, for a small log, engine="pymc".'
+                f'{MAX_SKEW}. Use engine="compiled" or "pymc" if the data allows; for a dynamic '
+                "fit, give a longer period."
             )
     elif np.isnan(checks["r_hat"]):
         yield f"The sampler did not converge: R-hat cannot be computed from its draws. {remedy}"
@@ -96,9 +104,8 @@ def convergence_warnings(checks: pd.Series, remedies: tuple[str, str]) -> Iterat
         yield (f"The sampler had {counted(checks['divergences'], 'divergence')}{after_divergences}")
 
 
-def data_warnings(whole: Design, identified: Identification) -> Iterator[Note]:
+def data_warnings(design: Design, identified: Identification) -> Iterator[Note]:
     """Point out what in the data limits the ranking."""
-    design = whole.overall
     rows, names = design.likelihood, np.array(design.data.players, dtype=object)
     yield from warnings_among(design.data.findings)
     if not np.any(rows.decisive):
@@ -118,7 +125,7 @@ def data_warnings(whole: Design, identified: Identification) -> Iterator[Note]:
         yield from _inseparable(design.data, names)
         yield from _unmodelled_seats(design)
     asked = design.data.schema.of("covariates")
-    if asked and not design.columns:
+    if asked and not design.layout.columns:
         yield warning(
             "unused-covariates",
             f"The data was read with the covariates {listed(asked)}, but this fit uses none. "

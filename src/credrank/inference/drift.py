@@ -17,12 +17,17 @@ _CLEAR_Z, _NOTABLE_LOG_ODDS = 4, 0.15
 def missed_change(design: Design, mode: Floats) -> Iterator[str]:
     """Test whether players' residuals differ between stretches of the log more than by chance."""
     data, layout, family = design.data, design.layout, design.family
-    if not isinstance(data, Matches) or data.dates is None or design.flat or design.corrected:
+    if (
+        not isinstance(data, Matches)
+        or data.dates is None
+        or layout.local_terms
+        or design.corrected
+    ):
         return
     data = data.take(np.argsort(data.dates, kind="stable")[:: len(data) // _MOST_MATCHES + 1])
     assert data.dates is not None
-    games, counts = Games.of(data, design.columns), family.count_rows(data)
-    sides, own = games.sides(len(data.players)), mode[layout.family_places]
+    games, counts = Games.of(data, layout.columns, layout.labels), family.count_rows(data)
+    sides, own = games.difference.members, mode[layout.family_places]
     lead = sides @ layout.strengths(mode) + layout.effect_map(games) @ mode
     slopes, chances = family.slopes(lead, own)[0], np.exp(family.log_chances(lead, own, np))
     stretch = np.searchsorted(data.dates, data.dates) * _STRETCHES // len(data)

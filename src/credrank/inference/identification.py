@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.sparse.linalg import lsmr, splu
 
 from credrank._types import Floats
+from credrank.inference.factor import factorise
 from credrank.model.likelihood import Likelihood
 
 # Effects are scaled to a root mean square near 1, so less than this is rounding.
@@ -39,6 +40,20 @@ def identify(rows: Likelihood) -> Identification:
     return Identification(groups, bool(groups.max() > components.max()), unmeasured)
 
 
+def variance_from_games(rows: Likelihood, strengths: Floats, a: int, b: int) -> float:
+    """Return the variance that the unweighted games alone leave in a difference of strengths.
+
+    It takes them as if all had been played at these strengths.
+    """
+    layout, shared = rows.layout, rows.layout.shared_places
+    point = np.zeros(layout.size)
+    point[layout.places[layout.strength.name]] = strengths
+    difference = (layout.strength_map[[a]] - layout.strength_map[[b]]).toarray()[0, shared]
+    precision = rows.information(point)[shared][:, shared] + 1e-6 * sparse.eye_array(len(shared))
+    factor = factorise(sparse.csr_array(precision), np.zeros(len(shared), int), rough=True)
+    return float(difference @ factor.solve(difference))
+
+
 def _confounding(
     rows: Likelihood, components: NDArray[np.int64]
 ) -> tuple[NDArray[np.bool_], Floats]:
@@ -50,8 +65,9 @@ def _confounding(
     effects = rows.effects[:, rows.layout.game_places].toarray()
     if not effects.size:
         return np.zeros(effects.shape[1], bool), np.zeros((rows.players, 0))
-    gaps = rows.layout.members[rows.a] - rows.layout.members[rows.b]
-    if rows.layout.has_teams:
+    members = rows.slots.members
+    gaps = members[rows.a] - members[rows.b]
+    if members.nnz > len(rows.slots):  # teams
         stand_ins = np.column_stack([lsmr(gaps, each, **_EXACT)[0] for each in effects.T])
     else:
         stand_ins = _match_on_a_forest(rows, effects, components)
@@ -66,13 +82,16 @@ def _match_on_a_forest(rows: Likelihood, effects: Floats, components: NDArray[np
 
     If any strengths match a column in every row, these do, and a forest solves in linear time.
     """
-    _, once = np.unique(rows.a.astype(np.int64) * rows.players + rows.b, return_index=True)
+    a, b = (rows.slots.members.indices[side] for side in (rows.a, rows.b))
+    _, once = np.unique(
+        np.minimum(a, b).astype(np.int64) * rows.players + np.maximum(a, b), return_index=True
+    )
     # An edge's weight is its row's number, from 1.
-    graph = sparse.coo_array((once + 1.0, (rows.a[once], rows.b[once])), (rows.players,) * 2)
+    graph = sparse.coo_array((once + 1.0, (a[once], b[once])), (rows.players,) * 2)
     edges = minimum_spanning_tree(graph).data.astype(np.intp) - 1
     _, roots = np.unique(components, return_index=True)
     identity = sparse.eye_array(rows.players, format="csr")
-    equations = sparse.vstack([identity[rows.a[edges]] - identity[rows.b[edges]], identity[roots]])
+    equations = sparse.vstack([identity[a[edges]] - identity[b[edges]], identity[roots]])
     gaps = np.vstack([effects[edges], np.zeros((len(roots), effects.shape[1]))])
     return splu(sparse.csc_array(equations)).solve(gaps)
 

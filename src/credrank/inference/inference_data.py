@@ -2,14 +2,13 @@
 
 from typing import Any
 
-import numpy as np
 import xarray as xr
 
 from credrank._quiet import quiet_imports
+from credrank.inference.approximation import can_reshape, with_steps
 from credrank.inference.run import Run
 from credrank.model.observations import Observations
-from credrank.model.terms.form import SHOCKS
-from credrank.model.variables import as_vectors, free_name, free_values, labelled
+from credrank.model.variables import as_vectors, free_name, free_values, labelled, weight_data
 
 
 def inference_data(run: Run) -> Any:
@@ -17,24 +16,23 @@ def inference_data(run: Run) -> Any:
 
     Without those, PyMC's predictive sampling would fall back on the prior.
     """
-    design, layout = run.design, run.design.layout
-    sampled = run.approximation.unreshaped(layout, as_vectors(layout, run.posterior))
-    dims = {free_name(term, layout, design.corrected): term.dims for term in layout.terms}
-    raw = {name: own for name, own in dims.items() if name not in run.posterior}
-    variances = {term.variance_name: run.posterior[term.scale_name] ** 2 for term in layout.learned}
-    free = labelled(layout, free_values(design, sampled), raw)
-    if form := layout.form:
-        shocks = form.shocks(*(run.posterior[name].values for name in (form.name, *form.priors)))
-        free[SHOCKS] = run.posterior[form.name].copy(data=shocks)
+    design, layout, found = run.design, run.design.layout, run.approximation
+    free: Any = {}
+    if can_reshape(design):
+        sampled = with_steps(design, found).unreshaped(as_vectors(layout, run.posterior))
+        scales = {each.name: run.posterior[each.name].values for each in layout.learned}
+        dims = {free_name(term, design): term.dims for term in layout.terms}
+        dims |= {each.free_name: each.dims for each in layout.learned}
+        dims = {name: own for name, own in dims.items() if name not in run.posterior}
+        free = labelled(layout, free_values(design, sampled, scales), dims).data_vars
     rows = Observations.of(design)
     constants: dict[str, Any] = {
-        t.fixed_scale_name: t.scale for t in layout.terms if t.fixed_scale_name and t.scale
+        t.fixed_scale_name: t.scale for t in layout.terms if t.fixed_scale_name and not t.learned
     }
     if design.corrected:
-        along = layout.slot_term.scale_dims if layout.slot_term else ()
-        constants["likelihood_weight"] = along, np.copy(run.approximation.weights)
+        constants["likelihood_weight"] = weight_data(layout, found.weights)
     return _container(
-        posterior=run.posterior.copy(deep=True).assign(free.data_vars).assign(variances),
+        posterior=run.posterior.copy(deep=True).assign(free),
         sample_stats=run.sample_stats.copy(deep=True),
         observed_data=rows.observed_data(),
         constant_data=rows.constant_data().assign(constants),

@@ -1,142 +1,112 @@
-"""Laplace's approximation for a model with form: the evidence for each choice of its scales."""
+"""The normal approximation about the posterior's mode, given the scales."""
 
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
-from scipy.optimize import minimize
 
 from credrank._types import Floats
-from credrank.inference.frontal import Frontal
+from credrank.inference.factor import Factor, factorise, stages_of
 from credrank.model.likelihood import Likelihood
-from credrank.model.terms.base import VARIANCE_RATE, VARIANCE_SHAPE
-from credrank.model.terms.form import MEMORY, SPREAD, Form
+from credrank.model.noise import fixed_noise
+from credrank.model.terms.base import Scales
 
-_REACH = 6.0  # of the search, in logs, from the priors' centre
-_MOST_VISITS = 80
+_ARRIVED = 1e-4  # a step's squared length, in standard deviations
+_STALE = 0.25  # a factor is kept while each such length is under this share of the last
+_PROBES = 128
 
 
 class Laplace:
-    """A normal approximation about the mode, at the scales that were last visited.
+    """The mode and the factor of the precision there, at the scales that were last given.
 
-    A point holds logs: of each learned scale, of the form's spread per root year of memory, and
-    of its spread over the strengths' scale. In place of that scale it holds the spread of level
-    and form together. Games measure these sums and ratios far better than their parts, whose
-    posterior is a thin, curved ridge. The change of variables keeps volumes.
+    Attributes
+    ----------
+    likelihood : Likelihood
+        With its weights. It may be replaced between moves.
+    root, prior : sparse array
+        The prior's precision is ``root.T @ root``.
     """
 
-    def __init__(self, likelihood: Likelihood, start: Floats, tick: Callable[[], Any]) -> None:
+    def __init__(
+        self,
+        likelihood: Likelihood,
+        start: Floats,
+        scales: Scales,
+        *,
+        rough: bool = False,
+        tick: Callable[[], Any] = lambda: None,
+    ) -> None:
         self.likelihood, self.layout, self.mode = likelihood, likelihood.layout, start
-        self.form, self._tick = cast(Form, self.layout.form), tick
-        self._stages = _stages(likelihood, self.form)
-        self.factor: Frontal
+        self._rough, self._tick = rough, tick
+        self._set(scales)
+        self.stages = stages_of(likelihood, self.prior)
+        self.factor = self._factor()
 
-    def scales(self, points: Floats) -> dict[str, Any]:
-        """Name the scales of points along the last axis."""
-        *learned, pace, ratio = np.moveaxis(np.exp(points), -1, 0)
-        found = dict(zip((term.scale_name for term in self.layout.learned), learned, strict=True))
-        level = self.layout.strength
-        if level.scale is None:
-            found[level.scale_name] = found[level.scale_name] / np.hypot(1, ratio)
-        spread = ratio * found.get(level.scale_name, level.scale)
-        return found | {SPREAD: spread, MEMORY: (spread / pace) ** 2}
-
-    def variances(self, point: Floats) -> tuple[dict[str, float], float]:
-        """Return the square of each term's scale, and the memory."""
-        scales = self.scales(point)
-        scales[self.form.scale_name] = scales[SPREAD]
-        squares = {
-            t.name: float(scales.get(t.scale_name, t.scale or 0)) ** 2 for t in self.layout.terms
-        }
-        return squares, float(scales[MEMORY])
-
-    def point(self, variances: dict[str, float], memory: float) -> Floats:
-        """Undo `variances`."""
-        level, form = self.layout.strength, variances[self.form.name]
-        learned = [variances[t.name] + form * (t is level) for t in self.layout.learned]
-        return np.log([*learned, form / memory, form / variances[level.name]]) / 2
-
-    def search(self) -> Floats:
-        """Find the likeliest point, roughly, and end there."""
-        spread, memory = np.exp([mean for mean, _ in self.form.priors.values()])
-        typical = {
-            t.name: t.scale**2 if t.scale else VARIANCE_RATE / VARIANCE_SHAPE
-            for t in self.layout.terms
-        }
-        centre = self.point(typical | {self.form.name: spread**2}, memory)
-        best = minimize(
-            lambda point: -self.visit(point),
-            centre,
-            method="COBYQA",
-            bounds=list(zip(centre - _REACH, centre + _REACH, strict=True)),
-            options={"initial_tr_radius": 0.6, "final_tr_radius": 0.05, "maxfev": _MOST_VISITS},
-        ).x
-        self.visit(best)
-        return best
-
-    def visit(self, point: Floats) -> float:
-        """Move the mode and the factor to a point, and return its relative log posterior."""
-        variances, memory = self.variances(point)
-        self.prior = self.layout.prior_precision(variances, memory)
-        if not hasattr(self, "factor"):
-            self._factorise()
-        height = self._climb()
-        self._factorise()
+    def move(self, scales: Scales) -> "Laplace":
+        """Find the mode at these scales, by Fisher scoring with a factor that may be stale."""
+        self._set(scales)
+        reached, last = self._height(self.mode), np.inf
+        for _ in range(200):
+            slope = self.likelihood.gradient(self.mode) - self.prior @ self.mode
+            step = self.factor.solve(slope)
+            if fresh := not _ARRIVED < slope @ step < _STALE * last:
+                self.factor = self._factor()
+                step = self.factor.solve(slope)
+            if (last := slope @ step) <= _ARRIVED:
+                self.mode = self.mode + step
+                break
+            for share in 0.5 ** np.arange(30):
+                if (tried := self._height(self.mode + share * step)) >= reached:
+                    self.mode, reached = self.mode + share * step, tried
+                    break
+            else:
+                if fresh:  # the rest is rounding
+                    break
         self._tick()
-        scales = self.scales(point)
-        log_prior = -sum(
-            ((np.log(scales[name]) - mean) / sd) ** 2 / 2
-            for name, (mean, sd) in self.form.priors.items()
-        ) - sum(
-            VARIANCE_SHAPE * np.log(variances[t.name]) + VARIANCE_RATE / variances[t.name]
-            for t in self.layout.learned
-        )
-        prior_volume = np.log(self.form.steps(memory)[1]).sum() + sum(
-            term.size * np.log(variances[term.name]) / 2 for term in self.layout.terms
-        )
-        return float(height + log_prior - prior_volume - self.factor.log_determinant / 2)
+        return self
 
-    def skew(self, offsets: Floats) -> Floats:
-        """Return the step from the mode to the mean, given columns of draws about the mode.
+    @property
+    def evidence(self) -> float:
+        """The log of the data's probability at these scales, up to a constant."""
+        volume = np.log(self.root.diagonal()).sum() - self.factor.logdet / 2
+        return self._height(self.mode) + float(volume)
+
+    def precision(self) -> sparse.csr_array:
+        """Return the curvature of the log posterior."""
+        return sparse.csr_array(self.likelihood.information(self.mode) + self.prior)
+
+    def probes(self, count: int = _PROBES) -> Floats:
+        """Return columns whose outer products add up to the covariance: if it is large, roughly."""
+        return self.factor.draw(_white(self.layout.size, count))
+
+    def local_probes(self) -> Floats:
+        """Do the same for the part of the covariance that the local terms' priors cause."""
+        root = self.root[self.layout.local_places]
+        return self.factor.solve(root.T @ _white(root.shape[0], _PROBES))
+
+    def skew(self, probes: Floats, reach: float = 3**0.5) -> Floats:
+        """Return the step from the mode to the mean.
 
         At the mean, the slope is zero on average. Without this step, thousands of states that
         each fit their own few games would pull the shared effects off by several deviations.
+        The average is taken so many deviations to either side of each row's lead: by default as
+        Gauss and Hermite do. With a short reach, it is what the evidence itself implies.
         """
-        reach = 3**0.5 * (self.likelihood.contrasts @ offsets).std(axis=1)
-        rule = {-1: 1 / 6, 0: 2 / 3, 1: 1 / 6}  # Gauss and Hermite's, over each row's lead
-        slope = sum(w * self.likelihood.gradient(self.mode, at * reach) for at, w in rule.items())
-        return self.factor.colour(self.factor.whiten(slope - self.prior @ self.mode))
+        shift = reach * np.sqrt(self.likelihood.lead_variances(probes))
+        back, here, forth = (self.likelihood.gradient(self.mode, n * shift) for n in (-1, 0, 1))
+        return self.factor.solve((back + forth - 2 * here) / (2 * reach**2))
 
-    def _factorise(self) -> None:
-        precision = sparse.csr_array(self.likelihood.information(self.mode) + self.prior)
-        self.factor = Frontal(precision, self._stages)
+    def _set(self, scales: Scales) -> None:
+        self.scales, self.root = scales, self.layout.prior_root(scales)
+        self.prior = sparse.csr_array(self.root.T @ self.root)
 
-    def _climb(self) -> float:
-        """Find the mode, in the coordinates of the last factor, which is still nearly right."""
+    def _factor(self) -> Factor:
+        return factorise(self.precision(), self.stages, rough=self._rough)
 
-        def depth(white: Floats) -> tuple[float, Floats]:
-            values = self.mode + self.factor.colour(white)
-            pull = self.prior @ values
-            slope = self.factor.whiten(pull - self.likelihood.gradient(values))
-            return float(values @ pull) / 2 - self.likelihood.value(values), slope
-
-        options = {"gtol": 2e-4, "ftol": 0, "maxiter": 300}
-        found = minimize(
-            depth, np.zeros(len(self.mode)), jac=True, method="L-BFGS-B", options=options
-        )
-        self.mode = self.mode + self.factor.colour(found.x)
-        return -float(found.fun)
+    def _height(self, point: Floats) -> float:
+        return self.likelihood.value(point) - float(point @ (self.prior @ point)) / 2
 
 
-def _stages(likelihood: Likelihood, form: Form) -> NDArray[np.int64]:
-    """Give each parameter the last period that needs it. Shared effects stay to the end."""
-    layout, stages = likelihood.layout, form.periods.copy()
-    stages[form.latest] = 0
-    farewell = np.zeros(layout.strength.size, np.int64)
-    np.maximum.at(farewell, form.owners, stages)
-    stages[form.latest] = farewell
-    every = np.full(layout.size, stages.max())
-    every[layout.places[form.name]], every[layout.places[layout.strength.name]] = stages, farewell
-    return every
+def _white(size: int, count: int) -> Floats:
+    return np.eye(size) if size <= 2 * count else fixed_noise(2, size, count) / count**0.5

@@ -20,7 +20,7 @@ from credrank.errors import InputError, check_seed
 from credrank.inference.approximation import Approximation, approximate
 from credrank.inference.engines import ENGINES, choose_engine
 from credrank.model.design import Design, make_design
-from credrank.model.spec import Spec, match_columns, resolve
+from credrank.model.spec import Spec, resolve
 
 _NOT_THE_RESULTS = ("schema", "findings", "metadata", "style")
 
@@ -52,16 +52,19 @@ def run(
         raise InputError(f"seed must be less than 2**63, not {seed}.")
     with repeatable():
         design = resolved_design(data, spec, features)
+        engine = ENGINES[name := choose_engine(design)]
+        draws = design.spec.draws or engine.default_draws(design)
+        design = replace(design, spec=replace(design.spec, draws=draws))
         _check_room_for_draws(design)
-        engine, approximation = choose_engine(design), approximate(design, progress)
-        posterior, sample_stats = ENGINES[engine](design, approximation).draw(seed, progress)
-    return Run(design, approximation, posterior, sample_stats, seed, engine, versions())
+        found = approximate(design, sampled=engine.samples, progress=progress)
+        posterior, stats = engine(design, found).draw(seed, progress)
+    return Run(design, replace(found, sandwich=None), posterior, stats, seed, name, versions())
 
 
 def resolved_design(data: Data, spec: Spec, features: pd.DataFrame | None = None) -> Design:
     """Settle a spec for the data, and keep only the columns that it uses."""
     spec = resolve(spec, data)
-    if isinstance(data, Matches) and len(data.covariates) > len(used := match_columns(spec)):
+    if isinstance(data, Matches) and len(data.covariates) > len(used := spec.columns):
         # A saved fit is passed on, and should not carry columns that it never used.
         data = replace(data, covariates={name: data.covariates[name] for name in used})
     design = make_design(data, spec, features)

@@ -1,18 +1,14 @@
-"""NUTS by nutpie, on an engine's density."""
+"""NUTS by nutpie, on a compiled density."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 import pyarrow
-import xarray as xr
 
 from credrank._progress import bars_wanted
 from credrank._quiet import quiet_imports
-from credrank.model.variables import DRAWS, labelled, reported_dims
-
-if TYPE_CHECKING:
-    from credrank.inference.engines.base import Engine
+from credrank.model.design import Design
 
 # A run that diverges is repeated with smaller steps.
 TARGET_ACCEPT = (0.8, 0.95, 0.99)
@@ -31,15 +27,16 @@ _STATS = {
 }
 
 
-def sample(engine: "Engine", seed: int, progress: bool | None) -> tuple[xr.Dataset, xr.Dataset]:
-    """Return the posterior and the sampler's statistics."""
-    spec, layout = engine.design.spec, engine.design.layout
+def sample(
+    model: Any, design: Design, seed: int, progress: bool | None
+) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+    """Return the draws, the sampler's statistics, and the settings that it ended with."""
+    spec, layout = design.spec, design.layout
     draws = cast(int, spec.draws)  # a design's spec is resolved
     if progress is None:
-        size = len(engine.design.likelihood.a) + 50 * layout.size
+        size = len(design.likelihood) + 50 * layout.size
         progress = bars_wanted(None) and size * spec.chains * (spec.tune + draws) > LONG_WORK
-    model = engine.compile()
-    bold = layout.slot_term is not None and layout.size > MANY_CELLS
+    bold = bool(layout.local_terms) and layout.size > MANY_CELLS
     for target_accept in (BOLD_ACCEPT, *TARGET_ACCEPT)[1 - bold :]:
         values, statistics = _run(
             model,
@@ -53,25 +50,7 @@ def sample(engine: "Engine", seed: int, progress: bool | None) -> tuple[xr.Datas
         if not statistics["diverging"].any():
             break
     named = {new: statistics[old] for old, new in _STATS.items()}
-    return as_datasets(engine, values, named, {"target_accept": target_accept}, "nutpie")
-
-
-def as_datasets(
-    engine: "Engine",
-    values: dict[str, Any],
-    statistics: dict[str, Any],
-    about: dict[str, Any],
-    library: str,
-) -> tuple[xr.Dataset, xr.Dataset]:
-    """Lay a sampler's draws and statistics out as ArviZ does."""
-    layout = engine.design.layout
-    posterior = labelled(layout, engine.reported_values(values), reported_dims(layout))
-    stats = xr.Dataset(
-        {name: (DRAWS, each) for name, each in statistics.items()},
-        {dim: posterior[dim] for dim in DRAWS},
-        about,
-    )
-    return posterior.assign_attrs(inference_library=library), stats
+    return values, named, {"target_accept": target_accept}
 
 
 def _run(model: Any, **options: Any) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -26,7 +26,8 @@ class Sums:
 class Tally:
     """Sums of each player's wins, losses and games, and of the whole field's games."""
 
-    clusters: int
+    entries: int  # how often a player has games in a cluster
+    with_games: int  # the clusters that have any
     wins: Sums
     losses: Sums
     games: Sums
@@ -38,10 +39,11 @@ class Tally:
 
         Where a game has several winners, give one block, and the `games` of each cluster.
         """
-        count, blocks = 0, []
+        entries, with_games, blocks = 0, 0, []
         for wins, losses in records:
-            count += wins.shape[0]
             field = np.asarray(wins.sum(axis=1)) if games is None else games
             amounts = wins, losses, wins + losses, field[:, None]
+            entries, with_games = entries + (amounts[2] > 0).sum(), with_games + (field > 0).sum()
             blocks.append([(each.sum(axis=0), (each * each).sum(axis=0)) for each in amounts])
-        return cls(count, *(Sums(*np.sum(sums, axis=0)) for sums in zip(*blocks, strict=True)))
+        totals = (Sums(*np.sum(sums, axis=0)) for sums in zip(*blocks, strict=True))
+        return cls(entries, with_games, *totals)

@@ -5,16 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import lobpcg
 
 from credrank._types import Floats
-from credrank.inference.arrow import Arrow
-from credrank.inference.mode import DENSE_SIZE
+from credrank.inference.factor import DENSE_SIZE
+from credrank.model.grouping import rows_by_label
+from credrank.model.layout import Layout
 
 # Directions whose precision is already this near 1 are not worth their cost in each gradient.
 NEAR_ENOUGH = (0.6, 1.6)
 # So many slow directions are sought in turn, until some are left over.
 SPARSE_DIRECTIONS = (6, 48)
+_MOST_IN_A_BLOCK = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +32,7 @@ class Whitening:
     coordinate grows with a learned scale to that power. A player with few games is thus
     non-centred and one with many is centred, so neither makes a funnel.
 
-    With categories, the map gains ``outer @ (inner @ z)`` for the two matrices of `sparse_part`.
+    With local terms, the map gains ``outer @ (inner @ z)`` for the two matrices of `sparse_part`.
     """
 
     widths: Floats
@@ -54,44 +57,55 @@ def whiten(precision: sparse.csr_array, prior: sparse.csr_array) -> Whitening:
     return Whitening(widths, directions, values[kept] ** -0.5 - 1, widths**2 * prior.diagonal())
 
 
-def whiten_arrow(arrow: Arrow, prior: Floats, variances: Floats, start: int) -> Whitening:
-    """Find the map for shared parameters with deviations, which lie from `start` on among them.
+def whiten_terms(layout: Layout, precision: sparse.csr_array, prior: sparse.csr_array) -> Whitening:
+    """Find the map for a whole vector.
 
-    The shared parameters get their exact marginal. Given them, each category is taken to be one in
-    which every pair meets, so that its block is a diagonal less one rank.
+    The shared parameters get their exact marginal. Given them, the local values fall into blocks,
+    each of which is taken to be a diagonal with a few slow directions.
     """
-    (count, players, shared), size = arrow.edges.shape, arrow.edges[..., 0].size
-    own = arrow.edges[:, range(players), range(players)]
-    present = np.maximum((own > 0).sum(axis=1, keepdims=True), 2)
-    own = own * present / (present - 1)
-    widths = (own + 1 / variances[:, None]) ** -0.5
-    from_games = own * widths**2
-    total = np.maximum(from_games.sum(axis=1, keepdims=True), 1e-300)
-    level = own * widths / np.maximum(np.linalg.norm(own * widths, axis=1, keepdims=True), 1e-300)
-    stretch = np.sqrt(variances[:, None] * own.sum(axis=1, keepdims=True) / total) - 1
-
-    def per_category(columns: Floats) -> sparse.csr_array:
-        return sparse.csr_array(sparse.block_diag(list(map(sparse.coo_array, columns[..., None]))))
-
-    values, vectors = np.linalg.eigh(arrow.marginal)
+    local, shared, players = layout.local_places, layout.shared_places, layout.strength.size
+    if not len(local):
+        return whiten(precision, prior)
+    within, across = precision[local][:, local], precision[local][:, shared].toarray()
+    widths, pull = within.diagonal() ** -0.5, prior.diagonal()[local]
+    regression, directions, stretches = across * widths[:, None] ** 2, [], []
+    for own in rows_by_label(connected_components(within, directed=False)[1]).values():
+        if len(own) > 1:
+            block = within[own][:, own].toarray()
+            regression[own] = np.linalg.solve(block, across[own])
+            values, vectors = np.linalg.eigh(block * np.outer(widths[own], widths[own]))
+            for at in np.flatnonzero(values < NEAR_ENOUGH[0])[:_MOST_IN_A_BLOCK]:
+                directions.append(
+                    sparse.csr_array((vectors[:, at], own, [0, len(own)]), (1, len(local)))
+                )
+                stretches.append(values[at] ** -0.5 - 1)
+    marginal = precision[shared][:, shared].toarray() - across.T @ regression
+    values, vectors = np.linalg.eigh(marginal)
     root = (vectors / np.sqrt(values)) @ vectors.T
-    # The inner values: the shared parameters, and each category's mean strength and its level.
-    inner = sparse.block_array(
-        [
-            [sparse.csr_array(np.vstack([root, from_games / total @ root[:players]])), None],
-            [None, per_category(level).T],
-        ]
+
+    # A local value enters the games as its player's strength does, and so falls as that rises,
+    # but for the share that its prior holds: in each block, the inverse times the prior.
+    slow, stretch = (
+        sparse.vstack([sparse.csr_array((0, len(local))), *directions]),
+        np.array(stretches),
     )
-    strengths = sparse.vstack([sparse.diags_array(each) for each in from_games])
-    others = sparse.csr_array(arrow.coupling[..., players:].reshape(size, -1))
-    follow = [-strengths, -others, per_category(from_games), per_category(widths * level * stretch)]
-    outer = sparse.vstack([sparse.eye_array(shared, shared + 2 * count), sparse.hstack(follow)])
-    order = np.insert(np.arange(shared), start, shared + np.arange(size))
+    owners = sparse.csr_array(layout.strength_map[:, local].T != 0, dtype=float)
+    scaled, spread = slow * widths, sparse.csr_array(slow * widths).T
+    held = sparse.csr_array((scaled * pull) @ owners) @ root[:players]
+    inner = sparse.block_array([[sparse.csr_array(np.vstack([root, held])), None], [None, slow]])
+    follow = [
+        owners * (widths**2 * pull - 1)[:, None],
+        sparse.csr_array(-regression[:, players:]),
+        spread * (stretch * (2 + stretch)),
+        spread * stretch,
+    ]
+    outer = sparse.vstack([sparse.eye_array(len(shared), inner.shape[0]), sparse.hstack(follow)])
+    order = np.argsort(np.r_[shared, local])
     return Whitening(
-        np.r_[np.zeros(shared), widths.ravel()][order],
-        np.zeros((0, shared + size)),
+        np.r_[np.zeros(len(shared)), widths][order],
+        np.zeros((0, layout.size)),
         np.zeros(0),
-        np.r_[prior.diagonal() / arrow.marginal.diagonal(), 1 - from_games.ravel()][order],
+        np.r_[prior.diagonal()[shared] / marginal.diagonal(), widths**2 * pull][order],
         (sparse.csr_array(inner)[:, order], sparse.csr_array(outer)[order]),
     )
 

@@ -32,9 +32,9 @@ def embed(design: Design, strength: Any, weight: float | None) -> Any:
     values = {term.name: _users_own(model, term) for term in layout.effects}
 
     for term in layout.effects:
-        model.add_coords(dict.fromkeys(term.dims, term.labels))
+        model.add_coords(term.coords)
         if values[term.name] is None:
-            values[term.name] = add_prior(term, term.name)
+            values[term.name] = add_prior(layout, term, term.name, {})
     model.add_coord(OBSERVED_PLAYER, design.data.players)
     ordered = tensor[pm.Data(POSITIONS, places, dims=OBSERVED_PLAYER)]
     recorded = None if weight is None else pm.Data("likelihood_weight", weight)
@@ -46,10 +46,11 @@ def _users_own(model: Any, term: Term) -> Any:
     own = model.named_vars.get(model.name_for(term.name), model.root.named_vars.get(term.name))
     if own is not None and (shape := _shape(own)) != term.shape:
         raise InputError(f"Your {term.name!r} has the shape {shape}, and needs {term.shape}.")
+    wanted = tuple(label for labels in term.coords.values() for label in labels)
     for dim in (*term.dims, *_dims(model, own)):
-        if (labels := _labels(model, dim)) not in (None, term.labels):
+        if (labels := _labels(model, dim)) not in (None, wanted):
             raise InputError(
-                f"{term.name!r} needs the labels {listed(term.labels)}, in that order, and the "
+                f"{term.name!r} needs the labels {listed(wanted)}, in that order, and the "
                 f"dimension {dim!r} has {listed(labels or ())}."
             )
     return own

@@ -1,17 +1,17 @@
 """The chances of games that have not been played."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import xarray as xr
-from scipy import sparse
 from scipy.special import expit
 
 from credrank._types import Floats
 from credrank.model.design import Design
 from credrank.model.games import Games
 from credrank.model.noise import fixed_noise
-from credrank.model.terms import Term
+from credrank.model.terms.base import parameter_draws
 
 _GAMES_AT_ONCE = 500
 
@@ -60,39 +60,29 @@ def _averaged(
     """
     layout, known = design.layout, design.layout.strength.size
     distinct, places = games.distinct()
-    sides = distinct.sides(known)
     strengths = posterior["strength"].values.reshape(-1, known).T
-    if new := sides.shape[1] - known:
+    if new := games.members.shape[1] - known:
         strengths = np.vstack([strengths, _newcomers(design, posterior, new)])
     coefficients = parameter_draws(layout.game_terms, posterior)
     own = parameter_draws(layout.family_terms, posterior)
-    effects = layout.effect_map(distinct)[:, layout.game_places]
-    departures = list(filter(None, (t.departure(posterior, distinct) for t in layout.side_terms)))
+    # The terms know nothing of newcomers, and see their places as empty.
+    seen = replace(distinct, members=distinct.members[:, :known])
+    effects = layout.effect_map(seen)[:, layout.game_places]
+    departures = [t.departure(posterior) for t in layout.local_terms if t.label in games.labels]
     means = []
     for start in range(0, max(len(distinct), 1), _GAMES_AT_ONCE):
         part = slice(start, start + _GAMES_AT_ONCE)
-        lead = sides[part] @ strengths + effects[part] @ coefficients
+        lead = distinct.take(part).difference.members @ strengths + effects[part] @ coefficients
         for departure in departures:
-            entries = sides[part][:, :known].tocoo()
-            signs = sparse.csr_array(
-                (entries.data, (entries.row, range(entries.nnz))), (len(lead), entries.nnz)
-            )
-            lead += signs @ departure(entries.col, start + entries.row)
+            lead += departure(seen.take(part).difference)
         means.append(function(lead, own).mean(axis=-1))
     return np.concatenate(means, axis=-1)[..., places]
 
 
 def _newcomers(design: Design, posterior: xr.Dataset, count: int) -> Floats:
     """Draw strengths from the prior, measured as the others are: (count, draws)."""
-    layout, level = design.layout, posterior["level"].values.ravel()
-    variance = (layout.strength.scale or posterior[layout.strength.scale_name].values.ravel()) ** 2
-    # A newcomer's features are not known, so they vary as the field's do.
-    if terms := [term for term in layout.player_terms if term is not layout.strength]:
-        places = np.r_[tuple(layout.places[term.name] for term in terms)]
-        variance = variance + (
-            layout.player_map[:, places] @ parameter_draws(terms, posterior)
-        ).var(0)
-    variance = variance + sum(term.newcomer_variance(posterior) for term in layout.side_terms)
+    level = posterior["level"].values.ravel()
+    variance = sum(term.newcomer_variance(posterior) for term in design.layout.side_terms)
     return np.sqrt(variance) * fixed_noise(1, count, len(level)) - level
 
 
@@ -100,10 +90,3 @@ def expected_points(design: Design, posterior: xr.Dataset, lead: Floats) -> Floa
     """Return side a's expected share of the win in each draw; leads are (games, draws)."""
     family, own = design.family, parameter_draws(design.layout.family_terms, posterior)
     return np.tensordot(family.points, np.exp(family.log_chances(lead, own, np)), 1)
-
-
-def parameter_draws(terms: Sequence[Term], posterior: xr.Dataset) -> Floats:
-    """Return some terms' part of the vector, as (parameter, draw)."""
-    draws = posterior.sizes["chain"] * posterior.sizes["draw"]
-    parts = [posterior[term.name].values.reshape(draws, term.size) * term.units for term in terms]
-    return np.hstack([np.empty((draws, 0)), *parts]).T

@@ -1,36 +1,61 @@
 """Where each term lies in the parameter vector, and what the terms add up to."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, pairwise
-from typing import Any
+from itertools import accumulate
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from credrank._types import Floats
-from credrank.model.games import Games
-from credrank.model.terms.base import GameTerm, PlayerTerm, SideTerm, SlotTerm, Term, as_columns
-from credrank.model.terms.form import Form
+from credrank.model.games import CATEGORY, DATE, Games, Labels, Sides
+from credrank.model.priors import Prior
+from credrank.model.terms.base import Scales, Term, as_columns
+
+_Kind = TypeVar("_Kind", bound=Term)
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    """A positive quantity that a term learns, or a row of them."""
+
+    name: str
+    prior: Prior
+    term: Term
+    dims: tuple[str, ...]
+
+    @property
+    def size(self) -> int:
+        """How many there are. They share out the term's values in turn."""
+        return self.term.shape[0] if self.dims else 1
+
+    @property
+    def free_name(self) -> str:
+        """The PyMC variable that has the prior."""
+        return self.name.removesuffix("scale") + "variance" if self.prior.of_square else self.name
+
+    @property
+    def common_name(self) -> str:
+        """The key of the factor that they have in common, if their prior has one."""
+        return f"{self.name}_common"
+
+    def prior_at(self, scales: Scales) -> Prior:
+        """Return the prior that is sampled under, once any common factor is estimated."""
+        return self.prior.given(scales[self.common_name]) if self.prior.common else self.prior
 
 
 class Layout:
     """The terms in order: the strengths first, the family's own parameters last.
 
-    The vector holds each value times its units. Its map to a game's lead goes through slots, the
-    distinct sides, which are the players, the teams or the players in each category:
-    ``slot[a] - slot[b] + effects``. With teams, `members` marks the players of each slot.
+    The vector holds each value times its units.
     """
 
-    def __init__(
-        self,
-        terms: Iterable[Term],
-        family_terms: Iterable[Term],
-        members: sparse.csr_array | None = None,
-    ) -> None:
-        own = tuple(family_terms)
-        self.terms = (*terms, *own)
+    def __init__(self, terms: Iterable[Term], family_terms: Iterable[Term]) -> None:
+        self.family_terms = tuple(family_terms)
+        self.terms = (*terms, *self.family_terms)
         self.strength, *self.effects = self.terms
         ends = list(accumulate(term.size for term in self.terms))
         self.size = ends[-1]
@@ -38,103 +63,91 @@ class Layout:
             term.name: slice(end - term.size, end)
             for term, end in zip(self.terms, ends, strict=True)
         }
-        self.family_terms = own
-        self.family_places = slice(self.size - sum(term.size for term in own), self.size)
-        self.player_terms = [term for term in self.terms if isinstance(term, PlayerTerm)]
-        self.game_terms = [term for term in self.terms if isinstance(term, GameTerm)]
-        self.side_terms = [term for term in self.terms if isinstance(term, SideTerm)]
-        self.slot_term = next((t for t in self.terms if isinstance(t, SlotTerm)), None)
-        self.form = next((t for t in self.terms if isinstance(t, Form)), None)
-        own_slots = sparse.eye_array((self.slot_term or self.strength).size, format="csr")
-        self.members = own_slots if members is None else members
-        self.has_teams, self.slots = members is not None, self.members.shape[0]
-        self.learned = [term for term in self.terms if term.scale is None]
+        self.family_places = slice(self.size - len(self.places_of(self.family_terms)), self.size)
+        self.side_terms = [term for term in self.terms if term.in_sides]
+        self.game_terms = [term for term in self.terms if term.in_games]
+        self.local_terms = [term for term in self.terms if term.is_local]
+        # The PyMC model adds these to the lead, and the other terms to the players' strengths.
+        self.lead_terms = [term for term in self.terms if term.in_games or term.is_local]
+        self.game_places = self.places_of(self.game_terms)
+        self.local_places = self.places_of(self.local_terms)
+        self.shared_places = np.delete(np.arange(self.size), self.local_places)
+        self.columns = tuple(dict.fromkeys(name for term in self.terms for name in term.columns))
+        # Time comes first, so that the factor can finish with each period in turn.
+        self.labels = tuple(n for n in (DATE, CATEGORY) if any(t.label == n for t in self.terms))
+        self.learned = [
+            Learned(name, prior, term, term.scale_dims if name == term.scale_name else ())
+            for term in self.terms
+            for name, prior in term.learned.items()
+        ]
+
+    def places_of(self, terms: Iterable[Term]) -> NDArray[np.intp]:
+        """Return the places of some terms' values."""
+        return np.r_[(slice(0), *(self.places[term.name] for term in terms))].astype(np.intp)
+
+    def find(self, kind: type[_Kind]) -> _Kind | None:
+        """Return the term of this kind, for an output that is about it."""
+        return next((term for term in self.terms if isinstance(term, kind)), None)
 
     @property
     def coords(self) -> dict[str, list[str]]:
         """The labels of each dimension."""
-        return {dim: labels for term in self.terms for dim, labels in term.coords.items()}
+        return {dim: list(labels) for term in self.terms for dim, labels in term.coords.items()}
 
     @cached_property
     def units(self) -> Floats:
         """What each value is multiplied by in the vector."""
         return np.concatenate([np.broadcast_to(term.units, term.size) for term in self.terms])
 
-    @cached_property
-    def slot_map(self) -> sparse.csr_array:
-        """The matrix that takes the vector to the slots' uncentred strengths."""
-        if self.slot_term is None:
-            return sparse.csr_array(self.members @ self.player_map)
-        own = {self.slot_term.name: sparse.eye_array(self.slots, format="csr")}
-        shared = self.player_map[np.arange(self.slots) % self.strength.size]
-        return sparse.csr_array(shared + self._side_by_side(own, self.slots))
+    def parts(self, labels: Labels, count: int) -> NDArray[np.int64]:
+        """Give one key to all the rows in which each player has the same values."""
+        keys = np.zeros(count, np.int64)
+        for term in sorted(self.local_terms, key=lambda term: self.labels.index(term.label)):
+            keys = keys * 2**16 + term.groups(labels[str(term.label)])
+        return keys
 
-    @cached_property
-    def player_map(self) -> sparse.csr_array:
-        """The matrix that takes the vector to what all of a player's slots share."""
-        blocks = {t.name: as_columns(t.matrix(), t, self.strength.size) for t in self.player_terms}
-        return self._side_by_side(blocks, self.strength.size)
-
-    @cached_property
-    def shared_places(self) -> NDArray[np.intp]:
-        """The places of all that is not the slot term's."""
-        own = self.places[self.slot_term.name] if self.slot_term else slice(0)
-        return np.delete(np.arange(self.size), own)
+    def side_map(self, sides: Sides) -> sparse.csr_array:
+        """Return the matrix that takes the vector to each side's uncentred strength."""
+        return self._joined({t: t.of_sides(sides) for t in self.side_terms}, sides.members.shape[0])
 
     def effect_map(self, games: Games) -> sparse.csr_array:
         """Return the matrix that takes the vector to each game's effects, from a's side."""
-        blocks = {t.name: as_columns(t.matrix(games), t, len(games)) for t in self.game_terms}
-        return self._side_by_side(blocks, len(games))
-
-    def row_map(self, games: Games) -> sparse.csr_array:
-        """Return the same for the data's own games, with their players' form."""
-        if self.form is None:
-            return self.effect_map(games)
-        form = self._side_by_side({self.form.name: self.form.matrix(games)}, len(games))
-        return sparse.csr_array(self.effect_map(games) + form)
-
-    @property
-    def game_places(self) -> list[int]:
-        """The columns of `effect_map` that may be other than 0."""
-        return [n for term in self.game_terms for n in range(self.size)[self.places[term.name]]]
-
-    def strengths(self, parameters: Floats) -> Floats:
-        """Add up the player terms; parameters lie along the last axis."""
-        if len(self.player_terms) == 1:
-            return parameters[..., self.places[self.strength.name]]
-        flat = parameters.reshape(-1, self.size)
-        return (flat @ self.player_map.T).reshape(*parameters.shape[:-1], -1)
-
-    def overall(self, parameters: Floats) -> Floats:
-        """Return each player's uncentred strength, averaged over its slots or at the last date."""
-        total = self.strengths(parameters)
-        for term in self.side_terms:
-            own = parameters[..., self.places[term.name]]
-            total = total + term.overall(own.reshape(*parameters.shape[:-1], *term.shape))
-        return total
-
-    def scale_blocks(self, term: Term) -> list[tuple[int, int]]:
-        """Return where the values under each of a term's learned scales start and stop."""
-        place, count = self.places[term.name], term.shape[0] if term.scale_dims else 1
-        return list(pairwise(range(place.start, place.stop + 1, term.size // count)))
-
-    def prior_precision(
-        self, variances: Mapping[str, Any], memory: float | None = None
-    ) -> sparse.csr_array:
-        """Return the vector's prior precision, given the square of each term's scale."""
-        variance = np.concatenate(
-            [np.repeat(each := variances[t.name], t.size // np.size(each)) for t in self.terms]
-        )
-        unit = self.unit_precision
-        if form := self.form:
-            blocks = [form.precision(memory) if t is form else t.precision() for t in self.terms]
-            unit = sparse.csr_array(sparse.block_diag(blocks))
-        return sparse.csr_array(sparse.diags_array(1 / variance) @ unit)
+        known = (t for t in self.game_terms if t.label is None or t.label in games.labels)
+        return self._joined({term: term.of_games(games) for term in known}, len(games))
 
     @cached_property
-    def unit_precision(self) -> sparse.csr_array:
-        """The same with every scale at 1."""
-        return sparse.csr_array(sparse.block_diag([term.precision() for term in self.terms]))
+    def strength_map(self) -> sparse.csr_array:
+        """The matrix that takes the vector to the strengths that a fit reports, uncentred."""
+        return self.side_map(Sides(sparse.eye_array(self.strength.size, format="csr")))
+
+    def strengths(self, parameters: Floats, places: Any = slice(None)) -> Floats:
+        """Apply it, or its columns at some places, to vectors along the last axis."""
+        if len(self.side_terms) == 1:
+            return parameters[..., self.places[self.strength.name]]
+        rows, matrix = parameters.reshape(-1, self.size), self.strength_map[:, places]
+        # A few at a time, since the product turns a copy of them.
+        pieces = np.array_split(rows, len(rows) // 256 + 1)
+        total = np.vstack([piece[:, places] @ matrix.T for piece in pieces])
+        return total.reshape(*parameters.shape[:-1], -1)
+
+    def prior_scales(self, scales: Scales) -> Floats:
+        """Return the scale of each value's prior. `scales` may replace a fixed one too."""
+        own = [np.ravel(scales.get(term.scale_name, term.scale)) for term in self.terms]
+        pairs = zip(own, self.terms, strict=True)
+        return np.concatenate([each.repeat(term.size // len(each)) for each, term in pairs])
+
+    def prior_root(self, scales: Scales) -> sparse.csr_array:
+        """Return the matrix that takes the vector to standard normals, under its prior."""
+        root = sparse.diags_array(1 / self.prior_scales(scales), format="csr")
+        if any(term.is_correlated for term in self.terms):
+            blocks = [sparse.csr_array(term.root(scales)) for term in self.terms]
+            root = root @ sparse.block_diag(blocks, "csr")
+        return sparse.csr_array(root)
+
+    def prior_precision(self, scales: Scales) -> sparse.csr_array:
+        """Return the vector's prior precision."""
+        root = self.prior_root(scales)
+        return sparse.csr_array(root.T @ root)
 
     def split(self, parameters: Floats, terms: Iterable[Term] | None = None) -> dict[str, Floats]:
         """Take vectors along the last axis to some terms' values, in their own units and shape."""
@@ -145,8 +158,13 @@ class Layout:
             for term in (self.terms if terms is None else terms)
         }
 
-    def _side_by_side(self, blocks: Mapping[str, sparse.csr_array], rows: int) -> sparse.csr_array:
-        parts = [blocks.get(t.name, sparse.csr_array((rows, t.size))) for t in self.terms]
+    def _joined(self, blocks: Mapping[Term, Any], rows: int) -> sparse.csr_array:
+        parts = [
+            as_columns(blocks[term], term, rows)
+            if term in blocks
+            else sparse.csr_array((rows, term.size))
+            for term in self.terms
+        ]
         joined = sparse.csr_array(sparse.hstack(parts, format="csr"))
         joined.data = joined.data / self.units[joined.indices]
         return joined

@@ -1,6 +1,7 @@
 """A family's likelihood over aggregated rows, in NumPy, for the mode and the correction."""
 
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,66 +9,111 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit
 
-from credrank._types import Floats
+from credrank._types import Floats, Positions
+from credrank.data.labels import set_fields
+from credrank.data.limits import BLOCK_CELLS
 from credrank.model.families import Family
+from credrank.model.grouping import marks
 from credrank.model.layout import Layout
 
 
 @dataclass(frozen=True, eq=False)
+class Slots:
+    """The distinct sides: each team in each part of the data that it played in, sorted by both.
+
+    A part has one value of every label that a term tells players apart by. A stratum is a
+    category, and has a likelihood weight of its own.
+    """
+
+    teams: Positions
+    parts: NDArray[np.int64]
+    strata: Positions
+    members: sparse.csr_array  # (slots, players)
+    map: sparse.csr_array  # (slots, parameters)
+
+    def __len__(self) -> int:
+        return len(self.teams)
+
+    def of_part(self, part: int) -> slice:
+        """Return the slots of one part."""
+        return slice(*np.searchsorted(self.parts, [part, part + 1]))
+
+
+@dataclass(frozen=True, eq=False)
 class Likelihood:
-    """One row for each pair and each value of the game effects, sorted, with ``a < b``."""
+    """One row for each pair of slots and each value of the game effects, sorted, with ``a < b``."""
 
     layout: Layout
     family: Family
-    a: NDArray[np.integer]
-    b: NDArray[np.integer]
+    slots: Slots
+    a: Positions
+    b: Positions
     counts: Floats  # (outcomes, rows)
     effects: sparse.csr_array  # (rows, parameters), from a's side
 
-    @property
-    def slots(self) -> int:
-        """The number of distinct sides, which `a` and `b` are positions among."""
-        return self.layout.slots
+    def __len__(self) -> int:
+        return len(self.a)
+
+    def of_stratum(self, stratum: int) -> "Likelihood":
+        """Keep the rows of one stratum."""
+        rows = np.flatnonzero(self.strata == stratum)
+        a, b, counts = self.a[rows], self.b[rows], self.counts[:, rows]
+        return replace(self, a=a, b=b, counts=counts, effects=self.effects[rows])
+
+    def weighted(self, weights: Floats) -> "Likelihood":
+        """Count the games of each stratum so many times."""
+        self.maps  # noqa: B018 - built once, and shared with the copy
+        set_fields(other := copy(self), counts=self.counts * weights[self.strata])
+        return other
 
     @property
     def players(self) -> int:
-        """The number of players, with a player counted once in each category."""
-        return self.layout.members.shape[1]
+        """The number of players."""
+        return self.layout.strength.size
+
+    @property
+    def strata(self) -> Positions:
+        """The stratum of each row."""
+        return self.slots.strata[self.a]
 
     @property
     def first_row(self) -> NDArray[np.intp]:
         """Where each slot's rows as side a begin, and then the number of rows."""
-        return np.searchsorted(self.a, np.arange(self.slots + 1))
+        return np.searchsorted(self.a, np.arange(len(self.slots) + 1))
 
-    @cached_property
+    @property
     def games(self) -> Floats:
         """The games of each row."""
         return self.counts.sum(axis=0)
 
-    @cached_property
+    @property
     def decisive(self) -> tuple[Floats, Floats]:
         """The games of each row that a won, and those that b won."""
         return self.family.decisive(self.counts)
 
     @cached_property
+    def played(self) -> NDArray[np.bool_]:
+        """The players that have games."""
+        slots = np.bincount(np.r_[self.a, self.b], minlength=len(self.slots))
+        return slots @ self.slots.members > 0
+
+    @property
     def active(self) -> NDArray[np.bool_]:
         """The players that strengths are centred on: those with games, else everyone."""
-        played = np.bincount(np.r_[self.a, self.b], minlength=self.slots) @ self.layout.members > 0
-        return played if played.any() else ~played
+        return self.played if self.played.any() else ~self.played
 
     @cached_property
     def links(self) -> sparse.coo_array:
         """The directed graph from each player to those that it beat or tied."""
         forth, back = self.counts[:-1].any(axis=0), self.counts[1:].any(axis=0)
         edges = np.r_[self.a[forth], self.b[back]], np.r_[self.b[forth], self.a[back]]
-        among_slots = sparse.csr_array((np.ones(len(edges[0])), edges), (self.slots,) * 2)
-        return sparse.coo_array(self.layout.members.T @ among_slots @ self.layout.members)
+        among_slots = sparse.csr_array((np.ones(len(edges[0])), edges), (len(self.slots),) * 2)
+        return sparse.coo_array(self.slots.members.T @ among_slots @ self.slots.members)
 
     @cached_property
     def contrasts(self) -> sparse.csr_array:
         """The matrix that takes parameters to each row's lead of a over b."""
-        slots = self.layout.slot_map
-        return sparse.csr_array(slots[self.a] - slots[self.b] + self.effects)
+        return sparse.csr_array(self.slots.map[self.a] - self.slots.map[self.b] + self.effects)
 
     @cached_property
     def maps(self) -> list[sparse.csr_array]:
@@ -90,6 +136,15 @@ class Likelihood:
         by_row = (self.family.slopes(lead + shift, own) * self.counts).sum(axis=1)
         return np.sum([each @ matrix for each, matrix in zip(by_row, self.maps, strict=True)], 0)
 
+    def gradients(self, parameters: Floats, strata: int) -> sparse.csr_array:
+        """Return the score of each stratum."""
+        by_row, adding = (
+            (self.slopes(parameters) * self.counts).sum(1),
+            marks(self.strata, strata).T,
+        )
+        pairs = zip(by_row, self.maps, strict=True)
+        return sparse.csr_array(sum((adding * each).tocsr() @ matrix for each, matrix in pairs))
+
     def information(self, parameters: Floats, games: Floats | None = None) -> sparse.csr_array:
         """Return the Fisher information, for the rows' own games or for others."""
         per_game = self.family.information(*self._inputs(parameters))
@@ -103,15 +158,39 @@ class Likelihood:
             total = total + edge + edge.T + own.T @ corner @ own
         return sparse.csr_array(total)
 
+    def player_information(self, parameters: Floats) -> Floats:
+        """Return the information's diagonal at the players' own strengths."""
+        own = self.contrasts[:, : self.players]
+        return (self.family.information(*self._inputs(parameters))[0, 0] * self.games) @ (own * own)
+
+    def information_along(self, parameters: Floats, probes: Floats) -> Floats:
+        """Return what one game in each row adds to the trace of ``probes.T @ H @ probes``."""
+        per_game = self.family.information(*self._inputs(parameters))
+        own = probes[self.layout.family_places]
+        across = self.contrasts @ (probes @ own.T)
+        return (
+            per_game[0, 0] * self.lead_variances(probes)
+            + 2 * np.einsum("kr,rk->r", per_game[1:, 0], across)
+            + np.einsum("klr,kl->r", per_game[1:, 1:], own @ own.T)
+        )
+
+    def lead_variances(self, probes: Floats) -> Floats:
+        """Sum the squares of what each column of parameters makes of each row's lead."""
+        step, total = max(BLOCK_CELLS // 16 // probes.shape[1], 1), np.empty(len(self))
+        for start in range(0, len(self), step):
+            leads = self.contrasts[start : start + step] @ probes
+            total[start : start + step] = np.einsum("ij,ij->i", leads, leads)
+        return total
+
     def _through_leads(self, weights: Floats) -> sparse.csr_array:
         """Sum the outer products of the rows of `contrasts`, each times its weight."""
         if self.effects.nnz:
             return self.contrasts.T @ (sparse.diags_array(weights) @ self.contrasts)
         # Among the slots it is the Laplacian of the games' graph, which needs no product of rows.
-        above = sparse.csr_array((weights, self.b, self.first_row), (self.slots,) * 2)
+        above = sparse.csr_array((weights, self.b, self.first_row), (len(self.slots),) * 2)
         met = above + above.T
-        among_slots, slots = sparse.diags_array(met.sum(axis=1)) - met, self.layout.slot_map
-        if len(self.layout.terms) == 1 and not self.layout.has_teams:  # the map is the identity
+        among_slots, slots = sparse.diags_array(met.sum(axis=1)) - met, self.slots.map
+        if slots.nnz == len(self.slots) == self.players == self.layout.size:  # the identity
             return sparse.csr_array(among_slots)
         return sparse.csr_array(slots.T) @ among_slots @ slots
 

@@ -8,10 +8,12 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from credrank._types import Floats
-from credrank.data import Matches, Responses
-from credrank.model.design import Design, counted_rows
-from credrank.model.games import Games, add_up
-from credrank.model.terms.base import as_columns
+from credrank.data import Matches
+from credrank.model.design import Design
+from credrank.model.games import Games
+from credrank.model.grouping import add_up
+from credrank.model.rows import counted_games
+from credrank.model.terms.base import Inputs
 
 # Past this, a log likelihood for each match and draw takes gigabytes, and PyMC takes minutes.
 MOST_SINGLE_MATCHES = 10_000
@@ -33,19 +35,7 @@ class Observations:
     def of(cls, design: Design) -> "Observations":
         """Keep a short log of independent games match by match, and count anything else."""
         data, dim = design.data, "pairing"
-        if isinstance(data, Responses) and design.parts:
-            parts = {number: cls.of(part) for number, part in design.parts.items()}
-            games = Games.by_category({number: part.games for number, part in parts.items()})
-            counts = np.hstack([part.counts for part in parts.values()])
-        elif isinstance(data, Responses) and design.corrected:
-            pairs = design.likelihood
-            games, counts = Games(pairs.a, pairs.b, np.zeros(len(pairs.a), bool)), pairs.counts
-        else:
-            rows = data if isinstance(data, Matches) else data.win_table()
-            games, counts = (
-                Games.of(rows, design.columns, design.spec.dynamic),
-                counted_rows(rows, design.family),
-            )
+        games, counts = counted_games(data, design.layout, design.family, design.corrected)
         if isinstance(data, Matches) and len(data) <= MOST_SINGLE_MATCHES and not design.corrected:
             dim = "match"
         elif isinstance(data, Matches) or design.cluster_counts is not None:
@@ -68,28 +58,22 @@ class Observations:
         return xr.Dataset({"wins": ((self.dim, "outcome"), counts.T)}, coords)
 
     def constant_data(self) -> xr.Dataset:
-        """Return the sides, the number of games, and what the game terms multiply."""
-        variables: dict[str, Any] = {
-            "player_a": (self.dim, self.games.a.astype(np.int32)),
-            "player_b": (self.dim, self.games.b.astype(np.int32)),
-            "games": (self.dim, self._numbers(self.counts.sum(axis=0))),
+        """Return the sides, the number of games, and what the terms read of each."""
+        layout, teams = self.design.layout, self.design.data.teams
+        sides = self.games.a, self.games.b
+        a, b = (side.astype(np.int32) if teams is None else teams[side] for side in sides)
+        dims = ("team_place",) * (a.ndim - 1)
+        inputs: Inputs = {
+            "player_a": (dims, a),
+            "player_b": (dims, b),
+            "games": ((), self._numbers(self.counts.sum(axis=0))),
         }
-        if isinstance(data := self.design.data, Matches) and data.teams is not None:
-            for name, side in (("player_a", self.games.a), ("player_b", self.games.b)):
-                variables[name] = (self.dim, "team_place"), data.teams[side]
-        (dims, a), (_, b) = variables["player_a"], variables["player_b"]
-        for side_term in self.design.layout.side_terms:
-            for name, values in side_term.inputs(self.games, a, b).items():
-                variables[name] = dims if values.ndim > 1 else self.dim, values
-        coords: dict[str, Any] = {self.dim: self.labels}
-        for term in self.design.layout.game_terms:
-            matrix = as_columns(term.matrix(self.games), term, len(self.games)).toarray()
-            variables[term.input_name] = (
-                (self.dim, *term.dims),
-                matrix if term.dim else matrix[:, 0],
-            )
-            coords |= {dim: np.array(term.labels, object) for dim in term.dims}
-        return xr.Dataset(variables, coords)
+        for term in layout.lead_terms:
+            inputs |= term.inputs(self.games, a, b)
+        used = {dim for own, _ in inputs.values() for dim in own}
+        coords = {dim: np.array(each, object) for dim, each in layout.coords.items() if dim in used}
+        variables = {name: ((self.dim, *own), values) for name, (own, values) in inputs.items()}
+        return xr.Dataset(variables, {self.dim: self.labels} | coords)
 
     def _numbers(self, counts: Floats) -> NDArray[Any]:
         return counts.astype(np.int32 if self.whole else np.float64)

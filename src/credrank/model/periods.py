@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from credrank._options import flag
-from credrank.data import Matches
+from credrank._types import Positions
+from credrank.data import Data, category_sizes
 from credrank.data.limits import MAX_STATE_WORK, MAX_STATES
 from credrank.errors import InputError
 
@@ -52,33 +53,40 @@ def starts(numbers: Numbers, period: str) -> Dates:
     return (numbers * times * int(period[:-1])).astype(f"M8[{unit}]").astype("M8[us]")
 
 
-def appearances(data: Matches) -> tuple[NDArray[np.int32], Dates]:
-    """Return the player and the date of every place in every match."""
-    assert data.dates is not None
-    lineups = np.hstack(data.lineups)
-    match, place = np.nonzero(lineups >= 0)
-    return lineups[match, place], data.dates[match]
+def appearances(data: Data) -> tuple[Positions, Dates]:
+    """Return the player and the date of every answer, or of every place in every match."""
+    if data.dates is None:
+        raise InputError(
+            f"{flag('dynamic')} needs single matches or questions with dates, and this data has no "
+            f"dates. If it has them, name their column with {flag('date')}."
+        )
+    players, rows = data.appearances()
+    return players, data.dates[rows]
 
 
-def settled_period(data: Matches, asked: str | None) -> str:
+def settled_period(data: Data, asked: str | None) -> str:
     """Choose a period from the schedule, never from the results; refuse one that cannot work."""
     players, dates = appearances(data)
-    first, last = dates.min(), dates.max()
+    first, last, categories = dates.min(), dates.max(), len(category_sizes(data))
+    if first == last:
+        raise InputError(
+            f"Every {data.unit} has the same date, so no change over time can be seen."
+        )
     spans = {each: int(np.ptp(numbered(np.array([first, last]), each))) + 1 for each in _USUAL}
     if asked is None:
         usable = [each for each, count in spans.items() if count <= _MOST_PERIODS]
         usable = (
             [each for each in usable if spans[each] >= _FEWEST_PERIODS] or usable[:1] or ["100Y"]
         )
-        works = {each: _size(players, dates, each)[2] for each in usable}
+        works = {each: _size(players, dates, each, categories)[2] for each in usable}
         asked = next(
             e for e, work in works.items() if work <= max(_EASY_WORK, 1.5 * min(works.values()))
         )
-    periods, states, work = _size(players, dates, asked)
+    periods, states, work = _size(players, dates, asked, categories)
     if periods < 2:
         raise InputError(
-            f"Every match lies in one period of {in_words(asked)}, so no change can be seen. Give "
-            f"a shorter {flag('period')}, or fit without {flag('dynamic')}."
+            f"Every {data.unit} lies in one period of {in_words(asked)}, so no change can be seen. "
+            f"Give a shorter {flag('period')}, or fit without {flag('dynamic')}."
         )
     if states > MAX_STATES or work > MAX_STATE_WORK:
         limit = f"the limit is {MAX_STATES:,}" if states > MAX_STATES else "too many meet at once"
@@ -90,7 +98,7 @@ def settled_period(data: Matches, asked: str | None) -> str:
     return asked
 
 
-def _size(players: NDArray[np.int32], dates: Dates, period: str) -> tuple[int, int, float]:
+def _size(players: Positions, dates: Dates, period: str, categories: int) -> tuple[int, int, float]:
     """Count the periods with games and the states, and estimate one factorisation's work."""
     used, when = np.unique(numbered(dates, period), return_inverse=True)
     owner, when = np.divmod(np.unique(players.astype(np.int64) * len(used) + when), len(used))
@@ -99,4 +107,6 @@ def _size(players: NDArray[np.int32], dates: Dates, period: str) -> tuple[int, i
         np.bincount(when[at], minlength=len(used)) for at in (slice(None), debut, farewell)
     )
     in_career = joining.cumsum() - leaving.cumsum()
-    return len(used), len(owner), float(own @ (2.0 * in_career + own) ** 2)
+    # A career holds a level, a state and a deviation for each category until it ends.
+    front = (2.0 + categories) * in_career + own + categories * leaving
+    return len(used), len(owner), float((own + categories * leaving) @ front**2)

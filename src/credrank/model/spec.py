@@ -5,19 +5,20 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from credrank._display import listed
 from credrank._options import flag
 from credrank._types import Floats
-from credrank.data import Data, Matches, Responses, category_sizes, count_ties, from_responses
+from credrank.data import Data, Responses, count_ties, from_responses
 from credrank.data.labels import as_names, set_fields
 from credrank.errors import InputError, check_choice, check_count, check_number
 from credrank.model.families import FAMILIES
+from credrank.model.games import CATEGORY, DATE, labels_of
 from credrank.model.periods import as_period, settled_period
-from credrank.model.terms import TERMS, GameTerm, Term
+from credrank.model.terms import Term
 
 PRIOR_SD_RANGE = (1e-3, 100.0)
 
@@ -32,13 +33,13 @@ class Spec:
     order_effect: bool = False
     covariates: tuple[str, ...] = ()
     features: tuple[str, ...] = ()  # columns of the players' table; by default all
-    terms: tuple[str, ...] = ()  # registered terms that have no keyword of their own
+    terms: tuple[Term, ...] = ()  # the user's own
     # The column to read clusters from, or True where the data must bring its own.
     cluster: str | bool | None = None
     category: str | bool | None = None  # likewise
     dynamic: bool = False
     period: str | None = None  # settled by the dates
-    draws: int | None = None  # settled by the size of the field
+    draws: int | None = None  # settled by the engine
     tune: int = 400
     chains: int = 4
     engine: str = "auto"
@@ -59,19 +60,10 @@ class Spec:
             period=None if self.period is None else as_period(self.period),
             covariates=_column_names(self.covariates, "covariate"),
             features=_column_names(self.features, "feature"),
-            terms=_column_names(self.terms, "term"),
+            terms=as_terms(self.terms),
             tune=check_count("tune", self.tune),
             chains=check_count("chains", self.chains),
         )
-        for name in self.terms:
-            if name not in TERMS:
-                raise InputError(
-                    f"There is no term {name!r}; the registry has {listed(TERMS, 99)}."
-                )
-            if TERMS[name].name != name:
-                raise InputError(f"Register the term {TERMS[name].name!r} under that name.")
-            if not TERMS[name].is_wanted(self):
-                raise InputError(f"The term {name!r} has a keyword of its own; use that.")
         if self.draws is not None:
             # R-hat splits each chain in two and needs a spread within each half.
             set_fields(self, draws=check_count("draws", self.draws, at_least=4))
@@ -83,6 +75,18 @@ class Spec:
                     f"prior_sd is {self.prior_sd:g}; it is in log-odds, and must lie between "
                     f"{low:g} and {high:g}."
                 )
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The numeric columns of a match log that the terms read."""
+        own = (name for term in self.terms for name in term.columns)
+        return tuple(dict.fromkeys([*self.covariates, *own]))
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The same as plain values, with each term by its name."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return values | {"terms": tuple(term.name for term in self.terms)}
 
 
 SpecSource = str | os.PathLike[str] | Mapping[str, Any] | Spec | None
@@ -111,20 +115,22 @@ def named_specs() -> dict[str, Path]:
 
 
 def resolve(spec: Spec, data: Data) -> Spec:
-    """Settle the draws and ``ties="auto"``, and refuse settings that the data cannot support."""
+    """Settle the period and ``ties="auto"``, and refuse settings that the data cannot support."""
     if spec.dynamic:
-        period = settled_period(_dated(spec, data), spec.period)
-        # Laplace's draws are independent, and there is one for each state.
-        independent = 500 if spec.engine in ("auto", "laplace") else None
-        spec = replace(spec, period=period, draws=spec.draws or independent)
+        spec = replace(spec, period=settled_period(data, spec.period))
     elif spec.period is not None:
         raise InputError(f"{flag('period')} applies only with {flag('dynamic')}.")
-    if spec.draws is None:
-        # Among many players, the largest R-hat of 1,000 draws passes 1.01 by chance alone.
-        many = len(data.players) * max(len(category_sizes(data)), 1) > 300
-        spec = replace(spec, draws=1500 if many else 1000)
+    if data.categories is None and spec.category is not None:
+        raise InputError("The spec is for data with categories; read it with category=.")
     if data.categories is not None and spec.category is None:
         spec = replace(spec, category=True)
+    for term in spec.terms:
+        if term.label is not None and not (
+            term.label in (CATEGORY, DATE) and labels_of(data, [term.label])
+        ):
+            raise InputError(
+                f"The term {term.name!r} reads a {term.label!r}, and the data has none."
+            )
     if spec.cluster is not None and not has_clusters(data):
         by = "is for clustered data" if spec.cluster is True else f"clusters by {spec.cluster!r}"
         raise InputError(f"The spec {by}; read the data with cluster=.")
@@ -134,14 +140,19 @@ def resolve(spec: Spec, data: Data) -> Spec:
             "intervals too narrow. Leave out one of the two."
         )
     if from_responses(data):
-        about_games = any(issubclass(kind, GameTerm) for kind in wanted_terms(spec))
-        if spec.ties not in ("auto", "drop") or about_games or match_columns(spec):
+        about_games = spec.order_effect or any(term.in_games for term in spec.terms)
+        if spec.ties not in ("auto", "drop") or about_games or spec.columns:
             raise InputError(
                 "Responses are fitted on their decisive games alone. Tie models, an order effect "
                 "and covariates apply to match logs."
             )
         return replace(spec, ties="drop")
-    _check_columns(match_columns(spec), data.covariates if isinstance(data, Matches) else {})
+    _check_columns(spec.columns, data.covariates)
+    if spec.order_effect and not has_seats(data):
+        raise InputError(
+            "An order effect needs games in which one side was at home or first, and this "
+            "data has none: every game is neutral, or only winners and losers are recorded."
+        )
     if data.shares is not None:
         if spec.ties not in ("auto", "half"):
             raise InputError(
@@ -156,16 +167,6 @@ def resolve(spec: Spec, data: Data) -> Spec:
     return replace(spec, ties="davidson" if count_ties(data) else "drop")
 
 
-def wanted_terms(spec: Spec) -> list[type[Term]]:
-    """Return the registered terms that a spec asks for."""
-    return [kind for kind in TERMS.values() if kind.is_wanted(spec)]
-
-
-def match_columns(spec: Spec) -> tuple[str, ...]:
-    """Name the numeric columns of a match log that the spec's terms read."""
-    return tuple(dict.fromkeys(name for kind in wanted_terms(spec) for name in kind.columns(spec)))
-
-
 def is_corrected(spec: Spec, data: Data) -> bool:
     """Tell whether the data, and not the likelihood, must say how much the results vary."""
     soft = data.shares is not None
@@ -178,27 +179,21 @@ def has_clusters(data: Data) -> bool:
     return data.clusters is not None
 
 
-def _dated(spec: Spec, data: Data) -> Matches:
-    """Return a log whose strengths can be followed over time, or say why this cannot."""
-    if not isinstance(data, Matches) or data.dates is None:
-        raise InputError(
-            f"{flag('dynamic')} needs a log of single matches with dates, and this data has no "
-            f"dates. If the log has them, name their column with {flag('date')}."
-        )
-    if data.dates.min() == data.dates.max():
-        raise InputError("Every match has the same date, so no change over time can be seen.")
-    if data.categories is not None:
-        raise InputError(
-            "A dynamic fit has one strength per player and date, and no categories. Read the log "
-            f"without {flag('category')}, or follow one with data.select(categories=)."
-        )
-    if is_corrected(spec, data):
-        remedy = "" if data.weights is not None else ', or give dependence="independent"'
-        raise InputError(
-            "A dynamic fit cannot correct for clusters, weights or soft votes: the correction "
-            f"needs many of them for every player in every period. Read the log without{remedy}."
-        )
-    return data
+def has_seats(data: Data) -> bool:
+    """Tell whether one side of any game was at home or first."""
+    return not isinstance(data, Responses) and bool(data.seated.any())
+
+
+def as_terms(terms: object) -> tuple[Term, ...]:
+    """Take one term, or several."""
+    given = tuple(terms) if isinstance(terms, Iterable) and not isinstance(terms, str) else (terms,)
+    for term in given:
+        if not isinstance(term, Term) or not hasattr(term, "name"):
+            raise InputError(
+                f"terms takes instances of Term that have a name, as in terms=[OwnHome(players)], "
+                f"not {term!r}. docs/extending.md has the recipe."
+            )
+    return cast(tuple[Term, ...], given)
 
 
 def _check_columns(wanted: tuple[str, ...], available: Mapping[str, Floats]) -> None:

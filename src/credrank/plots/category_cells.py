@@ -11,7 +11,6 @@ from credrank.data.labels import find_label
 from credrank.errors import InputError
 from credrank.plots.lettering import label
 from credrank.plots.sources import Source, as_ranking
-from credrank.results.access import root_of
 from credrank.results.fit import Fit
 
 MOST_CATEGORIES = 60
@@ -22,7 +21,7 @@ STANDS_OUT = {"better": ("^", "Above its overall level"), "worse": ("v", "Below 
 def with_categories(source: Source) -> Fit:
     """Return the fit, or say why it has no categories to draw."""
     ranking = as_ranking(source)
-    root = root_of(ranking)
+    root = ranking.root
     if not isinstance(root, Fit):
         raise InputError("A ranking from your own model has no categories to draw.")
     if root.data.categories is None:

@@ -9,13 +9,13 @@ from credrank._display import level
 from credrank._keywords import check_keywords
 from credrank._scale import Scale
 from credrank.comparison.result import Comparison
+from credrank.data import category_sizes
 from credrank.errors import InputError
 from credrank.plots.lettering import as_typed, label
 from credrank.plots.panel import Panel
 from credrank.plots.scales import anchor, date_axis
 from credrank.plots.sources import Source, as_ranking, cautions, chosen, like_for_like
 from credrank.plots.style import BLUE, MUTED, updater_style
-from credrank.results.access import root_of
 from credrank.results.fit import Fit
 
 # After Okabe and Ito's palette, with dashes, so that no line is told by hue alone.
@@ -56,14 +56,17 @@ def history(
     Axes
     """
     ranking, units = as_ranking(source), Scale(scale, reference, origin)
-    if not isinstance(fit := root_of(ranking), Fit):
+    if not isinstance(fit := ranking.root, Fit):
         raise InputError("A history needs a fit by credrank.fit with dynamic=True.")
     few = 1 if isinstance(source, Comparison) else _USUAL_PLAYERS
     usual = few if top is None and players is None else top
     names = chosen(ranking.summary(prob), usual, players).index
     if len(names) > MOST_PLAYERS:
         raise InputError(f"A history shows up to {MOST_PLAYERS} players, not {len(names):,}.")
-    table = fit.history(names, prob=prob, **units.keywords)
+    shares, weights = ranking.context.shares, None
+    if shares is not None and shares is not fit.context.shares:
+        weights = dict(zip(category_sizes(fit.data).index, shares, strict=True))
+    table = fit.history(names, prob=prob, weights=weights, **units.keywords)
     panel = Panel(ax, 470, 200)
     ax, keys = panel.ax, []
     for (name, rows), colour, dashes in zip(

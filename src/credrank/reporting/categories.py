@@ -39,7 +39,7 @@ def categories(
             "phone_rows": _PHONE_MAP[0],
         }
     return {
-        "spread": fit.notes[-1],
+        "spread": fit.findings["categories"],
         "count": len(sizes),
         "unit": size_unit(fit),
         "cells": len(cells),

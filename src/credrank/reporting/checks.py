@@ -5,7 +5,7 @@ from typing import Any
 from credrank.inference.diagnostics import MAX_R_HAT, MAX_SKEW, MIN_ESS
 from credrank.inference.predictive import FLAG_BELOW
 from credrank.reporting.effects import is_category_scale
-from credrank.results.access import convergence_failures, design_of
+from credrank.reporting.terms import heading
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
 
@@ -18,7 +18,7 @@ _MOST_PAIRS_TO_CHECK = 1_000_000
 def checks(ranking: Ranking, prob: float) -> dict[str, Any]:
     """Gather the sampler's figures and, for a fit, the checks of its model."""
     return ranking.diagnostics().to_dict() | {
-        "failures": convergence_failures(ranking),
+        "failures": ranking.sampler_warnings,
         "max_r_hat": MAX_R_HAT,
         "max_skew": MAX_SKEW,
         "min_ess": MIN_ESS,
@@ -27,17 +27,15 @@ def checks(ranking: Ranking, prob: float) -> dict[str, Any]:
 
 
 def _model_checks(fit: Fit, prob: float) -> dict[str, Any]:
-    design = design_of(fit)
+    design = fit.design
     field = len(fit.players)
-    small = field <= _MOST_PLAYERS_TO_CHECK and field**2 * len(design.parts) <= _MOST_PAIRS_TO_CHECK
-    checkable = small and not fit.spec.dynamic
-    check = fit.predictive_check(replicates=_REPLICATES) if checkable else None
+    small = field <= _MOST_PLAYERS_TO_CHECK and field**2 * design.strata <= _MOST_PAIRS_TO_CHECK
+    check = fit.predictive_check(replicates=_REPLICATES) if small else None
     flagged = check.pairs[check.pairs["p_value"] < FLAG_BELOW] if check else None
     effects = fit.effects(prob=prob)
-    scales = is_category_scale(fit, effects.index)
+    scales = is_category_scale(effects.index)
     effects = effects.iloc[scales.argsort(kind="stable")]  # or they would bury the others
-    for term in design.layout.terms:
-        effects = effects.rename(index=term.headings())
+    effects = effects.rename(index=heading)
     return {
         "effects": effects.reset_index().to_dict("records"),
         "predictive": check.describe() if check else None,

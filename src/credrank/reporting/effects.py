@@ -1,18 +1,19 @@
 """What decides a game beside the players' strengths, as chances between equal players."""
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._types import Floats
-from credrank.data import Matches, from_responses
-from credrank.model.forecast import expected_points, outcome_chances, parameter_draws, tie_share
+from credrank.data import from_responses
+from credrank.model.forecast import expected_points, outcome_chances, tie_share
 from credrank.model.games import Games
+from credrank.model.terms.base import parameter_draws
+from credrank.model.terms.categories import Categories
 from credrank.model.terms.features import Features
 from credrank.reporting.shares import percentages
-from credrank.results.access import design_of, posterior_of
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
 from credrank.uncertainty.intervals import describe
@@ -25,13 +26,13 @@ def effects(ranking: Ranking, prob: float) -> dict[str, Any] | None:
     """Gather the section, for a fit that has ties, grades or any effect."""
     if not isinstance(fit := ranking, Fit):
         return None
-    design, data = design_of(fit), fit.data
+    design, data = fit.design, fit.data
     level = _game(fit, prob) if not from_responses(data) else None
     seated = level and _game(fit, prob, seated=True)
     found = {
         "level": level if level and level["tie"] else None,
         "seated": seated if seated and seated["matters"] else None,
-        "covariates": [_covariate(fit, prob, name) for name in design.columns],
+        "covariates": [_covariate(fit, prob, name) for name in design.layout.columns],
         "features": _features(fit, prob),
         "grades": _grades(fit),
     }
@@ -46,12 +47,12 @@ def _game(
     fit: Fit, prob: float, seated: bool = False, covariates: dict[str, float] | None = None
 ) -> dict[str, Any]:
     """Forecast a player against its equal, which is to say against itself."""
-    design, posterior = design_of(fit), posterior_of(fit)
+    design, posterior = fit.design, fit.run.posterior
     layout, field = design.layout, len(fit.players)
     sides = np.linspace(0, field - 1, min(field, _MOST_PLAYERS)).astype(np.intp)
-    values = dict.fromkeys(design.columns, 0.0) | (covariates or {})
+    values = dict.fromkeys(design.layout.columns, 0.0) | (covariates or {})
     columns = {name: np.full(len(sides), value) for name, value in values.items()}
-    games = Games(sides, sides, np.full(len(sides), seated), columns)
+    games = Games.among(field, sides, sides, seated=np.full(len(sides), seated), covariates=columns)
     inputs = layout.effect_map(games)[:, layout.game_places].mean(axis=0)
     chances = outcome_chances(design, posterior, games).mean(axis=1)
     return {
@@ -65,7 +66,7 @@ def _game(
 
 def _covariate(fit: Fit, prob: float, name: str) -> dict[str, Any]:
     """Take a round value that is typical of the games in which the column is not 0."""
-    data = cast(Matches, fit.data)  # only a log has columns
+    data = fit.data
     values = data.covariates[name]
     typical = float(f"{np.median(np.abs(values[values != 0])) if values.any() else 1:.1g}")
     # A style is (a - b) / (a + b), so the ratio of the two counts follows from it.
@@ -77,30 +78,30 @@ def _covariate(fit: Fit, prob: float, name: str) -> dict[str, Any]:
 
 def _features(fit: Fit, prob: float) -> list[dict[str, Any]]:
     """Set a player against one that has a standard deviation less of a feature."""
-    terms = [term for term in design_of(fit).layout.terms if isinstance(term, Features)]
+    terms = [term for term in fit.design.layout.terms if isinstance(term, Features)]
     return [
         {"name": name, "value": value, **_score(fit, lead, prob)}
         for term in terms
         for name, value, lead in zip(
-            term.labels,
+            term.coords["feature"],
             np.ravel(term.units),
-            parameter_draws([term], posterior_of(fit)),
+            parameter_draws([term], fit.run.posterior),
             strict=True,
         )
     ]
 
 
 def _score(fit: Fit, lead: Floats, prob: float) -> dict[str, Any]:
-    points = expected_points(design_of(fit), posterior_of(fit), lead[None]).T
+    points = expected_points(fit.design, fit.run.posterior, lead[None]).T
     return {name: each.item() for name, each in describe(points, prob).items()}
 
 
 def _grades(fit: Fit) -> list[dict[str, Any]]:
     """Give the chance of each size of win between equals, and its count in the data."""
-    design, data = design_of(fit), fit.data
+    design, data = fit.design, fit.data
     if data.grades is None or len(design.family.outcomes) <= 3:
         return []
-    own = parameter_draws(design.layout.family_terms, posterior_of(fit))
+    own = parameter_draws(design.layout.family_terms, fit.run.posterior)
     chances = np.exp(design.family.log_chances(np.zeros(own.shape[1]), own, np)).mean(axis=1)
     sizes = np.union1d(0, np.abs(data.grades))
     either_side = chances[len(sizes) - 1 :] * np.where(sizes, 2, 1)
@@ -112,7 +113,6 @@ def _grades(fit: Fit) -> list[dict[str, Any]]:
     ]
 
 
-def is_category_scale(fit: Fit, names: pd.Index) -> NDArray[np.bool_]:
+def is_category_scale(names: pd.Index) -> NDArray[np.bool_]:
     """Mark the rows of `effects` of which there is one for each category."""
-    term = design_of(fit).layout.slot_term
-    return names.isin(list(term.headings()) if term else [])
+    return np.array([name.startswith(f"{Categories.scale_name}[") for name in names], bool)

@@ -8,11 +8,10 @@ import pandas as pd
 
 from credrank import plots
 from credrank._scale import Scale
-from credrank.data import Matches
+from credrank.data import Data
 from credrank.plots.history_plot import MOST_PLAYERS
 from credrank.reporting.figures import figure
 from credrank.reporting.standings import in_words, with_results
-from credrank.results.access import root_of, well_measured
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
 
@@ -22,22 +21,22 @@ _FEWEST_STEPS, _MOST_STEPS = 5, 11
 
 def history(ranking: Ranking, prob: float, units: Scale) -> dict[str, Any] | None:
     """Gather the section, for a dynamic fit or a view of one."""
-    if not isinstance(fit := root_of(ranking), Fit) or not fit.spec.dynamic:
+    if not isinstance(fit := ranking.root, Fit) or not fit.spec.dynamic:
         return None
-    leaders = [_leader(fit, date) for date in _dates(cast(Matches, fit.data))]
+    leaders = [_leader(fit, date) for date in _dates(fit.data)]
     today = _candidates(ranking)[:_LEADERS_OF_TODAY]
     earlier = pd.Series([each["player"] for each in leaders]).value_counts().index
     drawn = list(dict.fromkeys([*today, *filter(ranking.players.__contains__, earlier)]))
     shown = drawn[:MOST_PLAYERS]
     return {
-        "form": fit.notes[-1],
+        "form": fit.findings["form"],
         "figure": figure(partial(plots.history, ranking, shown, prob=prob, **units.keywords)),
         "leaders": leaders,
         "not_drawn": {each["player"] for each in leaders}.difference(shown),
     }
 
 
-def _dates(data: Matches) -> list[str]:
+def _dates(data: Data) -> list[str]:
     """Step back through the log evenly: by years or months, if it is so long."""
     dates = cast(np.ndarray, data.dates)
     for unit in "YMD":
@@ -50,7 +49,7 @@ def _dates(data: Matches) -> list[str]:
 
 def _candidates(ranking: Ranking) -> list[str]:
     """Pass over the barely measured, or one lucky game would lead for a century."""
-    return well_measured(ranking) or list(ranking.prob_top(1).index)
+    return ranking.well_measured or list(ranking.prob_top(1).index)
 
 
 def _leader(fit: Fit, date: str) -> dict[str, Any]:

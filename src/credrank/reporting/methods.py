@@ -9,7 +9,7 @@ from credrank.comparison.settings import has_ties, is_soft
 from credrank.data import Responses, from_responses, has_partial_credit, has_teams
 from credrank.inference.diagnostics import scope
 from credrank.model.design import Design
-from credrank.results.access import design_of, root_of, sampler_of, selection_of
+from credrank.reporting.terms import sentence
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
 
@@ -21,9 +21,9 @@ def methods(
     ranking: Ranking, compared: Comparison | None, prob: float, units: Scale = _LOG_ODDS
 ) -> str:
     """Return the paragraph as plain text."""
-    root = root_of(ranking)
+    root = ranking.root
     sentences = [*_fit(root)] if isinstance(root, Fit) else [*_own_model(root)]
-    sentences += selection_of(ranking)
+    sentences += list(ranking.context.selection)
     centre = "their mean" if root.data is None else "the players with games"
     if root is not ranking:
         centre = "the mean of the whole field"
@@ -49,11 +49,11 @@ def methods(
 
 
 def _fit(fit: Fit) -> Iterator[str]:
-    design, spec, versions = design_of(fit), fit.spec, fit.provenance["versions"]
+    design, spec, versions = fit.design, fit.spec, fit.provenance["versions"]
     yield f"We ranked the players with a {_MODEL}, using credrank {versions['credrank']}."
     yield _data(design)
     yield from _games(design)
-    yield from (term.describe() for term in design.layout.terms)
+    yield from (sentence(term, design.spec) for term in design.layout.terms)
     yield from _dependence(fit, design)
     if "skew" in (figures := fit.diagnostics()):
         yield (
@@ -63,14 +63,22 @@ def _fit(fit: Fit) -> Iterator[str]:
         )
         return
     yield (
-        f"We ran {counted(spec.chains, 'chain')} of {sampler_of(fit)}, "
+        f"We ran {counted(spec.chains, 'chain')} of {_sampler(fit)}, "
         f"keeping {counted(spec.draws or 0, 'draw')} "
         f"from each after {counted(spec.tune, 'tuning step')}; {_convergence(fit)}."
     )
 
 
+def _sampler(fit: Fit) -> str:
+    """Name the Markov chain sampler behind a fit, and its source."""
+    versions = fit.run.versions
+    if name := fit.run.sample_stats.attrs.get("sampler"):
+        return f"{name} (credrank {versions['credrank']}, seed {fit.seed})"
+    return f"the No-U-Turn sampler (nutpie {versions['nutpie']}, seed {fit.seed})"
+
+
 def _own_model(ranking: Ranking) -> Iterator[str]:
-    design, version = design_of(ranking), ranking.provenance["versions"]["credrank"]
+    design, version = ranking.design, ranking.provenance["versions"]["credrank"]
     yield f"We ranked the players with a model of our own, summarised by credrank {version}."
     if design:
         yield _data(design)
@@ -122,14 +130,14 @@ def _dependence(ranking: Ranking, design: Design) -> Iterator[str]:
         by = f"clustered by {column!r}" if isinstance(column, str) else f"over {figures['unit']}s"
         shape = f" and the draws were reshaped to a sandwich covariance {by}"
         weight = f"{figures['weight']:.3g}"
-        if design.parts:
+        if design.strata > 1:
             weight = f"a factor for each category ({weight} for the data as a whole)"
         yield (
             f"Since games that share a {figures['unit']} are not independent, the likelihood was "
             f"weighted by {weight}{shape if isinstance(ranking, Fit) else ''}; the "
             "result is an adjusted composite-likelihood posterior."
         )
-        if design.parts:
+        if design.strata > 1:
             yield "Each category had a weight and a covariance of its own."
     elif figures["unit"] != "game":
         yield f"No correction was made for games that share a {figures['unit']}."

@@ -19,7 +19,6 @@ from credrank.reporting.teams import teams
 from credrank.reporting.templating import fill
 from credrank.reporting.updaters import affordable_shuffles, held_out, updaters
 from credrank.reporting.verdict import verdict
-from credrank.results.access import design_of, root_of, selection_of, subject
 from credrank.results.ranking import Ranking
 
 # The leaderboard and the picker stop here, which bounds the size of the file.
@@ -45,8 +44,8 @@ def render(
     """
     scores = held_out(compared, prob) if compared and holdout else None  # first, as it may refuse
     summary = with_results(fit, fit.summary(prob, **units.keywords))
-    root = root_of(fit)
-    design = design_of(root)
+    root = fit.root
+    design = root.design
     shown = summary.head(MOST_PLAYERS)
     shuffles = affordable_shuffles(compared) if compared else 0
     drawn = figures(fit, compared, prob, shuffles, units, progress)
@@ -60,9 +59,9 @@ def render(
         "title": "Who is best, and how sure are we?" if title is None else title,
         "fit": fit,
         "root": root,
-        "subject": subject(fit),
-        "root_subject": subject(root),
-        "selection": selection_of(fit),
+        "subject": fit.subject,
+        "root_subject": root.subject,
+        "selection": list(fit.context.selection),
         "spec": design.spec if design else None,
         "field": len(summary),
         "numbered": all(name.isdigit() for name in fit.players),

@@ -13,10 +13,9 @@ from scipy.special import expit
 from credrank._display import printable
 from credrank._scale import Scale
 from credrank.data.records import pair_records
-from credrank.model.forecast import parameter_draws
+from credrank.model.terms.base import parameter_draws
 from credrank.plots.sources import groups
 from credrank.reporting.standings import in_words
-from credrank.results.access import design_of, posterior_of, root_of
 from credrank.results.direct import DisagreementWarning
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
@@ -45,7 +44,7 @@ def picker(fit: Ranking, table: pd.DataFrame, prob: float, units: Scale) -> dict
     with warnings.catch_warnings(action="ignore", category=DisagreementWarning):
         contrast = fit.contrast(a, b, prob=prob, scale=units.name).to_dict()
     yardstick = 100 if units.in_points else 1
-    curve, lead = _decisive_log_odds(root_of(fit)), every[:, 0] - every[:, 1]
+    curve, lead = _decisive_log_odds(fit.root), every[:, 0] - every[:, 1]
     return {
         "a": a,
         "b": b,
@@ -75,8 +74,8 @@ def _decisive_log_odds(root: Ranking) -> NDArray[np.float64]:
     """Tabulate the log-odds of winning a game that is not tied. With grades it is not the lead."""
     if not isinstance(root, Fit):
         return _LEADS
-    design = design_of(root)
-    own = parameter_draws(design.layout.family_terms, posterior_of(root)).mean(axis=1)
+    design = root.design
+    own = parameter_draws(design.layout.family_terms, root.run.posterior).mean(axis=1)
     return design.family.decisive_log_odds(_LEADS, own, np)
 
 

@@ -13,7 +13,6 @@ from credrank.errors import InputError
 from credrank.plots.order_plot import how_to_read
 from credrank.plots.sources import like_for_like
 from credrank.reporting.figures import figure
-from credrank.results.access import root_of
 from credrank.results.fit import Fit
 
 _MOST_DISAGREEMENTS = 100
@@ -79,7 +78,7 @@ def _disagreements(compared: Comparison, ranks: pd.DataFrame, prob: float) -> di
 
 
 def _why_no_holdout(compared: Comparison) -> str:
-    if not isinstance(fit := root_of(compared.fit), Fit):
+    if not isinstance(fit := compared.fit.root, Fit):
         return "That takes further fits, which credrank cannot make of your own model."
     try:
         choose_unit(fit.data, None, 5)

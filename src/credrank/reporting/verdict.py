@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
+from credrank._scale import players_in
 from credrank.plots.sources import predicted, unlinked
 from credrank.reporting.shares import percentages
-from credrank.results.access import convergence_failures, players_in, warnings_with, well_measured
 from credrank.results.ranking import Ranking
 
 _MOST_BARS = 8
@@ -24,12 +24,12 @@ def verdict(fit: Ranking, summary: pd.DataFrame, prob: float, reference: object)
         {"share": share, "chance": text}
         for share, text in zip(shares, percentages(shares), strict=True)
     )
-    failures, warnings = convergence_failures(fit), warnings_with(fit, *players_in(reference))
+    failures, warnings = fit.sampler_warnings, fit.warnings_with(*players_in(reference))
     return {
         "winner": fit.winner(prob=prob),
         "warnings": [each for each in warnings if each not in failures],
         "contenders": contenders,
-        "vague": set(contenders).difference(well_measured(fit)),
+        "vague": set(contenders).difference(fit.well_measured),
         # Among equals a few drop out by luck; with most of the field out, there is a leader.
         "level_field": summary["tier"].max() == 1 and 2 * len(contenders) > len(summary),
         "bars": dict(zip(listed, bars, strict=True)),

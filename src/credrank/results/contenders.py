@@ -1,45 +1,74 @@
-"""Players who could be best only because little is known of them."""
+"""Which players to count as contenders, and which could be best only because little is known."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from credrank._display import listed
+from credrank._display import counted, listed
 from credrank._options import flag
-from credrank.data import from_responses
-
-if TYPE_CHECKING:
-    from credrank.results.ranking import Ranking
+from credrank._types import Floats
+from credrank.data import Data, from_responses
+from credrank.data.labels import find_players
+from credrank.data.selection import date_span
+from credrank.errors import InputError, check_count
+from credrank.results.context import Context
 
 # A player's variance must pass this share of the field's, and so many times a well-known player's.
 _OF_THE_FIELD, _OF_THE_WELL_KNOWN = 0.1, 4
 
 
-def barely_measured(ranking: "Ranking") -> NDArray[np.bool_]:
+def barely_measured(draws: Floats, data: Data | None) -> NDArray[np.bool_]:
     """Mark the players whose own games have narrowed the prior far less than others' have."""
-    if ranking.data is None or from_responses(ranking.data):
-        return np.zeros(len(ranking.players), bool)
-    draws = ranking._strengths
+    if data is None or (from_responses(data) and data.dates is None):
+        return np.zeros(draws.shape[1], bool)
     means = draws.mean(axis=0)
     variances = np.einsum("ij,ij->j", draws, draws) / len(draws) - means**2
     field, well_known = variances.mean() + means.var(), np.quantile(variances, 0.1)
     return variances > max(_OF_THE_FIELD * field, _OF_THE_WELL_KNOWN * well_known)
 
 
-def for_want_of_games(ranking: "Ranking") -> Iterator[str]:
-    """Warn of any such player among those who could be best."""
-    if not ranking._barely_measured.any():
-        return
-    vague = set(ranking._index[ranking._barely_measured])
-    if thin := [name for name in ranking.best_set() if name in vague]:
-        dated = getattr(ranking.data, "dates", None) is not None
-        options = flag("min_games") + f" or {flag('active_since')}" * dated
-        yield (
-            f"{listed(thin, 4)} could be best mainly because there are few "
-            f"{'recent ' * ranking._over_time}games to judge {'them' if len(thin) > 1 else 'it'} "
-            f"by, and {'together they hold' if len(thin) > 1 else 'it holds'} "
-            f"{ranking.prob_top(1)[thin].sum():.0%} of the chance of being best. "
-            f"To leave such players out, use among() with {options}."
-        )
+def for_want_of_games(p_best: pd.Series, context: Context) -> str:
+    """Warn of such players who could be best, given their chances of that."""
+    dated, several = context.data is not None and context.data.dates is not None, len(p_best) > 1
+    options = flag("min_games") + f" or {flag('active_since')}" * dated
+    return (
+        f"{listed(p_best.index, 4)} could be best mainly because there are few "
+        f"{'recent ' * context.over_time}games to judge {'them' if several else 'it'} "
+        f"by, and {'together they hold' if several else 'it holds'} "
+        f"{p_best.sum():.0%} of the chance of being best. "
+        f"To leave such players out, use among() with {options}."
+    )
+
+
+def chosen(
+    field: tuple[str, ...],
+    games: NDArray[np.int64] | None,
+    data: Data | None,
+    players: Iterable[object] | None,
+    min_games: int | None,
+    since: Any,
+) -> tuple[NDArray[np.bool_], str]:
+    """Mark the players that meet every condition, and put the conditions in words."""
+    kept, reasons = np.ones(len(field), bool), []
+    if players is not None:
+        kept &= np.isin(range(len(kept)), find_players(field, players))
+        reasons.append("were chosen by name")
+    if min_games is not None:
+        if games is None:
+            raise InputError("min_games needs the games: pass from_idata the data.")
+        kept &= games >= check_count("min_games", min_games, at_least=0)
+        reasons.append(f"have {counted(min_games, 'game')} or more")
+    if since is not None:
+        if data is None or data.dates is None:
+            raise InputError("active_since needs matches or questions with dates.")
+        moment, (who, rows) = date_span("active_since", since)[0], data.appearances()
+        kept &= np.isin(field, np.array(data.players)[np.unique(who[data.dates[rows] >= moment])])
+        reasons.append(f"have played since {moment.astype('M8[D]')}")
+    if not reasons:
+        raise InputError("Give among the players, min_games or active_since.")
+    if kept.sum() < 2:
+        raise InputError(f"That leaves {counted(kept.sum(), 'player')}; a ranking needs two.")
+    return kept, f"those that {' and '.join(reasons)}"

@@ -2,35 +2,38 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from itertools import product
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from credrank._display import listed
-from credrank._notes import Note, warning
 from credrank._options import flag, given
 from credrank._scale import Scale
-from credrank._types import Floats
-from credrank.data import Data
+from credrank.data import Data, Responses, without_categories
 from credrank.data.labels import find_players
 from credrank.errors import InputError, check_count, check_number, check_probability
 from credrank.inference import diagnostics, predictive
-from credrank.inference.drift import missed_change
 from credrank.inference.inference_data import inference_data
 from credrank.inference.run import Run, repeatable
-from credrank.model.forecast import decisive_chances, expected_points, parameter_draws
+from credrank.model import periods
+from credrank.model.design import Design
+from credrank.model.forecast import decisive_chances
 from credrank.model.games import Games
+from credrank.model.periods import Dates
 from credrank.model.spec import Spec
-from credrank.model.variables import as_vectors
+from credrank.model.terms.categories import Categories
+from credrank.model.terms.form import Form
+from credrank.model.variables import DRAWS, as_vectors, shifted
 from credrank.results import store
-from credrank.results.categories import BY_SIZE, Categories
-from credrank.results.imported import Origin, data_warnings
+from credrank.results.categories import ByCategory, Mix
+from credrank.results.context import Context
 from credrank.results.prediction import predict
 from credrank.results.ranking import Ranking
-from credrank.results.timeline import Timeline
+from credrank.results.timeline import Timeline, moment_in
 from credrank.uncertainty.intervals import describe
 
 
@@ -38,33 +41,38 @@ class Fit(Ranking):
     """A `Ranking` that has credrank's own model. `credrank.fit` and `credrank.load` make one."""
 
     _title = "Bradley-Terry fit"
-    _remedies = diagnostics.FIT_REMEDIES
 
     def __init__(self, run: Run) -> None:
-        origin = Origin(
+        self.run, layout = run, run.design.layout
+        term, form = layout.find(Categories), layout.find(Form)
+        self._categories = categories = ByCategory(run, term) if term else None
+        self._timeline = timeline = Timeline(run, form) if form else None
+        self._tables: dict[tuple[float, str], pd.DataFrame] = {}
+        mix = categories.by_size if categories else None
+        context = Context(
             design=run.design,
+            run=run,
             likelihood_weight=run.approximation.likelihood_weight,
-            bound=run.approximation.bound,
             divergences=int(run.sample_stats["diverging"].sum()),
-            approximate="skew" in run.sample_stats,
+            selection=[*([mix.words] if mix else []), *([timeline.as_of()] if timeline else [])],
+            shares=mix.shares if mix else None,
+            cautions=categories.cautions(categories.by_size, run.design) if categories else (),
         )
-        super().__init__(run.posterior, origin, run.seed)
-        self._run = run
-        self._categories = Categories(self, run) if run.design.parts else None
-        self._timeline = Timeline(self, run) if run.design.layout.form else None
-        self._over_time = self._timeline is not None
-        self._selection = (
-            [BY_SIZE] if self._categories else [self._timeline.as_of] if self._timeline else []
-        )
+        super().__init__(run.posterior, context)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The model cannot be pickled, and a user may have changed it or `idata`.
-        return Fit, (self._run,)
+        return Fit, (self.run,)
 
     @property
     def data(self) -> Data:
         """What was fitted."""
-        return self._run.design.data
+        return self.run.design.data
+
+    @property
+    def design(self) -> Design:
+        """The games, the terms and the family."""
+        return self.run.design
 
     @property
     def spec(self) -> Spec:
@@ -73,7 +81,7 @@ class Fit(Ranking):
         The tie model is the one that was chosen, never "auto". Other data must have the same
         covariates and features, and clusters if this had any.
         """
-        return self._run.design.spec
+        return self.run.design.spec
 
     @cached_property
     def idata(self) -> Any:
@@ -83,7 +91,7 @@ class Fit(Ranking):
         never reaches the fit.
         """
         with repeatable():
-            return inference_data(self._run)
+            return inference_data(self.run)
 
     @cached_property
     def model(self) -> Any:
@@ -95,32 +103,26 @@ class Fit(Ranking):
         from credrank.inference.pymc_model import pymc_model
 
         with repeatable():
-            return pymc_model(self._run.design, self._run.approximation)
+            return pymc_model(self.run.design, self.run.approximation)
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What the intervals apply to, and how much the correction widened them."""
-        found = self._run.approximation
+        found = self.run.approximation
         held = f", at its {found.bound}" if found.bound in ("cap", "floor") else ""
         effect = (
             f"Allowing for that made the {'overall ' * bool(self._categories)}intervals "
             f"{found.widening:.1f} times as wide "
             f"(likelihood weight {found.likelihood_weight:.3g}{held})."
         )
-        about = [
-            *self._selection,
-            *(each.sentence for each in (self._categories, self._timeline) if each),
-        ]
-        return (*diagnostics.notes(self._run.design, effect), *about)
+        about = [*self.context.selection, *self.findings.values()]
+        return (*diagnostics.notes(self.run.design, effect), *about)
 
     @property
-    def provenance(self) -> dict[str, Any]:
-        """The data's SHA-256, the settings, the seed, the engine that ran, and the versions."""
-        return super().provenance | {
-            "settings": asdict(self.spec),
-            "engine": self._run.engine,
-            "versions": dict(self._run.versions),
-        }
+    def findings(self) -> dict[str, str]:
+        """The notes on how much the "categories" differ, and on "form", where the fit has them."""
+        outputs = {"categories": self._categories, "form": self._timeline}
+        return {name: each.sentence for name, each in outputs.items() if each}
 
     def effects(self, *, prob: float = 0.95) -> pd.DataFrame:
         """Summarise every parameter but the strengths.
@@ -139,26 +141,25 @@ class Fit(Ranking):
             A coefficient is in log-odds per unit of its column.
         """
         prob = check_probability("prob", prob)
-        posterior, chains, layout = self._run.posterior, {}, self._run.design.layout
-        apart = ["strength", "level", *(term.name for term in layout.side_terms)]
+        posterior, chains, layout = self.run.posterior, {}, self.run.design.layout
+        apart = ["strength", "level", *(term.name for term in layout.local_terms)]
         for name, variable in posterior.drop_vars(apart).items():
-            if variable.ndim == 2:
-                chains[name] = variable.values
-            else:
-                for place, label in enumerate(posterior[variable.dims[-1]].values):
-                    chains[f"{name}[{label}]"] = variable.values[..., place]
+            labels = product(*(posterior[dim].values for dim in variable.dims[len(DRAWS) :]))
+            columns = np.moveaxis(variable.values.reshape(*variable.shape[:2], -1), -1, 0)
+            for own, column in zip(labels, columns, strict=True):
+                chains[f"{name}[{', '.join(own)}]" if own else name] = column
         index = pd.Index(list(chains), name="parameter")
         if not chains:
-            columns = ["mean", "sd", "hdi_low", "hdi_high", "r_hat", "ess_bulk"]
-            return pd.DataFrame(index=index, columns=columns, dtype=float)
+            names = ["mean", "sd", "hdi_low", "hdi_high", "r_hat", "ess_bulk"]
+            return pd.DataFrame(index=index, columns=names, dtype=float)
         values = np.stack(list(chains.values()), axis=-1)
-        statistics = describe(values.reshape(-1, len(chains)), prob) | self._origin.convergence(
+        statistics = describe(values.reshape(-1, len(chains)), prob) | self.context.convergence(
             values
         )
         return pd.DataFrame(statistics, index)
 
     def at(self, *, category: object = None, weights: Any = None, date: object = None) -> Ranking:
-        """Return the ranking in one category, with the categories reweighted, or on a date.
+        """Return the ranking in one category or with the categories reweighted, and on a date.
 
         Parameters
         ----------
@@ -175,12 +176,56 @@ class Fit(Ranking):
         Ranking
             Its accuracy follows the same weights. Nothing is fitted again.
         """
-        if sum(each is not None for each in (category, weights, date)) != 1:
-            raise InputError("Give at either category= or weights= or date=.")
-        if date is not None:
-            return self._with_timeline().at(date)
-        categories = self._with_categories()
-        return categories.one(category) if weights is None else categories.weighed(weights)
+        if (category is not None and weights is not None) or not given(
+            category=category, weights=weights, date=date
+        ):
+            raise InputError(
+                "Give at either category= or weights=, a date=, or a date= with one of them."
+            )
+        data, mix, moment = self.data, self._mix(category, weights), None
+        counted = np.ones(len(data.questions if isinstance(data, Responses) else data.a), bool)
+        shift, selection = np.zeros(self._strengths.shape), []
+        if mix:
+            counted &= mix.shares[pd.Categorical(data.categories).codes] > 0
+            shift += self._with_categories().shift(mix.shares)
+            selection.append(mix.words)
+        if date is not None or self._timeline:
+            timeline, dates = self._with_timeline(), cast(Dates, data.dates)
+            if date is not None:
+                moment = moment_in("date", date, dates)
+                counted &= dates <= moment
+                shift += timeline.shift(moment)
+            selection.append(timeline.as_of(moment))
+        design = self.design if counted.all() else self.design.take(np.flatnonzero(counted))
+        weight, subject = self.context.likelihood_weight, None
+        if mix and mix.alone is not None:
+            design = design and replace(design, data=without_categories(design.data))
+            weight = float(self.run.approximation.weights[mix.alone])
+            name = self._with_categories().names[mix.alone]
+            subject = f"{name}: {design.data.describe() if design else 'no data'}"
+        context = replace(
+            self.context,
+            design=design,
+            whole=self.context,
+            likelihood_weight=weight,
+            selection=selection,
+            subject=subject,
+            shares=mix.shares if mix else None,
+            reweighed=weights is not None and mix is not self._with_categories().by_size,
+            cautions=self._with_categories().cautions(mix, design) if mix else (),
+        )
+        ranking = Ranking(shifted(self.design, self._posterior, shift), context, self)
+        if moment is None:
+            return ranking
+        who, when = periods.appearances(data)
+        return ranking.keeping(np.unique(who[when <= moment]), "those that had played by then")
+
+    def _mix(self, category: object, weights: Any) -> Mix | None:
+        if category is not None:
+            return self._with_categories().one(category)
+        if weights is not None:
+            return self._with_categories().weighed(weights)
+        return self._categories.by_size if self._categories else None
 
     def history(
         self,
@@ -190,6 +235,8 @@ class Fit(Ranking):
         reference: object = "mean",
         scale: str = "log-odds",
         origin: float | None = None,
+        category: object = None,
+        weights: Any = None,
     ) -> pd.DataFrame:
         """Return the strengths of a dynamic fit over time.
 
@@ -199,16 +246,34 @@ class Fit(Ranking):
             By default everyone, best first.
         prob, reference, scale, origin
             As in `summary`, on each date.
+        category, weights : optional
+            As in `at`.
 
         Returns
         -------
         DataFrame
             A row for each `player` and period, from that of its first match: the period's last
-            `date`, mean, sd, hdi_low and hdi_high on that date, and the `games` in the period.
+            `date`, mean, sd, hdi_low and hdi_high on that date, and the `games` in the period
+            (for responses, the questions).
         """
         timeline, units = self._with_timeline(), Scale(scale, reference, origin)
         chosen = self._order if players is None else find_players(self.players, players)
-        return timeline.history(np.array(chosen, int), check_probability("prob", prob), units)
+        now = (
+            self
+            if category is None and weights is None
+            else self.at(category=category, weights=weights)
+        )
+        prob, places = check_probability("prob", prob), np.array(chosen, int)
+        table = timeline.history(now._posterior, now.data, places, prob, units)
+        table.attrs = {
+            "prob": prob,
+            **units.attrs(self.reference_name(reference)),
+            "scope": " ".join(
+                [*now.context.selection[:-1], "Each strength draws on earlier and later matches."]
+            ),
+            "warnings": now._data_warnings(),
+        }
+        return table
 
     def predict(
         self,
@@ -242,7 +307,7 @@ class Fit(Ranking):
         """
         roles = {"a": a, "b": b, "date": date, "neutral": neutral, "category": category}
         options = given(**roles, date_format=date_format, ignore=ignore)
-        return predict(self, self._run, fixtures, options)
+        return predict(self, self.run, fixtures, options)
 
     def by_category(
         self,
@@ -270,8 +335,16 @@ class Fit(Ranking):
             that is clear, allowing for the number of cells; and `predicted` marks a player with no
             game that counts in the category. Responses add the number of `questions` answered.
         """
-        units = Scale(scale, reference, origin)
-        return self._with_categories().table(check_probability("prob", prob), units).copy()
+        categories, units = self._with_categories(), Scale(scale, reference, origin)
+
+        def summary_of(name: str | None) -> pd.DataFrame:
+            return (self if name is None else self.at(category=name)).summary(
+                prob, **units.keywords
+            )
+
+        if (key := (check_probability("prob", prob), repr(units))) not in self._tables:
+            self._tables[key] = categories.table(summary_of, prob, units)
+        return self._tables[key].copy()
 
     def win_probability(
         self,
@@ -300,16 +373,15 @@ class Fit(Ranking):
         -------
         float
         """
-        design = self._run.design
-        known = dict.fromkeys(design.columns, 0.0) | dict(covariates or {})
-        if unknown := [name for name in known if name not in design.columns]:
-            have = listed(design.columns) or "none"
+        design = self.run.design
+        known = dict.fromkeys(design.layout.columns, 0.0) | dict(covariates or {})
+        if unknown := [name for name in known if name not in design.layout.columns]:
+            have = listed(design.layout.columns) or "none"
             raise InputError(f"The fit has no covariate {listed(unknown)}; it has {have}.")
         values = {name: np.array([check_number(name, value)]) for name, value in known.items()}
         sides = np.array(self._pair(a, b))
-        neutral, seated = (
-            Games(sides[:1], sides[1:], np.array([at]), values) for at in (False, True)
-        )
+        neutral = Games.among(len(self.players), sides[:1], sides[1:], covariates=values)
+        seated = replace(neutral, seated=~neutral.seated)
         if first and not (design.layout.effect_map(seated) - design.layout.effect_map(neutral)).nnz:
             raise InputError("first=True needs a fit with order_effect=True.")
         return float(decisive_chances(design, self._posterior, seated if first else neutral)[0])
@@ -327,14 +399,15 @@ class Fit(Ranking):
             and adds `skew`: how many standard deviations its means lie from its mode.
         """
         figures, effects = super().diagnostics(), self._effects
-        others = [effects, *([self._categories.convergence] if self._categories else [])]
+        cells = None if self.context.approximate else self._categories
+        others = [effects, *([cells.convergence] if cells else [])]
         figures["r_hat"] = np.hstack([figures["r_hat"], *(each["r_hat"] for each in others)]).max()
         figures["ess_bulk"] = np.hstack(
             [figures["ess_bulk"], *(each["ess_bulk"] for each in others)]
         ).min()
-        figures["widening"] = self._run.approximation.widening
-        if self._origin.approximate:
-            figures["skew"] = float(self._run.sample_stats["skew"].mean())
+        figures["widening"] = self.run.approximation.widening
+        if self.context.approximate:
+            figures["skew"] = float(self.run.sample_stats["skew"].mean())
         return figures
 
     def predictive_check(self, *, replicates: int = 500) -> predictive.PredictiveCheck:
@@ -351,16 +424,14 @@ class Fit(Ranking):
             With `p_value`, `pairs`, `cycles` and `describe()`.
         """
         count = check_count("replicates", replicates, at_least=20)
-        design = self._run.design
-        if self._timeline:
-            raise InputError(
-                "The predictive check tests one strength per player, and a dynamic fit has many. "
-                "Judge it by its forecasts, with credrank.compare(fit).holdout()."
-            )
-        draws = as_vectors(design.layout, self._posterior).reshape(-1, design.layout.size)
-        step = max(len(draws) // count, 1)
-        check = predictive.check_categories if design.parts else predictive.check
-        return check(design, self._run.approximation, draws[::step][:count], self.seed)
+        layout, total = self.design.layout, len(self._strengths)
+        chain, draw = np.divmod(
+            np.arange(0, total, max(total // count, 1))[:count], self._posterior.sizes["draw"]
+        )
+        some = self._posterior.isel(chain=("kept", chain), draw=("kept", draw))
+        return predictive.check(
+            self.design, self.run.approximation, as_vectors(layout, some), self.seed
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the draws, the data, the spec and the seed to one netCDF file.
@@ -370,30 +441,13 @@ class Fit(Ranking):
         path : path-like
             Where to write. Only a saved fit is replaced, and a failure leaves it whole.
         """
-        store.save(self._run, path)
+        store.save(self.run, path)
 
     @cached_property
     def _effects(self) -> pd.DataFrame:
         return self.effects()
 
-    @cached_property
-    def _answers(self) -> pd.DataFrame | None:
-        own = self._categories
-        return own.answers(own.shares) if own else super()._answers
-
-    @cached_property
-    def _data_warnings(self) -> list[Note]:
-        own = self._categories
-        return [
-            *data_warnings(self._origin, self._identified),
-            *(own.mostly_predicted(own.shares) if own else ()),
-            *(
-                warning("missed-change", each)
-                for each in missed_change(self._run.design, self._run.approximation.mode)
-            ),
-        ]
-
-    def _with_categories(self) -> Categories:
+    def _with_categories(self) -> ByCategory:
         if self._categories is None:
             raise InputError(f"The fit has no categories. Read the data with {flag('category')}.")
         return self._categories
@@ -404,15 +458,3 @@ class Fit(Ranking):
                 f"The fit's strengths do not change over time. Fit with {flag('dynamic', True)}."
             )
         return self._timeline
-
-    def _decisive_log_odds(self, lead: Floats) -> Floats:
-        design = self._run.design
-        own = parameter_draws(design.layout.family_terms, self._posterior)
-        return design.family.decisive_log_odds(lead, own, np)
-
-    def _expected_points(self, lead: Floats) -> Floats:
-        return expected_points(self._run.design, self._posterior, lead)
-
-    def _share_from_data(self, first: int, second: int, sd: float) -> float:
-        strength = self._run.design.layout.strength
-        return 1 - sd**2 / (2 * self._run.approximation.variances[strength.name])

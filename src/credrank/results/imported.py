@@ -1,105 +1,44 @@
 """Draws from a user's own model: their checks, and what they record of `credrank.observe`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from credrank._display import listed
-from credrank._notes import Note, warning
 from credrank._types import Floats
 from credrank.data import Data, from_responses, without_categories
 from credrank.data.labels import as_names, positions_of
 from credrank.data.limits import check_players
 from credrank.errors import InputError
-from credrank.inference import diagnostics
-from credrank.inference.identification import Identification
 from credrank.inference.run import resolved_design
-from credrank.model.design import Design
 from credrank.model.families import FAMILIES
 from credrank.model.observations import OBSERVED_PLAYER, POSITIONS, Observations
 from credrank.model.spec import Spec
-from credrank.model.terms.covariates import Covariates
+from credrank.model.terms import covariates
 from credrank.model.terms.order import OrderEffect
 from credrank.model.variables import DRAWS
-from credrank.uncertainty.intervals import convergence
+from credrank.results.context import Context
 
 # R-hat splits each chain in two and needs a spread within each half.
 _FEWEST_DRAWS = 4
 
 
-@dataclass(frozen=True, eq=False)
-class Origin:
-    """What is known of how some draws were made."""
-
-    design: Design | None = None  # the games, where the user gave them
-    observed: bool = True  # whether the model is known to have observed those games
-    likelihood_weight: float = 1.0
-    bound: str = ""  # what held that weight, as in `correction.Weighting`
-    divergences: int | None = None
-    reweighed: bool = False  # whether the strengths weigh the games otherwise than the data does
-    approximate: bool = False  # whether the draws are independent ones from an approximation
-
-    @property
-    def observed_design(self) -> Design | None:
-        """The games, if the model is known to have observed them."""
-        return self.design if self.observed else None
-
-    def convergence(self, chains: Floats) -> dict[str, Floats]:
-        """Return each variable's R-hat and ESS. Independent draws have no R-hat to pass."""
-        if not self.approximate:
-            return convergence(chains)
-        each = np.ones(chains.shape[-1])
-        return {"r_hat": np.nan * each, "ess_bulk": chains[..., 0].size * each}
-
-
-def import_draws(idata: Any, var: str, data: Data | None) -> tuple[xr.Dataset, Origin]:
+def import_draws(idata: Any, var: str, data: Data | None) -> tuple[xr.Dataset, Context]:
     """Return centred strengths and their level, in the order of the data's players."""
     players, chains = _strengths(idata, var, data)
     stats = _group(idata, "sample_stats")
-    origin = Origin(divergences=int(stats["diverging"].sum()) if "diverging" in stats else None)
+    context = Context(divergences=int(stats["diverging"].sum()) if "diverging" in stats else None)
     if data is not None:
-        origin = _with_games(origin, idata, without_categories(data))
-    played = origin.design.likelihood.active if origin.design else True
+        context = _with_games(context, idata, without_categories(data))
+    played = context.design.likelihood.active if context.design else True
     level = chains.mean(axis=-1, where=played)
     variables = {
         "strength": ((*DRAWS, "player"), chains - level[..., None]),
         "level": (DRAWS, level),
     }
-    return xr.Dataset(variables, {"player": np.array(players, object)}), origin
-
-
-def scope(origin: Origin) -> str:
-    """Say what the intervals apply to."""
-    if design := origin.observed_design:
-        return diagnostics.scope(design)
-    return "The intervals come from a custom model, and rest on its assumptions."
-
-
-def notes(origin: Origin) -> list[str]:
-    """Add how dependence was allowed for, and what was left out."""
-    if (design := origin.observed_design) is None:
-        return [scope(origin)]
-    weighted = (
-        f"The model allows for that by a likelihood weight of {origin.likelihood_weight:.3g}."
-    )
-    return diagnostics.notes(design, weighted)
-
-
-def data_warnings(origin: Origin, identified: Identification) -> list[Note]:
-    """Point out what in the data limits the ranking, and data that the model may not have seen."""
-    if origin.design is None:
-        return []
-    found = list(diagnostics.data_warnings(origin.design, identified))
-    if origin.observed:
-        return [*found, *diagnostics.dependence_warnings(origin.design.overall, origin.bound)]
-    unseen = warning(
-        "unobserved",
-        "The draws hold no record of credrank.observe on this data. Check that the model saw "
-        "these games, and that it allows for any that share a question or a cluster.",
-    )
-    return [unseen, *found]
+    return xr.Dataset(variables, {"player": np.array(players, object)}), context
 
 
 def _group(idata: Any, name: str) -> xr.Dataset:
@@ -170,7 +109,7 @@ def _players(
     return data.players
 
 
-def _with_games(origin: Origin, idata: Any, data: Data) -> Origin:
+def _with_games(context: Context, idata: Any, data: Data) -> Context:
     """Find the settings under which `credrank.observe` gives the wins that the model observed."""
     constants, observed = _group(idata, "constant_data"), _group(idata, "observed_data")
     weighted = "likelihood_weight" in constants
@@ -178,7 +117,7 @@ def _with_games(origin: Origin, idata: Any, data: Data) -> Origin:
         dependence="auto" if weighted else "independent",
         order_effect=OrderEffect.input_name in constants,
         covariates=tuple(
-            constants[Covariates.dim].values if Covariates.dim in constants.dims else ()
+            constants[covariates.DIMENSION].values if covariates.DIMENSION in constants.dims else ()
         ),
     )
     families = ["auto"] if from_responses(data) else ["auto", *FAMILIES]
@@ -189,11 +128,11 @@ def _with_games(origin: Origin, idata: Any, data: Data) -> Origin:
             break
         if _same_games(Observations.of(design), constants, observed):
             weight = constants["likelihood_weight"].values.item() if weighted else 1.0
-            return replace(origin, design=design, likelihood_weight=weight)
+            return replace(context, design=design, likelihood_weight=weight)
     design = resolved_design(
         data, Spec(dependence="independent" if data.weights is None else "auto")
     )
-    return replace(origin, design=design, observed=False)
+    return replace(context, design=design, observed=False)
 
 
 def _same_games(rows: Observations, constants: xr.Dataset, observed: xr.Dataset) -> bool:

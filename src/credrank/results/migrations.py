@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 Contents = dict[str, Any]  # "about" and each group: a mapping or, for draws, a data set
 
 
@@ -48,9 +50,47 @@ def _from_version_3(old: Contents) -> Contents:
     }
 
 
+def _from_version_4(old: Contents) -> Contents:
+    """Give scales by name, and turn the two forms of reshaping into one list of steps."""
+    given = old["terms"]
+    terms, names = given["terms"], {"strength": "scale", "category_effect": "category_scale"}
+    names["form"] = "form_spread"
+    scales = {names.get(t["name"], f"{t['name']}_scale"): np.sqrt(t["variance"]) for t in terms}
+    scales["form_memory"] = given.get("memory")
+    if pooled := "pooling_weights" in given:
+        scales["category_scale_common"] = np.sqrt(given["pooling_variance_rate"] / 2)
+    new = {
+        name: given[name] for name in ("terms", "mode", "likelihood_weight", "bound", "widening")
+    }
+    new["weights"] = given["pooling_weights"] if pooled else np.array([new["likelihood_weight"]])
+    owners = np.repeat([term["name"] for term in terms], [term["size"] for term in terms])
+    local, shared = (
+        np.flatnonzero((owners == "category_effect") == each) for each in (True, False)
+    )
+    steps: Any = (
+        None if given["reshaping"] is None else [(shared, given["reshaping"], local[:0], None)]
+    )
+    if steps and pooled:
+        coupling, stretch = given["pooling_coupling"], given["pooling_stretch"]
+        blocks = zip(local.reshape(len(stretch), -1), stretch, coupling, strict=True)
+        steps = [
+            *((places, own, shared, own @ tied) for places, own, tied in blocks),
+            (shared, given["reshaping"], local, np.hstack(given["pooling_feedback"])),
+            (local, None, shared, -np.vstack(coupling)),
+        ]
+    if "lean_gains" in given:
+        order = np.argsort(np.r_[shared, local])
+        for name in ("gains", "sds"):
+            own = np.ravel(given[f"pooling_{name}"] if pooled else [])
+            new[f"outer_{name}"] = np.r_[given[f"lean_{name}"], own][order]
+        new["outer_unmeasured"] = np.pad(given["lean_flat"], ((0, len(local)), (0, 0)))[order]
+    return old | {"terms": new | {"scales": scales, "steps": steps}}
+
+
 # The step that leads from each version to the next.
 MIGRATIONS: dict[int, Callable[[Contents], Contents]] = {
     1: _from_version_1,
     2: _from_version_2,
     3: _from_version_3,
+    4: _from_version_4,
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from difflib import get_close_matches
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -13,12 +14,13 @@ from credrank.data import category_sizes, has_teams
 from credrank.data.labels import find_label, spelling
 from credrank.data.teams import as_teams, membership
 from credrank.errors import InputError
+from credrank.inference.identification import Identification
 from credrank.inference.run import Run
 from credrank.model.design import Design
 from credrank.model.forecast import outcome_chances, tie_share
-from credrank.model.games import Games
+from credrank.model.games import CATEGORY, DATE, Games
+from credrank.model.terms.form import Form
 from credrank.readers.fixtures import Fixtures, read_fixtures
-from credrank.results.access import convergence_failures
 from credrank.results.ranking import Ranking
 
 _NAMED_NEWCOMERS = 5
@@ -36,13 +38,15 @@ def predict(fit: Ranking, run: Run, source: object, options: Options) -> pd.Data
     )
     if "category" in options and category is None:
         raise InputError(f"{flag('category')} cannot apply to a fit that has no categories.")
-    fixtures = read_fixtures(source, options, design.data, design.columns, category)
+    fixtures = read_fixtures(source, options, design.data, design.layout.columns, category)
     names, a, b = _lineups(fit, fixtures)
     games = _games(design, fixtures, names, a, b)
     # The last place is that of nobody, in a team that is smaller than the others.
     strangers = len(names) - len(fit.players)
-    is_new = np.r_[~design.overall.likelihood.active, np.ones(strangers, bool), False]
-    groups = np.r_[fit._groups, np.zeros(strangers + 1, int)]
+    is_new = np.r_[~design.likelihood.active, np.ones(strangers, bool), False]
+    groups = np.r_[
+        cast(Identification, fit.context.identified).groups, np.zeros(strangers + 1, int)
+    ]
     both = np.hstack([a, b])
     apart = ((groups[both] != groups[a[:, :1]]) & (both >= 0)).any(axis=1)
     where = {"date": fixtures.dates, "category": fixtures.categories}
@@ -63,7 +67,7 @@ def predict(fit: Ranking, run: Run, source: object, options: Options) -> pd.Data
     table.attrs = {
         "notes": [*fixtures.notes, *_assumptions(design, fixtures)],
         "warnings": [
-            *convergence_failures(fit),
+            *fit.sampler_warnings,
             *_newcomers(names[len(fit.players) :], fit.players),
             *_doubts(design, fixtures),
         ],
@@ -77,7 +81,7 @@ def _lineups(
     """Return the fit's players followed by any new ones, and each side's places among them."""
     if not has_teams(fit.data) and max(fixtures.a.shape[1], fixtures.b.shape[1]) > 1:
         raise InputError("The fit is of single players, so each side takes one column.")
-    teams = getattr(fit.data, "teams", None)
+    teams = None if fit.data is None else fit.data.teams
     if teams is not None and fixtures.a.shape[1] < (smallest := (teams >= 0).sum(axis=1).min()):
         raise InputError(
             f"The fit is of teams of {smallest} or more. Name a column for each player of each "
@@ -103,20 +107,24 @@ def _games(
     teams, first, second = as_teams(names, a, b)
     members = membership(np.c_[: len(names)] if teams is None else teams, len(names))
     seated = np.ones(len(a), bool) if fixtures.neutral is None else ~fixtures.neutral
-    covariates = {name: fixtures.covariates.get(name, np.zeros(len(a))) for name in design.columns}
-    category = dates = None
+    covariates = {
+        name: fixtures.covariates.get(name, np.zeros(len(a))) for name in design.layout.columns
+    }
+    labels = {}
     if (given := fixtures.categories) is not None:
         known = list(category_sizes(design.data).index)
         places = [find_label(known, name, "category", "categories") for name in given.categories]
-        category = np.array(places)[given.codes]
-    if (form := design.layout.form) and fixtures.dates is not None:
+        labels[CATEGORY] = np.array(places)[given.codes]
+    if (form := design.layout.find(Form)) and fixtures.dates is not None:
         dates = fixtures.dates
         if (early := dates < form.start.astype("M8[D]")).any():
             raise InputError(
                 f"Fixture {early.argmax() + 1:,} is on {dates[early][0].astype('M8[D]')}, before "
                 f"the fit's first match, on {form.start.astype('M8[D]')}."
             )
-    return Games(first, second, seated, covariates, category, members, dates)
+    if fixtures.dates is not None and DATE in design.layout.labels:
+        labels[DATE] = fixtures.dates
+    return Games(members, first, second, seated, covariates, labels)
 
 
 def _assumptions(design: Design, fixtures: Fixtures) -> Iterator[str]:
@@ -124,9 +132,9 @@ def _assumptions(design: Design, fixtures: Fixtures) -> Iterator[str]:
         yield "There is no neutral column, so side a is at home or first in every game."
     if not design.spec.order_effect:
         yield "The fit has no order effect, so neither side gains from being at home or first."
-    if design.layout.form and fixtures.dates is None:
+    if DATE in design.layout.labels and fixtures.dates is None:
         yield "There is no date column, so every game is as of the fit's last date."
-    if design.parts and fixtures.categories is None:
+    if CATEGORY in design.layout.labels and fixtures.categories is None:
         yield "There is no category column, so the overall strengths are used."
     if 0.5 not in design.family.points and (share := tie_share(design)):
         yield (
@@ -150,7 +158,7 @@ def _newcomers(names: list[str], players: tuple[str, ...]) -> Iterator[str]:
 
 
 def _doubts(design: Design, fixtures: Fixtures) -> Iterator[str]:
-    absent = [name for name in design.columns if name not in fixtures.covariates]
+    absent = [name for name in design.layout.columns if name not in fixtures.covariates]
     style = design.data.style
     if plain := [name for name in absent if name not in style]:
         yield f"The fixtures have no column {listed(plain)}, so 0 is used in every game."

@@ -1,41 +1,67 @@
 """What draws of the players' strengths say about the whole field."""
 
+import math
 import os
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from functools import cached_property
 from typing import Any
+from warnings import warn
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 from numpy.typing import NDArray
+from scipy.special import expit
 
-from credrank._display import Card, counted, with_denominators
-from credrank._scale import Scale
+from credrank._display import Card, counted, level, listed, with_denominators
+from credrank._notes import warning_lines
+from credrank._scale import Scale, players_in
 from credrank._types import Floats
-from credrank.data import Data, Responses
-from credrank.data.labels import find_player
-from credrank.errors import InputError, check_count, check_probability
+from credrank.data import Data, from_responses, has_teams, independent_units
+from credrank.data.labels import as_text, find_player
+from credrank.data.limits import MAX_NEXT_MATCHES
+from credrank.errors import InputError, check_count, check_number, check_probability
 from credrank.inference import diagnostics
-from credrank.inference.run import fingerprint, versions
-from credrank.model.design import games_played, independent_units
-from credrank.results import contenders, imported
-from credrank.results.access import convergence_failures, players_in, root_of, subject, verdict
-from credrank.results.pairs import Pairs
-from credrank.uncertainty import best, ranks
-from credrank.uncertainty.intervals import describe
-from credrank.uncertainty.simultaneous import simultaneous_intervals, tiers
+from credrank.inference.run import fingerprint, repeatable, versions
+from credrank.model.design import Design
+from credrank.results import contenders, direct
+from credrank.results.context import Context
+from credrank.results.imported import import_draws
+from credrank.uncertainty import best, planning, ranks
+from credrank.uncertainty.intervals import describe, excludes_zero
+from credrank.uncertainty.pairing import informative_pairs
+from credrank.uncertainty.simultaneous import PairTest, simultaneous_intervals, tiers
+from credrank.uncertainty.tails import near_half
 
 
-class Ranking(Pairs, Card):
+class Ranking(Card):
     """Draws of the players' strengths, and every statement about ranks and pairs.
 
     `from_idata` makes one from any PyMC model, and every `Fit` is one.
+
+    Attributes
+    ----------
+    players : tuple of str
+        The names, in the data's order.
+    context : Context
+        What is known of the draws.
     """
 
     _title = "Ranking"
-    _remedies = diagnostics.OWN_MODEL_REMEDIES
-    _selection: Sequence[str] = ()  # which categories and players the strengths are of
+
+    def __init__(
+        self,
+        posterior: xr.Dataset,
+        context: Context,
+        root: "Ranking | None" = None,
+        kept: NDArray[np.intp] | None = None,
+    ) -> None:
+        """Take the whole field's `strength` and `level`, and the places of any players to keep."""
+        self._posterior, self.context, self._root = posterior, context, root
+        self._field = tuple(posterior["player"].values.tolist())
+        self._kept = slice(None) if kept is None else kept
+        self.players: tuple[str, ...] = tuple(np.array(self._field, object)[self._kept])
 
     @staticmethod
     def from_idata(idata: Any, *, var: str = "strength", data: Data | None = None) -> "Ranking":
@@ -58,33 +84,89 @@ class Ranking(Pairs, Card):
         """
         if not isinstance(data, Data | None):
             raise InputError(f"data must come from credrank.read, not be a {type(data).__name__}.")
-        return Ranking(*imported.import_draws(idata, var, data))
+        return Ranking(*import_draws(idata, var, data))
+
+    @property
+    def root(self) -> "Ranking":
+        """The fit or the imported draws that `at` and `among` were called on."""
+        return self._root or self
+
+    @property
+    def data(self) -> Data | None:
+        """The games behind the draws, if they were given. Under `among`, the whole field's."""
+        return self.context.data
+
+    @property
+    def design(self) -> Design | None:
+        """The games, the terms and the family, if they are known and are of just these players."""
+        return self.context.design if isinstance(self._kept, slice) else None
+
+    @property
+    def subject(self) -> str:
+        """What was ranked, in a few words."""
+        unknown = counted(len(self.players), "player")
+        return self.context.subject or (unknown if self.data is None else self.data.describe())
 
     @property
     def seed(self) -> int:
         """The seed of a fit's draws and of any comparison; 0 for your own model."""
-        return self._seed
+        return self.context.run.seed if self.context.run else 0
 
     @property
     def warnings(self) -> list[str]:
         """What to know before trusting the result, as plain sentences."""
-        about_data = map(str, self._data_warnings)
-        return [*convergence_failures(self), *about_data, *self._thin_contenders]
+        return self.warnings_with()
+
+    @property
+    def sampler_warnings(self) -> list[str]:
+        """Those of them that are about the sampler."""
+        own = self.context.run is not None
+        remedies = diagnostics.FIT_REMEDIES if own else diagnostics.OWN_MODEL_REMEDIES
+        return list(diagnostics.convergence_warnings(self.diagnostics(), remedies))
+
+    def warnings_with(self, *outsiders: object) -> list[str]:
+        """Return the warnings, with any about a reference or a baseline that `among` left out."""
+        return [*self.sampler_warnings, *self._data_warnings(*outsiders), *self._thin_contenders]
+
+    def verdict(self, prob: float = 0.95, *outsiders: object) -> list[str]:
+        """Say who is best, and never without the warnings."""
+        if (winner := self.winner(prob=prob)) is not None:
+            finding = f"{winner!r} is clearly above every other player."
+        else:
+            could_be = self.best_set(prob=prob)
+            finding = (
+                f"No player is clearly above all others. At the {level(prob)} level, "
+                f"{len(could_be):,} could be best: {listed(could_be, 3)}."
+            )
+        return [finding, *warning_lines(self.warnings_with(*outsiders))]
+
+    @property
+    def well_measured(self) -> list[str]:
+        """The players that their games place far more than the prior does, best first."""
+        return [self.players[at] for at in self._order if not self._barely_measured[at]]
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What the intervals apply to, and how dependence was allowed for."""
-        return tuple(imported.notes(self._origin))
+        """What was selected, what the intervals apply to, and how dependence was allowed for."""
+        context = self.context
+        if self.root is not self:
+            general = [note for note in self.root.notes if note not in self.root.context.selection]
+            return (*context.selection, context.scope, *general[1:])
+        if (design := context.observed_design) is None:
+            return (context.scope,)
+        weight = f"a likelihood weight of {context.likelihood_weight:.3g}"
+        return tuple(diagnostics.notes(design, f"The model allows for that by {weight}."))
 
     @property
     def provenance(self) -> dict[str, Any]:
-        """The data's SHA-256, the seed and the versions. Your own model has no settings."""
+        """The data's SHA-256, the settings, the seed, the engine that ran, and the versions."""
+        data, run = self.root.data, self.context.run
         return {
-            "data_sha256": None if self.data is None else fingerprint(self.data),
-            "settings": {},
+            "data_sha256": None if data is None else fingerprint(data),
+            "settings": run.design.spec.settings if run else {},
             "seed": self.seed,
-            "engine": None,
-            "versions": dict(versions()),
+            "engine": run.engine if run else None,
+            "versions": dict(run.versions if run else versions()),
         }
 
     def diagnostics(self) -> pd.Series:
@@ -96,16 +178,20 @@ class Ranking(Pairs, Card):
             As `Fit.diagnostics`, with r_hat and ess_bulk of the strengths alone. What the draws
             do not record is None.
         """
-        origin = self._origin
+        context, known = self.context, self.context.observed_design
         count, unit = (None, None) if self.data is None else independent_units(self.data)
-        known = origin.observed_design
+        if self.root is not self:
+            figures = self.root.diagnostics()
+            if known:
+                figures[["units", "unit", "weight"]] = [count, unit, context.likelihood_weight]
+            return figures
         return pd.Series(
             {
                 "r_hat": self._convergence["r_hat"].max(),
                 "ess_bulk": self._convergence["ess_bulk"].min(),
-                "divergences": origin.divergences,
+                "divergences": context.divergences,
                 "corrected": known.corrected if known else None,
-                "weight": origin.likelihood_weight if known else None,
+                "weight": context.likelihood_weight if known else None,
                 "widening": None,
                 "units": count,
                 "unit": unit,
@@ -159,7 +245,7 @@ class Ranking(Pairs, Card):
         return table
 
     def _summary(self, prob: float, kind: str, units: Scale) -> pd.DataFrame:
-        reference = units.reference
+        reference, games, answers = units.reference, self.context.games, self.context.answers
         intervals = self.rank_intervals(prob=prob)
         strengths = describe(units(self._relative_to(reference)), prob)
         table = pd.DataFrame(strengths, self._index).assign(
@@ -168,25 +254,26 @@ class Ranking(Pairs, Card):
             rank_high=intervals[f"{kind}_high"],
             p_best=self.prob_top(1),
             tier=tiers(self._clearly_above(prob), self._order),
-            **self._about_data,
+            **({} if games is None else {"games": games[self._kept]}),
             **self._convergence,
         )
-        if self._answers is not None:
-            table = table.join(self._answers.drop(columns="questions"))
-        if self._groups.max() > 1:
-            table["group"] = self._groups
-        about_data = map(str, self._warnings_with(*players_in(reference)))
+        if answers is not None:
+            table = table.join(answers.drop(columns="questions"))
+        if len(set(self._groups)) > 1:
+            table["group"] = np.unique(self._groups, return_inverse=True)[1] + 1
         table.attrs = {
             "prob": prob,
             "rank_intervals": kind,
-            **units.attrs(self._reference_name(reference)),
+            **units.attrs(self.reference_name(reference)),
             "scope": self._scope,
-            "warnings": [*about_data, *self._thin_contenders],
+            "warnings": [*self._data_warnings(*players_in(reference)), *self._thin_contenders],
         }
-        if self._answers is not None:
-            table.attrs["questions"] = self._answers["questions"].to_dict()
-        if predicted := _predicted(self):
-            table.attrs["predicted"] = predicted
+        if answers is not None:
+            table.attrs["questions"] = answers["questions"].iloc[self._kept].to_dict()
+        if (anywhere := self.root.context.games) is not None:
+            elsewhere = (anywhere > 0) & (True if games is None else games == 0)
+            if predicted := list(self._index[elsewhere[self._kept]]):
+                table.attrs["predicted"] = predicted
         return table.iloc[self._order]
 
     def draws(
@@ -206,7 +293,7 @@ class Ranking(Pairs, Card):
         """
         units = Scale(scale, reference, origin)
         table = pd.DataFrame(units(self._relative_to(reference)), columns=self._index, copy=True)
-        table.attrs = units.attrs(self._reference_name(reference))
+        table.attrs = units.attrs(self.reference_name(reference))
         return table
 
     def clearly_above(self, *, prob: float = 0.95) -> pd.DataFrame:
@@ -313,6 +400,197 @@ class Ranking(Pairs, Card):
         beaten = self._clearly_above(prob)[leader].sum()
         return self.players[leader] if beaten == len(self.players) - 1 else None
 
+    def prob_better(self, a: object, b: object) -> float:
+        """Return the probability that one strength exceeds another.
+
+        Parameters
+        ----------
+        a, b : str
+            The players.
+
+        Returns
+        -------
+        float
+        """
+        first, second = self._pair(a, b)
+        return float(np.mean(self._strengths[:, first] > self._strengths[:, second]))
+
+    def win_probability(self, a: object, b: object) -> float:
+        """Return the chance that `a` beats `b` in a new, neutral game that is not a tie.
+
+        Parameters
+        ----------
+        a, b : str
+            The players.
+
+        Returns
+        -------
+        float
+        """
+        first, second = self._pair(a, b)
+        lead = self._strengths[:, first] - self._strengths[:, second]
+        return float(expit(self.context.decisive_log_odds(lead[None])).mean())
+
+    def win_rates(self, baseline: object, *, prob: float = 0.95) -> pd.DataFrame:
+        """Return each player's win rate against a baseline, as judge-based boards publish it.
+
+        It is the expected share of the win in a new, neutral game with every covariate at 0, so
+        it has any control for position and style. A tie is half a win, and a win of any grade a
+        whole one. For responses, and with ``ties="drop"``, only decisive games count. In team
+        games, it is that of a team against the same team with the baseline in the player's place.
+
+        Parameters
+        ----------
+        baseline : str
+            The player to meet.
+        prob : float
+            The HDI's mass.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by player, best first: win_rate, sd, hdi_low and hdi_high, from 0 to 1.
+            `prior_only` marks those that the games cannot compare with the baseline, and
+            ``attrs`` holds the "warnings" about the data.
+        """
+        prob = check_probability("prob", prob)
+        rates = self.context.expected_points(self._against(baseline).T).T
+        table = pd.DataFrame(describe(rates, prob), self._index).rename(
+            columns={"mean": "win_rate"}
+        )
+        table["prior_only"] = self._groups != self._field_groups[find_player(self._field, baseline)]
+        warnings = self._data_warnings(baseline)
+        table.attrs = {"prob": prob, "baseline": as_text(baseline), "warnings": warnings}
+        return table.iloc[self._order]
+
+    def contrast(
+        self,
+        a: object,
+        b: object,
+        *,
+        prob: float = 0.95,
+        rope: float | None = None,
+        scale: str = "log-odds",
+    ) -> pd.Series:
+        """Summarise the strength of `a` less that of `b`.
+
+        Parameters
+        ----------
+        a, b : str
+            The players.
+        prob : float
+            The HDI's mass, and the level of the simultaneous test.
+        rope : float, optional
+            Half the width of a region of practical equivalence about zero, on the scale.
+        scale : {"log-odds", "elo"}
+            As in `summary`. A difference is the same from every reference and origin.
+
+        Returns
+        -------
+        Series
+            mean, sd, hdi_low, hdi_high and prob_better; `clear`, whether the test of all pairs
+            tells them apart; `prior_only`, whether the games cannot compare them; and with
+            `rope`, prob_equivalent. Where the data is known, `wins`, `ties` and `losses` are the
+            record of `a` against `b` alone, in questions or games, and `disagrees` says whether
+            that tells another story, which is a warning too.
+        """
+        first, second = self._pair(a, b)
+        difference = Scale(scale).gap(self._strengths[:, first] - self._strengths[:, second])
+        summary = describe(difference[:, None], check_probability("prob", prob))
+        above = self._clearly_above(prob)
+        result: dict[str, object] = {name: float(value[0]) for name, value in summary.items()}
+        result["prob_better"] = self.prob_better(a, b)
+        if rope is not None:
+            inside = np.abs(difference) <= check_number("rope", rope, above=0)
+            result["prob_equivalent"] = float(inside.mean())
+        result["clear"] = bool(above[first, second] or above[second, first])
+        result["prior_only"] = bool(self._groups[first] != self._groups[second])
+        if self.data is not None:
+            first, second = (self.data.players.index(self.players[at]) for at in (first, second))
+            result |= direct.direct_record(self.data, first, second, self.prob_better(a, b))
+            result["disagrees"] = result["disagrees"] and not (
+                self.context.reweighed or self.context.over_time
+            )
+            if result["disagrees"]:
+                said = direct.disagreement(self.data, first, second, result)
+                warn(said, direct.DisagreementWarning, stacklevel=2)
+        contrast = pd.Series(result, name=f"{a} - {b}")
+        contrast.attrs = {"scale": scale}
+        return contrast
+
+    def data_needed(self, a: object, b: object, *, prob: float = 0.95, chance: float = 0.8) -> int:
+        """Estimate how much more data would tell two players apart.
+
+        Parameters
+        ----------
+        a, b : str
+            The players.
+        prob : float
+            They are apart once the interval of this mass for their difference excludes zero.
+        chance : float
+            How likely that should be, allowing for what is unknown of the true difference.
+
+        Returns
+        -------
+        int
+            More questions, clusters or games (`diagnostics` names the unit), spread over the
+            field as the present ones are. 0 if they are apart already. Where strengths change,
+            they are taken to be played at once, on the ranking's date.
+        """
+        first, second = self._pair(a, b)
+        difference = self._strengths[:, first] - self._strengths[:, second]
+        mean, sd = near_half(difference)
+        levels = check_probability("prob", prob), check_probability("chance", chance)
+        one, other = (self._field.index(self.players[at]) for at in (first, second))
+        from_data = self.context.growth(self._field_strengths.mean(axis=0), one, other, sd)
+        linked = self._groups[first] == self._groups[second]
+        if linked and excludes_zero(difference[:, None], levels[0]).item():
+            return 0
+        if not linked or from_data <= 0 or sd == 0:
+            raise InputError(
+                f"The data says next to nothing about {str(a)!r} against {str(b)!r}, so more of "
+                "the same cannot be sized. Let them play each other or common opponents, from "
+                "both sides."
+            )
+        growth = planning.precision_needed(mean, sd, *levels)
+        return max(math.ceil(self.diagnostics()["units"] * (growth - 1) / from_data), 1)
+
+    def next_matches(self, n: int = 10) -> pd.DataFrame:
+        """Pick the games that would do most to settle the ranking, spread over the field.
+
+        Parameters
+        ----------
+        n : int
+            How many, up to 10,000. No pair repeats until every pair has been picked.
+
+        Returns
+        -------
+        DataFrame
+            `a`, `b` and `gain`, in the order picked. The gain is the share of the present doubt
+            about the order that a game would remove, after those above it. Seats are not chosen.
+        """
+        data, n = self.data, check_count("n", n)
+        if data is not None and from_responses(data):
+            raise InputError(
+                "next_matches picks pairs for a log of matches, and with responses every question "
+                "sets each model against all. See data_needed, or credrank.plan for a new model."
+            )
+        if has_teams(data):
+            raise InputError("next_matches picks pairs of players, and cannot make up teams.")
+        if n > MAX_NEXT_MATCHES:
+            raise InputError(
+                f"n is {n:,}; the limit is {MAX_NEXT_MATCHES:,}. Refit between batches."
+            )
+        worth, draws = self.context.likelihood_weight, self._strengths
+        if data is not None:
+            table = data.win_table()
+            decisive = table.wins_a.sum() + table.wins_b.sum() + 1
+            worth *= decisive / (decisive + table.tied.sum())
+        with repeatable():
+            picks = list(informative_pairs(draws.mean(axis=0), np.cov(draws.T), n, worth))
+        rows = [(self.players[a], self.players[b], gain) for a, b, gain in picks]
+        return pd.DataFrame(rows, columns=["a", "b", "gain"])
+
     def among(
         self,
         players: Iterable[object] | None = None,
@@ -338,44 +616,102 @@ class Ranking(Pairs, Card):
         -------
         Ranking
         """
-        from credrank.results.views import among
+        places = np.arange(len(self._field))[self._kept]
+        games = None if self.context.games is None else self.context.games[places]
+        chosen = contenders.chosen(self.players, games, self.data, players, min_games, active_since)
+        return self.keeping(places[chosen[0]], chosen[1])
 
-        return among(self, players, min_games, active_since)
+    def keeping(self, places: NDArray[np.intp], reason: str) -> "Ranking":
+        """Do the work of `among`, given the players' places in the whole field, and why."""
+        share = f"{len(places):,} of {counted(len(self.players), 'player')}"
+        context = self.context.restated(
+            selection=[*self.context.selection, f"Ranks are among {share}: {reason}."],
+            subject=f"{counted(len(places), 'player')} chosen from {self.subject}",
+        )
+        return Ranking(self._posterior, context, self.root, places)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Refuse: only a `Fit` can be saved, since only its model can be built again."""
+        if self.root is not self:
+            raise InputError("Save the fit itself, and call at or among again once it is loaded.")
         raise InputError(
             "A ranking from your own model has no saved form. Keep its draws with "
             "idata.to_netcdf, and pass them to Ranking.from_idata again."
         )
 
+    def reference_name(self, reference: object) -> str:
+        """Name what strengths are measured from."""
+        if players_in(reference):
+            return repr(self._field[find_player(self._field, reference)])
+        whole = "" if isinstance(self._kept, slice) else "whole "
+        return "the prior's mean" if reference is None else f"the {whole}field's mean"
+
     def _relative_to(self, reference: object) -> Floats:
         if reference is None:
             return self._strengths + self._posterior["level"].values.reshape(-1, 1)
-        if reference == "mean":
-            return self._strengths
-        return self._against(reference)
+        return self._strengths if reference == "mean" else self._against(reference)
 
-    def _reference_name(self, reference: object) -> str:
-        if not players_in(reference):
-            return "the prior's mean" if reference is None else "the field's mean"
-        return repr(self.players[find_player(self.players, reference)])
+    def _against(self, baseline: object) -> Floats:
+        # It need not be among those kept: a board's anchor is often a retired player.
+        return self._strengths - self._field_strengths[:, [find_player(self._field, baseline)]]
+
+    def _pair(self, a: object, b: object) -> tuple[int, int]:
+        first, second = find_player(self.players, a), find_player(self.players, b)
+        if first == second:
+            raise InputError(f"{str(a)!r} cannot be set against itself; name two players.")
+        return first, second
+
+    def _clearly_above(self, prob: float) -> NDArray[np.bool_]:
+        """Apply the test of all pairs; the prior alone never makes a difference clear."""
+        return self._pair_test.clearly_above(check_probability("prob", prob))
+
+    def _data_warnings(self, *outsiders: object) -> list[str]:
+        names = {*self.players, *(self._field[find_player(self._field, n)] for n in outsiders)}
+        return list(dict.fromkeys(str(n) for n in self.context.warnings if n.concerns(names)))
+
+    @property
+    def _field_strengths(self) -> Floats:
+        return self._posterior["strength"].values.reshape(-1, len(self._field))
+
+    @property
+    def _field_groups(self) -> NDArray[np.int64]:
+        found = self.context.identified
+        return found.groups if found else np.ones(len(self._field), np.int64)
+
+    @cached_property
+    def _strengths(self) -> Floats:
+        return np.ascontiguousarray(self._field_strengths[:, self._kept])
+
+    @property
+    def _groups(self) -> NDArray[np.int64]:
+        return self._field_groups[self._kept]
+
+    @cached_property
+    def _index(self) -> pd.Index:
+        return pd.Index(self.players, name="player")
+
+    @cached_property
+    def _order(self) -> NDArray[np.intp]:
+        return np.argsort(-self._strengths.mean(axis=0), kind="stable")
+
+    @cached_property
+    def _ranks(self) -> NDArray[np.int32]:
+        return ranks.rank_draws(self._strengths)
+
+    @cached_property
+    def _pair_test(self) -> PairTest:
+        return PairTest(self._strengths, self._groups)
 
     @cached_property
     def _scope(self) -> str:
         """What a table or a figure must say wherever it goes."""
-        warning = " Warning: the sampler failed its convergence checks; do not rely on this."
-        return " ".join([*self._selection, self._applies_to]) + warning * bool(
-            convergence_failures(self)
-        )
-
-    @property
-    def _applies_to(self) -> str:
-        return imported.scope(self._origin)
+        failed = " Warning: the sampler failed its convergence checks; do not rely on this."
+        said = " ".join([*self.context.selection, self.context.scope])
+        return said + failed * bool(self.sampler_warnings)
 
     @cached_property
     def _convergence(self) -> dict[str, Floats]:
-        return self._origin.convergence(self._posterior["strength"].values)
+        return self.context.convergence(self._posterior["strength"].values[..., self._kept])
 
     @cached_property
     def _summaries(self) -> dict[tuple[float, str, str], pd.DataFrame]:
@@ -384,42 +720,19 @@ class Ranking(Pairs, Card):
 
     @cached_property
     def _barely_measured(self) -> NDArray[np.bool_]:
-        return contenders.barely_measured(self)
+        return contenders.barely_measured(self._field_strengths, self.data)[self._kept]
 
     @cached_property
     def _thin_contenders(self) -> list[str]:
-        return list(contenders.for_want_of_games(self))
-
-    @cached_property
-    def _about_data(self) -> dict[str, NDArray[Any]]:
-        """The columns of the summary that come from the data."""
-        design = self._origin.design
-        return {"games": games_played(design)} if design else {}
-
-    @cached_property
-    def _answers(self) -> pd.DataFrame | None:
-        """Each player's accuracy, or mean score and rank, and the number of questions."""
-        data = self.data
-        return data.standing if isinstance(data, Responses) else None
-
-    @property
-    def _subject(self) -> str:
-        return counted(len(self.players), "player") if self.data is None else self.data.describe()
+        vague = self._index[self._barely_measured]
+        thin = [name for name in self.best_set() if name in vague] if len(vague) else []
+        return [contenders.for_want_of_games(self.prob_top(1)[thin], self.context)] if thin else []
 
     def _headlines(self) -> Sequence[str]:
-        return verdict(self, 0.95)
+        return self.verdict()
 
     def _card(self) -> tuple[str, pd.DataFrame, Sequence[str]]:
         hidden = ["sd", "rank", "games", "r_hat", "ess_bulk"]
         notes = ["95% HDIs in log-odds; marginal rank intervals.", *self.notes]
         table = with_denominators(self.summary()).drop(columns=hidden, errors="ignore")
-        return f"{self._title}: {subject(self)}", table, notes
-
-
-def _predicted(ranking: Ranking) -> list[str]:
-    """Name the players whose games all lie outside the chosen category."""
-    here, anywhere = (
-        pd.Series(each._about_data.get("games", 0), each._index)
-        for each in (ranking, root_of(ranking))
-    )
-    return list(here.index[(here == 0) & (anywhere[here.index] > 0)])
+        return f"{self._title}: {self.subject}", table, notes

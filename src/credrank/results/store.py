@@ -4,13 +4,13 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
+from math import prod
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 import xarray as xr
-from numpy.typing import NDArray
 
 from credrank._display import listed
 from credrank._files import Kind, write_whole
@@ -20,8 +20,7 @@ from credrank.data import Matches, Responses, WinTable
 from credrank.data.schema import Schema, ScoreScale
 from credrank.errors import InputError
 from credrank.inference.approximation import Approximation
-from credrank.inference.lean import Lean
-from credrank.inference.pooling import Pooling
+from credrank.inference.reshaping import OuterWidening, Step
 from credrank.inference.run import Run
 from credrank.model.design import make_design
 from credrank.model.layout import Layout
@@ -29,9 +28,8 @@ from credrank.model.spec import Spec
 from credrank.model.terms import Term
 from credrank.results.migrations import MIGRATIONS, Contents
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 _DRAWS = "posterior", "sample_stats"
-_NESTED = "lean", "pooling"
 _KINDS = {kind.__name__: kind for kind in (Responses, Matches, WinTable)}
 
 
@@ -67,11 +65,11 @@ def save(run: Run, path: str | os.PathLike[str]) -> None:
         data |= {"categories": categories.codes, "category_names": list(categories.categories)}
     if isinstance(design.data, Matches):
         # In the order of `columns`; users' names are not always valid in netCDF.
-        data["covariates"] = np.array([data["covariates"][n] for n in design.columns])
+        data["covariates"] = np.array([data["covariates"][n] for n in design.layout.columns])
     about = {
         "kind": type(design.data).__name__,
-        "spec": asdict(design.spec),
-        "columns": design.columns,
+        "spec": design.spec.settings,
+        "columns": design.layout.columns,
         "seed": run.seed,
         "engine": run.engine,
         "versions": dict(run.versions),
@@ -100,7 +98,7 @@ def save(run: Run, path: str | os.PathLike[str]) -> None:
 
 
 @signals_held()
-def load(path: str | os.PathLike[str]) -> Run:
+def load(path: str | os.PathLike[str], terms: Sequence[Term] = ()) -> Run:
     """Read a whole file into memory."""
     file = Path(path).expanduser()
     if not file.is_file():
@@ -108,7 +106,7 @@ def load(path: str | os.PathLike[str]) -> Run:
     try:
         with xr.open_datatree(file, engine="h5netcdf", phony_dims="sort") as tree:
             _check_version(tree.attrs.get("credrank_format"), file.name)
-            return _from_contents(_contents(tree.load()), file.name)
+            return _from_contents(_contents(tree.load()), file.name, terms)
     except InputError:
         raise
     except (OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
@@ -139,12 +137,19 @@ def _contents(tree: xr.DataTree) -> Contents:
     return contents
 
 
-def _from_contents(contents: Contents, name: str) -> Run:
+def _from_contents(contents: Contents, name: str, terms: Sequence[Term]) -> Run:
     about, given, features = contents["about"], contents["data"], contents["features"]
+    own, needed = {term.name: term for term in terms}, about["spec"].get("terms", ())
+    if absent := [each for each in needed if each not in own]:
+        raise InputError(
+            f"{name} was fitted with the terms {listed(absent)}, which are not credrank's own. "
+            "Open it in Python, with credrank.load(path, terms=[...])."
+        )
+    in_order = [own[each["name"]] for each in contents["terms"]["terms"] if each["name"] in needed]
     try:
-        spec = Spec(**about["spec"])
+        spec = Spec(**about["spec"] | {"terms": in_order})
     except InputError as error:
-        raise InputError(f"Register the terms and the family that made {name}. {error}") from None
+        raise InputError(f"Register the family that made {name}. {error}") from None
     if "covariates" in given:
         names = about["columns"]
         given["covariates"] = dict(zip(names, given["covariates"], strict=True))
@@ -173,42 +178,51 @@ def _from_contents(contents: Contents, name: str) -> Run:
 
 def _by_name(approximation: Approximation, layout: Layout) -> dict[str, Any]:
     content = _fields(approximation)
-    variances = content.pop("variances")
-    for group in _NESTED:
-        if part := content.pop(group):
-            content |= {f"{group}_{name}": values for name, values in _fields(part).items()}
-    terms = [
-        {"name": term.name, "size": term.size, "variance": np.array(variances[term.name]).tolist()}
-        for term in layout.terms
-    ]
-    return content | {"terms": terms}
+    del content["sandwich"]
+    if widening := content.pop("outer_widening"):
+        content |= {f"outer_{name}": values for name, values in _fields(widening).items()}
+    if (steps := content["steps"]) is not None:
+        # As a few long arrays, since a variable for each would make hundreds.
+        content["steps"] = [
+            [None if part is None else part.shape for part in step] for step in steps
+        ]
+        parts = [part for step in steps for part in step if part is not None]
+        content["step_values"] = np.concatenate([np.zeros(0), *map(np.ravel, parts)])
+    scales = {name: np.asarray(value).tolist() for name, value in content["scales"].items()}
+    return content | {
+        "scales": scales,
+        "terms": [{"name": t.name, "size": t.size} for t in layout.terms],
+    }
 
 
 def _in_layout(content: dict[str, Any], layout: Layout, name: str) -> Approximation:
-    """Find each term's part of the saved arrays by its name, wherever it lies in the vector now."""
-    terms = content.pop("terms")
-    sizes = {term["name"]: term["size"] for term in terms}
-    if sizes != {term.name: term.size for term in layout.terms}:
+    """Undo `_by_name`, for terms that are still what they were."""
+    sizes = {term["name"]: term["size"] for term in content.pop("terms")}
+    if list(sizes.items()) != [(term.name, term.size) for term in layout.terms]:
         raise InputError(f"The terms of {name}, {listed(sizes, 99)}, are defined otherwise now.")
-
-    def places(wanted: Sequence[Term]) -> NDArray[np.intp]:
-        owners = np.repeat(list(sizes), list(sizes.values()))
-        owners = owners[np.isin(owners, [term.name for term in wanted])]
-        return np.concatenate([np.flatnonzero(owners == term.name) for term in wanted])
-
-    content["mode"] = content["mode"][places(layout.terms)]
-    order = places([term for term in layout.terms if term is not layout.slot_term])
-    if content["reshaping"] is not None:
-        content["reshaping"] = content["reshaping"][np.ix_(order, order)]
-    if "lean_gains" in content:
-        content["lean"] = Lean(*(content.pop(f"lean_{each.name}")[order] for each in fields(Lean)))
-    if "pooling_weights" in content:
-        own = {each.name: content.pop(f"pooling_{each.name}") for each in fields(Pooling)}
-        if own["coupling"] is not None:
-            own |= {"coupling": own["coupling"][..., order], "feedback": own["feedback"][:, order]}
-        content["pooling"] = Pooling(**own)
-    variances = {term["name"]: np.array(term["variance"])[()] for term in terms}
-    return Approximation(variances=variances, **content)
+    if "outer_gains" in content:
+        parts = (content.pop(f"outer_{each.name}") for each in fields(OuterWidening))
+        content["outer_widening"] = OuterWidening(*parts)
+    if "step_values" in content:
+        shapes = [shape for step in content["steps"] for shape in step if shape is not None]
+        pieces = iter(
+            np.split(content.pop("step_values"), np.cumsum([prod(s) for s in shapes], dtype=int))
+        )
+        content["steps"] = [
+            [None if shape is None else next(pieces).reshape(shape) for shape in step]
+            for step in content["steps"]
+        ]
+    if content["steps"] is not None:
+        content["steps"] = [
+            Step(places.astype(np.intp), own, others.astype(np.intp), coupling)
+            for places, own, others, coupling in content["steps"]
+        ]
+    saved = content.pop("scales")
+    wanted = [each.name for each in layout.learned]
+    wanted += [each.common_name for each in layout.learned if each.prior.common]
+    if absent := [each for each in wanted if each not in saved]:
+        raise InputError(f"The terms of {name} did not learn {listed(absent)}, and now do.")
+    return Approximation(scales={each: np.array(saved[each])[()] for each in wanted}, **content)
 
 
 def _fields(instance: Any) -> dict[str, Any]:

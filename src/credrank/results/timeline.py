@@ -1,8 +1,6 @@
 """What a dynamic fit says of other dates than the last."""
 
-from dataclasses import replace
 from functools import cached_property
-from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -11,16 +9,13 @@ from numpy.typing import NDArray
 
 from credrank._scale import Scale
 from credrank._types import Floats
-from credrank.data import Matches
+from credrank.data import Data
 from credrank.data.labels import find_player
 from credrank.data.selection import date_span
 from credrank.errors import InputError
 from credrank.inference.run import Run
 from credrank.model import periods
-from credrank.model.design import part_of
 from credrank.model.terms.form import MEMORY, SPREAD, Form, FormDraws
-from credrank.results.ranking import Ranking
-from credrank.results.views import Among, View
 from credrank.uncertainty.intervals import describe
 
 _MOST_DATES = 400
@@ -30,15 +25,16 @@ _UNITS = {"years": 1, "months": 12, "days": 365.25, "hours": 8766}
 class Timeline:
     """The history of one fit."""
 
-    def __init__(self, fit: Ranking, run: Run) -> None:
-        self.fit, self.run, self.form = fit, run, cast(Form, run.design.layout.form)
-        self.data = cast(Matches, run.design.data)
+    def __init__(self, run: Run, form: Form) -> None:
+        self.run, self.form, self._players = run, form, run.design.data.players
         self._means: dict[np.datetime64, Floats] = {}
 
-    @property
-    def as_of(self) -> str:
-        """Say what the fit's own strengths are."""
-        return f"Strengths are as of {_day(self.form.end)}, the last date."
+    def as_of(self, moment: np.datetime64 | None = None) -> str:
+        """Say which date the strengths are of."""
+        if moment is None:
+            return f"Strengths are as of {_day(self.form.end)}, the last date."
+        known = "later matches inform them too" if moment < self.form.end else "no match is later"
+        return f"Strengths are as of {_day(moment)}; {known}."
 
     @property
     def sentence(self) -> str:
@@ -58,80 +54,65 @@ class Timeline:
             f"periods of {periods.in_words(self.form.period)}."
         )
 
-    def at(self, date: object) -> Ranking:
-        """Return the ranking at the end of a day, a month or a year, among those who had played."""
-        moment = moment_in("date", date, cast(periods.Dates, self.data.dates))
-        so_far = part_of(self.run.design.overall, np.flatnonzero(self.data.dates <= moment))  # type: ignore[operator]
-        known = "later matches inform them too" if moment < self.form.end else "no match is later"
-        view = View(
-            self.fit,
-            self._posterior_at(moment),
-            replace(self.fit._origin, design=so_far, reweighed=True),
-            [f"Strengths are as of {_day(moment)}; {known}."],
-            subject=so_far.data.describe(),
-            answers=None,
-        )
-        started = so_far.data.per_player(*np.ones((2, len(so_far.data)))) > 0  # type: ignore
-        return Among(view, np.flatnonzero(started), "those that had played by then")
+    def shift(self, moment: np.datetime64, players: NDArray[np.intp] | None = None) -> Floats:
+        """Return what form then adds to the strengths of the last date: (draws, players)."""
+        players = np.arange(len(self._players)) if players is None else players
+        return self._draws.change(players, np.full(len(players), moment)).T
 
-    def history(self, players: NDArray[np.intp], prob: float, units: Scale) -> pd.DataFrame:
-        """Summarise some players at the end of each period, from the one of their first match."""
+    def history(
+        self,
+        now: xr.Dataset,
+        data: Data | None,
+        players: NDArray[np.intp],
+        prob: float,
+        units: Scale,
+    ) -> pd.DataFrame:
+        """Summarise some players at the end of each period, from the one of their first match.
+
+        `now` has the strengths and their level on the last date, and `data` the games to count.
+        """
         form, tables = self.form, []
-        played = form.games > 0
-        numbers = np.unique(form.periods[played])
+        numbers = np.unique(form.periods[form.games > 0])
         numbers = numbers[:: -(len(numbers) // _MOST_DATES + 1)][::-1]
         ends = periods.starts(numbers + form.first + 1, form.period) - np.timedelta64(1, "us")
-        games = np.zeros((len(numbers), len(self.fit.players)), int)
-        cells = np.searchsorted(numbers, form.periods[played]), form.owners[played]
-        np.add.at(games, cells, form.games[played])
-        names, unit = np.array(self.fit.players, object), "h" if form.period.endswith("H") else "D"
+        started, games = np.zeros((2, len(numbers), len(self._players)), int)
+        for counts, source in ((started, self.run.design.data), (games, data)):
+            if source is not None:
+                who, dates = periods.appearances(source)
+                np.add.at(counts, (np.searchsorted(numbers, form.groups(dates)), who), 1)
+        centred, level = now["strength"].values.reshape(-1, games.shape[1]), now["level"].values
+        names, unit = np.array(self._players, object), "h" if form.period.endswith("H") else "D"
         for end, count, so_far in zip(
-            np.minimum(ends, form.end), games, games.cumsum(0), strict=True
+            np.minimum(ends, form.end), games, started.cumsum(0), strict=True
         ):
             if len(order := np.flatnonzero(so_far[players])):
                 shown = players[order]
-                strengths = self._uncentred(shown, end) - self._anchor(units.reference, end)
+                anchor = self._anchor(units.reference, end, centred, level.reshape(-1, 1))
+                strengths = centred[:, shown] + self.shift(end, shown) - anchor
                 own = {"player": names[shown], "date": end.astype(f"M8[{unit}]").astype("M8[us]")}
                 figures = describe(units(strengths), prob) | {"games": count[shown]}
                 tables.append(pd.DataFrame(own | figures, order))
         if not tables:
             raise InputError("None of these players has a match, so there is no history.")
-        table = pd.concat(tables).sort_index(kind="stable", ignore_index=True)
-        table.attrs = {
-            "prob": prob,
-            **units.attrs(self.fit._reference_name(units.reference)),
-            "scope": "Each strength draws on earlier and later matches.",
-            "warnings": list(map(str, self.fit._data_warnings)),
-        }
-        return table
+        return pd.concat(tables).sort_index(kind="stable", ignore_index=True)
 
     @cached_property
     def _draws(self) -> FormDraws:
         return FormDraws(self.form, self.run.posterior)
 
-    def _uncentred(self, players: NDArray[np.intp], moment: np.datetime64) -> Floats:
-        """Return strengths as measured from the prior's mean: (draws, players)."""
-        now = self.fit._strengths[:, players] + self.run.posterior["level"].values.reshape(-1, 1)
-        return now + self._draws.change(players, np.full(len(players), moment)).T
-
-    def _anchor(self, reference: object, moment: np.datetime64) -> Floats | float:
+    def _anchor(
+        self, reference: object, moment: np.datetime64, centred: Floats, level: Floats
+    ) -> Floats:
+        """Return the reference on a date, as measured from the field's mean on the last."""
         if reference is None:
-            return 0
+            return -level
         if reference != "mean":
-            return self._uncentred(np.array([find_player(self.fit.players, reference)]), moment)
+            player = np.array([find_player(self._players, reference)])
+            return centred[:, player] + self.shift(moment, player)
         if moment not in self._means:
-            field = np.flatnonzero(self.run.design.overall.likelihood.active)
-            self._means[moment] = self._uncentred(field, moment).mean(axis=1, keepdims=True)
+            field = np.flatnonzero(self.run.design.likelihood.active)
+            self._means[moment] = self.shift(moment, field).mean(axis=1, keepdims=True)
         return self._means[moment]
-
-    def _posterior_at(self, moment: np.datetime64) -> xr.Dataset:
-        level = self._anchor("mean", moment)
-        strength = self._uncentred(np.arange(len(self.fit.players)), moment) - level
-        now, values = (
-            self.run.posterior[["strength", "level"]],
-            {"strength": strength, "level": level},
-        )
-        return now.copy(data={name: np.reshape(values[name], now[name].shape) for name in values})
 
 
 def moment_in(option: str, date: object, dates: periods.Dates) -> np.datetime64:

@@ -1,4 +1,4 @@
-"""The engines, by name. ``engine="auto"`` takes the first that covers the model."""
+"""The engines, by name. ``engine="auto"`` samples exactly where that is affordable."""
 
 from credrank.errors import InputError, check_choice
 from credrank.inference.engines.base import Engine
@@ -19,7 +19,10 @@ def choose_engine(design: Design) -> str:
     asked = design.spec.engine
     check_choice("engine", asked, ("auto", *ENGINES))
     if asked == "auto":
-        return next(name for name, engine in ENGINES.items() if not engine.obstacle(design))
+        able = {name: engine for name, engine in ENGINES.items() if not engine.obstacle(design)}
+        # PyMC's exact draws are worth the wait, unless there are many local values.
+        exact = [name for name in able if name == "compiled" or not design.layout.local_terms]
+        return next((name for name in exact if able[name].samples), "laplace")
     if reason := ENGINES[asked].obstacle(design):
         raise InputError(f'The {asked} engine cannot fit this model: {reason}. Use engine="auto".')
     return asked

@@ -12,9 +12,9 @@ from credrank._quiet import quiet_imports
 from credrank._types import Floats
 from credrank.inference import split_hmc
 from credrank.inference.engines.base import Engine
-from credrank.inference.sampling import as_datasets
+from credrank.inference.scales import ScaleSpace
 from credrank.model.design import Design
-from credrank.model.terms.base import VARIANCE_SHAPE
+from credrank.model.priors import log_densities
 from credrank.model.variables import reported_values
 
 # From so many rows on, a gradient costs far more than the Python that split HMC runs around it.
@@ -22,19 +22,22 @@ MANY_ROWS = 10_000
 
 
 class Compiled(Engine):
-    """Covers every term but form, and every family that has a kernel."""
+    """Covers the terms that learn only a scale, and every family that has a kernel."""
 
     @staticmethod
     def obstacle(design: Design) -> str:
-        """Look for the family's kernel."""
-        if design.layout.form:
-            return "it cannot learn the memory of form"
-        return "" if design.family.kernel else f"the family {design.spec.ties!r} has no kernel"
+        """Look for what the density cannot hold."""
+        for each in design.layout.learned:
+            if each.name != each.term.scale_name:
+                return f"it learns only scales, and not {each.name}"
+        if not design.family.kernel:
+            return f"the family {design.spec.ties!r} has no kernel"
+        return Engine.obstacle(design)
 
     def draw(self, seed: int, progress: bool | None) -> tuple[xr.Dataset, xr.Dataset]:
         """Try split HMC on large data, and leave to NUTS what that does not suit."""
         design = self.design
-        large = len(design.likelihood.a) >= MANY_ROWS and design.layout.slot_term is None
+        large = len(design.likelihood.a) >= MANY_ROWS and not design.layout.local_terms
         if (
             large
             and design.spec.tune >= split_hmc.MIN_TUNE
@@ -51,9 +54,10 @@ class Compiled(Engine):
             from nutpie.compile_pymc import CompiledPyMCModel
 
         centre = self._centre
+        reach = np.where(np.arange(len(centre)) < self.design.layout.size, 1, 0.5)
 
         def start(seed: int) -> Floats:
-            return centre + np.random.default_rng(seed).uniform(-1, 1, len(centre))
+            return centre + np.random.default_rng(seed).uniform(-reach, reach)
 
         # nutpie's releases differ in fields that sampling never reads.
         known: dict[str, Any] = dict.fromkeys(field.name for field in fields(CompiledPyMCModel))
@@ -73,13 +77,10 @@ class Compiled(Engine):
     def reported_values(self, posterior: Any) -> dict[str, Floats]:
         """Correct the sampled vectors, and name their parts and the scales that follow them."""
         layout = self.design.layout
-        vectors, log_variances = np.split(posterior["draw_values"], [layout.size], axis=-1)
-        scales = {}
-        for term in layout.learned:
-            own, log_variances = np.split(log_variances, [len(layout.scale_blocks(term))], axis=-1)
-            scales[term.scale_name] = np.exp((own if term.scale_dims else own[..., 0]) / 2)
+        vectors, logs = np.split(posterior["draw_values"], [layout.size], axis=-1)
+        scales = ScaleSpace(layout).named(np.exp(logs))
         for chain in vectors:  # one at a time, since the work takes several copies
-            chain[:] = self.approximation.reshaped(layout, chain)
+            chain[:] = self.approximation.reshaped(chain)
         return reported_values(self.design, vectors) | scales
 
     @cached_property
@@ -91,15 +92,18 @@ class Compiled(Engine):
     @property
     def _centre(self) -> Floats:
         layout = self.design.layout
-        return np.r_[np.zeros(layout.size), self.approximation.log_variances(layout)]
+        return np.r_[
+            np.zeros(layout.size), np.log(ScaleSpace(layout).joined(self.approximation.scales))
+        ]
 
     def _split(self, seed: int, progress: bool | None) -> tuple[xr.Dataset, xr.Dataset] | None:
         from credrank.inference.engines import density
 
         spec, layout = self.design.spec, self.design.layout
-        # A log variance is not whitened. This would be its width if the values under it were known.
-        blocks = [block for term in layout.learned for block in layout.scale_blocks(term)]
-        widths = [(VARIANCE_SHAPE + (stop - start) / 2) ** -0.5 for start, stop in blocks]
+        # A log scale is not whitened. This would be its width if the values under it were known.
+        priors = ScaleSpace(layout).sampled_priors(self.approximation.scales)
+        curvatures = log_densities(priors, self._centre[layout.size :])[2]
+        widths = (curvatures + 2 * np.diff(density.scale_blocks(layout)).ravel()) ** -0.5
         draws = cast(int, spec.draws)
         with progress_bar("Sampling", spec.chains * (spec.tune + draws), progress) as bar:
             found = split_hmc.sample(
@@ -117,8 +121,8 @@ class Compiled(Engine):
         values, statistics = found
         for chain in values:
             for point in chain:
-                density._unwhiten(self._words, point.copy(), point, np.empty(layout.size))
+                density.unwhiten(self._words, point.copy(), point, np.empty(layout.size))
         if not split_hmc.mixes_well(values):
             return None
         about = {"sampler": split_hmc.NAME, "target_accept": split_hmc.TARGET_ACCEPT}
-        return as_datasets(self, {"draw_values": values}, statistics, about, "credrank")
+        return self.as_datasets({"draw_values": values}, statistics, about, "credrank")

@@ -7,6 +7,7 @@ buffer of 8-byte words, whose head holds the offset of each array.
 
 from collections.abc import Callable
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -19,9 +20,11 @@ from scipy import sparse
 from credrank._compiled import callback, kernel
 from credrank._types import Floats
 from credrank.inference.approximation import Approximation
+from credrank.inference.scales import ScaleSpace
+from credrank.inference.whitening import whiten_terms
 from credrank.model.design import Design
 from credrank.model.families.logarithm import vector_exp
-from credrank.model.terms.base import VARIANCE_SHAPE
+from credrank.model.layout import Layout
 
 Words = NDArray[np.uint64]
 
@@ -32,8 +35,8 @@ FAMILY_SIGNATURE = types.double(types.int64, _DOUBLES, _DOUBLES, _DOUBLES, _DOUB
 # A sparse matrix takes three places: its values, their columns, and each row's first entry.
 _MAP, _PRIOR, _INNER, _OUTER, _RARE_EFFECTS = 0, 3, 6, 9, 12
 (
-    _VARIANCE_RATES,
-    _TYPICAL_LOG_VARIANCES,
+    _SCALE_PRIORS,
+    _TYPICAL_LOG_SCALES,
     _LEARNED,
     _MODE,
     _WIDTHS,
@@ -58,24 +61,24 @@ _ONE = np.uint64(1)  # an unsigned position needs no check for a negative one
 
 def pack(design: Design, approximation: Approximation) -> Words:
     """Lay the model out as the compiled functions read it."""
-    rows, layout, variances = design.likelihood, design.layout, approximation.variances
-    whitening, rates = approximation.whitening(design), approximation.variance_rates(layout)
-    counts = approximation.row_weights(rows) * rows.counts
+    rows, layout, scales = design.likelihood, design.layout, approximation.scales
+    prior, space = layout.prior_precision(scales), ScaleSpace(layout)
+    whitening = whiten_terms(layout, approximation.precision(rows), prior)
+    counts = rows.weighted(approximation.weights).counts
     kernels = rows.family.kernel, rows.family.slope_kernel or rows.family.kernel
     # An effect that many rows have, as a covariate is, is quicker as a dense column.
     common = 8 * np.bincount(rows.effects.indices, minlength=layout.size) > len(rows.a)
     rare = sparse.csr_array(rows.effects @ sparse.diags_array(1.0 * ~common))
     rare.eliminate_zeros()
     first_row = rows.first_row
-    blocks = np.r_[np.unique(first_row[:-1] // BLOCK_ROWS, return_index=True)[1], rows.slots]
+    blocks = np.r_[0, np.flatnonzero(np.diff(first_row[:-1] // BLOCK_ROWS)) + 1, len(rows.slots)]
     # Rows that run through the next slots in turn need no look-ups.
     in_turn = rows.b - rows.a == np.arange(len(rows.a)) - first_row[rows.a] + 1
-    learned = [(term, block) for term in layout.learned for block in layout.scale_blocks(term)]
     nothing = sparse.csr_array((0, 0))
     parts = {
-        _VARIANCE_RATES: np.array([rates[term.name] for term, _ in learned], float),
-        _TYPICAL_LOG_VARIANCES: approximation.log_variances(layout),
-        _LEARNED: np.array([block for _, block in learned], int),
+        _SCALE_PRIORS: space.sampled_priors(scales).astype(float),
+        _TYPICAL_LOG_SCALES: np.log(space.joined(scales)),
+        _LEARNED: scale_blocks(layout),
         _MODE: approximation.mode,
         _WIDTHS: whitening.widths,
         _DIRECTIONS: whitening.directions,
@@ -89,12 +92,12 @@ def pack(design: Design, approximation: Approximation) -> Words:
         _BLOCKS: blocks,
         _EFFECTS: rows.effects[:, common].toarray().T,
         _EFFECT_PLACES: np.flatnonzero(common),
-        _UNBROKEN: np.bincount(rows.a[~in_turn], minlength=rows.slots) == 0,
+        _UNBROKEN: np.bincount(rows.a[~in_turn], minlength=len(rows.slots)) == 0,
     }
     for place, matrix in (
-        (_MAP, layout.slot_map),
+        (_MAP, rows.slots.map),
         (_RARE_EFFECTS, rare if rare.nnz else nothing),
-        (_PRIOR, layout.prior_precision(variances)),
+        (_PRIOR, prior),
         *zip((_INNER, _OUTER), whitening.sparse_part or (nothing, nothing), strict=True),
     ):
         parts |= dict(enumerate((matrix.data, matrix.indices, matrix.indptr), place))
@@ -104,6 +107,13 @@ def pack(design: Design, approximation: Approximation) -> Words:
     ]
     offsets = np.cumsum([_END + 1, *map(len, arrays)]).astype(np.uint64)
     return np.concatenate([offsets, *arrays])
+
+
+def scale_blocks(layout: Layout) -> NDArray[np.intp]:
+    """Return where the values under each learned scale start and stop."""
+    places = [(layout.places[each.term.name], each.size) for each in layout.learned]
+    ends = [np.linspace(own.start, own.stop, count + 1).round() for own, count in places]
+    return np.array([pair for each in ends for pair in pairwise(each)], np.intp).reshape(-1, 2)
 
 
 @cache  # also keeps the code alive for as long as a buffer may hold its address
@@ -184,20 +194,20 @@ def _stretch(words: Words, vector: Floats) -> None:
 
 
 @kernel(fastmath=_SIMD)
-def _unwhiten(words: Words, point: Floats, out: Floats, growth: Floats) -> float:
-    """Write the parameters, followed by the log of each learned variance.
+def unwhiten(words: Words, point: Floats, out: Floats, growth: Floats) -> float:
+    """Write the parameters, followed by the log of each learned scale.
 
     Also write how much each coordinate grew with its scale, and return the log Jacobian of that.
     """
     mode, widths, shares = _floats(words, _MODE), _floats(words, _WIDTHS), _floats(words, _SHARES)
-    typical, learned = _floats(words, _TYPICAL_LOG_VARIANCES), _positions(words, _LEARNED)
+    typical, learned = _floats(words, _TYPICAL_LOG_SCALES), _positions(words, _LEARNED)
     for index in range(len(point)):
         out[index] = point[index]
     _stretch(words, out[: len(mode)])
     growth[:] = 1
     log_jacobian = 0.0
     for term in range(len(typical)):
-        log_ratio = (point[len(mode) + term] - typical[term]) / 2
+        log_ratio = point[len(mode) + term] - typical[term]
         for index in range(learned[2 * term], learned[2 * term + 1]):
             growth[index] = np.exp(shares[index] * log_ratio)
             log_jacobian += shares[index] * log_ratio
@@ -281,25 +291,26 @@ def _log_likelihood(words: Words, parameters: Floats, slope: Floats, valued: boo
 def log_density(words: Words, point: Floats, gradient: Floats, valued: bool) -> float:
     """Write the gradient at a whitened point and, if `valued`, return the log density."""
     widths, shares = _floats(words, _WIDTHS), _floats(words, _SHARES)
-    typical, learned = _floats(words, _TYPICAL_LOG_VARIANCES), _positions(words, _LEARNED)
-    rates = _floats(words, _VARIANCE_RATES)
+    typical, learned = _floats(words, _TYPICAL_LOG_SCALES), _positions(words, _LEARNED)
+    priors = _floats(words, _SCALE_PRIORS)
     size = len(widths)
     values, growth = np.empty(len(point)), np.empty(size)
-    density = _unwhiten(words, point, values, growth)
+    density = unwhiten(words, point, values, growth)
     parameters = values[:size]
     density += _log_likelihood(words, parameters, gradient[:size], valued)
 
     pull = _multiply(words, _PRIOR, parameters)  # at the typical scales
     for term in range(len(typical)):
-        start, stop, log_variance = learned[2 * term], learned[2 * term + 1], point[size + term]
-        rate = rates[term]
-        power, precision = VARIANCE_SHAPE + (stop - start) / 2, np.exp(-log_variance)
-        ratio, slope = np.exp(typical[term] - log_variance), rate * precision - power
+        start, stop, log_scale = learned[2 * term], learned[2 * term + 1], point[size + term]
+        linear, quadratic, factor, power = priors[4 * term : 4 * term + 4]  # as in model.priors
+        linear, tail = linear - (stop - start), factor * np.exp(power * log_scale)
+        ratio = np.exp(2 * (typical[term] - log_scale))
+        slope = linear + 2 * quadratic * log_scale + power * tail
         for index in range(start, stop):
             pull[index] *= ratio
             through_growth = (gradient[index] - pull[index]) * parameters[index] + 1
-            slope += (pull[index] * parameters[index] + shares[index] * through_growth) / 2
-        density -= power * log_variance + rate * precision
+            slope += pull[index] * parameters[index] + shares[index] * through_growth
+        density += (linear + quadratic * log_scale) * log_scale + tail
         gradient[size + term] = slope
     for index in range(size):
         gradient[index] = (gradient[index] - pull[index]) * growth[index]
@@ -325,5 +336,5 @@ def density_callback(size: int, point: Any, gradient: Any, density: Any, buffer:
 def draw_callback(size: int, out_size: int, point: Any, out: Any, buffer: Any) -> int:
     """Give nutpie the values to keep for a draw."""
     words = carray(buffer, carray(buffer, _END + 1, np.uint64)[_END], np.uint64)
-    _unwhiten(words, carray(point, size), carray(out, out_size), np.empty(size))
+    unwhiten(words, carray(point, size), carray(out, out_size), np.empty(size))
     return 0

@@ -19,10 +19,7 @@ class Graph(Engine):
             import nutpie
 
         design, approximation = self.design, self.approximation
-        variances = {
-            t.variance_name: approximation.variances[t.name] for t in design.layout.learned
-        }
-        start: dict[Any, Any] = free_values(design, approximation.mode) | variances
+        start: dict[Any, Any] = free_values(design, approximation.mode, approximation.scales)
         return nutpie.compile_pymc_model(
             pymc_model(design, approximation),
             initial_points=start,

@@ -1,7 +1,6 @@
-"""The engine that draws from Laplace's approximation, for models with thousands of states."""
+"""The engine that draws from Laplace's approximation, which serves thousands of states."""
 
-from itertools import combinations
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import xarray as xr
@@ -11,45 +10,56 @@ from credrank._progress import progress_bar
 from credrank._types import Floats
 from credrank.inference.engines.base import Engine
 from credrank.inference.laplace import Laplace
+from credrank.inference.scales import ScaleSpace, evidence_slopes
 from credrank.model.design import Design
+from credrank.model.priors import log_densities
 from credrank.model.variables import DRAWS, labelled, reported_dims, reported_values
 
-_STEP = 0.1  # of the finite differences, in logs
 _FLATTEST = 1.0  # curvature; a flatter posterior is traced in more steps
 _REACHES, _FALLEN = np.array([1.5, 3, 4.5, 6]), 3.5  # in standard deviations; in log density
-_LOPSIDED_FROM = 0.25  # standard deviation, in logs
-_DRAWS_FOR_SKEW = 100
-# States are kept in such steps of log-odds, which makes a saved fit a fifth of the size.
+_LOPSIDED_FROM = 0.1  # standard deviation, in logs
+_WIDEST = 3  # so many axes are traced and cut in two; each further one would double the work
+_FARTHEST_MEAN = 3**0.5  # from the mode, in standard deviations, of any density with one peak
+_NUDGE = 1e-6
+# Correlated states are kept in such steps of log-odds, which makes a saved fit a fifth of the size.
 _GRAIN = 2.0**-9
 
 
 class NormalApproximation(Engine):
-    """Covers the models with form. Its draws are independent, and not from the exact posterior."""
+    """Covers every model. Its draws are independent, and not from the exact posterior."""
+
+    samples = False
 
     @staticmethod
     def obstacle(design: Design) -> str:
-        """Leave to NUTS what it can do as quickly."""
-        return "" if design.layout.form else "it serves only fits with dynamic=True"
+        """Find none."""
+        return ""
+
+    @staticmethod
+    def default_draws(design: Design) -> int:
+        """Take fewer than a sampler, whose draws depend on each other."""
+        return 500
 
     def draw(self, seed: int, progress: bool | None) -> tuple[xr.Dataset, xr.Dataset]:
         """Draw the scales, and then the rest given the typical scales of each orthant."""
         design, found, rng = self.design, self.approximation, np.random.default_rng(seed)
         shape = design.spec.chains, cast(int, design.spec.draws)
+        coarse = [term.name for term in design.layout.local_terms if term.is_correlated]
         with progress_bar("Drawing", None, progress) as bar:
-            laplace = Laplace(design.likelihood, found.mode, bar.update)
-            centre = laplace.point(found.variances, cast(float, found.memory))
-            points, orthants = _scale_draws(laplace, centre, shape[0] * shape[1], rng)
-            values, skews = laplace.scales(points), np.empty(len(points))
+            laplace = found.laplace(design, tick=bar.update)
+            scales = _ScalePosterior(laplace)
+            points, orthants = scales.draw(shape[0] * shape[1], rng)
+            values, skews = scales.named(points), np.empty(len(points))
             for orthant in np.unique(orthants):
                 at = np.flatnonzero(orthants == orthant)
-                laplace.visit(points[at].mean(axis=0))
-                white = rng.standard_normal((design.layout.size, max(len(at), _DRAWS_FOR_SKEW)))
-                offsets = laplace.factor.colour(white)
-                step = laplace.skew(offsets[:, :_DRAWS_FOR_SKEW])
-                skews[at] = np.sqrt(np.mean(step**2 / offsets.var(axis=1)))
-                vectors = offsets[:, : len(at)].T + (laplace.mode + step)
+                scales.move_to(points[at].mean(axis=0))
+                probes = laplace.probes()
+                step, sds = laplace.skew(probes), np.linalg.norm(probes, axis=1)
+                skews[at] = np.sqrt(np.mean((step / sds) ** 2))
+                step = step.clip(-_FARTHEST_MEAN * sds, _FARTHEST_MEAN * sds)
+                vectors = self._offsets(laplace, step, len(at), rng) + laplace.mode
                 for name, part in reported_values(design, vectors).items():
-                    if name == laplace.form.name:
+                    if name in coarse:
                         part = (np.round(part / _GRAIN) * _GRAIN).astype(np.float32)
                     if name not in values:
                         values[name] = np.empty((len(points), *part.shape[1:]), part.dtype)
@@ -59,50 +69,64 @@ class NormalApproximation(Engine):
         stats = {"diverging": (DRAWS, np.zeros(shape, bool)), "skew": (DRAWS, skews.reshape(shape))}
         return posterior, xr.Dataset(stats, {dim: posterior[dim] for dim in DRAWS})
 
-
-def _scale_draws(
-    laplace: Laplace, centre: Floats, count: int, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """Draw points along the axes of the curvature, and label the side of each that they lie on."""
-    top, slope, curvature = _derivatives(laplace, centre)
-    sizes, axes = np.linalg.eigh(curvature)
-    along = np.empty((count, len(sizes)))
-    for place, (sd, axis) in enumerate(zip(sizes.clip(_FLATTEST) ** -0.5, axes.T, strict=True)):
-        if sd > _LOPSIDED_FROM:
-            along[:, place] = sd * _profile_draws(laplace, centre, top, sd * axis, count, rng)
-        else:
-            along[:, place] = sd * rng.normal(np.clip(sd * slope @ axis, -2, 2), 1, count)
-    widest = (along > np.median(along, axis=0))[:, :3]  # each further axis would double the work
-    return centre + along @ axes.T, widest @ 2.0 ** np.arange(widest.shape[1])
+    def _offsets(
+        self, laplace: Laplace, skew: Floats, count: int, rng: np.random.Generator
+    ) -> Floats:
+        """Return rows of draws about the mode, corrected as a sampler's would be."""
+        sandwich, widening = self.approximation.sandwich, self.approximation.outer_widening
+        if sandwich is None or widening is None:
+            return laplace.factor.draw(rng.standard_normal((len(skew), count))).T + skew
+        return widening.apply(sandwich.draw(laplace, count, rng).T + skew)
 
 
-def _profile_draws(
-    laplace: Laplace, centre: Floats, top: float, step: Floats, count: int, rng: np.random.Generator
-) -> Floats:
-    """Trace the posterior along a line until it has fallen away, and draw from it, in steps."""
-    heights = {0.0: top}
-    for sign in (-1, 1):
-        for reach in sign * _REACHES:
-            heights[reach] = laplace.visit(centre + reach * step)
-            if heights[reach] < max(heights.values()) - _FALLEN:
-                break
-    places, values = np.transpose(sorted(heights.items()))
-    grid = np.linspace(places[0], places[-1], 2000)
-    density = np.exp(PchipInterpolator(places, values - values.max())(grid))
-    return rng.choice(grid, count, p=density / density.sum())
+class _ScalePosterior:
+    """The posterior of the learned quantities, in the logs that the terms have straightened."""
 
+    def __init__(self, laplace: Laplace) -> None:
+        self._laplace, self._space = laplace, ScaleSpace(laplace.layout)
+        self._priors = self._space.sampled_priors(laplace.scales)
+        logs = np.log(self._space.joined(laplace.scales))
+        self._centre = self._changed(logs)
+        curvature = evidence_slopes(laplace)[1] + np.diag(log_densities(self._priors, logs)[2])
+        nudged = self._centre + _NUDGE * np.eye(len(logs))
+        slopes = (self._changed(nudged, undo=True) - logs) / _NUDGE
+        self._sizes, self._axes = np.linalg.eigh(slopes @ curvature @ slopes.T)
 
-def _derivatives(laplace: Laplace, centre: Floats) -> tuple[float, Floats, Floats]:
-    """Return the log posterior, its slope, and its curvature with the sign turned."""
-    top, steps = laplace.visit(centre), _STEP * np.eye(len(centre))
+    def named(self, points: Floats) -> dict[str, Any]:
+        """Name the quantities of points along the last axis."""
+        return self._space.named(np.exp(self._changed(points, undo=True)))
 
-    def drops(step: Floats) -> list[float]:
-        return [top - laplace.visit(centre + sign * step) for sign in (-1, 1)]
+    def move_to(self, point: Floats) -> float:
+        """Move the approximation to a point, and return its relative log posterior."""
+        evidence = self._laplace.move(self.named(point)).evidence
+        return evidence + log_densities(self._priors, self._changed(point, undo=True))[0].sum()
 
-    back, forth = np.transpose([drops(step) for step in steps])
-    bends = np.diag(back + forth)
-    for i, j in combinations(range(len(centre)), 2):
-        bends[i, j] = bends[j, i] = (
-            sum(drops(steps[i] + steps[j])) - bends[i, i] - bends[j, j]
-        ) / 2
-    return top, (back - forth) / (2 * _STEP), bends / _STEP**2
+    def draw(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """Draw points along the curvature's axes, and label the side of each that they lie on."""
+        sds, top = self._sizes.clip(_FLATTEST) ** -0.5, self.move_to(self._centre)
+        along = rng.standard_normal((count, len(sds)))
+        for place in np.flatnonzero(sds > _LOPSIDED_FROM)[:_WIDEST]:
+            along[:, place] = self._traced(top, sds[place] * self._axes[:, place], count, rng)
+        widest = (along > np.median(along, axis=0))[:, :_WIDEST]
+        return self._centre + (along * sds) @ self._axes.T, widest @ 2.0 ** np.arange(
+            widest.shape[1]
+        )
+
+    def _traced(self, top: float, step: Floats, count: int, rng: np.random.Generator) -> Floats:
+        """Trace the posterior along a line until it has fallen away, and draw from it, in steps."""
+        heights = {0.0: top}
+        for sign in (-1, 1):
+            for reach in sign * _REACHES:
+                heights[reach] = self.move_to(self._centre + reach * step)
+                if heights[reach] < max(heights.values()) - _FALLEN:
+                    break
+        places, values = np.transpose(sorted(heights.items()))
+        grid = np.linspace(places[0], places[-1], 2000)
+        density = np.exp(PchipInterpolator(places, values - values.max())(grid))
+        return rng.choice(grid, count, p=density / density.sum())
+
+    def _changed(self, points: Floats, *, undo: bool = False) -> Floats:
+        logs, terms = self._space.named(points), self._laplace.layout.terms
+        for term in reversed(terms) if undo else terms:
+            logs = term.straightened(logs, undo=undo)
+        return self._space.joined(logs) if logs else points

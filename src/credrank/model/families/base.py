@@ -20,7 +20,7 @@ class Family:
     ----------
     outcomes : tuple of str
         Who wins, from the best outcome for side a to the worst.
-    terms : tuple of Term classes
+    terms : tuple of Term
         The family's own parameters. Its methods get their values, joined, as `parameters`.
     description : str
         What became of ties, for a paper's methods.
@@ -31,7 +31,7 @@ class Family:
     """
 
     outcomes: tuple[str, ...] = ("a", "tie", "b")
-    terms: ClassVar[tuple[type[Term], ...]] = ()
+    terms: tuple[Term, ...] = ()
     description: ClassVar[str]
     kernel: Callable[..., float] | None = None
     slope_kernel: Callable[..., float] | None = None

@@ -17,19 +17,11 @@ class LogTieOdds(Term):
 
     name, title = "log_tie_odds", "the log tie parameter"
 
-    def headings(self) -> dict[str, str]:
-        """Explain the parameter."""
-        return {self.name: "Log of the tie parameter"}
-
-    def describe(self) -> str:
-        """Write its prior."""
-        return f"The log tie parameter had {self._describe_prior()}."
-
 
 class Davidson(Family):
     """P(a wins) : P(tie) : P(b wins) = exp(lead / 2) : nu : exp(-lead / 2)."""
 
-    terms = (LogTieOdds,)
+    terms = (LogTieOdds(),)
     description = "Ties were modelled by Davidson's extension."
 
     def log_chances(self, lead: Any, parameters: Any, xp: Any) -> Sequence[Any]:

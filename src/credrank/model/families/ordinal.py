@@ -3,10 +3,9 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-import pandas as pd
 from numba import carray
 from scipy.special import expit
 
@@ -16,38 +15,23 @@ from credrank.model.families.base import Family
 from credrank.model.families.logarithm import vector_log
 from credrank.model.terms import Term
 
-if TYPE_CHECKING:
-    from credrank.model.spec import Spec
-
 
 class LogThresholdSteps(Term):
     """The log of the step up to each grade's threshold, from the last one or from 0."""
 
-    name, title, dim = "log_threshold_step", "the log step to the threshold", "grade"
+    name, title = "log_threshold_step", "the log step to the threshold"
 
-    def __init__(self, data: Data, spec: "Spec", features: pd.DataFrame) -> None:
-        self.labels = tuple(map(str, _sizes(data)))
-
-    def headings(self) -> dict[str, str]:
-        """Explain the parameters."""
-        return {
-            f"{self.name}[{size}]": f"Log of the step to the threshold of grade {size}"
-            for size in self.labels
-        }
-
-    def describe(self) -> str:
-        """Write their prior."""
-        return f"The log of each step between thresholds had {self._describe_prior()}."
+    def __init__(self, sizes: Sequence[int]) -> None:
+        self.coords = {"grade": tuple(map(str, sizes))}
 
 
 class Ordinal(Family):
     """P(a wins by grade g or more) = sigmoid(lead - threshold[g]), and likewise for b."""
 
-    terms = (LogThresholdSteps,)
     description = "Grades and ties were modelled by a cumulative logit with symmetric thresholds."
 
     def __init__(self, sizes: Sequence[int] = (1,)) -> None:
-        self._half = len(sizes)
+        self._half, self.terms = len(sizes), (LogThresholdSteps(sizes),)
         self._grades = np.array([*sizes[::-1], 0, *(-size for size in sizes)])
         self.outcomes = tuple(
             f"{'a' if grade > 0 else 'b'} by {abs(grade)}" if grade else "tie"
@@ -58,7 +42,7 @@ class Ordinal(Family):
     @classmethod
     def for_data(cls, data: Data) -> "Ordinal":
         """Take an outcome for each grade that either side won by."""
-        return cls(_sizes(data))
+        return cls() if data.grades is None else cls(np.setdiff1d(np.abs(data.grades), 0).tolist())
 
     @property
     def points(self) -> Floats:
@@ -104,12 +88,6 @@ class Ordinal(Family):
         totals = gaps.sum(axis=1)
         slopes[1:, 1:-1] += (gaps.T * np.exp(-totals) / -np.expm1(-totals))[..., None]
         return slopes
-
-
-def _sizes(data: Data) -> list[int]:
-    if data.grades is None:
-        return [1]
-    return np.setdiff1d(np.abs(data.grades), 0).tolist()
 
 
 def _cuts(steps: list[Any]) -> list[Any]:

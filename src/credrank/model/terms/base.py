@@ -1,38 +1,31 @@
 """What every term provides. docs/extending.md has the recipe for a new one."""
 
 import math
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 from scipy import sparse
 
-from credrank._types import Floats
-from credrank.data import Data, Matches, WinTable
+from credrank._types import Floats, Positions
 from credrank.errors import InputError
-from credrank.model.games import Games
-
-if TYPE_CHECKING:
-    from credrank.model.spec import Spec
+from credrank.model.games import Games, Sides
+from credrank.model.priors import Prior
 
 Matrix: TypeAlias = Floats | sparse.csr_array
-Positions: TypeAlias = NDArray[np.integer]
-# Takes players, and the game that each is in, to draws of a change in strength: (players, draws).
-Departure: TypeAlias = Callable[[Positions, Positions], Floats]
-
-EFFECT_SD = 2.0
-# A learned scale^2 is InverseGamma(shape, rate), whose thin lower tail keeps NUTS out of funnels.
-VARIANCE_SHAPE = 2.0
-VARIANCE_RATE = 4.5
+# The value of each quantity that the terms learn, by its name.
+Scales: TypeAlias = Mapping[str, Any]
+# The PyMC model's data: for each name, the dimensions after that of the games, and the values.
+Inputs: TypeAlias = dict[str, tuple[tuple[str, ...], NDArray[Any]]]
 
 
 class Term:
     """A named, labelled block of Normal parameters.
 
-    ``values * units`` has mean 0 and precision ``precision() / scale**2``.
+    It adds to each side by `of_sides`, to the lead of side a by `of_games`, or to both. The
+    product of `root` and ``values * units`` is independent Normal(0, scale).
 
     Attributes
     ----------
@@ -40,55 +33,48 @@ class Term:
         The variable in `Fit.idata` and `Fit.model`, and the key in a saved fit.
     title : str
         The same in a sentence, such as "the order effect".
-    dim, labels
-        The dimension and its labels. A term without them is one number.
-    scale : float or None
-        The prior's standard deviation; None learns it.
+    coords : mapping
+        The labels of each dimension. A term without any is one number.
+    scale : float or prior
+        The prior's standard deviation, or the prior under which it is learned.
     units : float or ndarray
         The typical size of what each value multiplies, so that one prior suits any unit.
+    columns : tuple of str
+        The numeric columns of a match log that the term reads.
+    label : {"category", "date"} or None
+        The label column that it reads.
     """
 
-    name: ClassVar[str]
-    title: ClassVar[str]
-    dim: ClassVar[str | None] = None
-    labels: tuple[str, ...] = ()
-    scale: float | None = EFFECT_SD
+    name: str
+    title: str
+    coords: Mapping[str, Sequence[str]] = {}
+    scale: float | Prior = 2.0
     units: float | Floats = 1.0
-    fixed_scale_name: ClassVar[str | None] = None  # makes a fixed scale data that users can set
-    scale_dims: ClassVar[tuple[str, ...]] = ()  # the leading dimension, if each row has a scale
+    columns: tuple[str, ...] = ()
+    label: str | None = None
+    scale_dims: tuple[str, ...] = ()  # the leading dimension, if each row has a scale
+    fixed_scale_name: str | None = None  # makes a fixed scale data that users can set
 
-    def __init__(self, data: Data, spec: "Spec", features: pd.DataFrame) -> None:
-        """Set `labels` and `units`, and refuse data that cannot support the term."""
+    def of_sides(self, sides: Sides) -> Matrix:
+        """Return what each value is multiplied by in each side: (sides, size)."""
+        return sparse.csr_array((sides.members.shape[0], self.size))
 
-    @classmethod
-    def is_wanted(cls, spec: "Spec") -> bool:
-        """Tell whether a spec asks for this term."""
-        return cls.name in spec.terms
+    def of_games(self, games: Games) -> Matrix:
+        """Return what each value is multiplied by in the lead of side a: (games, size)."""
+        return sparse.csr_array((len(games), self.size))
 
-    @classmethod
-    def columns(cls, spec: "Spec") -> tuple[str, ...]:
-        """Name the numeric columns of a match log that the term reads."""
-        return ()
+    def groups(self, labels: NDArray[Any]) -> Positions:
+        """Give one number from 0 to all the labels under which a player has the same values."""
+        return labels
 
-    @property
-    def shape(self) -> tuple[int, ...]:
-        """The shape of the variable."""
-        return () if self.dim is None else (len(self.labels),)
-
-    @property
-    def dims(self) -> tuple[str, ...]:
-        """The dimensions of the variable."""
-        return () if self.dim is None else (self.dim,)
+    def root(self, scales: Scales) -> sparse.csr_array:
+        """Return the lower triangular root of the prior's precision at a scale of 1."""
+        return sparse.eye_array(self.size, format="csr")
 
     @property
-    def coords(self) -> dict[str, list[str]]:
-        """The labels of each dimension."""
-        return {} if self.dim is None else {self.dim: list(self.labels)}
-
-    @property
-    def size(self) -> int:
-        """The number of parameters."""
-        return math.prod(self.shape)
+    def learned(self) -> dict[str, Prior]:
+        """The prior of each quantity that the term learns."""
+        return {self.scale_name: self.scale} if isinstance(self.scale, Prior) else {}
 
     @property
     def scale_name(self) -> str:
@@ -96,122 +82,102 @@ class Term:
         return f"{self.name}_scale"
 
     @property
-    def variance_name(self) -> str:
-        """The variable that holds its square."""
-        return self.scale_name.removesuffix("scale") + "variance"
-
-    def precision(self) -> sparse.csr_array:
-        """Return the prior's precision at a scale of 1; it must be positive definite."""
-        return sparse.eye_array(self.size, format="csr")
-
-    def titles(self) -> list[str]:
-        """Name each parameter for a sentence."""
-        return [f"{self.title} of {label!r}" for label in self.labels] or [self.title]
-
-    def headings(self) -> dict[str, str]:
-        """Give rows of `Fit.effects` a heading for the report, where their names are obscure."""
-        return {}
-
-    def describe(self) -> str:
-        """Write the term and its prior for a paper's methods."""
-        return f"The model allowed for {self.title}, with {self._describe_prior()}."
-
-    def _describe_prior(self, mean: str = "mean 0") -> str:
-        spread = (
-            f"a learned variance, itself InverseGamma({VARIANCE_SHAPE:g}, {VARIANCE_RATE:g})"
-            if self.scale is None
-            else f"standard deviation {self.scale:g}"
-        )
-        return f"a Normal prior with {mean} and {spread}"
-
-
-class PlayerTerm(Term):
-    """A term that adds to the players' strengths."""
-
-    def matrix(self) -> Matrix:
-        """Return what each value is multiplied by for each player: (players, size)."""
-        raise NotImplementedError
-
-
-class SideTerm(Term):
-    """A term with several values for each player, of which each game picks one.
-
-    `overall` and `lead` serve arrays and PyTensor variables alike.
-    """
-
-    def overall(self, values: Any) -> Any:
-        """Return what the values add to each player's reported strength, along the last axis."""
-        raise NotImplementedError
-
-    def inputs(self, games: Games, a: Positions, b: Positions) -> dict[str, Positions]:
-        """Return the data that `lead` needs, given each game's players, or rows of them."""
-        raise NotImplementedError
-
-    def lead(self, values: Any, data: Mapping[str, Any]) -> Any:
-        """Return what the values add to the lead of side a in each game."""
-        raise NotImplementedError
-
-    def departure(self, posterior: xr.Dataset, games: Games) -> Departure | None:
-        """Return how players differ from their reported strength, if the games say enough."""
-        raise NotImplementedError
-
-    def newcomer_variance(self, posterior: xr.Dataset) -> Floats:
-        """Return, for each draw, what the term adds to the variance of an unseen player."""
-        raise NotImplementedError
-
-
-class SlotTerm(SideTerm):
-    """A term that splits each player into a slot for each of its labels, with a value for each.
-
-    Attributes
-    ----------
-    shares : ndarray
-        How much each label counts in a player's overall strength.
-    """
-
-    players: tuple[str, ...]
-    shares: Floats
-
-    @property
-    def coords(self) -> dict[str, list[str]]:
-        """The term's own labels, and the players."""
-        return super().coords | {"player": list(self.players)}
-
-    @property
     def dims(self) -> tuple[str, ...]:
-        """The term's own dimension, and then the players."""
+        """The dimensions of the variable."""
         return tuple(self.coords)
 
     @property
     def shape(self) -> tuple[int, ...]:
         """The shape of the variable."""
-        return len(self.labels), len(self.players)
+        return tuple(map(len, self.coords.values()))
 
-    def overall(self, values: Any) -> Any:
-        """Average each player's values by the shares."""
-        return self.shares @ values
+    @property
+    def size(self) -> int:
+        """The number of parameters."""
+        return math.prod(self.shape)
 
+    @property
+    def in_sides(self) -> bool:
+        """Whether the term adds to the sides."""
+        return type(self).of_sides is not Term.of_sides
 
-class GameTerm(Term):
-    """A term that adds to the lead of side a in a game."""
+    @property
+    def in_games(self) -> bool:
+        """Whether the term adds to the lead."""
+        return type(self).of_games is not Term.of_games
+
+    @property
+    def is_local(self) -> bool:
+        """Whether a player has other values under other labels."""
+        return self.in_sides and self.label is not None
+
+    @property
+    def is_correlated(self) -> bool:
+        """Whether the prior ties the values together."""
+        return type(self).root is not Term.root
+
+    def titles(self) -> list[str]:
+        """Name each parameter for a sentence."""
+        if not self.coords:
+            return [self.title]
+        places, names = np.ndindex(self.shape), list(self.coords.values())
+        cells = (", ".join(repr(n[at]) for n, at in zip(names, p, strict=True)) for p in places)
+        return [f"{self.title} of {cell}" for cell in cells]
+
+    def inputs(self, games: Games, a: Positions, b: Positions) -> Inputs:
+        """Return the PyMC model's data for `lead`, given each game's players, or rows of them."""
+        matrix = as_columns(self.of_games(games), self, len(games))
+        if self.is_local:
+            matrix = matrix + as_columns(self.of_sides(games.difference), self, len(games))
+        return {self.input_name: (self.dims, matrix.toarray().reshape(len(games), *self.shape))}
 
     @property
     def input_name(self) -> str:
-        """The data variable that holds `matrix` in the PyMC model."""
+        """The name of that data."""
         return f"{self.name}_input"
 
-    def matrix(self, games: Games) -> Matrix:
-        """Return what each value is multiplied by in each game: (games, size), or (games,)."""
-        raise NotImplementedError
+    def lead(self, values: Any, data: Mapping[str, Any]) -> Any:
+        """Return, in PyTensor, what the values add to each lead beyond the players' strengths."""
+        product = data[self.input_name] * values
+        return product.sum(axis=tuple(range(1, product.ndim))) if self.coords else product
 
-    def for_part(self, spec: "Spec", part: Matches | WinTable) -> "Spec":
-        """Leave out of a spec whatever a part of the log never shows; its prior mean is 0."""
-        return spec
+    def from_shocks(self, shocks: Any, scales: Scales, xp: Any) -> Any:
+        """Undo `root` in PyTensor."""
+        return np.linalg.inv(self.root(scales).toarray()) @ shocks
+
+    def to_shocks(self, values: Floats, scales: Scales) -> Floats:
+        """Apply `root` to draws that lie along the last axis."""
+        return values @ self.root(scales).toarray().T
+
+    def straightened(self, logs: dict[str, Any], *, undo: bool = False) -> dict[str, Any]:
+        """Change the logs of all that is learned, keeping volumes, to make them nearer normal."""
+        return logs
+
+    def departure(self, posterior: xr.Dataset) -> Callable[[Sides], Floats]:
+        """Return a function of labelled sides to draws of what the labels add: (sides, draws)."""
+        draws = posterior[self.name].values.reshape(-1, self.size).T.copy()
+        return lambda sides: (self.of_sides(sides) - self.of_sides(Sides(sides.members))) @ draws
+
+    def newcomer_variance(self, posterior: xr.Dataset) -> Floats:
+        """Return, for each draw, what the term adds to the variance of an unseen player.
+
+        What the term reads of a newcomer is not known, so it varies as the field's does.
+        """
+        field = Sides(sparse.eye_array(posterior.sizes["player"], format="csr"))
+        columns = as_columns(self.of_sides(field), self, posterior.sizes["player"])
+        return (columns @ posterior[self.name].values.reshape(-1, self.size).T).var(axis=0)
 
 
-def of_side(values: Any, places: Any) -> Any:
+def parameter_draws(terms: Sequence[Term], posterior: xr.Dataset) -> Floats:
+    """Return some terms' part of the vector, as (parameter, draw)."""
+    draws = posterior.sizes["chain"] * posterior.sizes["draw"]
+    parts = [posterior[term.name].values.reshape(draws, term.size) * term.units for term in terms]
+    return np.hstack([np.empty((draws, 0)), *parts]).T
+
+
+def of_side(values: Any, places: Any, offsets: Any = 0) -> Any:
     """Look up each side's value, or add up its team's, in which -1 is an empty place."""
-    own = values[places]
+    own = values[(places.T + offsets).T]
     return own if places.ndim == 1 else (own * (places >= 0)).sum(axis=-1)
 
 

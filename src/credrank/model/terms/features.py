@@ -1,42 +1,28 @@
 """Facts about the players, such as a model's size, that predict their strengths."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
 from credrank._display import listed
-from credrank.data import Data
 from credrank.data.labels import as_names
 from credrank.errors import InputError
-from credrank.model.terms.base import Matrix, PlayerTerm
-
-if TYPE_CHECKING:
-    from credrank.model.spec import Spec
+from credrank.model.games import Sides
+from credrank.model.terms.base import Matrix, Term
 
 
-class Features(PlayerTerm):
+class Features(Term):
     """A coefficient for each column of the players' table."""
 
-    name, title, dim = "feature_effect", "the coefficient", "feature"
+    name, title = "feature_effect", "the coefficient"
 
-    def __init__(self, data: Data, spec: "Spec", features: pd.DataFrame) -> None:
-        values = features.to_numpy(np.float64)
-        self.labels, self.units = spec.features, values.std(axis=0)
+    def __init__(self, table: pd.DataFrame) -> None:
+        values = table.to_numpy(np.float64)
+        self.coords, self.units = {"feature": tuple(table.columns)}, values.std(axis=0)
         self._centred = values - values.mean(axis=0)
 
-    @classmethod
-    def is_wanted(cls, spec: "Spec") -> bool:
-        """Tell whether the spec names any feature."""
-        return bool(spec.features)
-
-    def matrix(self) -> Matrix:
-        """Return the centred features."""
-        return self._centred
-
-    def describe(self) -> str:
-        """Write the coefficients' prior."""
-        return f"Each standardised feature's coefficient had {self._describe_prior()}."
+    def of_sides(self, sides: Sides) -> Matrix:
+        """Add up the centred features."""
+        return sides.members @ self._centred
 
 
 def feature_table(

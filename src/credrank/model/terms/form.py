@@ -1,31 +1,25 @@
 """How far each player is from its long-run level at each time."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 from scipy import sparse
 
-from credrank._types import Floats
-from credrank.data import Data, Matches
+from credrank._types import Floats, Positions
 from credrank.model import periods
-from credrank.model.games import Games
+from credrank.model.games import DATE, Games, Sides
 from credrank.model.noise import fixed_noise
-from credrank.model.terms.base import Departure, Positions, SideTerm, of_side
+from credrank.model.priors import LogNormal, Prior
+from credrank.model.terms.base import Inputs, Matrix, Scales, Term, of_side
 
-if TYPE_CHECKING:
-    from credrank.model.spec import Spec
-
-SPREAD, MEMORY, SHOCKS = "form_spread", "form_memory", "form_shock"
-# Of the log-normal priors. The memory's median is half of the time that the log covers.
-SPREAD_MEDIAN, SPREAD_SD, MEMORY_SD = 0.5, 1.0, 1.5
-_NEAREST = 1e-6  # of that time; two states that coincide would have no joint density
+SPREAD, MEMORY = "form_spread", "form_memory"
+_NEAREST = 1e-6  # of the log's span; two states that coincide would have no joint density
 
 
-class Form(SideTerm):
+class Form(Term):
     """An Ornstein-Uhlenbeck process for each player, with a learned spread and memory.
 
     A player has a state for each period in which it played, at the mean time of those games,
@@ -39,16 +33,18 @@ class Form(SideTerm):
         The place of each player's last state.
     """
 
-    name, title, dim = "form", "the form", "state"
-    scale = 1.0  # the spread has a prior of its own
+    name, title, label = "form", "the form", DATE
+    scale: LogNormal = LogNormal(0.5, 1.0)
+    scale_name = SPREAD
 
-    def __init__(self, data: Data, spec: "Spec", features: pd.DataFrame) -> None:
-        players, dates = periods.appearances(cast(Matches, data))
-        self.period, self.start, self.end = cast(str, spec.period), dates.min(), dates.max()
-        self.span, self._players = -float(self.years(self.start)), len(data.players)
+    def __init__(self, level: Term, players: Positions, dates: periods.Dates, period: str) -> None:
+        """Take the term of the long-run levels, and the player and date of every appearance."""
+        self._level, self.period, self.start, self.end = level, period, dates.min(), dates.max()
+        self.span = -float(self.years(self.start))
+        self.memory = LogNormal(self.span / 2, 1.5)
         self.first, last = periods.numbered(np.array([self.start, self.end]), self.period)
         self._stride = last - self.first + 2
-        closing = np.arange(1, self._players + 1) * self._stride - 1
+        closing = np.arange(1, level.size + 1) * self._stride - 1
         self._keys, state = np.unique(
             np.r_[self._key(players, dates), closing], return_inverse=True
         )
@@ -60,78 +56,87 @@ class Form(SideTerm):
         self.gaps = np.where(np.diff(self.owners, prepend=-1), np.inf, apart)
         days = periods.starts(self.periods + self.first, self.period).astype("M8[h]").astype(str)
         days[self.latest] = "end"
-        names = np.array(data.players, object)[self.owners]
-        self.labels = tuple(
-            f"{name} @ {day.removesuffix('T00')}" for name, day in zip(names, days, strict=True)
-        )
-
-    @classmethod
-    def is_wanted(cls, spec: "Spec") -> bool:
-        """Follow ``dynamic=``."""
-        return spec.dynamic
+        named = zip(np.array(level.coords["player"], object)[self.owners], days, strict=True)
+        self.coords = {"state": [f"{name} @ {day.removesuffix('T00')}" for name, day in named]}
 
     @property
-    def priors(self) -> dict[str, tuple[float, float]]:
-        """The mean and the standard deviation of the logs of the spread and of the memory."""
-        return {
-            SPREAD: (np.log(SPREAD_MEDIAN), SPREAD_SD),
-            MEMORY: (np.log(self.span / 2), MEMORY_SD),
-        }
+    def learned(self) -> dict[str, Prior]:
+        """The priors of the spread and the memory."""
+        return super().learned | {MEMORY: self.memory}
 
     def years(self, dates: Any) -> Floats:
         """Take dates to times."""
         return (dates - self.end) / periods.YEAR
 
-    def states(self, players: NDArray[np.integer], dates: periods.Dates) -> NDArray[np.intp]:
-        """Find the states of players in the log's own matches; nobody, -1, stays so."""
-        return np.where(players < 0, -1, np.searchsorted(self._keys, self._key(players, dates)))
+    def groups(self, labels: periods.Dates) -> Positions:
+        """Take dates to periods."""
+        return periods.numbered(labels, self.period) - self.first
 
-    def matrix(self, games: Games) -> sparse.csr_array:
-        """Return what each state adds to the lead in each of the log's own matches."""
-        sides = games.sides(self._players).tocoo()
-        states = self.states(sides.col, cast(periods.Dates, games.dates)[sides.row])
-        return sparse.csr_array((sides.data, (sides.row, states)), (len(games), self.size))
+    def of_sides(self, sides: Sides) -> Matrix:
+        """Take the players' states on a date of the log's own, or else their last ones."""
+        own, dates = sides.members.tocoo(), sides.labels.get(DATE)
+        states = self.latest[own.col] if dates is None else self._states(own.col, dates[own.row])
+        return sparse.csr_array((own.data, (own.row, states)), (own.shape[0], self.size))
 
-    def overall(self, values: Any) -> Any:
-        """Take each player's last state."""
-        return values[..., self.latest]
+    def root(self, scales: Scales) -> sparse.csr_array:
+        """Take from each state what it keeps of the last."""
+        kept, new = self._steps(scales[MEMORY])
+        return sparse.csr_array(sparse.diags_array([1 / new, -(kept / new)[1:]], offsets=[0, -1]))
 
-    def inputs(self, games: Games, a: Positions, b: Positions) -> dict[str, Positions]:
+    def inputs(self, games: Games, a: Positions, b: Positions) -> Inputs:
         """Give the state of each player in each game."""
-        dates = cast(periods.Dates, games.dates)
-        return {"state_a": self.states(a.T, dates).T, "state_b": self.states(b.T, dates).T}
+        dims, dates = ("team_place",) * (a.ndim - 1), games.labels[DATE]
+        sides = {"state_a": a, "state_b": b}
+        return {name: (dims, self._states(side.T, dates).T) for name, side in sides.items()}
 
     def lead(self, values: Any, data: Mapping[str, Any]) -> Any:
         """Subtract the two sides' states."""
         return of_side(values, data["state_a"]) - of_side(values, data["state_b"])
 
-    def departure(self, posterior: xr.Dataset, games: Games) -> Departure | None:
-        """Take a player's form on the game's date, less that on the log's last."""
-        if (dates := games.dates) is None:
-            return None
+    def from_shocks(self, shocks: Any, scales: Scales, xp: Any) -> Any:
+        """Make each state the faded sum of its player's shocks so far."""
+        new = shocks * self._steps(scales[MEMORY], xp)[1]
+        of_player = sparse.eye_array(len(self.latest), format="csr")[self.owners]
+        state, earlier = sparse.tril(of_player @ of_player.T).nonzero()
+        faded = new[earlier] * xp.exp((self.times[earlier] - self.times[state]) / scales[MEMORY])
+        return xp.inc_subtensor(xp.zeros(self.size)[state], faded)
+
+    def to_shocks(self, values: Floats, scales: Scales) -> Floats:
+        """Undo that, with each draw's own memory."""
+        kept, new = self._steps(np.asarray(scales[MEMORY])[..., None])
+        return (values - kept * np.roll(values, 1, axis=-1)) / new
+
+    def straightened(self, logs: dict[str, Any], *, undo: bool = False) -> dict[str, Any]:
+        """Take the spread of level and form together, their ratio, and the pace of change.
+
+        Games measure these far better than their parts, whose posterior is a thin, curved ridge.
+        """
+        name, spread, memory = self._level.scale_name, logs[SPREAD], logs[MEMORY]
+        level = logs[name] if name in logs else np.log(np.array(self._level.scale, float))
+        if undo:
+            level = level - (name in logs) * np.logaddexp(0, 2 * spread) / 2
+            own = {SPREAD: spread + level, MEMORY: 2 * (spread + level - memory)}
+        else:
+            own = {SPREAD: spread - level, MEMORY: spread - memory / 2}
+            level = np.logaddexp(2 * level, 2 * spread) / 2
+        return logs | own | ({name: level} if name in logs else {})
+
+    def departure(self, posterior: xr.Dataset) -> Callable[[Sides], Floats]:
+        """Take the players' form on each side's date, less that on the log's last."""
         draws = FormDraws(self, posterior)
-        return lambda players, rows: draws.change(players, dates[rows])
+
+        def change(sides: Sides) -> Floats:
+            own = sides.members.tocoo()
+            adding = sparse.csr_array(
+                (own.data, (own.row, range(own.nnz))), (own.shape[0], own.nnz)
+            )
+            return adding @ draws.change(own.col, sides.labels[DATE][own.row])
+
+        return change
 
     def newcomer_variance(self, posterior: xr.Dataset) -> Floats:
         """Square the spread."""
         return posterior[SPREAD].values.ravel() ** 2
-
-    def steps(self, memory: Any, xp: Any = np) -> tuple[Any, Any]:
-        """Return the share of the last state that each one keeps, and the size of what is new."""
-        follows = np.isfinite(self.gaps)
-        fading = np.where(follows, self.gaps, 1) / memory
-        return follows * xp.exp(-fading), xp.where(follows, xp.sqrt(-xp.expm1(-2 * fading)), 1)
-
-    def precision(self, memory: float | None = None) -> sparse.csr_array:
-        """Return the precision at a spread of 1, which is tridiagonal."""
-        kept, new = self.steps(memory or self.span / 2)
-        root = sparse.diags_array([1 / new, -(kept / new)[1:]], offsets=[0, -1])
-        return sparse.csr_array(root.T @ root)
-
-    def shocks(self, values: Floats, spread: Floats, memory: Floats) -> Floats:
-        """Take draws of the states, along the last axis, to the standard normals behind them."""
-        kept, new = self.steps(memory[..., None])
-        return (values - kept * np.roll(values, 1, axis=-1)) / (new * spread[..., None])
 
     def between(
         self, values: Floats, memory: Floats, players: NDArray[np.integer], times: Floats
@@ -152,23 +157,18 @@ class Form(SideTerm):
         whole = since + until - since * until
         return (earlier * until + later * since) / whole, np.sqrt(since * until / whole)
 
-    def headings(self) -> dict[str, str]:
-        """Explain the spread and the memory."""
-        return {SPREAD: "Spread of form", MEMORY: "Memory of form, in years"}
+    def _steps(self, memory: Any, xp: Any = np) -> tuple[Any, Any]:
+        """Return the share of the last state that each one keeps, and the size of what is new."""
+        follows = np.isfinite(self.gaps)
+        fading = np.where(follows, self.gaps, 1) / memory
+        return follows * xp.exp(-fading), xp.where(follows, xp.sqrt(-xp.expm1(-2 * fading)), 1)
 
-    def describe(self) -> str:
-        """Write the process and its priors."""
-        return (
-            "A player's strength was its level plus its form, an Ornstein-Uhlenbeck process with "
-            f"one state per period of {periods.in_words(self.period)}. The form's standard "
-            f"deviation and its time constant had log-normal priors, with medians "
-            f"{SPREAD_MEDIAN:g} and {self.span / 2:.3g} years and log standard deviations "
-            f"{SPREAD_SD:g} and {MEMORY_SD:g}."
-        )
+    def _states(self, players: Positions, dates: periods.Dates) -> NDArray[np.intp]:
+        """Find the states of players in the log's own games; nobody, -1, stays so."""
+        return np.where(players < 0, -1, np.searchsorted(self._keys, self._key(players, dates)))
 
-    def _key(self, players: NDArray[np.integer], dates: periods.Dates) -> NDArray[np.int64]:
-        within = periods.numbered(dates, self.period) - self.first
-        return players.astype(np.int64) * self._stride + within
+    def _key(self, players: Positions, dates: periods.Dates) -> NDArray[np.int64]:
+        return players.astype(np.int64) * self._stride + self.groups(dates)
 
 
 class FormDraws:
@@ -176,7 +176,7 @@ class FormDraws:
 
     def __init__(self, form: Form, posterior: xr.Dataset) -> None:
         self.form, self._values = form, posterior[form.name].values.reshape(-1, form.size).T.copy()
-        self.spread, self._memory = (posterior[name].values.ravel() for name in form.priors)
+        self.spread, self._memory = (posterior[name].values.ravel() for name in (SPREAD, MEMORY))
         # The same for every date, so that a band is smooth and a forecast repeats.
         self._noise = fixed_noise(0, len(form.latest), len(self.spread))
 

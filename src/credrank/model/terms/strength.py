@@ -1,41 +1,27 @@
 """One strength per player."""
 
-from typing import TYPE_CHECKING
+import numpy as np
+import xarray as xr
 
-import pandas as pd
-from scipy import sparse
-
-from credrank._display import listed
-from credrank.data import Data
-from credrank.model.terms.base import Matrix, PlayerTerm
-
-if TYPE_CHECKING:
-    from credrank.model.spec import Spec
+from credrank._types import Floats
+from credrank.model.games import Sides
+from credrank.model.priors import LEARNED, Prior
+from credrank.model.terms.base import Matrix, Term
 
 
-class Strength(PlayerTerm):
-    """What each player has of its own, beyond what the other player terms predict."""
+class Strength(Term):
+    """What each player has of its own, beyond what the other terms predict."""
 
-    name, title, dim = "strength", "the strength", "player"
+    name, title = "strength", "the strength"
     scale_name, fixed_scale_name = "scale", "prior_sd"
 
-    def __init__(self, data: Data, spec: "Spec", features: pd.DataFrame) -> None:
-        self.labels, self.scale, self._features = data.players, spec.prior_sd, spec.features
+    def __init__(self, players: tuple[str, ...], scale: float | Prior = LEARNED) -> None:
+        self.coords, self.scale = {"player": players}, scale
 
-    @classmethod
-    def is_wanted(cls, spec: "Spec") -> bool:
-        """Every model has strengths."""
-        return True
-
-    def matrix(self) -> Matrix:
+    def of_sides(self, sides: Sides) -> Matrix:
         """Give each player its own value."""
-        return sparse.eye_array(self.size, format="csr")
+        return sides.members
 
-    def headings(self) -> dict[str, str]:
-        """Explain the scale."""
-        return {self.scale_name: "Spread of the strengths' prior"}
-
-    def describe(self) -> str:
-        """Write the prior."""
-        mean = f"a mean linear in {listed(self._features, 99)}" if self._features else "mean 0"
-        return f"Strengths had {self._describe_prior(mean)}."
+    def newcomer_variance(self, posterior: xr.Dataset) -> Floats:
+        """Square the scale."""
+        return np.array(posterior[self.scale_name] if self.learned else self.scale).ravel() ** 2

@@ -1,0 +1,192 @@
+"""A factor of the posterior's precision, in the form that suits its size and its pattern."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.linalg import blas, cholesky, lapack
+from scipy.sparse.linalg import cg
+
+from credrank._types import Floats, Positions
+from credrank.model.likelihood import Likelihood
+
+# Past this many parameters, dense factorisations cost more than they save.
+DENSE_SIZE = 1000
+# Smaller blocks cost more in copying the front than they save.
+_SMALLEST_BLOCK, _ONE_BLOCK = 128, 500
+
+
+class Factor(Protocol):
+    """What callers may ask of a precision."""
+
+    @property
+    def logdet(self) -> float:
+        """The log of its determinant."""
+
+    def solve(self, columns: Floats) -> Floats:
+        """Multiply a vector, or columns, by its inverse."""
+
+    def draw(self, white: Floats) -> Floats:
+        """Take columns of standard normals to draws with its inverse as their covariance."""
+
+    def covariances(self, pattern: sparse.csr_array) -> sparse.csr_array:
+        """Return its inverse at some of the places where it has entries itself."""
+
+
+def factorise(precision: sparse.csr_array, stages: Positions, *, rough: bool = False) -> Factor:
+    """Choose the form. Where `rough` will do, only `solve` need be exact."""
+    if rough and len(stages) > DENSE_SIZE and not stages.any():
+        return Iterative(precision)
+    return Frontal(precision, stages)
+
+
+def stages_of(likelihood: Likelihood, prior: sparse.csr_array) -> Positions:
+    """Give each parameter the last part of the data that needs it, which orders the factor."""
+    layout, slots, rows = likelihood.layout, likelihood.slots, np.r_[likelihood.a, likelihood.b]
+    if layout.size <= _ONE_BLOCK or not layout.local_terms:
+        return np.zeros(layout.size, np.intp)
+    used = np.flatnonzero(np.bincount(rows, minlength=len(slots)))
+    parts, entries = (
+        np.unique(slots.parts[used], return_inverse=True)[1] + 1,
+        slots.map[used].tocoo(),
+    )
+    stages = np.zeros(layout.size, np.intp)
+    np.maximum.at(stages, entries.col, parts[entries.row])
+    stages[layout.game_places] = stages[layout.family_places] = parts.max(initial=1)
+    # A value with no games goes with one that its prior ties it to, or else first.
+    idle = np.flatnonzero(stages == 0)
+    tied = prior[idle].tocoo()
+    np.maximum.at(stages, idle[tied.row], stages[tied.col])
+    alone = np.flatnonzero(stages == 0)
+    stages[alone] = -1 - np.arange(len(alone)) // _SMALLEST_BLOCK
+    return stages
+
+
+class _Block(NamedTuple):
+    own: slice
+    front: NDArray[np.intp]  # the later parameters that it is tied to
+    inverse: Floats  # of its lower triangular root; products are quicker than solves
+    coupling: Floats  # (own, front)
+
+
+class Pivot(NamedTuple):
+    """A block of parameters, once the earlier ones are integrated out."""
+
+    places: NDArray[np.intp]
+    precision: Floats
+    front: NDArray[np.intp]
+    regression: Floats  # how far its best values fall as those of the front rise
+
+
+class Frontal:
+    """The Cholesky factor, a block of stages at a time. With one stage it is the dense factor.
+
+    As in a Kalman filter, only the parameters that are still needed form a dense matrix, the front.
+    SciPy's own sparse solver is an LU factorisation, and takes one right-hand side at a time.
+    """
+
+    def __init__(self, precision: sparse.csr_array, stages: Positions) -> None:
+        self._order = np.argsort(stages, kind="stable")
+        self._places = np.argsort(self._order)
+        if not np.ptp(stages):
+            inverse = _inverse_root(precision.toarray())
+            self._blocks = [_Block(slice(0, len(stages)), self._order[:0], inverse, inverse[:, :0])]
+            return
+        upper, self._blocks = self._upper(precision), []
+        start, front, left = 0, np.zeros(0, np.intp), np.zeros((0, 0))
+        for stop in np.unique(stages, return_counts=True)[1].cumsum():
+            if stop - start < _SMALLEST_BLOCK and stop < len(stages):
+                continue
+            rows, size = upper[start:stop].tocoo(), stop - start
+            members = np.unique(np.r_[start:stop, front, rows.col])
+            places = np.full(len(members), len(front))
+            places[np.searchsorted(members, front)] = range(len(front))
+            dense = np.pad(left, (0, 1))[places].take(places, 1)  # only its upper half is kept up
+            dense[rows.row, np.searchsorted(members, rows.col)] += rows.data
+            inverse = _inverse_root(dense[:size, :size])
+            coupling = inverse @ dense[:size, size:]
+            front, left = members[size:], dense[size:, size:]
+            if len(front):
+                left = blas.dsyrk(-1, coupling.T, 1, left.T, lower=1).T
+            self._blocks.append(_Block(slice(start, stop), front, inverse, coupling))
+            start = stop
+
+    @property
+    def logdet(self) -> float:
+        """The log of the precision's determinant."""
+        return -2 * sum(float(np.log(block.inverse.diagonal()).sum()) for block in self._blocks)
+
+    def solve(self, columns: Floats) -> Floats:
+        """Multiply by the precision's inverse."""
+        out = columns[self._order]
+        for own, front, inverse, coupling in self._blocks:
+            out[own] = inverse @ out[own]
+            out[front] -= coupling.T @ out[own]
+        return self.draw(out)
+
+    def draw(self, white: Floats) -> Floats:
+        """Multiply by the factor's inverse."""
+        out = white.copy()
+        for own, front, inverse, coupling in reversed(self._blocks):
+            out[own] = inverse.T @ (out[own] - coupling @ out[front])
+        return out[self._places]
+
+    def covariances(self, pattern: sparse.csr_array) -> sparse.csr_array:
+        """Go back through the blocks with the covariance of each front (Takahashi's recursion)."""
+        wanted, members, known = self._upper(pattern), np.zeros(0, np.intp), np.zeros((0, 0))
+        for own, front, inverse, coupling in reversed(self._blocks):
+            at, regression = np.searchsorted(members, front), inverse.T @ coupling
+            later = known[at].take(at, 1)
+            across = -regression @ later
+            block = inverse.T @ inverse - across @ regression.T
+            members, known = np.r_[own, front], np.block([[block, across], [across.T, later]])
+            entries = wanted[own].tocoo()
+            found = known[entries.row, np.searchsorted(members, entries.col)]
+            wanted.data[wanted.indptr[own.start] : wanted.indptr[own.stop]] = found
+        return sparse.csr_array(wanted + sparse.triu(wanted, 1).T)[self._places][:, self._places]
+
+    def pivots(self) -> Iterator[Pivot]:
+        """Yield the blocks in order, by their places in the vector."""
+        for own, front, inverse, coupling in self._blocks:
+            root = lapack.dtrtri(inverse, lower=1)[0]
+            yield Pivot(self._order[own], root @ root.T, self._order[front], inverse.T @ coupling)
+
+    def _upper(self, matrix: sparse.csr_array) -> sparse.csr_array:
+        return sparse.csr_array(sparse.triu(matrix[self._order][:, self._order]))
+
+
+class Iterative:
+    """Solves by conjugate gradients, and for all else takes the precision to be its diagonal.
+
+    That is enough to place a sampler, which then finds the true posterior.
+    """
+
+    def __init__(self, precision: sparse.csr_array) -> None:
+        self._precision = precision
+        self._inverse = sparse.diags_array(1 / precision.diagonal(), format="csr")
+
+    @property
+    def logdet(self) -> float:
+        """That of the diagonal."""
+        return float(np.log(self._precision.diagonal()).sum())
+
+    def solve(self, columns: Floats) -> Floats:
+        """Multiply by the precision's inverse."""
+        return np.apply_along_axis(
+            lambda column: cg(self._precision, column, rtol=1e-8, M=self._inverse)[0], 0, columns
+        )
+
+    def draw(self, white: Floats) -> Floats:
+        """Draw each parameter by itself."""
+        return self._inverse.sqrt() @ white
+
+    def covariances(self, pattern: sparse.csr_array) -> sparse.csr_array:
+        """Invert the diagonal."""
+        return self._inverse
+
+
+def _inverse_root(upper: Floats) -> Floats:
+    root = cholesky(upper.T, lower=True, check_finite=False)
+    return lapack.dtrtri(root, lower=1, overwrite_c=1)[0]

@@ -1,0 +1,100 @@
+"""The sandwich: the covariance that the mode really has, where games depend on each other."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from credrank._types import Floats
+from credrank.data.limits import BLOCK_CELLS, MAX_DENSE_PLAYERS
+from credrank.inference.clusters import Clusters
+from credrank.inference.correction import Weighting
+from credrank.inference.factor import Frontal
+from credrank.inference.laplace import Laplace
+from credrank.inference.reshaping import Step
+from credrank.inference.scores import Scores, condensed, root_of, scatter, squares_along
+
+
+class Sandwich:
+    """The inverse of the precision on both sides of a filling: the score's spread plus the prior's.
+
+    The spread is S'S, for the clusters' scores S, and a part with the information's own pattern.
+    Only `steps` forms it.
+    """
+
+    def __init__(self, clusters: Clusters, mode: Floats, weighting: Weighting) -> None:
+        rows, roots = clusters.likelihood, np.sqrt(weighting.of_scatter)
+        self._information = rows.information(mode, weighting.games)
+        slopes = rows.slopes(mode) * roots[rows.strata]
+        totals = sparse.csr_array(rows.gradients(mode, len(roots)) * roots[:, None])
+        self._scores = list(_centred(clusters, slopes, totals))
+        if clusters.crossing is not None:
+            other, cells = (_centred(each, slopes, totals) for each in clusters.crossing)
+            self._scores += other
+            # The cells' scores stand in both ways. Taking them out once needs the whole matrix,
+            # and gains little where parameters are far more than clusters.
+            if rows.layout.size <= 1.1 * MAX_DENSE_PLAYERS:
+                root = root_of((scatter(self._scores) - scatter(list(cells))).toarray())
+                self._scores = [Scores(root, sparse.eye_array(rows.layout.size, format="csr"))]
+
+    def variances(self, laplace: Laplace, responses: Floats) -> Floats:
+        """Return the variances of some sums of parameters, given the factor's `solve` of them."""
+        local = np.einsum("ij,ij->j", responses, (self._information + laplace.prior) @ responses)
+        return local + sum(squares_along(scores, responses) for scores in self._scores)
+
+    def draw(self, laplace: Laplace, count: int, rng: np.random.Generator) -> Floats:
+        """Return columns of normal draws about the mode."""
+        local = sparse.csr_array(self._information + laplace.prior)
+        white = rng.standard_normal((laplace.layout.size, count))
+        slopes, step = local @ Frontal(local, laplace.stages).draw(white), BLOCK_CELLS // count + 1
+        for matrix, basis in self._scores:
+            pieces = (matrix[start : start + step] for start in range(0, matrix.shape[0], step))
+            noise = (piece.T @ rng.standard_normal((piece.shape[0], count)) for piece in pieces)
+            slopes += basis.T @ sum(noise, np.zeros((basis.shape[0], count)))
+        return laplace.factor.solve(slopes)
+
+    def steps(self, laplace: Laplace) -> list[Step]:
+        """Return a linear map from the normal approximation's covariance to the sandwich.
+
+        It takes a draw to independent blocks, and stretches each to the filling's pivot by
+        symmetric roots. It joins them as the filling does, and solves by the precision.
+        """
+        filling = sparse.csr_array(self._information + laplace.prior + scatter(self._scores))
+        factors = (Frontal(each, laplace.stages) for each in (laplace.precision(), filling))
+        stretch, join, forward, back = [], [], [], []
+        for own, wanted in zip(*(factor.pivots() for factor in factors), strict=True):
+            matrix = stretching(own.precision, wanted.precision - own.precision)
+            if len(own.places) == laplace.layout.size:
+                return [Step(own.places, matrix, own.front, None)]
+            matrix = own.precision @ matrix
+            stretch.append(Step(own.places, matrix, own.front, matrix @ own.regression))
+            join.append(Step(wanted.front, None, own.places, wanted.regression.T))
+            forward.append(Step(own.front, None, own.places, -own.regression.T))
+            back.append(Step(own.places, np.linalg.inv(own.precision), own.front, -own.regression))
+        return [step for step in (*stretch, *join[::-1], *forward, *back[::-1]) if len(step.places)]
+
+
+def stretching(precision: Floats, change: Floats) -> Floats:
+    """Return the map from the precision's inverse to the sandwich with so much more filling."""
+    values, vectors = np.linalg.eigh(precision)
+    root, inverse_root = ((vectors * values**power) @ vectors.T for power in (0.5, -0.5))
+    values, vectors = np.linalg.eigh(inverse_root @ change @ inverse_root)
+    # No direction may vanish in rounding: a fit's model needs the map's inverse.
+    stretch = (vectors * np.sqrt(np.maximum(1 + values, 1e-12))) @ vectors.T
+    return inverse_root @ stretch @ root
+
+
+def _centred(clusters: Clusters, slopes: Floats, totals: sparse.csr_array) -> Iterator[Scores]:
+    """Take from each cluster's score the mean score of every stratum that it has results in."""
+    count = totals.shape[0]
+    means = totals / clusters.by_stratum(count).sum(axis=0).clip(1)[:, None]
+    for block in clusters.blocks():
+        (matrix, basis), strata = block.scores(slopes), block.by_stratum(count)
+        used = np.unique(strata.indices)
+        if isinstance(matrix, sparse.sparray):
+            matrix = sparse.hstack([matrix, strata[:, used]], "csr")
+        else:
+            matrix = np.hstack([matrix, strata[:, used].toarray()])
+        yield condensed(
+            Scores(matrix, sparse.vstack([basis, -sparse.csr_array(means)[used]], "csr"))
+        )

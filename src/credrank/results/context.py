@@ -1,0 +1,163 @@
+"""What is known of some draws of strengths, beyond the draws themselves."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from credrank._notes import Note, warning
+from credrank._types import Floats
+from credrank.data import Data, Responses
+from credrank.data.labels import set_fields
+from credrank.errors import InputError
+from credrank.inference import diagnostics
+from credrank.inference.drift import missed_change
+from credrank.inference.identification import Identification, identify, variance_from_games
+from credrank.inference.run import Run
+from credrank.model.design import Design, games_played
+from credrank.model.forecast import expected_points
+from credrank.model.terms.base import parameter_draws
+from credrank.uncertainty.intervals import convergence
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """How the draws were made, and which games, categories and date they speak of.
+
+    Whatever it holds for each player covers the whole field.
+    """
+
+    design: Design | None = None  # the games, where they are known and there are any
+    run: Run | None = None  # where the model is credrank's own
+    observed: bool = True  # whether the model is known to have observed those games
+    likelihood_weight: float = 1.0
+    divergences: int | None = None
+    whole: "Context | None" = None  # where `Fit.at` restated the draws, that of the fit
+    selection: Sequence[str] = ()  # sentences on which categories, date and players were chosen
+    subject: str | None = None  # by default the data
+    shares: Floats | None = None  # of the categories
+    reweighed: bool = False  # whether the strengths weigh the games otherwise than the data does
+    cautions: Sequence[Note] = ()  # warnings that depend on the selection
+
+    @property
+    def data(self) -> Data | None:
+        """The games' data."""
+        return self.design.data if self.design else None
+
+    @property
+    def observed_design(self) -> Design | None:
+        """The games, if the model is known to have observed them."""
+        return self.design if self.observed else None
+
+    @property
+    def over_time(self) -> bool:
+        """Whether the strengths are those of one date."""
+        return self.run is not None and self.run.design.spec.dynamic
+
+    @property
+    def approximate(self) -> bool:
+        """Whether the draws are independent ones from an approximation."""
+        return self.run is not None and "skew" in self.run.sample_stats
+
+    @property
+    def scope(self) -> str:
+        """What the intervals apply to."""
+        if design := self.observed_design:
+            return diagnostics.scope(design)
+        return "The intervals come from a custom model, and rest on its assumptions."
+
+    @cached_property
+    def games(self) -> NDArray[np.int64] | None:
+        """Each player's games."""
+        return games_played(self.design) if self.design else None
+
+    @cached_property
+    def answers(self) -> pd.DataFrame | None:
+        """Each player's accuracy, or mean score and rank, and the number of questions."""
+        data = self.whole.data if self.data is None and self.whole else self.data
+        if not isinstance(data, Responses):
+            return None
+        if self.design is None:
+            return (data.standing * np.nan).assign(questions=0)
+        if self.shares is None or data.categories is None:
+            return data.standing
+        return data.standing_by(self.shares)
+
+    @cached_property
+    def identified(self) -> Identification | None:
+        """Which players the games can compare."""
+        if self.whole:
+            return self.whole.identified
+        return identify(self.design.likelihood) if self.design else None
+
+    @property
+    def warnings(self) -> list[Note]:
+        """What in the data limits the ranking."""
+        if self.whole:
+            return [*self.cautions, *self.whole._findings]
+        return [*self._findings, *self.cautions]
+
+    def restated(self, **words: Any) -> "Context":
+        """Change the selection or the subject, and keep all that has been worked out."""
+        set_fields(other := copy(self), **words)
+        return other
+
+    def convergence(self, chains: Floats) -> dict[str, Floats]:
+        """Return each variable's R-hat and ESS. Independent draws have no R-hat to pass."""
+        if not self.approximate:
+            return convergence(chains)
+        each = np.ones(chains.shape[-1])
+        return {"r_hat": np.nan * each, "ess_bulk": chains[..., 0].size * each}
+
+    def decisive_log_odds(self, lead: Floats) -> Floats:
+        """Take leads, with the draws along the last axis, to side a's odds given no tie."""
+        if self.run is None:
+            return lead
+        own = parameter_draws(self.run.design.layout.family_terms, self.run.posterior)
+        return self.run.design.family.decisive_log_odds(lead, own, np)
+
+    def expected_points(self, lead: Floats) -> Floats:
+        """Take leads, with the draws along the last axis, to side a's share of the win."""
+        if self.run is None:
+            return expit(lead)
+        return expected_points(self.run.design, self.run.posterior, lead)
+
+    def growth(self, means: Floats, first: int, second: int, sd: float) -> float:
+        """Return by what share as much data again would raise the precision of a difference."""
+        if self.run and not self.whole and not self.over_time:
+            strength = self.run.design.layout.strength
+            scale = self.run.approximation.scales.get(strength.scale_name, strength.scale)
+            return float(1 - sd**2 / (2 * scale**2))
+        if (design := self.observed_design) is None and self.run:
+            return 0.0
+        if design is None:
+            raise InputError(
+                "data_needed must know the games: pass from_idata the data that the model gave "
+                "to credrank.observe."
+            )
+        variance = variance_from_games(design.likelihood, means, first, second)
+        # Where strengths change, new games tell more of today than the old ones do.
+        return min(sd**2 * self.likelihood_weight / variance, np.inf if self.over_time else 1)
+
+    @cached_property
+    def _findings(self) -> list[Note]:
+        if self.design is None or self.identified is None:
+            return []
+        found = list(diagnostics.data_warnings(self.design, self.identified))
+        if self.observed:
+            bound = self.run.approximation.bound if self.run else ""
+            found += diagnostics.dependence_warnings(self.design, bound)
+            changes = missed_change(self.design, self.run.approximation.mode) if self.run else ()
+            return [*found, *(warning("missed-change", each) for each in changes)]
+        unseen = warning(
+            "unobserved",
+            "The draws hold no record of credrank.observe on this data. Check that the model saw "
+            "these games, and that it allows for any that share a question or a cluster.",
+        )
+        return [unseen, *found]

@@ -1,0 +1,65 @@
+"""Questions that have dates, such as races."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import credrank as cr
+
+DAYS = ["2024-03-02", "2024-01-13", "2024-02-20"]
+RACES = pd.DataFrame(
+    [
+        (race, day, name, place)
+        for race, day in zip("xyz", DAYS, strict=True)
+        for place, name in enumerate("abc", 1)
+    ],
+    columns=["race", "date", "driver", "position"],
+)
+READ = {"player": "driver", "question": "race", "score": "position", "better": "lower"}
+
+
+def test_every_way_of_giving_them_agrees():
+    wide = RACES.pivot(index=["race", "date"], columns="driver", values="position").reset_index()
+    british = RACES.assign(date=pd.to_datetime(RACES["date"]).dt.strftime("%d/%m/%Y"))
+    plain, side_table = RACES.drop(columns="date"), pd.DataFrame({"day": DAYS}, list("xyz"))
+    found = [
+        cr.read(RACES, **READ, date="date"),
+        cr.read(british, **READ, date="date"),
+        cr.read(RACES.astype({"date": "M8[s]"}), **READ, date="date"),
+        cr.read(RACES, **READ | {"question": "date"}, date="date"),
+        cr.read(wide, question="race", better="lower", date="date"),
+        cr.read(plain, **READ, date=dict(zip("xyz", DAYS, strict=True))),
+        cr.read(plain, **READ, metadata=side_table, date="day"),
+        cr.read(cr.read(RACES, **READ), date="date"),
+        cr.read(np.eye(3), layout="wide", date=np.array(DAYS, "M8[D]")),
+        cr.fit(RACES, **READ, dynamic=True, draws=10).data,
+    ]
+    for data in found:
+        assert data.dates.astype("M8[D]").astype(str).tolist() == DAYS
+    assert cr.read(RACES, **READ).dates is None
+    assert found[0].select(since="2024-02").questions == ("x", "z")
+
+
+def test_the_updaters_play_them_in_date_order():
+    races = RACES.assign(position=[1, 2, 3, 3, 2, 1, 3, 1, 2])
+    dated, in_order = cr.read(races, **READ, date="date"), races.sort_values("date", kind="stable")
+    pd.testing.assert_frame_equal(
+        cr.elo(dated).summary(), cr.elo(cr.read(in_order, **READ)).summary()
+    )
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        (
+            RACES.assign(date=["2024-01-01", *RACES["date"][1:]]),
+            {"date": "date"},
+            "'x' has two dates",
+        ),
+        (RACES.assign(date="soon"), {"date": "date"}, "not a date"),
+        (RACES.drop(columns="date"), {"dynamic": True}, "no dates. Name their column"),
+    ],
+)
+def test_errors_name_the_cause(table, options, message):
+    with pytest.raises(cr.InputError, match=message):
+        cr.fit(table, **READ, **options)
