@@ -30,11 +30,11 @@ def counted_games(
         return games, counts if weights is None else counts * weights
     labels = labels_of(data, layout.labels)
     parts = list(rows_by_label(layout.parts(labels, len(data.questions))).values())
-    contests = data.contests()
+    contests = data.contests() if corrected else None
 
     def wins_in(questions: Positions) -> Floats:
         whole = len(questions) == len(data.questions)
-        if corrected:
+        if contests:
             own = contests if whole else contests.take(questions)
             return own.wins(None if weights is None else weights[questions])
         return data.trial_wins(None if whole else questions)
