@@ -51,7 +51,7 @@ def rating_history(
     started, tables = debut <= days[:, None], []
     level = _posterior_means(fit, design, days).mean(axis=1, where=started, keepdims=True)
     for name, result in ratings.items():
-        path = _replayed(data, result, days) * result._log_odds_per_point
+        path = _replayed(data, result, days) * result.log_odds_per_point
         if anchor is None:
             path += level - path.mean(axis=1, where=started, keepdims=True)
         else:

@@ -33,7 +33,7 @@ def shuffled_ratings(
             finals[:, shuffle] = [updater.read(updater.stream.events)[0] for updater in updaters]
             bar.update()
     return {
-        name: result._rescaled(final, "log-odds")
+        name: result.rescaled(final, "log-odds")
         for (name, result), final in zip(ratings.items(), finals, strict=True)
     }
 

@@ -72,7 +72,7 @@ class Comparison(Card):
         used = {name: completed(name, asked, data, family) for name, asked in self._asked.items()}
         self.posterior = _as_ratings(fit)
         rated = rate(data, used, seed=fit.seed, progress=progress)
-        skipping, drawing = stretches(self._design, self.posterior._rating)
+        skipping, drawing = stretches(self._design, self.posterior.rating)
         self.stretch = ReadOnly(
             {n: skipping if each["tie_handling"] == "skip" else drawing for n, each in used.items()}
         )
@@ -80,8 +80,8 @@ class Comparison(Card):
             {
                 name: replace(
                     each,
-                    _centre=self.posterior._centre,
-                    _log_odds_per_point=each._log_odds_per_point * self.stretch[name],
+                    centre=self.posterior.centre,
+                    log_odds_per_point=each.log_odds_per_point * self.stretch[name],
                 )
                 for name, each in rated.items()
             }
@@ -262,7 +262,7 @@ class Comparison(Card):
         spreads = {"posterior": posterior.assign(rating=summary["mean"])[columns], **spreads}
         if per_player:
             return pd.concat(spreads, names=["method"])
-        played = self.posterior._games > 0
+        played = self.posterior.games > 0
         rows = {}
         for name, spread in spreads.items():
             own, drawn = runs[name][:, played], name == "posterior"
@@ -436,10 +436,10 @@ def _as_ratings(fit: Ranking) -> Ratings:
         settings=ReadOnly(root.spec.settings if isinstance(root, Fit) else {}),
         notes=tuple(fit.warnings),
         seed=fit.seed,
-        _rating=summary["mean"].to_numpy(),
-        _sd=summary["sd"].to_numpy(),
-        _games=summary["games"].to_numpy(),
-        _log_odds_per_point=1.0,
-        _description=fit.subject,
-        _centre=centre,
+        rating=summary["mean"].to_numpy(),
+        sd=summary["sd"].to_numpy(),
+        games=summary["games"].to_numpy(),
+        log_odds_per_point=1.0,
+        description=fit.subject,
+        centre=centre,
     )

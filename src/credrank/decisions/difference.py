@@ -49,7 +49,7 @@ class Diff(Card):
     ) -> None:
         self.baseline, self.candidate = (data.players[side] for side in sides)
         self.margin, self.prob, self.anytime = margin, prob, anytime
-        self.data, self._sides = data, list(sides)
+        self.data, self.sides = data, list(sides)
         self._noun = data.unit
         self._pair = pair = head_to_head(data, sides[1], sides[0])
         self._check()
@@ -101,7 +101,7 @@ class Diff(Card):
             raise InputError(f"The data has no categories. Give diff {flag('category')}.")
         rows = self._pair.rows
         if isinstance(data, Responses):
-            rows = np.flatnonzero(data.trials[self._sides].any(axis=0))
+            rows = np.flatnonzero(data.trials[self.sides].any(axis=0))
         return Breakdown(split(self._pair, data.categories, rows), self.prob, self.anytime)
 
     @property
@@ -120,8 +120,8 @@ class Diff(Card):
         data, columns = self.data, ["baseline", "candidate"]
         if not isinstance(data, Responses):
             return pd.DataFrame(columns=columns, dtype=float)
-        trials = data.trials[self._sides]
-        scores = data.successes[self._sides] / np.where(trials, trials, np.nan)
+        trials = data.trials[self.sides]
+        scores = data.successes[self.sides] / np.where(trials, trials, np.nan)
         table = pd.DataFrame(scores.T, pd.Index(data.questions, name="question"), columns)
         return table[table.count(axis=1) == 1]
 
@@ -138,7 +138,7 @@ class Diff(Card):
         data, pair = self.data, self._pair
         if not isinstance(data, Responses) or data.better:
             return None
-        noises = [_trial_noise(data, side, pair.rows) for side in self._sides]
+        noises = [_trial_noise(data, side, pair.rows) for side in self.sides]
         if noises[0] is None or noises[1] is None:
             return None
         variance = pair.times**2 @ (noises[0] + noises[1]) / pair.times.sum() ** 2
@@ -217,7 +217,7 @@ class Diff(Card):
     @property
     def _own_units(self) -> NDArray[np.float64]:
         """The baseline's and the candidate's mean scores on each shared question."""
-        return cast(Responses, self.data).mean_scores[self._sides][:, self._pair.rows]
+        return cast(Responses, self.data).mean_scores[self.sides][:, self._pair.rows]
 
     def _changes(self, sign: int) -> pd.DataFrame:
         data, pair = self.data, self._pair
@@ -312,7 +312,7 @@ class Diff(Card):
             seated = (
                 np.ones(len(pair.rows), bool) if data.neutral is None else ~data.neutral[pair.rows]
             )
-        excess = pair.times @ (seated * np.where(data.a[pair.rows] == self._sides[1], 1, -1))
+        excess = pair.times @ (seated * np.where(data.a[pair.rows] == self.sides[1], 1, -1))
         if abs(excess) > max(0.1 * pair.times.sum(), 3 * pair.times.sum() ** 0.5):
             name = self.candidate if excess > 0 else self.baseline
             yield (

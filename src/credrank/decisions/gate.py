@@ -22,7 +22,7 @@ def fails_gate(diff: Diff, fail_on: str) -> bool:
             direction_hint(schema.scale),
         )
     if isinstance(data, Responses) and not settled:
-        baseline, candidate = data.trials[diff._sides]
+        baseline, candidate = data.trials[diff.sides]
         if lacking := (baseline - candidate).clip(0).sum():
             raise InputError(
                 f"{diff.candidate!r} lacks {lacking:,} of the {baseline.sum():,} scores that "

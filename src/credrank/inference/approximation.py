@@ -8,6 +8,7 @@ from scipy import sparse
 
 from credrank._progress import progress_bar
 from credrank._types import Floats
+from credrank.data import Responses
 from credrank.data.limits import MAX_RESHAPED
 from credrank.errors import InputError
 from credrank.inference.clusters import clusters_of
@@ -142,7 +143,11 @@ def _widening(design: Design, laplace: Laplace, sandwich: Sandwich) -> float:
     strengths = design.layout.strength_map[design.likelihood.active]
     some = strengths[:: strengths.shape[0] // _PLAYERS_FOR_WIDENING + 1]
     centred = (some.toarray() - strengths.mean(axis=0)).T
-    naive = aggregate(design.data, design.layout, design.family, corrected=False)[0]
+    naive = design.likelihood  # clusters change no count, but trials are crossed for the correction
+    if isinstance(design.data, Responses) and (
+        design.data.trials.max() > 1 or design.data.weights is not None
+    ):
+        naive = aggregate(design.data, design.layout, design.family, corrected=False)[0]
     narrow = np.sum(centred * Laplace(naive, laplace.mode, laplace.scales).factor.solve(centred), 0)
     wide = sandwich.variances(laplace, laplace.factor.solve(centred))
     return float(np.sqrt(np.median(wide / narrow)))

@@ -129,7 +129,7 @@ def weigh(
         _floor(clusters),
         _cap(clusters),
     )
-    flat = field * cap < 1e-9
+    all_alike = field * cap < 1e-9
     if clusters.may_be_paired and factor * cap < 1:
         cautious = np.maximum(toward_worst, _unseen_disagreement(clusters))
         if (shown := field + along @ raised(cautious) / total) * cap < 1:
@@ -140,7 +140,7 @@ def weigh(
     held = "cap" if factor * cap < 1 else "floor" if factor * floor > 1 else ""
     games = raised(np.maximum(toward_worst, toward_field))
     return Weighting(
-        weight, "flat" if flat else held, weight * widening / factor, weight * games / factor
+        weight, "flat" if all_alike else held, weight * widening / factor, weight * games / factor
     )
 
 

@@ -94,17 +94,25 @@ class Frontal:
             inverse = _inverse_root(precision.toarray())
             self._blocks = [_Block(slice(0, len(stages)), self._order[:0], inverse, inverse[:, :0])]
             return
-        upper, self._blocks = self._upper(precision), []
+        ordered, self._blocks = precision[self._order], []
         start, front, left = 0, np.zeros(0, np.intp), np.zeros((0, 0))
         for stop in np.unique(stages, return_counts=True)[1].cumsum():
             if stop - start < _SMALLEST_BLOCK and stop < len(stages):
                 continue
-            rows, size = upper[start:stop].tocoo(), stop - start
-            members = np.unique(np.r_[start:stop, front, rows.col])
+            rows, size, needed = (
+                ordered[start:stop].tocoo(),
+                stop - start,
+                np.zeros(len(stages), bool),
+            )
+            columns = self._places[rows.col]
+            needed[start:stop] = needed[front] = needed[columns] = True
+            members, later = start + np.flatnonzero(needed[start:]), columns >= start
+            position = np.zeros(len(stages), np.intp)
+            position[members] = np.arange(len(members))
             places = np.full(len(members), len(front))
-            places[np.searchsorted(members, front)] = range(len(front))
+            places[position[front]] = np.arange(len(front))
             dense = np.pad(left, (0, 1))[places].take(places, 1)  # only its upper half is kept up
-            dense[rows.row, np.searchsorted(members, rows.col)] += rows.data
+            dense[rows.row[later], position[columns[later]]] += rows.data[later]
             inverse = _inverse_root(dense[:size, :size])
             coupling = inverse @ dense[:size, size:]
             front, left = members[size:], dense[size:, size:]
@@ -135,7 +143,8 @@ class Frontal:
 
     def covariances(self, pattern: sparse.csr_array) -> sparse.csr_array:
         """Go back through the blocks with the covariance of each front (Takahashi's recursion)."""
-        wanted, members, known = self._upper(pattern), np.zeros(0, np.intp), np.zeros((0, 0))
+        wanted = sparse.csr_array(sparse.triu(pattern[self._order][:, self._order]))
+        members, known = np.zeros(0, np.intp), np.zeros((0, 0))
         for own, front, inverse, coupling in reversed(self._blocks):
             at, regression = np.searchsorted(members, front), inverse.T @ coupling
             later = known[at].take(at, 1)
@@ -152,9 +161,6 @@ class Frontal:
         for own, front, inverse, coupling in self._blocks:
             root = lapack.dtrtri(inverse, lower=1)[0]
             yield Pivot(self._order[own], root @ root.T, self._order[front], inverse.T @ coupling)
-
-    def _upper(self, matrix: sparse.csr_array) -> sparse.csr_array:
-        return sparse.csr_array(sparse.triu(matrix[self._order][:, self._order]))
 
 
 class Iterative:

@@ -73,8 +73,8 @@ def _confounding(
         stand_ins = _match_on_a_forest(rows, effects, components)
     unexplained = effects - gaps @ stand_ins
     sizes, directions = np.linalg.eigh(unexplained.T @ unexplained)
-    flat = directions[:, sizes < _ROUNDING**2 * max(sizes.max(), 1)]
-    return np.linalg.norm(flat, axis=1) > _ROUNDING, stand_ins @ flat
+    unseen = directions[:, sizes < _ROUNDING**2 * max(sizes.max(), 1)]
+    return np.linalg.norm(unseen, axis=1) > _ROUNDING, stand_ins @ unseen
 
 
 def _match_on_a_forest(rows: Likelihood, effects: Floats, components: NDArray[np.int64]) -> Floats:

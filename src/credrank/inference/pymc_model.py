@@ -60,11 +60,11 @@ class Whitened(Transform):
     def backward(self, value: Any, *inputs: Any) -> Any:
         """Take a whitened point to the term's values."""
         typical = self.mode + self.widths * self._stretch(value, self.stretches)
-        return self._origin(inputs) + typical * pt.exp(self._log_growth(inputs))
+        return self._followed_mean(inputs) + typical * pt.exp(self._log_growth(inputs))
 
     def forward(self, value: Any, *inputs: Any) -> Any:
         """Take the term's values to a whitened point."""
-        typical = (value - self._origin(inputs)) * pt.exp(-self._log_growth(inputs))
+        typical = (value - self._followed_mean(inputs)) * pt.exp(-self._log_growth(inputs))
         return self._stretch((typical - self.mode) / self.widths, 1 / (1 + self.stretches) - 1)
 
     def log_jac_det(self, value: Any, *inputs: Any) -> Any:
@@ -72,7 +72,7 @@ class Whitened(Transform):
         constant = pt.log(self.widths) + self.log_stretch
         return pt.zeros_like(value) + constant + self._log_growth(inputs)
 
-    def _origin(self, inputs: tuple[Any, ...]) -> Any:
+    def _followed_mean(self, inputs: tuple[Any, ...]) -> Any:
         return self.typical_mean + self.shares * (inputs[-2] - self.typical_mean)
 
     def _log_growth(self, inputs: tuple[Any, ...]) -> Any:

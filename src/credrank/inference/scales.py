@@ -77,7 +77,8 @@ def search(laplace: Laplace, reweigh: Callable[[], float]) -> None:
     `reweigh` may change the likelihood's weights, and returns the largest change in their logs.
     """
     space = ScaleSpace(laplace.layout)
-    point, last, pace, change = space.start, np.zeros(len(space.start)), 1.0, np.inf
+    point, last, pace = space.start, np.zeros(len(space.start)), 1.0
+    change, weighed_at = np.inf, point
     for _ in range(_MOST_STEPS):
         laplace.move(space.scales(point))
         slope, curvature = evidence_slopes(laplace)
@@ -90,8 +91,9 @@ def search(laplace: Laplace, reweigh: Callable[[], float]) -> None:
         last = step * min(pace, _LONGEST_STEP / np.abs(step).max(initial=1e-9))
         point = point + last
         # Weighing is slow, and hardly depends on the last steps.
-        if arrived or change > _ROUGHLY_WEIGHED:
-            change = reweigh()
+        moved = np.abs(point - weighed_at).max(initial=0) > _ROUGHLY_WEIGHED
+        if change > _ROUGHLY_WEIGHED or (arrived and (moved or change > _WEIGHED)):
+            change, weighed_at = reweigh(), point - last
         if arrived and change < _WEIGHED:
             break
     laplace.move(space.scales(point))

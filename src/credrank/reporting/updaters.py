@@ -22,7 +22,7 @@ _GAMES_TO_SHUFFLE_AT_MOST = 20_000_000
 
 def affordable_shuffles(compared: Comparison) -> int:
     """Choose from 5 to 20 shuffles by the number of games, or none where that would be slow."""
-    games = max(int(ratings._games.sum()) // 2 for ratings in compared.ratings.values())
+    games = max(int(ratings.games.sum()) // 2 for ratings in compared.ratings.values())
     # Where strengths change, the order is evidence, and no accident to be shuffled away.
     if compared_design(compared.fit).spec.dynamic or not 0 < games <= _GAMES_TO_SHUFFLE_AT_MOST:
         return 0

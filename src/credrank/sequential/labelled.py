@@ -68,12 +68,12 @@ def _ratings(
         settings=ReadOnly({**used, "tie_handling": stream.tie_handling}),
         notes=(*notes, *updater.notes()),
         seed=stream.seed,
-        _rating=rating,
-        _sd=sd,
-        _games=games,
-        _log_odds_per_point=updater.log_odds_per_point,
-        _description=data.describe(),
-        _path=path,
+        rating=rating,
+        sd=sd,
+        games=games,
+        log_odds_per_point=updater.log_odds_per_point,
+        description=data.describe(),
+        path=path,
     )
 
 

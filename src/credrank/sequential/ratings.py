@@ -39,13 +39,13 @@ class Ratings(Card):
     settings: Mapping[str, Any]
     notes: tuple[str, ...]
     seed: int = 0
-    _rating: NDArray[np.float64]
-    _sd: NDArray[np.float64]
-    _games: NDArray[Any]
-    _log_odds_per_point: float
-    _description: str
-    _path: Mapping[int, NDArray[np.float64]] | None = None
-    _centre: float = 0.0  # the mean log-odds of the players that have games
+    rating: NDArray[np.float64]
+    sd: NDArray[np.float64]
+    games: NDArray[Any]
+    log_odds_per_point: float
+    description: str
+    path: Mapping[int, NDArray[np.float64]] | None = None
+    centre: float = 0.0  # the mean log-odds of the players that have games
 
     def summary(self, *, scale: str = "native") -> pd.DataFrame:
         """Tabulate the final ratings.
@@ -61,10 +61,10 @@ class Ratings(Card):
             Indexed by player, best first: `rating`, `sd` (NaN for Elo), `rank` and `games`.
         """
         columns = {
-            "rating": self._rescaled(self._rating, scale),
-            "sd": self._sd * (1 if scale == "native" else self._log_odds_per_point),
-            "rank": rank_scores(self._rating),
-            "games": self._games,
+            "rating": self.rescaled(self.rating, scale),
+            "sd": self.sd * (1 if scale == "native" else self.log_odds_per_point),
+            "rank": rank_scores(self.rating),
+            "games": self.games,
         }
         table = pd.DataFrame(columns, index=pd.Index(self.players, name="player"))
         return table.sort_values("rank", kind="stable")
@@ -82,24 +82,24 @@ class Ratings(Card):
         DataFrame
             Indexed by the number of games played, with a column for each player, best first.
         """
-        if self._path is None:
+        if self.path is None:
             raise InputError("The posterior takes all games at once, so it has no trajectory.")
         table = pd.DataFrame(
-            self._rescaled(np.array(list(self._path.values())), scale),
-            index=pd.Index(list(self._path), name="games"),
+            self.rescaled(np.array(list(self.path.values())), scale),
+            index=pd.Index(list(self.path), name="games"),
             columns=pd.Index(self.players, name="player"),
         )
         return table[self.summary().index]
 
-    def _rescaled(self, ratings: NDArray[np.float64], scale: str) -> NDArray[np.float64]:
+    def rescaled(self, ratings: NDArray[np.float64], scale: str) -> NDArray[np.float64]:
         """Put ratings, with players on the last axis, on the chosen scale."""
         check_choice("scale", scale, SCALES)
         if scale == "native":
             return ratings
-        played = self._games > 0
+        played = self.games > 0
         level = ratings.mean(axis=-1, keepdims=True, where=played if played.any() else True)
-        return (ratings - level) * self._log_odds_per_point + self._centre
+        return (ratings - level) * self.log_odds_per_point + self.centre
 
     def _card(self) -> tuple[str, pd.DataFrame, Sequence[str]]:
         table = self.summary().dropna(axis="columns", how="all")
-        return f"{self.label}: {self._description}", table, self.notes
+        return f"{self.label}: {self.description}", table, self.notes
