@@ -9,8 +9,10 @@ import pandas as pd
 import pytest
 
 import credrank as cr
+from credrank._scale import Scale
 from credrank.cli import main
 from credrank.model.variables import free_values
+from credrank.reporting.history import history
 from credrank.uncertainty.planning import precision_needed
 from tests.results.test_store import assert_same_fit
 from tests.studies.mixed_worlds import FORM, MIXED, Mix, judge
@@ -237,3 +239,59 @@ def test_scenes_as_categories_and_observers_as_clusters(shared):
     assert fit.data.describe().endswith("5 categories")
     assert (fit.diagnostics()["units"], fit.sampler_warnings) == (18, [])
     assert len(fit.by_category()) == 5 * 7
+
+
+def test_laplace_neither_overshoots_nor_hides_an_unbeaten_player():
+    wins = 3 * np.ones((30, 30))
+    wins[0, :], wins[:, 0] = 1, 0
+    exact, normal = (
+        cr.fit(cr.WinTable.from_matrix(wins), prior_sd=5, engine=name)
+        for name in ("compiled", "laplace")
+    )
+    low, high = exact.draws()["0"].quantile([0.25, 0.75])
+    assert low < normal.draws()["0"].median() < high
+    assert "too lopsided" in str(normal.warnings)
+
+
+def test_a_fit_with_no_decisive_game_has_its_model_and_no_check(recwarn):
+    fit = cr.fit(np.ones((3, 8)), **QUICK)
+    assert np.isnan(fit.predictive_check().p_value)
+    assert "raw_strength" in fit.idata.posterior
+    assert not [each for each in recwarn if each.category is RuntimeWarning]
+
+
+def test_the_report_of_a_category_has_that_categorys_leaders():
+    data = BOTH.draw(np.random.default_rng(0))[0]
+    its_own = (data.categories == "1") & ((data.a == 0) | (data.b == 0))
+    others = (data.categories == "0") & ((data.a == 0) | (data.b == 0))
+    wins = np.where(data.a == 0, 1, -1) * np.where(np.arange(len(data)) % 9, 1, -1)
+    outcome = np.select([its_own, others], [wins, -wins], data.outcome)
+    fit = cr.fit(replace(data, outcome=outcome), **BOTH.options | QUICK)
+    leaders = [
+        {each["player"] for each in history(fit.at(category=name), 0.95, Scale())["leaders"]}
+        for name in "01"
+    ]
+    assert "p0" not in leaders[0]
+    assert leaders[1] == {"p0"}
+
+
+def test_a_category_before_its_first_game_says_so():
+    data = BOTH.draw(np.random.default_rng(0))[0]
+    late = data.dates > np.datetime64("2002")
+    data = replace(data, categories=np.where(late, "new", "old"), weights=1 + late, clusters=None)
+    fit = cr.fit(data, **BOTH.options | QUICK)
+    for then in (fit.at(category="new", date="2001"), fit.at(weights={"new": 1}, date="2001")):
+        assert "No decisive game counts by then" in str(then.warnings)
+        assert (then.summary()["games"].sum(), then.diagnostics()["units"]) == (0, 0)
+        assert "custom model" not in str(then.notes)
+    assert "independent" not in fit.at(category="new").summary().attrs["scope"]
+
+
+def test_no_games_are_asked_for_to_part_fixed_partners():
+    data = Mix(600, 6, FORM, teams=True, years=2, period="6M").draw(np.random.default_rng(0))[0]
+    a, b = (side[:, :1] + np.array([0, 6]) for side in data.lineups)
+    log = cr.Matches(
+        players=[f"p{n}" for n in range(12)], a=a, b=b, outcome=data.outcome, dates=data.dates
+    )
+    with pytest.raises(cr.InputError, match="next to nothing"):
+        cr.fit(log, dynamic=True, period="6M", **QUICK).data_needed("p0", "p6")

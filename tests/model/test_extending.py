@@ -78,6 +78,11 @@ def test_a_saved_fit_finds_its_terms_by_name(tmp_path):
     assert_mode_of_its_model(loaded)
     np.testing.assert_allclose(chains(loaded.idata, "raw_home"), chains(fit.idata, "raw_home"))
     assert loaded.provenance["settings"]["terms"] == ("home", "rest_effect")
+    for change in ({"scale": 0.1}, {"coords": {"club": PLAYERS}}):
+        changed = OwnHomeAdvantage(PLAYERS)
+        vars(changed).update(change)
+        with pytest.raises(cr.InputError, match="defined otherwise now"):
+            cr.load(tmp_path / "fit.nc", terms=[Rest(), changed])
     with pytest.raises(cr.InputError, match=r"the terms 'home'.*load\(path, terms="):
         cr.load(tmp_path / "fit.nc", terms=Rest())
 
@@ -135,6 +140,10 @@ def test_a_term_that_cannot_apply_is_refused(data, terms, message):
         ({"coords": {"player": tuple("zyxw")}}, "the model's labels"),
         ({"coords": {"player": ()}}, "needs labels"),
         ({"name": "strength"}, "name of another variable"),
+        ({"coords": {"seat": (0, 1, 2, 3)}}, "as text"),
+        ({"coords": {"home": PLAYERS}}, "name of its dimension"),
+        ({"units": np.ones(3)}, "flat array of 4"),
+        ({"of_sides": lambda self, sides: sides.members.toarray() ** 2}, "must add up"),
         ({"scale": None}, "such as LEARNED"),
         ({"of_games": Term.of_games}, "must have of_sides or of_games"),
         ({"of_games": lambda self, games: np.ones((len(games), 3))}, r"in the shape \(\d+, 4\)"),

@@ -63,3 +63,22 @@ def test_the_updaters_play_them_in_date_order():
 def test_errors_name_the_cause(table, options, message):
     with pytest.raises(cr.InputError, match=message):
         cr.fit(table, **READ, **options)
+
+
+@pytest.mark.parametrize("option", ["date", "cluster"])
+def test_a_column_of_rows_is_not_taken_for_labels_of_numbered_questions(option):
+    races = RACES.assign(race=RACES["race"].map({"x": 1, "y": 2, "z": 3}))
+    with pytest.raises(cr.InputError, match="a value for each row of the frame"):
+        cr.read(races, **READ, **{option: races["date"]})
+
+
+def test_a_blank_date_is_named():
+    with pytest.raises(cr.InputError, match="'y' has no 'date'"):
+        cr.fit(RACES.assign(date=RACES["date"].mask(RACES["race"] == "y")), **READ, dynamic=True)
+
+
+def test_numbered_rounds_go_by_their_numbers():
+    races = RACES.assign(race=RACES["race"].map({"x": 1, "y": 2, "z": 3})).drop(columns="date")
+    fit = cr.fit(races, **READ, date="race", dynamic=True, draws=20)
+    assert fit.data.select(since=2).questions == ("2", "3")
+    assert "as of round 2;" in fit.at(date=2).notes[0]

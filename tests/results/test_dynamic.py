@@ -162,7 +162,7 @@ def test_too_many_states_and_early_dates_are_refused(fit):
     log = replace(log, dates=worlds.START + np.arange(200_000) * np.timedelta64(1, "h"))
     with pytest.raises(cr.InputError, match=r"states.*longer period"):
         cr.fit(log, dynamic=True, period="1H")
-    with pytest.raises(cr.InputError, match="before the first match"):
+    with pytest.raises(cr.InputError, match="before the first result"):
         fit.at(date="1999")
     with pytest.raises(cr.InputError, match="before the fit's first match"):
         fit.predict({"a": ["ash"], "b": "elm", "date": "1999-01-01"})

@@ -43,8 +43,6 @@ class Selection:
             )
         if options.min_games is not None:
             check_count("--min-games", options.min_games, at_least=0)
-        if options.active_since is not None:
-            date_span("--active-since", options.active_since)
         self._compares = options.command == "compare" or getattr(options, "holdout", False)
         if self._compares and self.among:
             raise InputError(f"--min-games and --active-since {_WHOLE_FIELD}")
@@ -52,15 +50,17 @@ class Selection:
 
     def check(self, data: Data) -> None:
         """Refuse a category or a date that the data lacks."""
-        if "active_since" in self.among and data.dates is None:
-            raise InputError("--active-since needs matches or questions with dates.")
+        if "active_since" in self.among:
+            date_span("--active-since", self.among["active_since"], data)
+            if data.dates is None:
+                raise InputError("--active-since needs matches or questions with dates.")
         where = self._where(data)
         if data.dates is not None and "date" in where:
             if not self._may_be_dynamic:
                 raise InputError("--at needs --dynamic for a date, or --category for a category.")
             if self._compares:
                 raise InputError(f"A date in --at {_WHOLE_FIELD}")
-            moment_in("--at", where["date"], data.dates)
+            moment_in("--at", where["date"], data)
         flags = [name for name in self.flags if name != "--at" or "category" in where]
         if flags and data.categories is None:
             raise InputError(
@@ -78,7 +78,7 @@ class Selection:
         """Take each --at for a category if it names one, and else for a date if it can be one."""
         known, found = list(category_sizes(data).index), dict[str, str]()
         for text in self.at:
-            dated = not known or (self._may_be_dynamic and text not in known and text[:4].isdigit())
+            dated = not known or (self._may_be_dynamic and text not in known and text[:1].isdigit())
             kind = "date" if dated and data.dates is not None else "category"
             if found.setdefault(kind, text) != text:
                 raise InputError("--at takes one category and one date, at most.")

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from credrank.data.labels import ReadOnly, set_fields
 
+NUMBERED_DAYS = "days"  # the date_format of numbered days or rounds
+
 
 @dataclass(frozen=True)
 class ScoreScale:

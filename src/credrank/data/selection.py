@@ -15,10 +15,12 @@ from credrank._display import counted, listed
 from credrank._notes import Note
 from credrank._options import flag
 from credrank.data.labels import as_text, find_label, spelling
+from credrank.data.schema import NUMBERED_DAYS
 from credrank.errors import InputError
 
 _Mask = NDArray[np.bool_]
 _PERIOD = re.compile(r"\d{4}(-\d\d){0,2}")
+_ROUND = re.compile(r"[0-9]{1,3}")  # a longer number is a year
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d.*")
 
 
@@ -82,7 +84,7 @@ def _select(data: Any, asked: dict[str, list[object]], bounds: dict[str, object]
     for option, value in bounds.items():
         if data.dates is None:
             raise InputError(f"{option}= cannot apply to {_kind(data)} without dates.")
-        first, last = date_span(option, value)
+        first, last = date_span(option, value, data)
         kept &= data.dates >= first if option == "since" else data.dates <= last
     named = _marked(data.players, asked.get("players", data.players), "player")
     if named.sum() == 1:
@@ -161,9 +163,17 @@ def _marked(known: Sequence[str], names: Iterable[object], kind: str) -> _Mask:
     return marks
 
 
-def date_span(option: str, value: object) -> tuple[np.datetime64, np.datetime64]:
+def day_of(moment: np.datetime64, data: Any) -> str:
+    """Write a date as the data gave it: a day, or a round's number."""
+    day = moment.astype("M8[D]")
+    return f"round {day.astype(int)}" if data.schema.date_format == NUMBERED_DAYS else str(day)
+
+
+def date_span(option: str, value: object, data: Any) -> tuple[np.datetime64, np.datetime64]:
     """Return the first and the last moment of a date. Only ISO dates leave no doubt of the day."""
     text = as_text(value)
+    if data.schema.date_format == NUMBERED_DAYS and _ROUND.fullmatch(text):
+        text = str(np.datetime64(int(text), "D"))
     with suppress(ValueError):
         if _PERIOD.fullmatch(text):
             period = np.datetime64(text)

@@ -92,7 +92,7 @@ def approximate(
         search(laplace, reweigh)
     plain = Approximation(laplace.mode, dict(laplace.scales), weights)
     if strata is None:
-        return replace(plain, steps=[] if design.corrected else None)
+        return plain
     whole, by_stratum = found
     sandwich = Sandwich(strata.clusters, laplace.mode, by_stratum)
     return replace(
@@ -120,7 +120,11 @@ def can_reshape(design: Design) -> bool:
 
 def with_steps(design: Design, found: Approximation) -> Approximation:
     """Add the map that the PyMC model needs, to a fit that was drawn without it."""
-    if found.steps is not None or (clusters := clusters_of(design)) is None:
+    if (
+        found.steps is not None
+        or not len(design.likelihood)
+        or not (clusters := clusters_of(design))
+    ):
         return found
     check_reshapable(design)
     laplace = found.laplace(design)

@@ -30,7 +30,7 @@ from credrank.model.likelihood import Likelihood
 
 MAX_R_HAT = 1.01
 MIN_ESS = 400
-MAX_SKEW = 0.5
+MAX_SKEW, MAX_LARGEST_SKEW = 0.5, 1.5
 FEW_CLUSTERS = 30
 _CLEAR_Z, _NOTABLE_LOG_ODDS = 4, 0.1
 # The advice after poor mixing, and the end of the sentence about divergences.
@@ -87,6 +87,12 @@ def convergence_warnings(checks: pd.Series, remedies: tuple[str, str]) -> Iterat
                 f"{checks['skew']:.2f} standard deviations from its mode, and should be within "
                 f'{MAX_SKEW}. Use engine="compiled" or "pymc" if the data allows; for a dynamic '
                 "fit, give a longer period."
+            )
+        elif checks.get("largest_skew", 0) > MAX_LARGEST_SKEW:
+            yield (
+                "Some player's posterior is too lopsided for Laplace's approximation, as when it "
+                "never lost and the prior is wide, so its interval is rough. Use "
+                'engine="compiled" or "pymc" if the data allows.'
             )
     elif np.isnan(checks["r_hat"]):
         yield f"The sampler did not converge: R-hat cannot be computed from its draws. {remedy}"

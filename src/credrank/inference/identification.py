@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.sparse.linalg import lsmr, splu
 
-from credrank._types import Floats
+from credrank._types import Floats, Positions
 from credrank.inference.factor import factorise
 from credrank.model.likelihood import Likelihood
 
@@ -40,18 +40,22 @@ def identify(rows: Likelihood) -> Identification:
     return Identification(groups, bool(groups.max() > components.max()), unmeasured)
 
 
-def variance_from_games(rows: Likelihood, strengths: Floats, a: int, b: int) -> float:
-    """Return the variance that the unweighted games alone leave in a difference of strengths.
+def precision_gain(
+    rows: Likelihood, weight: float, strengths: Floats, prior_variance: float, pair: Positions
+) -> float:
+    """Return how fast the precision of a pair's difference rises as the same games are repeated.
 
-    It takes them as if all had been played at these strengths.
+    It takes all of them as played at these strengths. What only the prior tells does not rise.
     """
     layout, shared = rows.layout, rows.layout.shared_places
     point = np.zeros(layout.size)
     point[layout.places[layout.strength.name]] = strengths
-    difference = (layout.strength_map[[a]] - layout.strength_map[[b]]).toarray()[0, shared]
-    precision = rows.information(point)[shared][:, shared] + 1e-6 * sparse.eye_array(len(shared))
-    factor = factorise(sparse.csr_array(precision), np.zeros(len(shared), int), rough=True)
-    return float(difference @ factor.solve(difference))
+    difference = (np.array([1, -1]) @ layout.strength_map[pair])[shared]
+    information = weight * rows.information(point)[shared][:, shared]
+    precision = sparse.csr_array(information + sparse.eye_array(len(shared)) / prior_variance)
+    response = factorise(precision, np.zeros(len(shared), int), rough=True).solve(difference)
+    variance, from_games = difference @ response, response @ (information @ response)
+    return float(from_games / variance**2) if from_games > _ROUNDING * variance else 0.0
 
 
 def _confounding(

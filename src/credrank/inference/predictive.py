@@ -81,7 +81,7 @@ def check(
     data, clusters, rows = design.data, clusters_of(design), design.likelihood
     names = np.array(data.players if isinstance(data, Responses) else data.sides, object)
     labels = tuple(dict.fromkeys(str(term.label) for term in design.layout.local_terms))
-    if (categories := design.layout.coords.get(CATEGORY)) is None:
+    if CATEGORY not in design.layout.labels:
         found = _check(Residuals(rows, clusters, approximation), names, draws, seed)
         return replace(found, told_apart=labels)
     checks = {}
@@ -92,7 +92,7 @@ def check(
                 Residuals(rows.of_stratum(at), own, approximation), names, draws, seed + at
             )
             if not np.isnan(found.p_value):
-                checks[categories[at]] = found
+                checks[design.layout.coords[CATEGORY][at]] = found
     return replace(_combined(checks, len(draws)), told_apart=labels)
 
 

@@ -41,7 +41,9 @@ class Residuals:
         moves = sparse.csr_array(rows.contrasts * curvature[:, None])
         information = rows.contrasts.T @ moves
         # Local values keep their prior, or they would absorb every game.
-        local = np.isin(range(layout.size), layout.local_places) / weights[rows.strata[:1]].sum()
+        local = (
+            np.isin(range(layout.size), layout.local_places) / weights[rows.strata.max(initial=0)]
+        )
         ridge = sparse.diags_array(1e-10 * information.diagonal() + 1e-10)
         precision = information + laplace.prior * local + ridge
         self._factor = Frontal(sparse.csr_array(precision), laplace.stages)

@@ -36,6 +36,7 @@ class Design:
     data: Data
     spec: Spec
     features: pd.DataFrame  # as given, a row for each player
+    corrected: bool  # whether the games' dependence is allowed for
     likelihood: Likelihood
     # For corrected matches or counts, each outcome's counts as (finest clusters, rows).
     cluster_counts: list[sparse.csr_array] | None = None
@@ -51,14 +52,9 @@ class Design:
         return self.likelihood.family
 
     @property
-    def corrected(self) -> bool:
-        """Whether the games' dependence is allowed for."""
-        return is_corrected(self.spec, self.data)
-
-    @property
     def strata(self) -> int:
         """The number of likelihood weights: one for each category."""
-        return len(self.layout.coords.get(CATEGORY, ())) or 1
+        return len(self.layout.coords[CATEGORY]) if CATEGORY in self.layout.labels else 1
 
     @property
     def game_effects(self) -> list[str]:
@@ -73,7 +69,7 @@ class Design:
             return None
         part = data.take(rows)
         rest = aggregate(part, self.layout, self.family, self.corrected)
-        return Design(part, self.spec, self.features, *rest)
+        return Design(part, self.spec, self.features, self.corrected, *rest)
 
 
 def make_design(data: Data, spec: Spec, features: pd.DataFrame | None = None) -> Design:
@@ -82,8 +78,8 @@ def make_design(data: Data, spec: Spec, features: pd.DataFrame | None = None) ->
     spec = replace(spec, features=tuple(table.columns))
     family, terms = FAMILIES[spec.ties].for_data(data), list(terms_for(data, spec, table))
     check_terms(terms, family.terms)
-    layout = Layout(terms, family.terms)
-    return Design(data, spec, table, *aggregate(data, layout, family, is_corrected(spec, data)))
+    layout, corrected = Layout(terms, family.terms), is_corrected(spec, data)
+    return Design(data, spec, table, corrected, *aggregate(data, layout, family, corrected))
 
 
 def terms_for(data: Data, spec: Spec, features: pd.DataFrame) -> Iterator[Term]:

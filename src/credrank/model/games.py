@@ -14,6 +14,7 @@ from credrank.model.grouping import group_rows
 
 # The label columns. A category is its position among the data's.
 CATEGORY, DATE = "category", "date"
+GAME_CATEGORY = "game_category"  # the first of them in the PyMC model
 Labels = Mapping[str, NDArray[Any]]
 
 

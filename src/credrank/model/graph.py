@@ -9,10 +9,10 @@ from credrank._types import Floats
 from credrank.model.backend import pm, pt
 from credrank.model.design import Design
 from credrank.model.distribution import observe_wins
+from credrank.model.games import GAME_CATEGORY
 from credrank.model.layout import Layout
 from credrank.model.observations import Observations
 from credrank.model.terms.base import Scales, Term, of_side
-from credrank.model.terms.categories import GAME_CATEGORY
 from credrank.model.variables import free_name, weight_data
 
 
@@ -82,10 +82,12 @@ def add_prior(
         scale = pm.Data(term.fixed_scale_name, scale)
     elif term.scale_name in scales and term.scale_dims:
         scale = scale.reshape((-1, *(1,) * (len(term.shape) - 1)))
-    units = np.unique(term.units)[0] if np.ptp(term.units) == 0 else term.units
+    units = (
+        np.unique(term.units)[0] if np.ptp(term.units) == 0 else np.reshape(term.units, term.shape)
+    )
     if term.is_correlated:
         shocks = pm.Normal(name, dims=term.dims).ravel()
-        return scale * (term.from_shocks(shocks, scales, pt) / units).reshape(term.shape)
+        return scale * term.from_shocks(shocks, scales, pt).reshape(term.shape) / units
     spread = scale if np.all(units == 1) else scale / units
     return pm.Normal(name, mean, spread, dims=term.dims or None, **options)
 

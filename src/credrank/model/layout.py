@@ -12,7 +12,7 @@ from scipy import sparse
 
 from credrank._types import Floats
 from credrank.model.games import CATEGORY, DATE, Games, Labels, Sides
-from credrank.model.priors import Prior
+from credrank.model.priors import InverseGamma, Prior
 from credrank.model.terms.base import Scales, Term, as_columns
 
 _Kind = TypeVar("_Kind", bound=Term)
@@ -44,7 +44,9 @@ class Learned:
 
     def prior_at(self, scales: Scales) -> Prior:
         """Return the prior that is sampled under, once any common factor is estimated."""
-        return self.prior.given(scales[self.common_name]) if self.prior.common else self.prior
+        if isinstance(self.prior, InverseGamma) and self.prior.common:
+            return self.prior.given(scales[self.common_name])
+        return self.prior
 
 
 class Layout:

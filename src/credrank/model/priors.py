@@ -69,10 +69,6 @@ class LogNormal:
         """What PyMC's distribution of the same name takes."""
         return float(np.log(self.median)), self.sd
 
-    def given(self, common: float) -> "LogNormal":
-        """Return the prior once the common factor is known."""
-        return LogNormal(self.median * common, self.sd)
-
 
 Prior = InverseGamma | LogNormal
 # The usual prior of a scale that is learned.

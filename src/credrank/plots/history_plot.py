@@ -9,7 +9,6 @@ from credrank._display import level
 from credrank._keywords import check_keywords
 from credrank._scale import Scale
 from credrank.comparison.result import Comparison
-from credrank.data import category_sizes
 from credrank.errors import InputError
 from credrank.plots.lettering import as_typed, label
 from credrank.plots.panel import Panel
@@ -63,10 +62,7 @@ def history(
     names = chosen(ranking.summary(prob), usual, players).index
     if len(names) > MOST_PLAYERS:
         raise InputError(f"A history shows up to {MOST_PLAYERS} players, not {len(names):,}.")
-    shares, weights = ranking.context.shares, None
-    if shares is not None and shares is not fit.context.shares:
-        weights = dict(zip(category_sizes(fit.data).index, shares, strict=True))
-    table = fit.history(names, prob=prob, weights=weights, **units.keywords)
+    table = fit.history(names, prob=prob, **ranking.context.where, **units.keywords)
     panel = Panel(ax, 470, 200)
     ax, keys = panel.ax, []
     for (name, rows), colour, dashes in zip(

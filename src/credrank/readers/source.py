@@ -9,6 +9,7 @@ from operator import add
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from credrank._files import note_input
@@ -100,8 +101,8 @@ def read_with(parser: Callable[[Options], Rows | Data], keywords: Options, sourc
         if not names_columns(grouping):
             refuse_row_labels(source, options, option)
     dating = {name: options[name] for name in ("date", "date_format") if name in options}
-    if isinstance(date := dating.get("date"), str) and not isinstance(source, Responses):
-        of_questions = is_among(date, metadata)
+    if np.isscalar(date := dating.get("date")) and not isinstance(source, Responses):
+        of_questions = is_among(str(date), metadata)
     else:
         of_questions = date is not None
     data = parser(
@@ -117,6 +118,8 @@ def read_with(parser: Callable[[Options], Rows | Data], keywords: Options, sourc
         data = build(replace(data, schema=replace(data.schema, columns=columns)), options)
     if isinstance(data, Matches):
         _check_aligned(labels.get("weight"), source)
+    elif isinstance(data, Responses):
+        _refuse_by_row(labels | dating, source, len(data.questions))
     if metadata:
         data = with_metadata(data, metadata)
     data = with_labels(data, options | labels | {"crossed": keywords.get("crossed")})
@@ -138,6 +141,17 @@ def _check_aligned(weight: object, source: object) -> None:
             "The weights have another index than the frame. Put them in a column of it, and name "
             f"that with {flag('weight')}."
         )
+
+
+def _refuse_by_row(labels: Options, source: object, questions: int) -> None:
+    """Refuse a column of a long frame, whose row numbers could pass for the questions' ids."""
+    if isinstance(source, pd.DataFrame) and len(source) != questions and source.index.is_unique:
+        for option, values in labels.items():
+            if isinstance(values, pd.Series) and values.index.equals(source.index):
+                raise InputError(
+                    f"{flag(option)} has a value for each row of the frame, and needs one for each "
+                    "question. Put it in a column of the frame, and give that column's name."
+                )
 
 
 def parse(source: Any, options: Options) -> Rows | Data:

@@ -23,7 +23,9 @@ def history(ranking: Ranking, prob: float, units: Scale) -> dict[str, Any] | Non
     """Gather the section, for a dynamic fit or a view of one."""
     if not isinstance(fit := ranking.root, Fit) or not fit.spec.dynamic:
         return None
-    leaders = [_leader(fit, date) for date in _dates(fit.data)]
+    leaders = [
+        _leader(fit.at(date=date, **ranking.context.where), date) for date in _dates(fit.data)
+    ]
     today = _candidates(ranking)[:_LEADERS_OF_TODAY]
     earlier = pd.Series([each["player"] for each in leaders]).value_counts().index
     drawn = list(dict.fromkeys([*today, *filter(ranking.players.__contains__, earlier)]))
@@ -52,8 +54,7 @@ def _candidates(ranking: Ranking) -> list[str]:
     return ranking.well_measured or list(ranking.prob_top(1).index)
 
 
-def _leader(fit: Fit, date: str) -> dict[str, Any]:
-    then = fit.at(date=date)
+def _leader(then: Ranking, date: str) -> dict[str, Any]:
     first = with_results(then, then.prob_top(1)[_candidates(then)[:1]].to_frame("p_best"))
     (row,) = first.reset_index().to_dict("records")
     return {"date": date, "player": row["player"], "p_best": row["p_best"], "record": in_words(row)}

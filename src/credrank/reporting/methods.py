@@ -132,8 +132,12 @@ def _dependence(ranking: Ranking, design: Design) -> Iterator[str]:
         weight = f"{figures['weight']:.3g}"
         if design.strata > 1:
             weight = f"a factor for each category ({weight} for the data as a whole)"
+        cause = f"games that share a {figures['unit']} are not independent"
+        if figures["unit"] == "game":
+            kind = "soft" if data.weights is None else "weighted"
+            cause = f"{kind} results do not vary as plain wins do"
         yield (
-            f"Since games that share a {figures['unit']} are not independent, the likelihood was "
+            f"Since {cause}, the likelihood was "
             f"weighted by {weight}{shape if isinstance(ranking, Fit) else ''}; the "
             "result is an adjusted composite-likelihood posterior."
         )

@@ -95,8 +95,11 @@ class ByCategory:
         draws = self._deviations[:, at] - self._average
         return draws - draws.mean(axis=1, keepdims=True, where=self._active)
 
-    def cautions(self, mix: Mix, games: Design | None) -> list[Note]:
+    def cautions(self, mix: Mix, games: Design | None, *, by_then: bool = False) -> list[Note]:
         """Say where the order rests on other categories than those that count."""
+        if by_then and not (games and np.any(games.likelihood.decisive)):
+            said = "No decisive game counts by then: the order comes from the other games."
+            return [warning("thin-category", said)]
         if mix.alone is not None:
             return [warning("thin-category", each) for each in self._thin(mix.alone, games)]
         unseen = mix.shares @ ~self._present * self._active

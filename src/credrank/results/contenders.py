@@ -12,7 +12,7 @@ from credrank._options import flag
 from credrank._types import Floats
 from credrank.data import Data, from_responses
 from credrank.data.labels import find_players
-from credrank.data.selection import date_span
+from credrank.data.selection import date_span, day_of
 from credrank.errors import InputError, check_count
 from credrank.results.context import Context
 
@@ -63,10 +63,10 @@ def chosen(
         reasons.append(f"have {counted(min_games, 'game')} or more")
     if since is not None:
         if data is None or data.dates is None:
-            raise InputError("active_since needs matches or questions with dates.")
-        moment, (who, rows) = date_span("active_since", since)[0], data.appearances()
+            raise InputError("active_since needs matches or questions with dates, in this ranking.")
+        moment, (who, rows) = date_span("active_since", since, data)[0], data.appearances()
         kept &= np.isin(field, np.array(data.players)[np.unique(who[data.dates[rows] >= moment])])
-        reasons.append(f"have played since {moment.astype('M8[D]')}")
+        reasons.append(f"have played since {day_of(moment, data)}")
     if not reasons:
         raise InputError("Give among the players, min_games or active_since.")
     if kept.sum() < 2:

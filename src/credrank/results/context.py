@@ -1,8 +1,8 @@
 """What is known of some draws of strengths, beyond the draws themselves."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -18,12 +18,14 @@ from credrank.data.labels import set_fields
 from credrank.errors import InputError
 from credrank.inference import diagnostics
 from credrank.inference.drift import missed_change
-from credrank.inference.identification import Identification, identify, variance_from_games
+from credrank.inference.identification import Identification, identify, precision_gain
 from credrank.inference.run import Run
 from credrank.model.design import Design, games_played
 from credrank.model.forecast import expected_points
 from credrank.model.terms.base import parameter_draws
 from credrank.uncertainty.intervals import convergence
+
+_NO_PRIOR = 1e6  # a variance
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,7 @@ class Context:
     selection: Sequence[str] = ()  # sentences on which categories, date and players were chosen
     subject: str | None = None  # by default the data
     shares: Floats | None = None  # of the categories
+    where: Mapping[str, Any] = field(default_factory=dict)  # the keyword of `at` that chose them
     reweighed: bool = False  # whether the strengths weigh the games otherwise than the data does
     cautions: Sequence[Note] = ()  # warnings that depend on the selection
 
@@ -68,13 +71,15 @@ class Context:
     @property
     def scope(self) -> str:
         """What the intervals apply to."""
-        if design := self.observed_design:
+        if design := self.observed_design or (self.whole and self.whole.design):
             return diagnostics.scope(design)
         return "The intervals come from a custom model, and rest on its assumptions."
 
     @cached_property
     def games(self) -> NDArray[np.int64] | None:
         """Each player's games."""
+        if self.design is None and self.whole and self.whole.games is not None:
+            return 0 * self.whole.games
         return games_played(self.design) if self.design else None
 
     @cached_property
@@ -130,20 +135,23 @@ class Context:
 
     def growth(self, means: Floats, first: int, second: int, sd: float) -> float:
         """Return by what share as much data again would raise the precision of a difference."""
-        if self.run and not self.whole and not self.over_time:
+        variance = _NO_PRIOR
+        if self.run:
             strength = self.run.design.layout.strength
-            scale = self.run.approximation.scales.get(strength.scale_name, strength.scale)
-            return float(1 - sd**2 / (2 * scale**2))
-        if (design := self.observed_design) is None and self.run:
-            return 0.0
-        if design is None:
+            variance = self.run.approximation.scales.get(strength.scale_name, strength.scale) ** 2
+            if self.design is None:
+                return 0.0
+            if not self.whole and not self.over_time:
+                return float(1 - sd**2 / (2 * variance))
+        if (design := self.observed_design) is None:
             raise InputError(
                 "data_needed must know the games: pass from_idata the data that the model gave "
                 "to credrank.observe."
             )
-        variance = variance_from_games(design.likelihood, means, first, second)
+        pair = np.array([first, second])
+        gain = precision_gain(design.likelihood, self.likelihood_weight, means, variance, pair)
         # Where strengths change, new games tell more of today than the old ones do.
-        return min(sd**2 * self.likelihood_weight / variance, np.inf if self.over_time else 1)
+        return min(sd**2 * gain, np.inf if self.over_time else 1)
 
     @cached_property
     def _findings(self) -> list[Note]:

@@ -176,11 +176,10 @@ class Fit(Ranking):
         Ranking
             Its accuracy follows the same weights. Nothing is fitted again.
         """
-        if (category is not None and weights is not None) or not given(
-            category=category, weights=weights, date=date
-        ):
+        where = given(category=category, weights=weights)
+        if len(where) > 1 or (not where and date is None):
             raise InputError(
-                "Give at either category= or weights=, a date=, or a date= with one of them."
+                "Give at either category= or weights=, or date=, or one of them with date=."
             )
         data, mix, moment = self.data, self._mix(category, weights), None
         counted = np.ones(len(data.questions if isinstance(data, Responses) else data.a), bool)
@@ -190,19 +189,21 @@ class Fit(Ranking):
             shift += self._with_categories().shift(mix.shares)
             selection.append(mix.words)
         if date is not None or self._timeline:
-            timeline, dates = self._with_timeline(), cast(Dates, data.dates)
+            timeline = self._with_timeline()
             if date is not None:
-                moment = moment_in("date", date, dates)
-                counted &= dates <= moment
+                moment = moment_in("date", date, data)
+                counted &= cast(Dates, data.dates) <= moment
                 shift += timeline.shift(moment)
             selection.append(timeline.as_of(moment))
         design = self.design if counted.all() else self.design.take(np.flatnonzero(counted))
-        weight, subject = self.context.likelihood_weight, None
+        weight, subject = self.context.likelihood_weight, "no data"
+        if design:
+            whole = category is None and (mix is None or mix.shares.all())
+            subject = (design.data if whole else without_categories(design.data)).describe()
         if mix and mix.alone is not None:
             design = design and replace(design, data=without_categories(design.data))
             weight = float(self.run.approximation.weights[mix.alone])
-            name = self._with_categories().names[mix.alone]
-            subject = f"{name}: {design.data.describe() if design else 'no data'}"
+            subject = f"{self._with_categories().names[mix.alone]}: {subject}"
         context = replace(
             self.context,
             design=design,
@@ -211,8 +212,11 @@ class Fit(Ranking):
             selection=selection,
             subject=subject,
             shares=mix.shares if mix else None,
+            where=where,
             reweighed=weights is not None and mix is not self._with_categories().by_size,
-            cautions=self._with_categories().cautions(mix, design) if mix else (),
+            cautions=self._with_categories().cautions(mix, design, by_then=moment is not None)
+            if mix
+            else (),
         )
         ranking = Ranking(shifted(self.design, self._posterior, shift), context, self)
         if moment is None:
@@ -269,7 +273,7 @@ class Fit(Ranking):
             "prob": prob,
             **units.attrs(self.reference_name(reference)),
             "scope": " ".join(
-                [*now.context.selection[:-1], "Each strength draws on earlier and later matches."]
+                [*now.context.selection[:-1], "Each strength draws on earlier and later results."]
             ),
             "warnings": now._data_warnings(),
         }
@@ -396,7 +400,8 @@ class Fit(Ranking):
             `corrected` for dependence, the likelihood's `weight`, and the `widening` of the
             median interval over independent games; and the number of `units` in the data with
             the name of the `unit` (question, cluster or game). The engine "laplace" has no R-hat,
-            and adds `skew`: how many standard deviations its means lie from its mode.
+            and adds `skew`: how many standard deviations its means lie from its mode, and the
+            `largest_skew` of any strength.
         """
         figures, effects = super().diagnostics(), self._effects
         cells = None if self.context.approximate else self._categories
@@ -407,7 +412,8 @@ class Fit(Ranking):
         ).min()
         figures["widening"] = self.run.approximation.widening
         if self.context.approximate:
-            figures["skew"] = float(self.run.sample_stats["skew"].mean())
+            for name, values in self.run.sample_stats.drop_vars("diverging").items():
+                figures[name] = float(values.mean())
         return figures
 
     def predictive_check(self, *, replicates: int = 500) -> predictive.PredictiveCheck:

@@ -184,6 +184,8 @@ class Ranking(Card):
             figures = self.root.diagnostics()
             if known:
                 figures[["units", "unit", "weight"]] = [count, unit, context.likelihood_weight]
+            elif context.whole:
+                figures["units"] = 0
             return figures
         return pd.Series(
             {
@@ -623,7 +625,8 @@ class Ranking(Card):
 
     def keeping(self, places: NDArray[np.intp], reason: str) -> "Ranking":
         """Do the work of `among`, given the players' places in the whole field, and why."""
-        share = f"{len(places):,} of {counted(len(self.players), 'player')}"
+        some = f"{len(places):,} of" if len(places) < len(self.players) else "all"
+        share = f"{some} {counted(len(self.players), 'player')}"
         context = self.context.restated(
             selection=[*self.context.selection, f"Ranks are among {share}: {reason}."],
             subject=f"{counted(len(places), 'player')} chosen from {self.subject}",

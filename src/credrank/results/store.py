@@ -26,6 +26,7 @@ from credrank.model.design import make_design
 from credrank.model.layout import Layout
 from credrank.model.spec import Spec
 from credrank.model.terms import Term
+from credrank.model.variables import reported_dims
 from credrank.results.migrations import MIGRATIONS, Contents
 
 FORMAT_VERSION = 5
@@ -165,9 +166,10 @@ def _from_contents(contents: Contents, name: str, terms: Sequence[Term]) -> Run:
     data = _KINDS[about["kind"]](**given)
     table = pd.DataFrame(features["table"], index=list(data.players), columns=features["names"])
     design = make_design(data, spec, table)
+    _check_terms(contents, design.layout, name)
     return Run(
         design=design,
-        approximation=_in_layout(contents["terms"], design.layout, name),
+        approximation=_in_layout(contents["terms"], design.layout),
         posterior=contents["posterior"],
         sample_stats=contents["sample_stats"],
         seed=about["seed"],
@@ -189,17 +191,38 @@ def _by_name(approximation: Approximation, layout: Layout) -> dict[str, Any]:
         parts = [part for step in steps for part in step if part is not None]
         content["step_values"] = np.concatenate([np.zeros(0), *map(np.ravel, parts)])
     scales = {name: np.asarray(value).tolist() for name, value in content["scales"].items()}
+    scales |= _fixed_scales(layout)
     return content | {
         "scales": scales,
         "terms": [{"name": t.name, "size": t.size} for t in layout.terms],
     }
 
 
-def _in_layout(content: dict[str, Any], layout: Layout, name: str) -> Approximation:
-    """Undo `_by_name`, for terms that are still what they were."""
-    sizes = {term["name"]: term["size"] for term in content.pop("terms")}
-    if list(sizes.items()) != [(term.name, term.size) for term in layout.terms]:
+def _fixed_scales(layout: Layout) -> dict[str, Any]:
+    return {t.scale_name: t.scale for t in layout.terms if t.scale_name not in t.learned}
+
+
+def _check_terms(contents: Contents, layout: Layout, name: str) -> None:
+    """Refuse terms whose sizes, labels or scales are not what they were."""
+    saved, draws = contents["terms"], contents["posterior"]
+    sizes = {term["name"]: term["size"] for term in saved["terms"]}
+    if not (
+        list(sizes.items()) == [(term.name, term.size) for term in layout.terms]
+        and set(draws.data_vars) == set(reported_dims(layout))
+        and all(
+            dim in draws.coords and list(draws[dim].values) == own
+            for dim, own in layout.coords.items()
+        )
+        and all(
+            np.isclose(saved["scales"].get(n, sd), sd) for n, sd in _fixed_scales(layout).items()
+        )
+    ):
         raise InputError(f"The terms of {name}, {listed(sizes, 99)}, are defined otherwise now.")
+
+
+def _in_layout(content: dict[str, Any], layout: Layout) -> Approximation:
+    """Undo `_by_name`."""
+    del content["terms"]
     if "outer_gains" in content:
         parts = (content.pop(f"outer_{each.name}") for each in fields(OuterWidening))
         content["outer_widening"] = OuterWidening(*parts)
@@ -220,8 +243,6 @@ def _in_layout(content: dict[str, Any], layout: Layout, name: str) -> Approximat
     saved = content.pop("scales")
     wanted = [each.name for each in layout.learned]
     wanted += [each.common_name for each in layout.learned if each.prior.common]
-    if absent := [each for each in wanted if each not in saved]:
-        raise InputError(f"The terms of {name} did not learn {listed(absent)}, and now do.")
     return Approximation(scales={each: np.array(saved[each])[()] for each in wanted}, **content)
 
 

@@ -1,6 +1,7 @@
 """What a dynamic fit says of other dates than the last."""
 
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from credrank._scale import Scale
 from credrank._types import Floats
 from credrank.data import Data
 from credrank.data.labels import find_player
-from credrank.data.selection import date_span
+from credrank.data.selection import date_span, day_of
 from credrank.errors import InputError
 from credrank.inference.run import Run
 from credrank.model import periods
@@ -31,10 +32,11 @@ class Timeline:
 
     def as_of(self, moment: np.datetime64 | None = None) -> str:
         """Say which date the strengths are of."""
+        day = day_of(self.form.end if moment is None else moment, self.run.design.data)
         if moment is None:
-            return f"Strengths are as of {_day(self.form.end)}, the last date."
-        known = "later matches inform them too" if moment < self.form.end else "no match is later"
-        return f"Strengths are as of {_day(moment)}; {known}."
+            return f"Strengths are as of {day}, the last date."
+        known = "later results inform them too" if moment < self.form.end else "no result is later"
+        return f"Strengths are as of {day}; {known}."
 
     @property
     def sentence(self) -> str:
@@ -115,15 +117,10 @@ class Timeline:
         return self._means[moment]
 
 
-def moment_in(option: str, date: object, dates: periods.Dates) -> np.datetime64:
+def moment_in(option: str, date: object, data: Data) -> np.datetime64:
     """Return the end of a day, a month or a year, or the log's last date if that lies in it."""
-    first, last = date_span(option, date)
+    (first, last), dates = date_span(option, date, data), cast(periods.Dates, data.dates)
     if last < dates.min():
-        raise InputError(
-            f"The date {_day(last)} is before the first match, on {_day(dates.min())}."
-        )
+        asked, start = day_of(last, data), day_of(dates.min(), data)
+        raise InputError(f"The date {asked} is before the first result, on {start}.")
     return dates.max() if first <= dates.max() <= last else last
-
-
-def _day(moment: np.datetime64) -> str:
-    return str(moment.astype("M8[D]"))

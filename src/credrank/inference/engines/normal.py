@@ -19,10 +19,7 @@ _FLATTEST = 1.0  # curvature; a flatter posterior is traced in more steps
 _REACHES, _FALLEN = np.array([1.5, 3, 4.5, 6]), 3.5  # in standard deviations; in log density
 _LOPSIDED_FROM = 0.1  # standard deviation, in logs
 _WIDEST = 3  # so many axes are traced and cut in two; each further one would double the work
-_FARTHEST_MEAN = 3**0.5  # from the mode, in standard deviations, of any density with one peak
 _NUDGE = 1e-6
-# Correlated states are kept in such steps of log-odds, which makes a saved fit a fifth of the size.
-_GRAIN = 2.0**-9
 
 
 class NormalApproximation(Engine):
@@ -44,30 +41,48 @@ class NormalApproximation(Engine):
         """Draw the scales, and then the rest given the typical scales of each orthant."""
         design, found, rng = self.design, self.approximation, np.random.default_rng(seed)
         shape = design.spec.chains, cast(int, design.spec.draws)
-        coarse = [term.name for term in design.layout.local_terms if term.is_correlated]
+        grains = {term.name: term.grain for term in design.layout.terms}
         with progress_bar("Drawing", None, progress) as bar:
             laplace = found.laplace(design, tick=bar.update)
             scales = _ScalePosterior(laplace)
             points, orthants = scales.draw(shape[0] * shape[1], rng)
-            values, skews = scales.named(points), np.empty(len(points))
+            values, skews = scales.named(points), np.empty((2, len(points)))
             for orthant in np.unique(orthants):
                 at = np.flatnonzero(orthants == orthant)
                 scales.move_to(points[at].mean(axis=0))
-                probes = laplace.probes()
-                step, sds = laplace.skew(probes), np.linalg.norm(probes, axis=1)
-                skews[at] = np.sqrt(np.mean((step / sds) ** 2))
-                step = step.clip(-_FARTHEST_MEAN * sds, _FARTHEST_MEAN * sds)
+                step, sizes = self._step_to_the_mean(laplace)
+                skews[:, at] = sizes[:, None]
                 vectors = self._offsets(laplace, step, len(at), rng) + laplace.mode
                 for name, part in reported_values(design, vectors).items():
-                    if name in coarse:
-                        part = (np.round(part / _GRAIN) * _GRAIN).astype(np.float32)
+                    if grain := grains.get(name):
+                        part = (np.round(part / grain) * grain).astype(np.float32)
                     if name not in values:
                         values[name] = np.empty((len(points), *part.shape[1:]), part.dtype)
                     values[name][at] = part
         values = {name: each.reshape(*shape, *each.shape[1:]) for name, each in values.items()}
         posterior = labelled(design.layout, values, reported_dims(design.layout))
-        stats = {"diverging": (DRAWS, np.zeros(shape, bool)), "skew": (DRAWS, skews.reshape(shape))}
+        found_skews = dict(zip(("skew", "largest_skew"), skews.reshape(2, *shape), strict=True))
+        stats = {
+            name: (DRAWS, each)
+            for name, each in {"diverging": np.zeros(shape, bool), **found_skews}.items()
+        }
         return posterior, xr.Dataset(stats, {dim: posterior[dim] for dim in DRAWS})
+
+    def _step_to_the_mean(self, laplace: Laplace) -> tuple[Floats, Floats]:
+        """Return the step, and its size in standard deviations: typical, and for any strength."""
+        probes, layout, active = laplace.probes(), laplace.layout, self.design.likelihood.active
+        columns = np.c_[laplace.skew(probes), probes]
+        strengths = layout.strength_map @ columns
+        # The field's level is as wide as its prior, and would hide how far a player moves.
+        columns[: len(active)] -= (level := strengths.mean(axis=0, where=active[:, None]))
+        sizes = [
+            np.abs(each[:, 0]) / np.linalg.norm(each[:, 1:], axis=1)
+            for each in (columns, strengths - level)
+        ]
+        # Past one deviation the step overshoots, as it does for a player who never lost.
+        step = columns[:, 0] / sizes[0].clip(1)
+        step[: len(active)] += level[0] / sizes[0].max().clip(1)
+        return step, np.array([np.sqrt(np.mean(sizes[0] ** 2)), sizes[1].max()])
 
     def _offsets(
         self, laplace: Laplace, skew: Floats, count: int, rng: np.random.Generator

@@ -53,6 +53,7 @@ class Term:
     columns: tuple[str, ...] = ()
     label: str | None = None
     scale_dims: tuple[str, ...] = ()  # the leading dimension, if each row has a scale
+    grain: float = 0  # if above 0, Laplace's engine keeps its draws in such steps
     fixed_scale_name: str | None = None  # makes a fixed scale data that users can set
 
     def of_sides(self, sides: Sides) -> Matrix:
@@ -143,11 +144,11 @@ class Term:
 
     def from_shocks(self, shocks: Any, scales: Scales, xp: Any) -> Any:
         """Undo `root` in PyTensor."""
-        return np.linalg.inv(self.root(scales).toarray()) @ shocks
+        return np.linalg.inv(sparse.csr_array(self.root(scales)).toarray()) @ shocks
 
     def to_shocks(self, values: Floats, scales: Scales) -> Floats:
         """Apply `root` to draws that lie along the last axis."""
-        return values @ self.root(scales).toarray().T
+        return values @ sparse.csr_array(self.root(scales)).toarray().T
 
     def straightened(self, logs: dict[str, Any], *, undo: bool = False) -> dict[str, Any]:
         """Change the logs of all that is learned, keeping volumes, to make them nearer normal."""

@@ -10,11 +10,9 @@ from scipy import sparse
 
 from credrank._types import Floats, Positions
 from credrank.data.limits import check_categories
-from credrank.model.games import CATEGORY, Games, Sides
+from credrank.model.games import CATEGORY, GAME_CATEGORY, Games, Sides
 from credrank.model.priors import InverseGamma
 from credrank.model.terms.base import Inputs, Matrix, Term, of_side
-
-GAME_CATEGORY = "game_category"
 
 
 class Categories(Term):

@@ -7,8 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from credrank.errors import InputError
+from credrank.model.games import DATE, Sides
 from credrank.model.priors import Prior
-from credrank.model.terms.base import Term
+from credrank.model.terms.base import Term, as_columns
 
 _MODELS_OWN = "level", "scale", "variance", "parameters", "wins", "games", "outcome"
 
@@ -29,8 +30,16 @@ def _faults(term: Term, earlier: Sequence[Term], *, of_family: bool) -> Iterator
         yield "has the name of another variable"
     if not hasattr(term, "title"):
         yield "needs a title"
-    if not term.size:
-        yield "needs labels for each dimension"
+    if not term.size or not all(isinstance(n, str) for own in term.coords.values() for n in own):
+        yield "needs labels for each dimension, as text"
+    if term.name in term.coords:
+        yield "has the name of its dimension"
+    if np.shape(term.units) not in ((), (term.size,)):
+        yield f"needs one number for its units, or a flat array of {term.size:,}"
+    if term.is_local and term.label == DATE and type(term).groups is Term.groups:
+        yield "tells sides apart by date, and so needs groups(dates) to number its periods from 0"
+    if term.in_sides and not _adds_up(term, (earlier or [term])[0].size):
+        yield "must add up over a side's players in of_sides; put anything else in of_games"
     if not isinstance(term.scale, Prior) and not (isinstance(term.scale, Real) and term.scale > 0):
         yield "needs a positive number or a prior, such as LEARNED, for its scale"
     for dim, labels in term.coords.items():
@@ -43,3 +52,10 @@ def _faults(term: Term, earlier: Sequence[Term], *, of_family: bool) -> Iterator
         triangular = root.shape == (term.size,) * 2 and not sparse.triu(root, 1).count_nonzero()
         if not triangular or root.diagonal().min() <= 0:
             yield "needs a lower triangular root with a positive diagonal"
+
+
+def _adds_up(term: Term, players: int) -> bool:
+    each = as_columns(term.of_sides(Sides(sparse.eye_array(players, format="csr"))), term, players)
+    side = sparse.csr_array(np.linspace(1, 2, players)[None])
+    whole = as_columns(term.of_sides(Sides(side)), term, 1).toarray()
+    return np.allclose(whole, (side @ each).toarray(), atol=1e-9 * players * abs(each).max())

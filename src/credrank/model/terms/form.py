@@ -36,6 +36,7 @@ class Form(Term):
     name, title, label = "form", "the form", DATE
     scale: LogNormal = LogNormal(0.5, 1.0)
     scale_name = SPREAD
+    grain = 2.0**-9  # which makes a saved fit a fifth of the size
 
     def __init__(self, level: Term, players: Positions, dates: periods.Dates, period: str) -> None:
         """Take the term of the long-run levels, and the player and date of every appearance."""

@@ -119,7 +119,7 @@ class Column:
 
     def digests(self) -> NDArray[np.uint64]:
         """Stand in for each cell's text with a number, the same in every table. Empty is 0."""
-        if pd.api.types.infer_dtype(self.cells, skipna=False) == "string":
+        if pd.api.types.infer_dtype(self.cells) == "string" and not self.cells.hasnans:
             texts = np.array([cell.strip() for cell in self.cells.to_numpy(object)], dtype=object)
             return pd.util.hash_array(texts, categorize=False) * (texts != "")
         words = self.as_words()

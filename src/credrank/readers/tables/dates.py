@@ -11,6 +11,7 @@ from credrank._display import counted
 from credrank._notes import READING, Note
 from credrank._options import Options, flag
 from credrank.data.labels import as_text
+from credrank.data.schema import NUMBERED_DAYS
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
 from credrank.readers.formats.table import Table
@@ -30,7 +31,6 @@ _WHOLE_DATE = re.compile(
 _NO_SUCH_MONTH = r"\d{4}\D(?:1[3-9]|[2-9]\d)\D"
 _UNIX_UNITS = {"s": 1e8, "ms": 1e11, "us": 1e14, "ns": 1e17}
 _COMPACT = {4: "%Y", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
-_NUMBERED_DAYS = "days"
 _CLOCK = re.compile(r"([01]?\d|2[0-3]):\d\d(:\d\d(\.\d+)?)?( ?[ap]m| ?UTC|Z)?", re.IGNORECASE)
 _GLANCE, _ENOUGH_DAYS = 1_000, 10
 _ORDERS = {"dmy": "day", "mdy": "month", "ymd": "year"}
@@ -50,8 +50,8 @@ def read_dates(
     values = pd.Series(np.asarray(column.coded[1]) if numeric else column.texts[:-1])
     numbers = pd.to_numeric(values, errors="coerce")
     if date_format is None and numbers.between(0, 9_999).all() and numbers.min() < 1_000:
-        date_format = _NUMBERED_DAYS
-    if date_format == _NUMBERED_DAYS:
+        date_format = NUMBERED_DAYS
+    if date_format == NUMBERED_DAYS:
         text = f"Read {column.name!r} as numbered days or rounds, a day each from 1970-01-01."
         notes.append(Note(READING, text))
         dates = _in_utc(numbers, unit="D")
@@ -70,7 +70,7 @@ def read_dates(
         dates, date_format = _from_text(values, column, notes)
         dates = dates if ahead else _in_the_past(dates, values, notes)
     dates = column.spread(dates)
-    spelled = flag("date_format", _NUMBERED_DAYS if numbers.notna().all() else "%d/%m/%Y")
+    spelled = flag("date_format", NUMBERED_DAYS if numbers.notna().all() else "%d/%m/%Y")
     without = f", or keep the order of the rows with {flag('ignore', [column.name])}" * (not ahead)
     column.refuse(
         np.isnat(dates), "which is not a date.", f"State the spelling, as in {spelled}{without}."
