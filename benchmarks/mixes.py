@@ -15,7 +15,7 @@ GROUPS = {"mixed": MIXED, "untuned": UNTUNED}
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=100)
+    parser.add_argument("--repeats", type=int, default=60)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--only", default="", help="run the worlds whose name holds this text")
     parser.add_argument("--groups", nargs="+", choices=GROUPS, default=GROUPS)
