@@ -100,6 +100,7 @@ MIXED = {
     "Dynamic, 600 dated questions": Mix(600, change=FORM, result="answers"),
     "4 categories, 40 judges who span them": Mix(categories=4, judges=40),
     "5 categories, 18 judges who span them, 7 players": Mix(1200, 7, categories=5, judges=18),
+    "60 small categories, 20 judges, 7 players": Mix(900, 7, categories=60, judges=20),
     "4 categories, 240 prompts crossed with 40 judges": Mix(categories=4, prompts=240, judges=40),
     "4 categories, questions from 40 templates": Mix(
         400, categories=4, judges=40, result="answers"

@@ -59,6 +59,7 @@ class Strata:
         self.clusters, self.count = clusters, count
         sizes = clusters.by_stratum(count).sum(axis=0)
         enough = np.flatnonzero(sizes >= min(_FEWEST_CLUSTERS, clusters.count)) if count > 1 else ()
+        self._spanning = 1 - clusters.count / max(sizes.sum(), clusters.count)
         with_games = set(np.unique(clusters.likelihood.strata))
         self._own = {at: clusters.of_stratum(int(at)) for at in enough if at in with_games}
 
@@ -80,8 +81,11 @@ class Strata:
             return whole, whole._replace(
                 weight=np.r_[whole.weight], of_scatter=np.r_[whole.of_scatter]
             )
-        found, of_scatter = np.full(self.count, whole.weight), np.zeros(self.count)
-        games = whole.weight * rows.games
+        # What a stratum borrows has the information's shape, unless clusters tie the strata.
+        games = self._spanning * whole.games + (1 - self._spanning) * whole.weight * rows.games
+        found, of_scatter = np.outer(
+            [whole.weight, self._spanning * whole.of_scatter], np.ones(self.count)
+        )
         for at, clusters in self._own.items():
             own = weigh(clusters, mode, probes, along[places[at]], fitted[places[at]].sum())
             if own.bound == "flat":
@@ -91,11 +95,9 @@ class Strata:
             evidence = max(effective_clusters(clusters) - 1, 1e-9)
             trust = evidence / (evidence + others)
             found[at] = 1 / (trust / own.weight + (1 - trust) / whole.weight)
-            share = trust * found[at] / own.weight
-            of_scatter[at] = share * own.of_scatter
-            games[places[at]] = (
-                share * own.games + (1 - trust) * found[at] * clusters.likelihood.games
-            )
+            kept, borrowed = trust * found[at] / own.weight, (1 - trust) * found[at] / whole.weight
+            of_scatter[at] = kept * own.of_scatter + borrowed * of_scatter[at]
+            games[places[at]] = kept * own.games + borrowed * games[places[at]]
         return whole, Weighting(found, whole.bound, of_scatter, games)
 
 
