@@ -18,9 +18,11 @@ def main():
     warnings.filterwarnings("ignore", "Through the whole field")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=200)
-    repeats = parser.parse_args().repeats
+    parser.add_argument("--only", default="", help="check the worlds whose name holds this text")
+    arguments = parser.parse_args()
+    repeats = arguments.repeats
     rows = []
-    for kind in ("questions", "games"):
+    for kind in () if arguments.only else ("questions", "games"):
         outcomes, skipped = separated_after_plan(kind, 2 * repeats)
         rows.append(
             {
@@ -33,7 +35,10 @@ def main():
     print(markdown(pd.DataFrame(rows)), end="\n\n")
     rows = []
     for name, draw in CHECKED.items():
-        fits = (cr.fit(draw(n), seed=n, chains=1) for n in range(repeats))
+        if arguments.only not in name:
+            continue
+        dynamic = name.startswith("Dynamic")
+        fits = (cr.fit(draw(n), seed=n, chains=1, dynamic=dynamic) for n in range(repeats))
         checks = [fit.predictive_check(replicates=200) for fit in fits]
         rows.append(
             {

@@ -1,10 +1,12 @@
 """Data on which to try the predictive check and `data_needed`."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 import credrank as cr
+from tests.studies.mixed_worlds import FORM, Mix
 
 MOST_GROWTH = 400  # a plan larger than this many times the first data set is not simulated
 
@@ -54,6 +56,10 @@ def with_guesser(seed):
     return cr.Responses.from_array(scores)
 
 
+def _mixed(mix, seed):
+    return mix.draw(np.random.default_rng(seed))[0]
+
+
 FIELD = np.linspace(-1.5, 1.5, 12)
 CHECKED = {
     "Matches, the model holds": lambda seed: cr.simulate.matches(FIELD, games=3000, seed=seed),
@@ -65,4 +71,11 @@ CHECKED = {
     ),
     "Responses, 12 x 500 x 1, one model guesses": with_guesser,
     "Matches with a cycle of three": with_cycle,
+    "Dynamic, the model holds": partial(_mixed, Mix(1500, 8, FORM, years=1)),
+    "Dynamic, 150 prompts, the model holds": partial(
+        _mixed, Mix(1500, 8, FORM, prompts=150, years=1)
+    ),
+    "Dynamic, 52 races, the model holds": partial(
+        _mixed, Mix(52, 10, FORM, result="places", years=1)
+    ),
 }
