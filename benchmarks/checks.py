@@ -32,7 +32,8 @@ def main():
                 "Separated (aim: 80)": percent(outcomes),
             }
         )
-    print(markdown(pd.DataFrame(rows)), end="\n\n")
+    if rows:
+        print(markdown(pd.DataFrame(rows)), end="\n\n")
     rows = []
     for name, draw in CHECKED.items():
         if arguments.only not in name:

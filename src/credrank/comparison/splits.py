@@ -114,7 +114,7 @@ def _units(data: Data, by: str) -> NDArray[np.integer]:
         return data.clusters
     if by == "date" and data.dates is not None:
         return np.unique(data.dates, return_inverse=True)[1]
-    return np.arange(len(data.questions if isinstance(data, Responses) else data.a))
+    return np.arange(data.row_count)
 
 
 def _latest_blocks(dates: NDArray[np.integer], count: int) -> NDArray[np.intp]:

@@ -56,7 +56,7 @@ def independent_units(data: Data) -> tuple[int, str]:
         return int(data.clusters.max()) + 1, "cluster"
     if isinstance(data, WinTable):
         return round(np.sum(data.results())), data.unit
-    return len(data.questions if isinstance(data, Responses) else data), data.unit
+    return data.row_count, data.unit
 
 
 def without_categories(data: Data) -> Data:

@@ -32,6 +32,7 @@ class _Lacking:
     covariates: Mapping[str, Floats] = ReadOnly({})
     style: tuple[str, ...] = ()
     better: str | None = None
+    tolerance: float | None = None
     tied_wrong: Floats | None = None
 
 

@@ -24,6 +24,11 @@ class Pairings:
         raise NotImplementedError
 
     @property
+    def row_count(self) -> int:
+        """The number of rows that `take` chooses among."""
+        return len(self.a)
+
+    @property
     def sides(self) -> tuple[str, ...]:
         """The names of the teams, or else of the players."""
         return self.players if self.teams is None else team_names(self.teams, self.players)

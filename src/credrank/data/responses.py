@@ -189,6 +189,16 @@ class Responses(Results):
         )
 
     @property
+    def row_count(self) -> int:
+        """The number of questions, which are the rows that `take` chooses among."""
+        return len(self.questions)
+
+    @property
+    def sides(self) -> tuple[str, ...]:
+        """The names of those who meet, as for matches."""
+        return self.players
+
+    @property
     def mean_scores(self) -> NDArray[np.float64]:
         """Each player's mean score on each question, NaN where missing."""
         return self.successes / np.where(self.trials > 0, self.trials, np.nan)

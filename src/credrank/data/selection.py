@@ -71,7 +71,7 @@ class Selectable:
 
 def _select(data: Any, asked: dict[str, list[object]], bounds: dict[str, object]) -> Any:
     answers = hasattr(data, "questions")
-    kept = np.ones(len(data.questions if answers else data.a), bool)
+    kept = np.ones(data.row_count, bool)
     if "questions" in asked:
         if not answers:
             raise InputError(f"questions= cannot apply to {_kind(data)}; only responses have them.")

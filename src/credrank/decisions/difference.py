@@ -230,7 +230,7 @@ class Diff(Card):
         if isinstance(data, WinTable):
             table["games"] = pair.times
         changed = table[sign * table["difference"].round(12) > 0]
-        if isinstance(data, Responses) and data.better:
+        if data.better:
             own = pd.DataFrame(self._own_units.T, index, list(scores)).loc[changed.index]
             own["difference"] = own["candidate"] - own["baseline"]
             rising = (sign < 0) == (data.better == "higher")

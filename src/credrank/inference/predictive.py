@@ -11,7 +11,6 @@ from scipy.special import chdtrc, ndtr
 
 from credrank._display import Card, counted, joined
 from credrank._types import Floats
-from credrank.data import Responses
 from credrank.inference.approximation import Approximation
 from credrank.inference.clusters import clusters_of
 from credrank.inference.residuals import Residuals
@@ -79,7 +78,7 @@ def check(
 ) -> PredictiveCheck:
     """Check the model or, with categories, each by itself; those checks share no games."""
     data, clusters, rows = design.data, clusters_of(design), design.likelihood
-    names = np.array(data.players if isinstance(data, Responses) else data.sides, object)
+    names = np.array(data.sides, object)
     labels = tuple(dict.fromkeys(str(term.label) for term in design.layout.local_terms))
     if CATEGORY not in design.layout.labels:
         found = _check(Residuals(rows, clusters, approximation), names, draws, seed)

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields, replace
 from functools import cache
 from importlib.metadata import version
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -64,9 +65,11 @@ def run(
 def resolved_design(data: Data, spec: Spec, features: pd.DataFrame | None = None) -> Design:
     """Settle a spec for the data, and keep only the columns that it uses."""
     spec = resolve(spec, data)
-    if isinstance(data, Matches) and len(data.covariates) > len(used := spec.columns):
+    if len(data.covariates) > len(used := spec.columns):
         # A saved fit is passed on, and should not carry columns that it never used.
-        data = replace(data, covariates={name: data.covariates[name] for name in used})
+        data = replace(
+            cast(Matches, data), covariates={name: data.covariates[name] for name in used}
+        )
     design = make_design(data, spec, features)
     if (games := design.likelihood.games.sum()) > MAX_FITTED_GAMES:
         raise InputError(

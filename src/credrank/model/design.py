@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from credrank._types import Positions
-from credrank.data import Data, Responses, category_shares, has_teams
+from credrank.data import Data, Matches, Responses, category_shares
 from credrank.model import periods
 from credrank.model.families import FAMILIES, Family
 from credrank.model.games import CATEGORY
@@ -101,6 +101,6 @@ def terms_for(data: Data, spec: Spec, features: pd.DataFrame) -> Iterator[Term]:
 def games_played(design: Design) -> NDArray[np.int64]:
     """Count each player's games of the kinds that the family uses."""
     data = design.data
-    rows = data.win_table() if isinstance(data, Responses) or not has_teams(data) else data
+    rows = data.win_table() if data.teams is None else cast(Matches, data)
     games = design.family.count_rows(rows).sum(axis=0)
     return np.ceil(rows.per_player(games, games) - 1e-6).astype(np.int64)

@@ -96,7 +96,7 @@ def aggregate(
 def finest_clusters(data: Data) -> Positions:
     """Label each question or game by its cluster, by both if they cross, or else by itself."""
     if data.clusters is None:
-        return np.arange(len(data.questions if isinstance(data, Responses) else data.a))
+        return np.arange(data.row_count)
     if data.crossed_clusters is None:
         return data.clusters
     return group_rows([data.clusters, data.crossed_clusters])[0]

@@ -130,13 +130,13 @@ def with_suggestion(data: Data) -> Data:
 def _size(data: Data) -> tuple[float, str]:
     if isinstance(data, WinTable):
         return (data.wins_a + data.wins_b + data.tied).sum(), "game"
-    return (len(data.questions), "question") if isinstance(data, Responses) else (len(data), "game")
+    return data.row_count, data.unit
 
 
 def _columns(data: Data, options: Options, option: str) -> list[Column]:
     """Return labels for each question or match: from the metadata, by name, or as listed."""
     questions = data.questions if isinstance(data, Responses) else None
-    grouping, count = options[option], _count(data)
+    grouping, count = options[option], data.row_count
     if keys := _keys(data, grouping, option):
         columns = [Column(key, pd.Series(data.metadata[key])) for key in dict.fromkeys(keys)]
         if option == "weight" and columns[0].cells.cat.categories.dtype.kind == "f":
@@ -160,17 +160,13 @@ def _columns(data: Data, options: Options, option: str) -> list[Column]:
     return columns
 
 
-def _count(data: Data) -> int:
-    return len(data.questions if isinstance(data, Responses) else data.a)
-
-
 def _keys(data: Data, grouping: Any, option: str) -> list[str]:
     """Return the keys of the metadata that are named, or none where labels are given instead."""
     if not names_columns(grouping):
         return []
     if all(keys := _known(data, grouping)):
         return keys
-    if not isinstance(grouping, str) and (len(keys) == _count(data) or not data.metadata):
+    if not isinstance(grouping, str) and (len(keys) == data.row_count or not data.metadata):
         return []
     asked = grouping.split(",") if isinstance(grouping, str) else grouping
     have = f"It has {listed(data.metadata, 20)}." if data.metadata else "It has none."

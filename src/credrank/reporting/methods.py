@@ -97,7 +97,7 @@ def _data(design: Design) -> str:
 
 def _games(design: Design) -> Iterator[str]:
     data = design.data
-    if isinstance(data, Responses) and data.better:
+    if data.better:
         within = f" within {data.tolerance:g}" if data.tolerance else ""
         yield f"On each question, the {data.better} score won; ties{within} were left out."
     elif from_responses(data):

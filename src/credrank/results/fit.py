@@ -13,7 +13,7 @@ import pandas as pd
 from credrank._display import listed
 from credrank._options import flag, given
 from credrank._scale import Scale
-from credrank.data import Data, Responses, without_categories
+from credrank.data import Data, without_categories
 from credrank.data.labels import find_players
 from credrank.errors import InputError, check_count, check_number, check_probability
 from credrank.inference import diagnostics, predictive
@@ -182,7 +182,7 @@ class Fit(Ranking):
                 "Give at either category= or weights=, or date=, or one of them with date=."
             )
         data, mix, moment = self.data, self._mix(category, weights), None
-        counted = np.ones(len(data.questions if isinstance(data, Responses) else data.a), bool)
+        counted = np.ones(data.row_count, bool)
         shift, selection = np.zeros(self._strengths.shape), []
         if mix:
             counted &= mix.shares[pd.Categorical(data.categories).codes] > 0
