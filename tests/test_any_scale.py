@@ -232,10 +232,13 @@ def test_the_diagram_joins_no_pair_that_is_clearly_apart(shared, name):
     reach, groups = np.ptp(ax.get_xlim()) / 100, []
     for (low, _), (high, _) in bars.get_segments():
         groups.append(ranks.index[ranks.between(low + reach - 1e-9, high - reach + 1e-9)])
-        assert not above.loc[groups[-1], groups[-1]].any(axis=None)
+        # A bar's end cannot part two players with the same mean rank.
+        sure = ranks[groups[-1]].drop_duplicates(keep=False).index
+        assert not above.loc[sure, sure].any(axis=None)
     for pair in map(list, pairwise(ranks.sort_values(kind="stable").index)):
         joined = any(set(pair) <= set(group) for group in groups)
-        assert joined != above.loc[pair, pair].any(axis=None)
+        if not ranks.duplicated(keep=False)[pair].any():
+            assert joined != above.loc[pair, pair].any(axis=None)
 
 
 def test_nascar(shared):

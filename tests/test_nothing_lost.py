@@ -200,12 +200,12 @@ def test_the_limit_that_the_refusal_names_is_enough(folder, capsys):
 
 
 def with_blocks_of(cells, monkeypatch):
-    for module in ("data.responses", "inference.clusters", "inference.scores"):
+    for module in ("data.responses", "inference.clusters", "inference.scores", "model.likelihood"):
         monkeypatch.setattr(f"credrank.{module}.BLOCK_CELLS", cells)
 
 
 def test_large_responses_are_held_in_few_copies(monkeypatch):
-    scores = np.random.default_rng(0).random((100, 10_000)) < 0.5
+    scores = np.random.default_rng(0).random((100, 40_000)) < 0.5
     with_blocks_of(scores.size // 50, monkeypatch)
     tracemalloc.start()
     data = cr.read(scores)

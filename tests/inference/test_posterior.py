@@ -181,9 +181,9 @@ def test_a_large_sparse_field_takes_the_sparse_path_to_the_same_posterior(monkey
     monkeypatch.setattr("credrank.inference.factor.DENSE_SIZE", 10)
     monkeypatch.setattr("credrank.inference.whitening.DENSE_SIZE", 10)
     sparse = cr.fit(log, seed=1)
-    np.testing.assert_allclose(
-        sparse.run.approximation.mode, dense.run.approximation.mode, atol=1e-4
-    )
+    rough = sparse.run.approximation  # whose scale only places the sampler
+    exact = dense.run.approximation.laplace(dense.design).move(rough.scales)
+    np.testing.assert_allclose(rough.mode, exact.mode, atol=1e-4)
     assert_same_posterior(chains(sparse.idata)[::20], chains(dense.idata)[::20])
 
 

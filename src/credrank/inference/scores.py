@@ -20,7 +20,7 @@ class Scores(NamedTuple):
 def condensed(scores: Scores) -> Scores:
     """Replace the rows of a tall, dense matrix by fewer that have the same outer products."""
     matrix = scores.matrix
-    if isinstance(matrix, sparse.sparray) or len(matrix) <= 8 * matrix.shape[1]:
+    if isinstance(matrix, sparse.sparray) or len(matrix) <= 4 * matrix.shape[1]:
         return scores
     return scores._replace(matrix=root_of(matrix.T @ matrix))
 
@@ -43,7 +43,16 @@ def squares_along(scores: Scores, directions: Floats) -> Floats:
 
 def scatter(blocks: list[Scores]) -> sparse.csr_array:
     """Return S'S, over the parameters."""
-    squares = (basis.T @ sparse.csr_array(matrix.T @ matrix) @ basis for matrix, basis in blocks)
-    found = [sparse.coo_array(square) for square in squares]
-    values, *places = map(np.concatenate, zip(*((e.data, *e.coords) for e in found), strict=True))
-    return sparse.csr_array((values, tuple(places)), found[0].shape)
+    total, waiting = sparse.csr_array((blocks[0].basis.shape[1],) * 2), []
+    for matrix, basis in blocks:
+        waiting.append(sparse.coo_array(basis.T @ sparse.csr_array(matrix.T @ matrix) @ basis))
+        # Adding each in turn would take time, and adding all at once memory.
+        if sum(each.nnz for each in waiting) > total.nnz:
+            total, waiting = _added([total.tocoo(), *waiting]), []
+    return _added([total.tocoo(), *waiting])
+
+
+def _added(squares: list[sparse.coo_array]) -> sparse.csr_array:
+    parts = zip(*((each.data, *each.coords) for each in squares), strict=True)
+    values, *places = map(np.concatenate, parts)
+    return sparse.csr_array((values, tuple(places)), squares[0].shape)
