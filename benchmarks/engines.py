@@ -37,7 +37,7 @@ def through_python():
 
         def expand(point):
             out = np.empty(size)
-            density.unwhiten(words, point, out, np.empty(size))
+            density.unwhiten(words, point, out)
             return {"draw_values": out}
 
         outputs = [np.dtype(float)], [(size,)], ["draw_values"]

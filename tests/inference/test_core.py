@@ -183,6 +183,7 @@ def test_whitening_makes_categories_nearly_round(teams):
     white = whiten_terms(design.layout, precision, design.layout.prior_precision(found.scales))
     inner, outer = white.sparse_part
     matrix = np.diag(white.widths) + (outer @ inner).toarray()
+    matrix += matrix @ white.directions.T * (white.precisions**-0.5 - 1) @ white.directions
     values = np.linalg.eigvalsh(matrix.T @ precision @ matrix)
     assert 0.5 < values.min() <= values.max() < 2
 

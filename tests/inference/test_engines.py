@@ -54,7 +54,7 @@ def assert_compiled_density_is_the_graphs(fit):
 
     def named(point):
         out = np.empty_like(point)
-        density.unwhiten(words, point, out, np.empty(layout.size))
+        density.unwhiten(words, point, out)
         scales = space.named(np.exp(out[layout.size :]))
         return free_values(design, out[: layout.size], scales)
 
@@ -74,9 +74,9 @@ def assert_compiled_density_is_the_graphs(fit):
         logp, slopes = graph(named(point))
         gradient = np.empty_like(point)
         offsets.append(density.log_density(words, point, gradient, True) - logp - log_volume(point))
-        # The log volume is linear in the point, so a long step is exact.
-        wanted = joined(slopes) @ change_of_variables(point) + jacobian(log_volume, point, 1)
-        np.testing.assert_allclose(gradient, wanted, rtol=1e-6, atol=1e-6)
+        # The log volume holds differences itself, so it takes a longer and less exact step.
+        wanted = joined(slopes) @ change_of_variables(point) + jacobian(log_volume, point, 3e-3)
+        np.testing.assert_allclose(gradient, wanted, rtol=1e-6, atol=1e-4)
     assert np.ptp(offsets) < 1e-6
     assert_mode_of_its_model(fit, graph)
 

@@ -141,4 +141,4 @@ def test_whitening_finds_as_many_slow_directions_as_there_are(leagues):
     size = 1200 // leagues
     prior = sparse.eye_array(1200, format="csr")
     games = sparse.kron(sparse.eye_array(leagues), size * np.eye(size) - 1)
-    assert len(whiten(sparse.csr_array(games + prior), prior).stretches) == leagues
+    assert len(whiten(sparse.csr_array(games + prior), prior).precisions) == leagues

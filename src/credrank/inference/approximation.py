@@ -14,7 +14,8 @@ from credrank.errors import InputError
 from credrank.inference.clusters import clusters_of
 from credrank.inference.correction import Strata, Weighting
 from credrank.inference.laplace import Laplace
-from credrank.inference.outliers import outer_widening
+from credrank.inference.outliers import free_outliers
+from credrank.inference.prior_pull import outer_widening
 from credrank.inference.reshaping import OuterWidening, Step, apply_steps, undo_steps
 from credrank.inference.sandwich import Sandwich
 from credrank.inference.scales import ScaleSpace, search
@@ -32,7 +33,7 @@ class Approximation:
     """The constants of the model. A saved fit keeps them, so its model never drifts."""
 
     mode: Floats
-    scales: dict[str, Any]  # a typical value of each quantity that the terms learn
+    scales: dict[str, Any]  # a typical value of each quantity that is learned, and any outliers
     weights: Floats  # of the likelihood, in each stratum
     likelihood_weight: float = 1.0  # of the data as a whole
     bound: str = ""  # what held that weight, as in `Weighting`
@@ -90,6 +91,8 @@ def approximate(
         start, rough = np.zeros(design.layout.size), sampled and not design.corrected
         laplace = Laplace(rows, start, space.scales(space.start), rough=rough, tick=bar.update)
         search(laplace, reweigh)
+        if design.spec.outliers and free_outliers(laplace):
+            search(laplace, reweigh)
     plain = Approximation(laplace.mode, dict(laplace.scales), weights)
     if strata is None:
         return plain

@@ -44,8 +44,8 @@ class Laplace:
         self.factor = self._factor()
 
     def move(self, scales: Scales) -> "Laplace":
-        """Find the mode at these scales, by Fisher scoring with a factor that may be stale."""
-        self._set(scales)
+        """Change some scales, and find the mode by Fisher scoring; the factor may be stale."""
+        self._set({**self.scales, **scales})
         reached, last = self._height(self.mode), np.inf
         for _ in range(200):
             slope = self.likelihood.gradient(self.mode) - self.prior @ self.mode

@@ -1,84 +1,69 @@
-"""Widening a posterior that the prior has pulled in, on the side that it was pulled from.
+"""Finding the values that lie too far out for a learned Normal prior, such as a star's strength.
 
-The pull is a bias of known sign. Widened on both sides, the interval of a far outlier would reach
-further back toward the field with each game that it won.
+Each gets a wide prior of its own. It is then neither pulled in, nor does it widen the others'.
 """
 
 import numpy as np
 from scipy import sparse
 
-from credrank._types import Floats
+from credrank._types import Floats, Positions
 from credrank.inference.laplace import Laplace
-from credrank.inference.reshaping import OuterWidening
-from credrank.inference.sandwich import Sandwich
+from credrank.inference.scales import ScaleSpace, search
+from credrank.model.layout import OUTLIERS
 
-_OUTLIER = 2.0  # standard deviations
-
-
-def outer_widening(laplace: Laplace, sandwich: Sandwich) -> OuterWidening:
-    """Allow for the pull on the shared parameters, and on local values with independent priors."""
-    layout, shared = laplace.layout, laplace.layout.shared_places
-    gains, sds = np.zeros(layout.size), np.ones(layout.size)
-    gains[shared], sds[shared], directions = _of_shared(laplace, sandwich)
-    local = layout.places_of(term for term in layout.local_terms if not term.is_correlated)
-    if len(local):
-        diagonal = sparse.eye_array(layout.size, format="csr")
-        posterior = laplace.factor.covariances(diagonal).diagonal()[local]
-        prior = layout.prior_scales(laplace.scales)[local] ** 2
-        gains[local], sds[local] = _of_local(laplace.mode[local], posterior, prior)
-    unmeasured = np.zeros((layout.size, directions.shape[1]))
-    unmeasured[shared] = directions
-    return OuterWidening(gains, sds, unmeasured)
+# The odds against any player being an outlier are those of one in the field, and at least these.
+_LEAST_ODDS = 30
+_WIDE = 3.0  # in log-odds, or in scales if that is more
 
 
-def _of_shared(laplace: Laplace, sandwich: Sandwich) -> tuple[Floats, Floats, Floats]:
-    shared = laplace.layout.shared_places
-    mode, prior = laplace.mode[shared], laplace.prior[shared][:, shared].toarray()
-    columns = sparse.eye_array(laplace.layout.size, format="csr")[:, shared].toarray()
-    responses = laplace.factor.solve(columns)
-    information = np.linalg.inv(responses[shared]) - prior  # with the local values integrated out
-    unmeasured = _without_data(
-        laplace.likelihood.information(laplace.mode)[shared][:, shared].toarray()
-    )
-    projector = np.eye(len(mode)) - unmeasured @ unmeasured.T
-    variances = sandwich.variances(laplace, responses @ projector)
-    variances = np.where(variances > 1e-24, variances, 1)  # a parameter without data
-    response = projector @ responses[shared] @ projector
-    added = np.sum(response**2 * _prior_pull(mode, prior, information, unmeasured), axis=1)
-    gains = np.sign(projector @ mode) * (np.sqrt(1 + added / variances) - 1) / 2
-    return gains, np.sqrt(variances), unmeasured
+def free_outliers(laplace: Laplace) -> bool:
+    """Give the outliers their own priors, and tell whether there are any."""
+    layout, before = laplace.layout, dict(laplace.scales)
+    places = layout.places_of(t for t in layout.terms if t.has_outliers and t.learned)
+    if not len(places):
+        return False
+    sds, bar = layout.prior_scales(before)[places], np.log(max(layout.strength.size, _LEAST_ODDS))
+    # What the games alone say of a value, over the spread that the prior and their noise give it.
+    spread = np.maximum(sds**2 - _variances(laplace, places), 1e-9 * sds**2)
+    suspect = laplace.mode[places] ** 2 > (2 * bar - 1) * spread
+    if not suspect.any():
+        return False
+    outliers = np.column_stack([places, _WIDE * sds.clip(1)])[suspect]
+    plain = _evidence(laplace)
+    search(laplace.move({OUTLIERS: outliers}))  # they have inflated the scale
+    free = _Cavity(laplace, places[suspect])
+    held = _Cavity(laplace.move({OUTLIERS: outliers[:0]}), places[suspect])
+    outliers = outliers[free.log_odds_against(held) > bar]
+    if len(outliers):
+        search(laplace.move({OUTLIERS: outliers}))
+        # Where games are few, a wider scale for everyone may explain them as well.
+        if _evidence(laplace) - plain > len(outliers) * bar:
+            return True
+    laplace.move(before | {OUTLIERS: outliers[:0]})
+    return False
 
 
-def _without_data(information: Floats) -> Floats:
-    """Return orthonormal columns that span the directions in which there is no information."""
-    diagonal = information.diagonal()
-    scale = 1 / np.sqrt(np.where(diagonal > 0, diagonal, 1))
-    values, vectors = np.linalg.eigh(information * np.outer(scale, scale))
-    return np.linalg.qr(scale[:, None] * vectors[:, values <= 1e-9])[0]
+def _evidence(laplace: Laplace) -> float:
+    space = ScaleSpace(laplace.layout)
+    return laplace.evidence + float(space.log_prior(space.point(laplace.scales))[0].sum())
 
 
-def _prior_pull(mode: Floats, prior: Floats, information: Floats, unmeasured: Floats) -> Floats:
-    """Allow for the prior's pull on a player far out in its tail.
+class _Cavity:
+    """The log likelihood of each of some values near its mode, with all others integrated out."""
 
-    The sandwich takes the square of that pull to be its average, the prior's precision; this is
-    the excess. The mode has been pulled in already, so the pull is taken one Newton step nearer
-    to what the games alone say.
-    """
-    pull = prior @ mode
-    step = np.linalg.solve(
-        information + unmeasured @ unmeasured.T, pull - unmeasured @ (unmeasured.T @ pull)
-    )
-    reach = prior.diagonal() ** -0.5  # where games are few, the step is mostly noise
-    return np.maximum((prior @ (mode + step.clip(-reach, reach))) ** 2 - prior.diagonal(), 0)
+    def __init__(self, laplace: Laplace, places: Positions) -> None:
+        self.mode, prior = laplace.mode[places], laplace.prior.diagonal()[places]
+        variances = _variances(laplace, places)
+        self.slope, self.curvature = prior * self.mode, 1 / variances - prior
+        self.rest = (np.log(prior * variances) - prior * self.mode**2) / 2  # of the evidence
+
+    def log_odds_against(self, other: "_Cavity") -> Floats:
+        """Compare the evidence under two priors, joining the two modes by Hermite's rule."""
+        step = self.mode - other.mode
+        bend = step**2 * (self.curvature - other.curvature) / 12
+        return step * (self.slope + other.slope) / 2 + bend + self.rest - other.rest
 
 
-def _of_local(deviations: Floats, posterior: Floats, prior: Floats) -> tuple[Floats, Floats]:
-    """Widen a value that is too large for its prior, as a specialist's deviation is.
-
-    It has been pulled in by a known amount, which its interval must reach past.
-    """
-    from_games = np.maximum(1 - posterior / prior, 1e-9)
-    surprise = deviations**2 / (prior * from_games)
-    pull = deviations * (1 - from_games) / from_games
-    added = (pull / 2) ** 2 * np.maximum(1 - _OUTLIER**2 / np.maximum(surprise, 1e-12), 0)
-    return np.sign(deviations) * (np.sqrt(1 + added / posterior) - 1) / 2, np.sqrt(posterior)
+def _variances(laplace: Laplace, places: Positions) -> Floats:
+    diagonal = sparse.eye_array(laplace.layout.size, format="csr")
+    return laplace.factor.covariances(diagonal).diagonal()[places]

@@ -54,31 +54,34 @@ class Whitened(Transform):
         self.typical_sd = constant(sds / term.units)
         self.widths = constant(whitening.widths / term.units)
         self.shares = constant(whitening.prior_shares)
-        self.directions, self.stretches = whitening.directions, whitening.stretches
-        self.log_stretch = np.log1p(self.stretches).sum() / term.size
+        self.whitening, self.size = whitening, term.size
 
     def backward(self, value: Any, *inputs: Any) -> Any:
         """Take a whitened point to the term's values."""
-        typical = self.mode + self.widths * self._stretch(value, self.stretches)
-        return self._followed_mean(inputs) + typical * pt.exp(self._log_growth(inputs))
+        centre, widths, stretches = self._shape(inputs)
+        return centre + widths * self._stretch(value, stretches)
 
     def forward(self, value: Any, *inputs: Any) -> Any:
         """Take the term's values to a whitened point."""
-        typical = (value - self._followed_mean(inputs)) * pt.exp(-self._log_growth(inputs))
-        return self._stretch((typical - self.mode) / self.widths, 1 / (1 + self.stretches) - 1)
+        centre, widths, stretches = self._shape(inputs)
+        return self._stretch((value - centre) / widths, 1 / stretches)
 
     def log_jac_det(self, value: Any, *inputs: Any) -> Any:
         """Return the map's log determinant, shared out among the values."""
-        constant = pt.log(self.widths) + self.log_stretch
-        return pt.zeros_like(value) + constant + self._log_growth(inputs)
+        _, widths, stretches = self._shape(inputs)
+        return pt.zeros_like(value) + pt.log(widths) + pt.log(stretches).sum() / self.size
 
-    def _followed_mean(self, inputs: tuple[Any, ...]) -> Any:
-        return self.typical_mean + self.shares * (inputs[-2] - self.typical_mean)
+    def _shape(self, inputs: tuple[Any, ...]) -> tuple[Any, Any, Any]:
+        """Return the centre, the widths and the stretches at the prior's present mean and scale."""
+        ratios = (self.typical_sd / (inputs[-1] if self.learned else self.typical_sd)) ** 2
+        precision = 1 + self.shares * (ratios - 1)
+        followed = self.mode + self.shares * ratios * (inputs[-2] - self.typical_mean)
+        parts = self.whitening.prior_parts
+        added = pt.dot(parts, ratios.ravel() - 1) if len(parts) else np.zeros(0)
+        stretches = pt.sqrt((1 + added) / (self.whitening.precisions + added))
+        return self.typical_mean + followed / precision, self.widths / pt.sqrt(precision), stretches
 
-    def _log_growth(self, inputs: tuple[Any, ...]) -> Any:
-        return self.shares * pt.log(inputs[-1] / self.typical_sd) if self.learned else 0.0
-
-    def _stretch(self, value: Any, stretches: Floats) -> Any:
-        if not len(stretches):
+    def _stretch(self, value: Any, stretches: Any) -> Any:
+        if not len(directions := self.whitening.directions):
             return value
-        return value + (stretches * (value @ self.directions.T)) @ self.directions
+        return value + ((stretches - 1) * (value @ directions.T)) @ directions

@@ -57,6 +57,11 @@ class ScaleSpace:
         own = self.named(np.exp(self.to_logs @ point))
         return own | {each.common_name: factor for each, factor in factors}
 
+    def point(self, scales: Scales) -> Floats:
+        """Undo `scales`."""
+        factors = np.log([scales[each.common_name] for each in self._sharing])
+        return np.r_[np.log(self.joined(scales)) - self.to_logs[:, self.size :] @ factors, factors]
+
     def log_prior(self, point: Floats) -> tuple[Floats, Floats, Floats]:
         """Return each coordinate's log density, slope and curvature."""
         return log_densities(self._coefficients, point)
@@ -71,13 +76,13 @@ class ScaleSpace:
         return slice(self._ends[at], self._ends[at + 1])
 
 
-def search(laplace: Laplace, reweigh: Callable[[], float]) -> None:
-    """Move to the likeliest scales by Newton's method, from the priors' typical values.
+def search(laplace: Laplace, reweigh: Callable[[], float] = lambda: 0) -> None:
+    """Move to the likeliest scales by Newton's method.
 
     `reweigh` may change the likelihood's weights, and returns the largest change in their logs.
     """
     space = ScaleSpace(laplace.layout)
-    point, last, pace = space.start, np.zeros(len(space.start)), 1.0
+    point, last, pace = space.point(laplace.scales), np.zeros(len(space.start)), 1.0
     change, weighed_at = np.inf, point
     for _ in range(_MOST_STEPS):
         laplace.move(space.scales(point))

@@ -24,22 +24,29 @@ _MOST_IN_A_BLOCK = 16
 class Whitening:
     """A diagonal-plus-low-rank map from a standard normal to about the posterior's shape.
 
-    The map is ``widths * (z + directions.T @ (stretches * (directions @ z)))``. Unlike a Cholesky
-    factor, it costs far less than the square of the size: most fields have few slow directions
-    (the level, and loosely linked groups).
+    The map divides z along each of the orthonormal `directions` by the root of its `precisions`,
+    and multiplies by `widths`. Unlike a Cholesky factor, it costs far less than the square of the
+    size: most fields have few slow directions (the level, and loosely linked groups).
 
-    `prior_shares` is the share of each parameter's precision that comes from its prior. Its
-    coordinate grows with a learned scale to that power. A player with few games is thus
-    non-centred and one with many is centred, so neither makes a funnel.
+    `prior_shares` is the share of each parameter's precision that comes from its prior. A learned
+    scale changes that part of every precision, and the map follows as a normal posterior would.
+    So there is no funnel, even where the scale nears zero.
 
-    With local terms, the map gains ``outer @ (inner @ z)`` for the two matrices of `sparse_part`.
+    With local terms, `widths` gains ``outer @ inner`` for the two matrices of `sparse_part`.
     """
 
     widths: Floats
     directions: Floats
-    stretches: Floats
+    precisions: Floats
     prior_shares: Floats
     sparse_part: tuple[sparse.csr_array, sparse.csr_array] | None = None
+
+    @property
+    def prior_parts(self) -> Floats:
+        """What each parameter's prior adds to the precision along each direction."""
+        parts = self.directions**2 * self.prior_shares
+        # Where the prior ties values together, its diagonal can overstate that.
+        return parts * np.minimum(self.precisions / parts.sum(axis=1), 1)[:, None]
 
 
 def whiten(precision: sparse.csr_array, prior: sparse.csr_array) -> Whitening:
@@ -53,15 +60,16 @@ def whiten(precision: sparse.csr_array, prior: sparse.csr_array) -> Whitening:
     else:
         values, vectors = _slowest_directions(scaled, widths)
     kept = (values < NEAR_ENOUGH[0]) | (values > NEAR_ENOUGH[1])
+    kept |= values == values.min(initial=1)  # the level, which follows the scale alone
     directions = np.ascontiguousarray(vectors[:, kept].T)
-    return Whitening(widths, directions, values[kept] ** -0.5 - 1, widths**2 * prior.diagonal())
+    return Whitening(widths, directions, values[kept], widths**2 * prior.diagonal())
 
 
 def whiten_terms(layout: Layout, precision: sparse.csr_array, prior: sparse.csr_array) -> Whitening:
     """Find the map for a whole vector.
 
-    The shared parameters get their exact marginal. Given them, the local values fall into blocks,
-    each of which is taken to be a diagonal with a few slow directions.
+    The shared parameters get the map of their marginal. Given them, the local values fall into
+    blocks, each of which is taken to be a diagonal with a few slow directions.
     """
     local, shared, players = layout.local_places, layout.shared_places, layout.strength.size
     if not len(local):
@@ -80,8 +88,8 @@ def whiten_terms(layout: Layout, precision: sparse.csr_array, prior: sparse.csr_
                 )
                 stretches.append(values[at] ** -0.5 - 1)
     marginal = precision[shared][:, shared].toarray() - across.T @ regression
-    values, vectors = np.linalg.eigh(marginal)
-    root = (vectors / np.sqrt(values)) @ vectors.T
+    of_shared = whiten(sparse.csr_array(marginal), prior[shared][:, shared])
+    root = sparse.diags_array(of_shared.widths, format="csr")
 
     # A local value enters the games as its player's strength does, and so falls as that rises,
     # but for the share that its prior holds: in each block, the inverse times the prior.
@@ -92,7 +100,7 @@ def whiten_terms(layout: Layout, precision: sparse.csr_array, prior: sparse.csr_
     owners = sparse.csr_array(layout.strength_map[:, local].T != 0, dtype=float)
     scaled, spread = slow * widths, sparse.csr_array(slow * widths).T
     held = sparse.csr_array((scaled * pull) @ owners) @ root[:players]
-    inner = sparse.block_array([[sparse.csr_array(np.vstack([root, held])), None], [None, slow]])
+    inner = sparse.block_array([[sparse.vstack([root, held]), None], [None, slow]])
     follow = [
         owners * (widths**2 * pull - 1)[:, None],
         sparse.csr_array(-regression[:, players:]),
@@ -103,9 +111,9 @@ def whiten_terms(layout: Layout, precision: sparse.csr_array, prior: sparse.csr_
     order = np.argsort(np.r_[shared, local])
     return Whitening(
         np.r_[np.zeros(len(shared)), widths][order],
-        np.zeros((0, layout.size)),
-        np.zeros(0),
-        np.r_[prior.diagonal()[shared] / marginal.diagonal(), widths**2 * pull][order],
+        np.pad(of_shared.directions, ((0, 0), (0, len(local))))[:, order],
+        of_shared.precisions,
+        np.r_[of_shared.prior_shares, widths**2 * pull][order],
         (sparse.csr_array(inner)[:, order], sparse.csr_array(outer)[order]),
     )
 

@@ -1,6 +1,7 @@
 """From data and a spec to the terms, the family and the rows of the likelihood."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -9,19 +10,21 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from credrank._types import Positions
+from credrank._types import Floats, Positions
 from credrank.data import Data, Matches, Responses, category_shares
 from credrank.model import periods
 from credrank.model.families import FAMILIES, Family
 from credrank.model.games import CATEGORY
 from credrank.model.layout import Layout
 from credrank.model.likelihood import Likelihood
-from credrank.model.priors import LEARNED
+from credrank.model.priors import LEARNED, SCALE_PRIORS
 from credrank.model.rows import aggregate
+from credrank.model.schedule import circuits_of
 from credrank.model.spec import Spec, is_corrected
 from credrank.model.terms import Term
 from credrank.model.terms.categories import Categories
 from credrank.model.terms.checks import check_terms
+from credrank.model.terms.circuits import Circuits
 from credrank.model.terms.covariates import Covariates
 from credrank.model.terms.features import Features, feature_table
 from credrank.model.terms.form import Form
@@ -72,19 +75,28 @@ class Design:
         return Design(part, self.spec, self.features, self.corrected, *rest)
 
 
-def make_design(data: Data, spec: Spec, features: pd.DataFrame | None = None) -> Design:
-    """Aggregate the data as a resolved spec asks."""
+def make_design(
+    data: Data, spec: Spec, features: pd.DataFrame | None = None, circuits: Floats | None = None
+) -> Design:
+    """Aggregate the data as a resolved spec asks. Its `circuits` are found, unless given."""
+    if circuits is None and spec.circuits and spec.prior_sd is None:
+        circuits = circuits_of(data)
     table = feature_table(features, data.players, spec.features)
     spec = replace(spec, features=tuple(table.columns))
-    family, terms = FAMILIES[spec.ties].for_data(data), list(terms_for(data, spec, table))
+    family, terms = FAMILIES[spec.ties].for_data(data), list(terms_for(data, spec, table, circuits))
     check_terms(terms, family.terms)
     layout, corrected = Layout(terms, family.terms), is_corrected(spec, data)
     return Design(data, spec, table, corrected, *aggregate(data, layout, family, corrected))
 
 
-def terms_for(data: Data, spec: Spec, features: pd.DataFrame) -> Iterator[Term]:
+def terms_for(
+    data: Data, spec: Spec, features: pd.DataFrame, circuits: Floats | None
+) -> Iterator[Term]:
     """Make the terms that a resolved spec asks for. Saved fits rely on their order."""
-    yield (strength := Strength(data.players, spec.prior_sd or LEARNED))
+    learned = SCALE_PRIORS[spec.scale_prior]
+    yield (strength := Strength(data.players, spec.prior_sd or learned))
+    if circuits is not None and circuits.size:
+        yield Circuits(circuits)
     if spec.features:
         yield Features(features)
     if spec.category is not None:
@@ -95,7 +107,11 @@ def terms_for(data: Data, spec: Spec, features: pd.DataFrame) -> Iterator[Term]:
         yield OrderEffect()
     if spec.covariates:
         yield Covariates({name: data.covariates[name] for name in spec.covariates})
-    yield from spec.terms
+    for term in spec.terms:
+        if term.scale == LEARNED and spec.scale_prior == "inverse-gamma":
+            term = copy(term)
+            term.scale = learned
+        yield term
 
 
 def games_played(design: Design) -> NDArray[np.int64]:

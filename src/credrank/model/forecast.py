@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import xarray as xr
+from scipy import sparse
 from scipy.special import expit
 
 from credrank._types import Floats
@@ -12,6 +13,7 @@ from credrank.model.design import Design
 from credrank.model.games import Games
 from credrank.model.noise import fixed_noise
 from credrank.model.terms.base import parameter_draws
+from credrank.model.terms.circuits import Circuits
 
 _GAMES_AT_ONCE = 500
 
@@ -69,6 +71,10 @@ def _averaged(
     seen = replace(distinct, members=distinct.members[:, :known])
     effects = layout.effect_map(seen)[:, layout.game_places]
     departures = [t.departure(posterior) for t in layout.local_terms if t.label in games.labels]
+    if circuits := layout.find(Circuits):
+        joining = circuits.of_newcomers(distinct, np.pad(design.likelihood.played, (0, new)))
+        effects = sparse.hstack([effects, sparse.csr_array(joining)], "csr")
+        coefficients = np.vstack([coefficients, parameter_draws([circuits], posterior)])
     means = []
     for start in range(0, max(len(distinct), 1), _GAMES_AT_ONCE):
         part = slice(start, start + _GAMES_AT_ONCE)

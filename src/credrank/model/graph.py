@@ -31,7 +31,7 @@ def build_graph(
 ) -> Any:
     """Return a new model, which shares no data with the design.
 
-    `estimated` holds any factor that a prior takes from the data.
+    `estimated` holds what the priors take from the data: common factors, and the outliers.
     """
     layout = design.layout
 
@@ -72,9 +72,8 @@ def add_prior(
     scales = {}
     for each in (each for each in layout.learned if each.term is term):
         prior, dims = each.prior_at(estimated), each.dims or None
-        scales[each.name] = getattr(pm, type(prior).__name__)(
-            each.free_name, *prior.arguments, dims=dims
-        )
+        distribution, *arguments = prior.in_pymc
+        scales[each.name] = getattr(pm, distribution)(each.free_name, *arguments, dims=dims)
         if prior.of_square:
             scales[each.name] = pm.Deterministic(each.name, pt.sqrt(scales[each.name]), dims=dims)
     scale = scales.get(term.scale_name, term.scale)
@@ -82,6 +81,8 @@ def add_prior(
         scale = pm.Data(term.fixed_scale_name, scale)
     elif term.scale_name in scales and term.scale_dims:
         scale = scale.reshape((-1, *(1,) * (len(term.shape) - 1)))
+    if (wide := layout.wide_sds(estimated)[layout.places[term.name]].reshape(term.shape)).any():
+        scale = pt.where(wide > 0, wide, scale)
     units = (
         np.unique(term.units)[0] if np.ptp(term.units) == 0 else np.reshape(term.units, term.shape)
     )

@@ -16,6 +16,8 @@ from credrank.model.priors import InverseGamma, Prior
 from credrank.model.terms.base import Scales, Term, as_columns
 
 _Kind = TypeVar("_Kind", bound=Term)
+# Among the scales: a row for each value that is far out, with its place and its prior's own sd.
+OUTLIERS = "outliers"
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,7 +138,24 @@ class Layout:
         """Return the scale of each value's prior. `scales` may replace a fixed one too."""
         own = [np.ravel(scales.get(term.scale_name, term.scale)) for term in self.terms]
         pairs = zip(own, self.terms, strict=True)
-        return np.concatenate([each.repeat(term.size // len(each)) for each, term in pairs])
+        usual = np.concatenate([each.repeat(term.size // len(each)) for each, term in pairs])
+        wide = self.wide_sds(scales)
+        return np.where(wide > 0, wide, usual)
+
+    def wide_sds(self, scales: Scales) -> Floats:
+        """Return the standard deviation that each outlier has for its prior, and elsewhere 0."""
+        places, sds = np.reshape(scales.get(OUTLIERS, ()), (-1, 2)).T
+        return np.bincount(places.astype(np.intp), sds, self.size)
+
+    def scale_numbers(self, scales: Scales) -> NDArray[np.intp]:
+        """Say which learned quantity is each value's scale; one past the last means none."""
+        numbers, first = np.full(self.size, sum(each.size for each in self.learned)), 0
+        for each in self.learned:
+            if each.name == (term := each.term).scale_name:
+                rows = np.arange(term.size) * each.size // term.size
+                numbers[self.places[term.name]] = first + rows
+            first += each.size
+        return np.where(self.wide_sds(scales) > 0, first, numbers)
 
     def prior_root(self, scales: Scales) -> sparse.csr_array:
         """Return the matrix that takes the vector to standard normals, under its prior."""

@@ -184,15 +184,19 @@ class Likelihood:
 
     def _through_leads(self, weights: Floats) -> sparse.csr_array:
         """Sum the outer products of the rows of `contrasts`, each times its weight."""
-        if self.effects.nnz:
-            return self.contrasts.T @ (sparse.diags_array(weights) @ self.contrasts)
         # Among the slots it is the Laplacian of the games' graph, which needs no product of rows.
         above = sparse.csr_array((weights, self.b, self.first_row), (len(self.slots),) * 2)
         met = above + above.T
         among_slots, slots = sparse.diags_array(met.sum(axis=1)) - met, self.slots.map
         if slots.nnz == len(self.slots) == self.players == self.layout.size:  # the identity
             return sparse.csr_array(among_slots)
-        return sparse.csr_array(slots.T) @ among_slots @ slots
+        total = sparse.csr_array(slots.T) @ (among_slots @ slots)
+        if self.effects.nnz:
+            effects = sparse.diags_array(weights) @ self.effects
+            sides = marks(self.a, len(self.slots)) - marks(self.b, len(self.slots))
+            across = slots.T @ (sides.T @ effects)
+            total = total + across + across.T + self.effects.T @ effects
+        return sparse.csr_array(total)
 
     def decisive_chances(self, parameters: Floats) -> Floats:
         """Return each row's chance that a wins, given that one side does."""

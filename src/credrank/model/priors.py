@@ -13,8 +13,37 @@ from credrank._types import Floats
 
 
 @dataclass(frozen=True)
+class HalfNormal:
+    """A half-normal, which lets the quantity be as small as the data says.
+
+    With more `freedom`, it is the length of so many normals, and is seldom near zero. The PyMC
+    model holds the same prior as a gamma on the square.
+    """
+
+    sd: float
+    freedom: int = 1
+    common: ClassVar[None] = None
+    of_square: ClassVar[bool] = True
+
+    @property
+    def coefficients(self) -> tuple[float, float, float, float]:
+        """Those of the log density."""
+        return self.freedom, 0, -0.5 / self.sd**2, 2
+
+    @property
+    def typical(self) -> float:
+        """The value whose log is likeliest."""
+        return float(self.sd * np.sqrt(self.freedom))
+
+    @property
+    def in_pymc(self) -> tuple[str, float, float]:
+        """The name of PyMC's distribution, and its arguments."""
+        return "Gamma", self.freedom / 2, 0.5 / self.sd**2
+
+
+@dataclass(frozen=True)
 class InverseGamma:
-    """An inverse gamma on the quantity's square. Its thin lower tail keeps NUTS out of funnels.
+    """An inverse gamma on the quantity's square, which keeps it away from zero.
 
     With `common`, several quantities are each multiplied by one factor that has that prior. The
     factor is estimated once, with the mode.
@@ -36,9 +65,9 @@ class InverseGamma:
         return float(np.sqrt(self.rate / self.shape))
 
     @property
-    def arguments(self) -> tuple[float, float]:
-        """What PyMC's distribution of the same name takes."""
-        return self.shape, self.rate
+    def in_pymc(self) -> tuple[str, float, float]:
+        """The name of PyMC's distribution, and its arguments."""
+        return "InverseGamma", self.shape, self.rate
 
     def given(self, common: float) -> "InverseGamma":
         """Return the prior once the common factor is known."""
@@ -65,14 +94,20 @@ class LogNormal:
         return self.median
 
     @property
-    def arguments(self) -> tuple[float, float]:
-        """What PyMC's distribution of the same name takes."""
-        return float(np.log(self.median)), self.sd
+    def in_pymc(self) -> tuple[str, float, float]:
+        """The name of PyMC's distribution, and its arguments."""
+        return "LogNormal", float(np.log(self.median)), self.sd
 
 
-Prior = InverseGamma | LogNormal
+Prior = HalfNormal | InverseGamma | LogNormal
 # The usual prior of a scale that is learned.
-LEARNED = InverseGamma(2.0, 4.5)
+LEARNED = HalfNormal(2.0)
+# What a spec may give the strengths' scale.
+SCALE_PRIORS: dict[str, Prior] = {
+    "half-normal": LEARNED,
+    "rayleigh": HalfNormal(1.5, 2),
+    "inverse-gamma": InverseGamma(2.0, 4.5),
+}
 
 
 def log_densities(coefficients: Floats, logs: Floats) -> tuple[Floats, Floats, Floats]:

@@ -18,6 +18,8 @@ from credrank.errors import InputError, check_choice, check_count, check_number
 from credrank.model.families import FAMILIES
 from credrank.model.games import CATEGORY, DATE, labels_of
 from credrank.model.periods import as_period, settled_period
+from credrank.model.priors import SCALE_PRIORS
+from credrank.model.schedule import pairs_by_standing
 from credrank.model.terms import Term
 
 PRIOR_SD_RANGE = (1e-3, 100.0)
@@ -28,16 +30,20 @@ class Spec:
     """The model's and the sampler's settings; `credrank.fit` describes each."""
 
     prior_sd: float | None = None
+    # These three shape the prior where its scale is learned.
+    scale_prior: str = "auto"
+    circuits: bool = True
+    outliers: bool = True
     dependence: str = "auto"
     ties: str = "auto"
-    order_effect: bool = False
+    order_effect: bool | None = None  # None leaves it to the data
     covariates: tuple[str, ...] = ()
     features: tuple[str, ...] = ()  # columns of the players' table; by default all
     terms: tuple[Term, ...] = ()  # the user's own
     # The column to read clusters from, or True where the data must bring its own.
     cluster: str | bool | None = None
     category: str | bool | None = None  # likewise
-    dynamic: bool = False
+    dynamic: bool | None = None  # None leaves it to the data
     period: str | None = None  # settled by the dates
     draws: int | None = None  # settled by the engine
     tune: int = 400
@@ -47,16 +53,17 @@ class Spec:
     def __post_init__(self) -> None:
         check_choice("dependence", self.dependence, ("auto", "independent"))
         check_choice("ties", self.ties, ("auto", *FAMILIES))
-        for name in ("order_effect", "dynamic"):
-            if getattr(self, name) not in (True, False):
-                raise InputError(f"{name} must be True or False, not {getattr(self, name)!r}.")
+        check_choice("scale_prior", self.scale_prior, ("auto", *SCALE_PRIORS))
+        for name in ("order_effect", "dynamic", "circuits", "outliers"):
+            if (value := getattr(self, name)) in (True, False):
+                set_fields(self, **{name: bool(value)})
+            elif value is not None or name in ("circuits", "outliers"):
+                raise InputError(f"{name} must be True or False, not {value!r}.")
         for name, value in (("cluster", self.cluster), ("category", self.category)):
             if not (value is None or value is True or isinstance(value, str)):
                 raise InputError(f"A spec's {name} must be one column's name, not {value!r}.")
         set_fields(
             self,
-            order_effect=bool(self.order_effect),
-            dynamic=bool(self.dynamic),
             period=None if self.period is None else as_period(self.period),
             covariates=_column_names(self.covariates, "covariate"),
             features=_column_names(self.features, "feature"),
@@ -115,7 +122,12 @@ def named_specs() -> dict[str, Path]:
 
 
 def resolve(spec: Spec, data: Data) -> Spec:
-    """Settle the period and ``ties="auto"``, and refuse settings that the data cannot support."""
+    """Settle what is open and needs no fit, and refuse what the data cannot support."""
+    spec = replace(spec, order_effect=bool(spec.order_effect), dynamic=bool(spec.dynamic))
+    if spec.scale_prior == "auto":
+        # Games between like records are even whatever the scale, and cannot show that it is small.
+        swiss = spec.prior_sd is None and pairs_by_standing(data)
+        spec = replace(spec, scale_prior="rayleigh" if swiss else "half-normal")
     if spec.dynamic:
         spec = replace(spec, period=settled_period(data, spec.period))
     elif spec.period is not None:

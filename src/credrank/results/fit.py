@@ -136,13 +136,13 @@ class Fit(Ranking):
         -------
         DataFrame
             mean, sd, hdi_low, hdi_high, r_hat and ess_bulk for those that the model has of
-            scale, category_scale[NAME], order_effect, log_tie_odds, log_threshold_step[GRADE],
-            form_spread, form_memory (in years), covariate_effect[NAME] and feature_effect[NAME].
-            A coefficient is in log-odds per unit of its column.
+            scale, circuit_scale, category_scale[NAME], order_effect, log_tie_odds,
+            log_threshold_step[GRADE], form_spread, form_memory (in years), covariate_effect[NAME]
+            and feature_effect[NAME]. A coefficient is in log-odds per unit of its column.
         """
         prob = check_probability("prob", prob)
         posterior, chains, layout = self.run.posterior, {}, self.run.design.layout
-        apart = ["strength", "level", *(term.name for term in layout.local_terms)]
+        apart = ["level", *(t.name for t in layout.terms if t.is_local or not t.in_effects)]
         for name, variable in posterior.drop_vars(apart).items():
             labels = product(*(posterior[dim].values for dim in variable.dims[len(DRAWS) :]))
             columns = np.moveaxis(variable.values.reshape(*variable.shape[:2], -1), -1, 0)

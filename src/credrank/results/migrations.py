@@ -87,10 +87,21 @@ def _from_version_4(old: Contents) -> Contents:
     return old | {"terms": new | {"scales": scales, "steps": steps}}
 
 
+def _from_version_5(old: Contents) -> Contents:
+    """Name the only prior that there was. Nothing was left to the data."""
+    prior = {"scale_prior": "inverse-gamma", "circuits": False, "outliers": False}
+    spec = {"order_effect": False, "dynamic": False} | old["about"]["spec"] | prior
+    return old | {
+        "about": old["about"] | {"spec": spec, "choices": {}},
+        "terms": old["terms"] | {"circuits": None},
+    }
+
+
 # The step that leads from each version to the next.
 MIGRATIONS: dict[int, Callable[[Contents], Contents]] = {
     1: _from_version_1,
     2: _from_version_2,
     3: _from_version_3,
     4: _from_version_4,
+    5: _from_version_5,
 }

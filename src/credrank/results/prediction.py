@@ -153,7 +153,7 @@ def _newcomers(names: list[str], players: tuple[str, ...]) -> Iterator[str]:
         ]
         yield (
             f"The fit has never seen {listed(names, _NAMED_NEWCOMERS)}: a newcomer gets the prior, "
-            f"as if drawn from the whole field.{''.join(hints)}"
+            f"as if drawn from the players around it.{''.join(hints)}"
         )
 
 

@@ -23,13 +23,14 @@ from credrank.inference.approximation import Approximation
 from credrank.inference.reshaping import OuterWidening, Step
 from credrank.inference.run import Run
 from credrank.model.design import make_design
-from credrank.model.layout import Layout
+from credrank.model.layout import OUTLIERS, Layout
 from credrank.model.spec import Spec
 from credrank.model.terms import Term
+from credrank.model.terms.circuits import Circuits
 from credrank.model.variables import reported_dims
 from credrank.results.migrations import MIGRATIONS, Contents
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 _DRAWS = "posterior", "sample_stats"
 _KINDS = {kind.__name__: kind for kind in (Responses, Matches, WinTable)}
 
@@ -165,7 +166,7 @@ def _from_contents(contents: Contents, name: str, terms: Sequence[Term]) -> Run:
     ]
     data = _KINDS[about["kind"]](**given)
     table = pd.DataFrame(features["table"], index=list(data.players), columns=features["names"])
-    design = make_design(data, spec, table)
+    design = make_design(data, spec, table, contents["terms"].pop("circuits"))
     _check_terms(contents, design.layout, name)
     return Run(
         design=design,
@@ -192,7 +193,9 @@ def _by_name(approximation: Approximation, layout: Layout) -> dict[str, Any]:
         content["step_values"] = np.concatenate([np.zeros(0), *map(np.ravel, parts)])
     scales = {name: np.asarray(value).tolist() for name, value in content["scales"].items()}
     scales |= _fixed_scales(layout)
+    circuits = layout.find(Circuits)
     return content | {
+        "circuits": circuits.patterns if circuits else np.zeros((layout.strength.size, 0)),
         "scales": scales,
         "terms": [{"name": t.name, "size": t.size} for t in layout.terms],
     }
@@ -243,6 +246,7 @@ def _in_layout(content: dict[str, Any], layout: Layout) -> Approximation:
     saved = content.pop("scales")
     wanted = [each.name for each in layout.learned]
     wanted += [each.common_name for each in layout.learned if each.prior.common]
+    wanted += [OUTLIERS] * (OUTLIERS in saved)
     return Approximation(scales={each: np.array(saved[each])[()] for each in wanted}, **content)
 
 

@@ -103,7 +103,8 @@ class Compiled(Engine):
         # A log scale is not whitened. This would be its width if the values under it were known.
         priors = ScaleSpace(layout).sampled_priors(self.approximation.scales)
         curvatures = log_densities(priors, self._centre[layout.size :])[2]
-        widths = (curvatures + 2 * np.diff(density.scale_blocks(layout)).ravel()) ** -0.5
+        under = np.bincount(layout.scale_numbers(self.approximation.scales))[: len(priors)]
+        widths = (curvatures + 2 * under) ** -0.5
         draws = cast(int, spec.draws)
         with progress_bar("Sampling", spec.chains * (spec.tune + draws), progress) as bar:
             found = split_hmc.sample(
@@ -121,7 +122,7 @@ class Compiled(Engine):
         values, statistics = found
         for chain in values:
             for point in chain:
-                density.unwhiten(self._words, point.copy(), point, np.empty(layout.size))
+                density.unwhiten(self._words, point.copy(), point)
         if not split_hmc.mixes_well(values):
             return None
         about = {"sampler": split_hmc.NAME, "target_accept": split_hmc.TARGET_ACCEPT}

@@ -7,7 +7,6 @@ buffer of 8-byte words, whose head holds the offset of each array.
 
 from collections.abc import Callable
 from functools import cache
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -23,10 +22,13 @@ from credrank.inference.approximation import Approximation
 from credrank.inference.scales import ScaleSpace
 from credrank.inference.whitening import whiten_terms
 from credrank.model.design import Design
-from credrank.model.families.logarithm import vector_exp
-from credrank.model.layout import Layout
+from credrank.model.families.logarithm import vector_exp, vector_log
+from credrank.model.grouping import marks
 
 Words = NDArray[np.uint64]
+# At a point's scales: each prior's precision over its typical one, how much each coordinate and
+# each direction has grown, and how far the point lies along each direction.
+_Shape = tuple[Floats, Floats, Floats, Floats]
 
 # Sums may be reordered for SIMD, but NaN and infinity keep their meaning.
 _SIMD = {"reassoc", "contract", "arcp"}
@@ -37,11 +39,12 @@ _MAP, _PRIOR, _INNER, _OUTER, _RARE_EFFECTS = 0, 3, 6, 9, 12
 (
     _SCALE_PRIORS,
     _TYPICAL_LOG_SCALES,
-    _LEARNED,
+    _SCALE_NUMBERS,
     _MODE,
     _WIDTHS,
     _DIRECTIONS,
-    _STRETCHES,
+    _PRECISIONS,
+    _PRIOR_PARTS,
     _SHARES,
     _LINEAR,
     _COUNTS,
@@ -53,7 +56,7 @@ _MAP, _PRIOR, _INNER, _OUTER, _RARE_EFFECTS = 0, 3, 6, 9, 12
     _EFFECT_PLACES,
     _UNBROKEN,
     _END,
-) = range(15, 33)
+) = range(15, 34)
 # The likelihood takes whole slots with about so many rows at a time, which stay in cache.
 BLOCK_ROWS = 1024
 _ONE = np.uint64(1)  # an unsigned position needs no check for a negative one
@@ -78,11 +81,12 @@ def pack(design: Design, approximation: Approximation) -> Words:
     parts = {
         _SCALE_PRIORS: space.sampled_priors(scales).astype(float),
         _TYPICAL_LOG_SCALES: np.log(space.joined(scales)),
-        _LEARNED: scale_blocks(layout),
+        _SCALE_NUMBERS: (numbers := layout.scale_numbers(scales)),
         _MODE: approximation.mode,
         _WIDTHS: whitening.widths,
         _DIRECTIONS: whitening.directions,
-        _STRETCHES: whitening.stretches,
+        _PRECISIONS: whitening.precisions,
+        _PRIOR_PARTS: whitening.prior_parts @ marks(numbers, space.size + 1),
         _SHARES: whitening.prior_shares,
         _LINEAR: rows.family.linear_part @ counts @ rows.contrasts,
         _COUNTS: np.concatenate(np.split(counts, first_row[blocks[1:-1]], axis=1), axis=None),
@@ -107,13 +111,6 @@ def pack(design: Design, approximation: Approximation) -> Words:
     ]
     offsets = np.cumsum([_END + 1, *map(len, arrays)]).astype(np.uint64)
     return np.concatenate([offsets, *arrays])
-
-
-def scale_blocks(layout: Layout) -> NDArray[np.intp]:
-    """Return where the values under each learned scale start and stop."""
-    places = [(layout.places[each.term.name], each.size) for each in layout.learned]
-    ends = [np.linspace(own.start, own.stop, count + 1).round() for own, count in places]
-    return np.array([pair for each in ends for pair in pairwise(each)], np.intp).reshape(-1, 2)
 
 
 @cache  # also keeps the code alive for as long as a buffer may hold its address
@@ -185,38 +182,42 @@ def _add_transposed(words: Words, matrix: int, vector: Floats, target: Floats) -
 
 
 @kernel(fastmath=_SIMD)
-def _stretch(words: Words, vector: Floats) -> None:
-    """Apply the whitening's symmetric part in place; its directions are orthogonal."""
-    directions, stretches = _floats(words, _DIRECTIONS), _floats(words, _STRETCHES)
+def _stretch(words: Words, vector: Floats, stretches: Floats) -> Floats:
+    """Stretch a vector in place along the orthogonal directions; return how far it lay on each."""
+    directions, along = _floats(words, _DIRECTIONS), np.empty(len(stretches))
     for index in range(len(stretches)):
         direction = directions[index * len(vector) : (index + 1) * len(vector)]
-        _add(vector, stretches[index] * _dot(direction, vector), direction)
+        along[index] = _dot(direction, vector)
+        _add(vector, (stretches[index] - 1) * along[index], direction)
+    return along
 
 
 @kernel(fastmath=_SIMD)
-def unwhiten(words: Words, point: Floats, out: Floats, growth: Floats) -> float:
-    """Write the parameters, followed by the log of each learned scale.
-
-    Also write how much each coordinate grew with its scale, and return the log Jacobian of that.
-    """
+def unwhiten(words: Words, point: Floats, out: Floats) -> _Shape:
+    """Write the parameters, followed by the log of each learned scale."""
     mode, widths, shares = _floats(words, _MODE), _floats(words, _WIDTHS), _floats(words, _SHARES)
-    typical, learned = _floats(words, _TYPICAL_LOG_SCALES), _positions(words, _LEARNED)
+    typical, numbers = _floats(words, _TYPICAL_LOG_SCALES), _positions(words, _SCALE_NUMBERS)
+    precisions, parts = _floats(words, _PRECISIONS), _floats(words, _PRIOR_PARTS)
+    ratios, stretches, growth = np.ones(len(typical) + 1), precisions.copy(), widths.copy()
+    for scale in range(len(typical)):
+        ratios[scale] = np.exp(2 * (typical[scale] - point[len(mode) + scale]))
+    for index in range(len(stretches)):
+        added = 0.0
+        for scale in range(len(typical)):
+            added += parts[index * len(ratios) + scale] * (ratios[scale] - 1)
+        stretches[index] = np.sqrt((1 + added) / (precisions[index] + added))
+    for index in range(len(mode)):
+        growth[index] = 1 / np.sqrt(1 + shares[index] * (ratios[numbers[index]] - 1))
     for index in range(len(point)):
         out[index] = point[index]
-    _stretch(words, out[: len(mode)])
-    growth[:] = 1
-    log_jacobian = 0.0
-    for term in range(len(typical)):
-        log_ratio = point[len(mode) + term] - typical[term]
-        for index in range(learned[2 * term], learned[2 * term + 1]):
-            growth[index] = np.exp(shares[index] * log_ratio)
-            log_jacobian += shares[index] * log_ratio
+    along = _stretch(words, out[: len(mode)], stretches)
+    tied = _multiply(words, _OUTER, _multiply(words, _INNER, out))
     for index in range(len(mode)):
-        out[index] = mode[index] + widths[index] * out[index]
-    _add(out, 1.0, _multiply(words, _OUTER, _multiply(words, _INNER, point)))
+        out[index] = growth[index] * mode[index] + widths[index] * out[index]
+    _add(out, 1.0, tied)
     for index in range(len(mode)):
         out[index] *= growth[index]
-    return log_jacobian
+    return ratios, growth, stretches, along
 
 
 @kernel(fastmath=_SIMD)
@@ -290,36 +291,48 @@ def _log_likelihood(words: Words, parameters: Floats, slope: Floats, valued: boo
 @kernel(fastmath=_SIMD)
 def log_density(words: Words, point: Floats, gradient: Floats, valued: bool) -> float:
     """Write the gradient at a whitened point and, if `valued`, return the log density."""
-    widths, shares = _floats(words, _WIDTHS), _floats(words, _SHARES)
-    typical, learned = _floats(words, _TYPICAL_LOG_SCALES), _positions(words, _LEARNED)
-    priors = _floats(words, _SCALE_PRIORS)
-    size = len(widths)
-    values, growth = np.empty(len(point)), np.empty(size)
-    density = unwhiten(words, point, values, growth)
-    parameters = values[:size]
-    density += _log_likelihood(words, parameters, gradient[:size], valued)
+    mode, widths, shares = _floats(words, _MODE), _floats(words, _WIDTHS), _floats(words, _SHARES)
+    numbers, priors = _positions(words, _SCALE_NUMBERS), _floats(words, _SCALE_PRIORS)
+    size, values = len(widths), np.empty(len(point))
+    ratios, growth, stretches, along = unwhiten(words, point, values)
+    parameters, slopes, counts = values[:size], np.zeros(len(ratios)), np.zeros(len(ratios))
+    density = _log_likelihood(words, parameters, gradient[:size], valued)
+    if valued:
+        for index in range(size):
+            density += vector_log(growth[index])
 
     pull = _multiply(words, _PRIOR, parameters)  # at the typical scales
-    for term in range(len(typical)):
-        start, stop, log_scale = learned[2 * term], learned[2 * term + 1], point[size + term]
-        linear, quadratic, factor, power = priors[4 * term : 4 * term + 4]  # as in model.priors
-        linear, tail = linear - (stop - start), factor * np.exp(power * log_scale)
-        ratio = np.exp(2 * (typical[term] - log_scale))
-        slope = linear + 2 * quadratic * log_scale + power * tail
-        for index in range(start, stop):
-            pull[index] *= ratio
-            through_growth = (gradient[index] - pull[index]) * parameters[index] + 1
-            slope += pull[index] * parameters[index] + shares[index] * through_growth
-        density += (linear + quadratic * log_scale) * log_scale + tail
-        gradient[size + term] = slope
     for index in range(size):
-        gradient[index] = (gradient[index] - pull[index]) * growth[index]
+        scale, value, grown = numbers[index], parameters[index], growth[index] * growth[index]
+        pull[index] *= ratios[scale]
+        slope = gradient[index] - pull[index]
+        by_growth = slope * (value + grown * mode[index]) + 1
+        slopes[scale] += pull[index] * value + by_growth * shares[index] * ratios[scale] * grown
+        counts[scale] += 1
+        gradient[index] = slope * growth[index]
     inner = np.zeros(len(_positions(words, _INNER + 2)) - 1)
     _add_transposed(words, _OUTER, gradient[: len(_positions(words, _OUTER + 2)) - 1], inner)
     for index in range(size):
         gradient[index] *= widths[index]
-    _stretch(words, gradient[:size])
     _add_transposed(words, _INNER, inner, gradient)
+    back = _stretch(words, gradient[:size], stretches)
+
+    precisions, parts = _floats(words, _PRECISIONS), _floats(words, _PRIOR_PARTS)
+    for index in range(len(stretches)):
+        own, stretch = parts[index * len(ratios) : (index + 1) * len(ratios)], stretches[index]
+        precision = precisions[index]
+        for scale in range(len(ratios)):
+            precision += own[scale] * (ratios[scale] - 1)
+        factor = (stretch * back[index] * along[index] + 1) * (1 - stretch**-2) / precision
+        for scale in range(len(ratios)):
+            slopes[scale] += factor * own[scale] * ratios[scale]
+        density += np.log(stretch)
+    for scale in range(len(ratios) - 1):
+        linear, quadratic, factor, power = priors[4 * scale : 4 * scale + 4]  # as in model.priors
+        linear, log_scale = linear - counts[scale], point[size + scale]
+        tail = factor * np.exp(power * log_scale)
+        density += (linear + quadratic * log_scale) * log_scale + tail
+        gradient[size + scale] = slopes[scale] + linear + 2 * quadratic * log_scale + power * tail
     return density - _dot(pull, parameters) / 2
 
 
@@ -336,5 +349,5 @@ def density_callback(size: int, point: Any, gradient: Any, density: Any, buffer:
 def draw_callback(size: int, out_size: int, point: Any, out: Any, buffer: Any) -> int:
     """Give nutpie the values to keep for a draw."""
     words = carray(buffer, carray(buffer, _END + 1, np.uint64)[_END], np.uint64)
-    unwhiten(words, carray(point, size), carray(out, out_size), np.empty(size))
+    unwhiten(words, carray(point, size), carray(out, out_size))
     return 0

@@ -55,6 +55,8 @@ class Term:
     scale_dims: tuple[str, ...] = ()  # the leading dimension, if each row has a scale
     grain: float = 0  # if above 0, Laplace's engine keeps its draws in such steps
     fixed_scale_name: str | None = None  # makes a fixed scale data that users can set
+    has_outliers: bool = False  # whether a value far out for a learned scale gets a wide prior
+    in_effects: bool = True  # whether `Fit.effects` lists the values
 
     def of_sides(self, sides: Sides) -> Matrix:
         """Return what each value is multiplied by in each side: (sides, size)."""

@@ -26,6 +26,7 @@ class Categories(Term):
 
     name, title, label = "category_effect", "the deviation", CATEGORY
     scale_name, scale_dims = "category_scale", (CATEGORY,)
+    has_outliers = True
     # The common factor is near 0.3, and held loosely.
     scale: InverseGamma = InverseGamma(2.0, 2.0, common=InverseGamma(1.0, 0.1))
 

@@ -14,6 +14,7 @@ class Strength(Term):
 
     name, title = "strength", "the strength"
     scale_name, fixed_scale_name = "scale", "prior_sd"
+    has_outliers, in_effects = True, False
 
     def __init__(self, players: tuple[str, ...], scale: float | Prior = LEARNED) -> None:
         self.coords, self.scale = {"player": players}, scale
