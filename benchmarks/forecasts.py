@@ -23,7 +23,8 @@ from credrank.comparison.outcomes import Forecast, Outcomes
 from credrank.comparison.settings import scores_ties, tie_rate
 from credrank.comparison.splits import independent_groups, splits
 from credrank.comparison.tuning import calibrate, log_tie_odds, tune
-from credrank.inference.run import resolved_design, run
+from credrank.inference.choices import resolved_design
+from credrank.inference.run import run
 from credrank.model.spec import Spec
 from credrank.sequential.registry import UPDATERS
 from credrank.sequential.runner import finish, start

@@ -19,7 +19,7 @@ from credrank import _progress
 from credrank.cli import main
 from credrank.inference import sampling
 from credrank.inference.approximation import approximate
-from credrank.inference.run import resolved_design
+from credrank.inference.choices import resolved_design
 from credrank.model.spec import Spec
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")

@@ -17,6 +17,8 @@ def flag(option: str, value: object = None) -> str:
         return f"{option}= ({dashed})"
     if value is True:
         return f"{option}=True ({dashed})"
+    if value is False:
+        return f"{option}=False (--no-{dashed[2:]})"
     names = value if isinstance(value, list) else None
     typed = str(value) if names is None else ",".join(f'"{n}"' if "," in n else n for n in names)
     between = "=" if typed.startswith("-") else " "

@@ -12,7 +12,7 @@ from credrank.comparison.held_out import score_table
 from credrank.comparison.outcomes import Outcomes
 from credrank.comparison.splits import choose_unit, independent_groups, splits
 from credrank.comparison.tuning import calibrate
-from credrank.inference.run import resolved_design
+from credrank.inference.choices import resolved_design
 from credrank.model.spec import Spec
 from credrank.plots.panel import blank_sheet
 from credrank.simulate import draw_outcomes

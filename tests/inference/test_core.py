@@ -10,10 +10,10 @@ from scipy.optimize import minimize
 import credrank as cr
 from credrank.inference import factor
 from credrank.inference.approximation import approximate, with_steps
+from credrank.inference.choices import resolved_design
 from credrank.inference.clusters import clusters_of
 from credrank.inference.correction import Strata
 from credrank.inference.reshaping import apply_steps, undo_steps
-from credrank.inference.run import resolved_design
 from credrank.inference.sandwich import Sandwich
 from credrank.inference.scales import ScaleSpace, evidence_slopes
 from credrank.inference.whitening import whiten_terms

@@ -13,9 +13,9 @@ from scipy.special import digamma, polygamma
 import credrank as cr
 from credrank.inference import residuals, split_hmc
 from credrank.inference.approximation import approximate
+from credrank.inference.choices import resolved_design
 from credrank.inference.clusters import clusters_of
 from credrank.inference.engines import compiled, density
-from credrank.inference.run import resolved_design
 from credrank.inference.whitening import whiten
 from credrank.model.families.logarithm import vector_exp
 from credrank.model.spec import make_spec

@@ -7,7 +7,7 @@ import pytest
 from scipy.special import expit, logit
 
 import credrank as cr
-from credrank.inference.run import resolved_design
+from credrank.inference.choices import resolved_design
 from credrank.model.families.ordinal import Ordinal
 from credrank.model.spec import make_spec
 from tests.studies import vote_worlds as worlds

@@ -9,7 +9,7 @@ import pytest
 
 import credrank as cr
 from credrank.cli import main
-from credrank.inference.run import resolved_design
+from credrank.inference.choices import resolved_design
 from credrank.model.spec import Spec
 from credrank.model.terms.form import Form
 from tests.studies import drift_worlds as worlds

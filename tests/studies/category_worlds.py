@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
 import credrank as cr
@@ -22,6 +23,7 @@ class World:
     pools: list
     sizes: list
     marked: tuple | None = None  # a cell of special interest
+    partial: bool = False  # whether the chances are the scores themselves
 
     @property
     def truth(self):
@@ -35,7 +37,8 @@ class World:
             ]
         )
         labels = np.repeat(np.arange(len(self.sizes)), self.sizes)
-        return cr.Responses.from_array(rng.random(picked.shape) < picked, category=labels)
+        scores = picked if self.partial else rng.random(picked.shape) < picked
+        return cr.Responses.from_array(scores, category=labels)
 
 
 def mmlu_pro(size):
@@ -47,16 +50,28 @@ def mmlu_pro(size):
     return World(pools, [size] * len(pools))
 
 
-def simulated(sizes, *, spread=0.3, specialist=0.0, solved=0.0, players=15):
+def mmlu_redux(size, subjects=19):
+    """Every third subject; half a question for each model keeps the truth finite."""
+    table = pd.read_csv(data_file("mmlu-redux.csv"), index_col="question").drop(
+        columns="error_type"
+    )
+    pools = np.split(table.to_numpy(float).T, len(table) // 100, axis=1)[:: 57 // subjects]
+    return World([np.c_[pool, np.full(len(pool), 0.5)] for pool in pools], [size] * len(pools))
+
+
+def simulated(
+    sizes, *, spread=0.3, specialist=0.0, solved=0.0, players=15, unequal=0.0, partial=False
+):
     rng, pools = np.random.default_rng(0), []
     for category in range(len(sizes)):
         ability = np.linspace(-1.2, 1.2, players) + rng.normal(0, spread, players)
         if category == 0:
             ability += solved
             ability[2] += specialist
+        ability += unequal * np.linspace(-1, 1, len(sizes))[category]
         knack = rng.normal(0, 0.7, (players, 20_000))
         pools.append(expit(ability[:, None] + knack - rng.normal(0, 1.3, 20_000)))
-    return World(pools, list(sizes), (0, 2) if specialist else None)
+    return World(pools, list(sizes), (0, 2) if specialist else None, partial)
 
 
 WORLDS: dict[str, Callable] = {
@@ -66,6 +81,16 @@ WORLDS: dict[str, Callable] = {
     "Simulated: one specialist": lambda: simulated([60] * 8, spread=0.1, specialist=2.5),
     "Simulated: a nearly solved category": lambda: simulated([60] * 8, solved=4.5),
     "Simulated: sizes from 1 to 1,000": lambda: simulated([1, 3, 10, 30, 100, 300, 1000]),
+    "Simulated: 4 models": lambda: simulated([60] * 6, spread=0.5, players=4),
+    "Simulated: 2 models": lambda: simulated([60] * 6, spread=0.5, players=2),
+    "Simulated: 6 models, from 3% to 97% right": lambda: simulated(
+        [60] * 6, spread=0.5, players=6, unequal=4.5
+    ),
+    "Simulated: 6 models, partial credit": lambda: simulated([40] * 6, players=6, partial=True),
+    "Simulated: all three": lambda: simulated(
+        [40] * 6, spread=0.5, players=4, unequal=3.5, partial=True
+    ),
+    "MMLU-Redux, 14 models, 19 subjects of 100": lambda: mmlu_redux(100),
 }
 
 

@@ -21,6 +21,7 @@ def diff(
     margin: float = 0.01,
     prob: float = 0.95,
     anytime: bool = False,
+    order_effect: bool = True,
     **read_keywords: Any,
 ) -> "Diff":
     """Tell whether a candidate is better than a baseline, question by question.
@@ -44,6 +45,8 @@ def diff(
     anytime : bool, default False
         Give an interval and a verdict that stay valid however often you look, so that you may
         stop at the first verdict. Questions must come in a random order.
+    order_effect : bool, default True
+        Where one of the two was mostly first or at home, let both seats count equally.
     **read_keywords
         Passed to `credrank.read`, such as ``cluster=``, ``category=`` or ``missing="wrong"``.
 
@@ -62,8 +65,16 @@ def diff(
     margin, prob = check_number("margin", margin, at_least=0), check_probability("prob", prob)
     if margin >= 1:
         raise InputError(f"margin is in score units, so {margin:g} points are {margin / 100:g}.")
-    if anytime not in (True, False):
-        raise InputError(f"anytime must be True or False, not {anytime!r}.")
+    for name, value in (("anytime", anytime), ("order_effect", order_effect)):
+        if value not in (True, False):
+            raise InputError(f"{name} must be True or False, not {value!r}.")
     sources = [data_behind(each) for each in ([source] if other is None else [source, other])]
     data, sides = read_sides(sources, (baseline, candidate), read_keywords)
-    return Diff(data, sides, margin=margin, prob=prob, anytime=bool(anytime))
+    return Diff(
+        data,
+        sides,
+        margin=margin,
+        prob=prob,
+        anytime=bool(anytime),
+        order_effect=bool(order_effect),
+    )

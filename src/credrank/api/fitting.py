@@ -59,15 +59,17 @@ def fit(
     spec : str, path or mapping, optional
         A named model, a TOML file or a mapping of settings. Keywords below override it.
     prior_sd : float, optional
-        The standard deviation of the strengths' Normal prior. By default it is learned.
+        The standard deviation of the strengths' Normal prior. By default it is learned, and the
+        prior allows for circuits of players that seldom meet and for outliers.
     dependence : {"auto", "independent"}, default "auto"
         "auto" corrects for games that share a question or a cluster.
     ties : {"auto", "davidson", "half", "drop", "ordinal"}, default "auto"
         For match logs: model ties, count each as half a win for both, leave them out, or model
-        ties and the grades of wins. "auto" is "ordinal" where the log has several grades, and
-        else "davidson" where it has ties.
-    order_effect : bool, default False
-        Estimate the advantage of the first side, such as home advantage or position bias.
+        ties and the grades of wins. "auto" is "ordinal" where the log has several grades that
+        agree with who won, and else "davidson" where it has ties.
+    order_effect : bool, optional
+        Estimate the advantage of the first side, such as home advantage or position bias. By
+        default it is estimated where it is clear, or where some players are mostly first.
     covariates : sequence of str, optional
         Numeric columns of a match log, each the first side's lead in something, such as length.
     features : DataFrame or path, optional
@@ -75,9 +77,9 @@ def fit(
         file, the players are the first column.
     terms : Term or sequence of Term, optional
         Terms of your own; docs/extending.md has the recipe.
-    dynamic : bool, default False
-        For matches or questions with dates, let strengths change over time.
-        The fit is then as of the last date.
+    dynamic : bool, optional
+        For matches or questions with dates, let strengths change over time. The fit is then as of
+        the last date. By default they do where the change is clear.
     period : str, optional
         How finely they change, such as "1Y", "3M" or "1W". By default it follows from the dates.
     engine : {"auto", "compiled", "laplace", "pymc"}, default "auto"
@@ -151,6 +153,8 @@ def read_inputs(
             "covariates": [n for n in spec.columns if n not in style_names(read_keywords)],
         }
         read_keywords = {**{role: name for role, name in columns.items() if name}, **read_keywords}
+    if spec.cluster is False:
+        read_keywords = {"cluster": False, **read_keywords}
     if isinstance(features, str | os.PathLike):
         features = read_features(features, spec.features)
     data = read(source, **read_keywords)
@@ -159,8 +163,11 @@ def read_inputs(
     if data.style:
         spec = replace(spec, covariates=tuple(dict.fromkeys([*spec.covariates, *data.style])))
     if has_clusters(data):
-        column = read_keywords.get("cluster")
+        if (column := read_keywords.get("cluster")) is None and not isinstance(source, Data):
+            column = ",".join(data.schema.of("cluster")) or None
         spec = replace(spec, cluster=column if isinstance(column, str) else True)
+    elif read_keywords.get("cluster") is False:
+        spec = replace(spec, cluster=False)
     if data.categories is not None:
         column = read_keywords.get("category")
         spec = replace(spec, category=column if isinstance(column, str) else True)

@@ -49,17 +49,20 @@ def build_model(
         Its `strength` is centred, and has the dimension `player`.
     """
     from credrank.inference.approximation import approximate, check_reshapable
+    from credrank.inference.choices import choose
     from credrank.inference.pymc_model import pymc_model
-    from credrank.inference.run import repeatable, resolved_design
+    from credrank.inference.run import repeatable
+
+    def approximated(design: Any) -> Any:
+        check_reshapable(design)
+        return approximate(design)
 
     model = {"prior_sd": prior_sd, "dependence": dependence, "ties": ties}
     effects = {"order_effect": order_effect, "covariates": covariates, "terms": terms}
     time = {"dynamic": dynamic, "period": period}
     inputs = read_inputs(source, spec, {**model, **effects, **time}, features, read_keywords)
     with repeatable():
-        design = resolved_design(*inputs)
-        check_reshapable(design)
-        return pymc_model(design, approximate(design))
+        return pymc_model(*choose(*inputs, approximated))
 
 
 @check_keywords()
@@ -86,8 +89,9 @@ def observe(
         A strength for each player, in log-odds. It is matched by name where it or the model has
         labels for the players, and is otherwise in the order of ``data.players``.
     ties, order_effect, covariates, dependence
-        As in `credrank.fit`. They add `log_tie_odds`, `order_effect` and `covariate_effect` with
-        the usual priors. For a prior of your own, define a variable of that name first.
+        As in `credrank.fit`, but no effect is added unasked. They add `log_tie_odds`,
+        `order_effect` and `covariate_effect` with the usual priors. For a prior of your own,
+        define a variable of that name first.
 
     Returns
     -------
@@ -95,13 +99,14 @@ def observe(
         The observed variable, `wins`.
     """
     from credrank.inference.approximation import approximate
-    from credrank.inference.run import repeatable, resolved_design
+    from credrank.inference.choices import resolved_design
+    from credrank.inference.run import repeatable
     from credrank.model.embedding import embed
 
     model = {"ties": ties, "dependence": dependence}
     effects = {"order_effect": order_effect, "covariates": covariates}
     with repeatable():
-        design = resolved_design(*read_inputs(data, None, {**model, **effects}, None, {}))
+        design = resolved_design(*read_inputs(data, {"circuits": False}, model | effects, None, {}))
         if design.layout.local_terms:
             raise InputError(
                 "observe takes one strength per player, and the data has categories. Read it "

@@ -84,6 +84,12 @@ def _add_diff(commands: "argparse._SubParsersAction[_Parser]") -> None:
         metavar="X",
         help="the largest difference that does not matter (default: 0.01, one point)",
     )
+    add(
+        "--no-order-effect",
+        dest="order_effect",
+        action="store_false",
+        help="take games as they came, even if one side was mostly first",
+    )
     add("--anytime", action="store_true", help="stay valid however often you look")
     add(
         "--fail-on",
@@ -150,10 +156,14 @@ def _add_model(command: argparse.ArgumentParser) -> None:
     add(
         "--order-effect",
         action=argparse.BooleanOptionalAction,
-        help="estimate home advantage or position bias",
+        help="estimate home advantage or position bias (default: where it matters)",
     )
     add("--features", metavar="FILE", help="a table of players and numbers that inform the prior")
-    add("--dynamic", action=argparse.BooleanOptionalAction, help="let strengths change over time")
+    add(
+        "--dynamic",
+        action=argparse.BooleanOptionalAction,
+        help="let strengths change over time (default: where they clearly do)",
+    )
     add("--period", metavar="LENGTH", help="how finely, such as 1Y or 3M (default: from the dates)")
     add("--engine", metavar="NAME", help="auto (the default), compiled, laplace or pymc")
     add(

@@ -5,7 +5,6 @@ from argparse import Namespace
 from typing import Any
 
 from credrank._options import given
-from credrank.api.fitting import is_saved_fit
 from credrank.data import Data, category_sizes
 from credrank.data.labels import find_label
 from credrank.data.selection import date_span
@@ -46,7 +45,7 @@ class Selection:
         self._compares = options.command == "compare" or getattr(options, "holdout", False)
         if self._compares and self.among:
             raise InputError(f"--min-games and --active-since {_WHOLE_FIELD}")
-        self._may_be_dynamic = options.dynamic or options.spec or is_saved_fit(options.inputs[0])
+        self._may_be_dynamic = options.dynamic is not False
 
     def check(self, data: Data) -> None:
         """Refuse a category or a date that the data lacks."""

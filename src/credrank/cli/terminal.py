@@ -90,6 +90,8 @@ def _leaderboard(table: pd.DataFrame, prob: float) -> dict[str, Iterable[object]
         columns["questions"] = shown["questions"].map("{:,}".format)
     if predicted := table.attrs.get("predicted"):
         columns[""] = np.where(table.index.isin(predicted), "predicted", "")
+    if "playing" in table:
+        columns["playing"] = np.where(table["playing"], "yes", "no")
     if "group" in table:
         columns["group"] = table["group"]
     return columns
@@ -99,7 +101,9 @@ def _effects(ranking: Ranking, prob: float) -> list[str]:
     """Lay out the effects, if there are any but the priors' scales."""
     if not isinstance(fit := ranking.root, Fit):
         return []
-    effects = fit.effects(prob=prob).drop(index=["scale", SPREAD, MEMORY], errors="ignore")
+    effects = fit.effects(prob=prob).drop(
+        index=["scale", "circuit_scale", SPREAD, MEMORY], errors="ignore"
+    )
     effects = effects[~is_category_scale(effects.index)]
     return [_grid({"effect": effects.index} | _estimates(effects, prob, 3))] if len(effects) else []
 

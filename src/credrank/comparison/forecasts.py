@@ -13,6 +13,7 @@ from credrank.comparison.settings import Settings, completed, scores_ties, tie_r
 from credrank.comparison.splits import Items, splits
 from credrank.comparison.tuning import tune
 from credrank.data import Data, count_ties
+from credrank.inference.choices import OPEN
 from credrank.inference.run import Run, run
 from credrank.model.design import Design
 from credrank.model.forecast import decisive_chances, outcome_chances
@@ -85,7 +86,8 @@ def spec_for_part(design: Design, part: Data) -> Spec:
     dates = part.dates
     if spec.period and dates is not None and not np.ptp(numbered(dates, spec.period)):
         spec = replace(spec, period=None)
-    return spec
+    spec = replace(spec, **{name: OPEN[name] for name in design.choices})
+    return replace(spec, period=None) if spec.dynamic is None else spec
 
 
 def posterior_forecast(refit: Run, rows: Outcomes, tie_rate: float) -> Forecast:

@@ -89,7 +89,7 @@ def dynamic_note(design: Design) -> list[str]:
     return [
         "All methods are as of the last date. By then the form of a player who has been away has "
         "faded in the posterior, while an updater keeps its last rating."
-    ] * design.spec.dynamic
+    ] * bool(design.spec.dynamic)
 
 
 def like_for_like_notes(

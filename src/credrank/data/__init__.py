@@ -10,6 +10,7 @@ from credrank.data.responses import Responses
 from credrank.data.win_table import WinTable
 
 Data = Responses | Matches | WinTable
+_STRAY_ROWS = 0.02  # the share of games that the loser may head in a log that lists winners first
 
 __all__ = [
     "Data",
@@ -21,6 +22,7 @@ __all__ = [
     "count_ties",
     "from_responses",
     "has_partial_credit",
+    "has_real_seats",
     "has_teams",
     "independent_units",
     "on_any_scale",
@@ -78,6 +80,15 @@ def count_ties(data: Data) -> float:
     """Count the tied games; a log of matches needs no win table for that."""
     tied = data.outcome == 0 if isinstance(data, Matches) else data.win_table().tied
     return float(tied.sum())
+
+
+def has_real_seats(data: Data) -> bool:
+    """Tell whether being first may be an advantage, and is not just how the winner is listed."""
+    if from_responses(data):
+        return False
+    table = data.win_table()
+    first, second = table.wins_a @ table.seated, table.wins_b @ table.seated
+    return bool(min(first, second) > _STRAY_ROWS * (first + second))
 
 
 def has_partial_credit(data: Data) -> bool:

@@ -22,6 +22,8 @@ class HeadToHead:
     rows: NDArray[np.intp]  # the position of each entry's question, match or row in the data
     clusters: NDArray[Any] | None
     weighted: bool = False  # then `times` are weights, and each entry is one question or game
+    crossed: NDArray[Any] | None = None  # a second, finer clustering
+    seats: NDArray[np.int8] | None = None  # 1 where the first was first, -1 second, 0 neutral
 
     @property
     def counts(self) -> Floats:
@@ -37,9 +39,12 @@ class HeadToHead:
 
     def take(self, kept: NDArray[np.bool_]) -> "HeadToHead":
         """Keep some entries."""
-        clusters = None if self.clusters is None else pd.factorize(self.clusters[kept])[0]
-        first, second, times = (each[kept] for each in (self.first, self.second, self.times))
-        return HeadToHead(first, second, times, self.rows[kept], clusters, self.weighted)
+        columns = {n: getattr(self, n) for n in ("first", "second", "times", "rows", "seats")}
+        fields = {name: None if each is None else each[kept] for name, each in columns.items()}
+        for name in ("clusters", "crossed"):
+            if (labels := getattr(self, name)) is not None:
+                fields[name] = pd.factorize(labels[kept])[0]
+        return replace(self, **fields)  # type: ignore[arg-type]
 
 
 def head_to_head(data: Data, first: int, second: int) -> HeadToHead:
@@ -60,7 +65,8 @@ def head_to_head(data: Data, first: int, second: int) -> HeadToHead:
         # A weight is no count of independent results, so each entry is at least its own cluster.
         clusters = found.rows if clusters is None else clusters
         found = replace(found, times=effective_weights(data.weights[found.rows]), weighted=True)
-    return replace(found, clusters=clusters).take(found.times > 0)
+    crossed = None if data.crossed_clusters is None else data.crossed_clusters[found.rows]
+    return replace(found, clusters=clusters, crossed=crossed).take(found.times > 0)
 
 
 def _games(data: Matches | WinTable, first: int, second: int) -> HeadToHead:
@@ -74,4 +80,5 @@ def _games(data: Matches | WinTable, first: int, second: int) -> HeadToHead:
         times = np.column_stack([data.wins_a[rows], data.tied[rows], data.wins_b[rows]]).ravel()
         for_a, rows = np.tile([1, 0.5, 0], len(rows)), rows.repeat(3)
     own = np.where(as_a[rows], for_a, 1 - for_a)
-    return HeadToHead(own, 1 - own, times, rows, None)
+    seats = (np.where(as_a[rows], 1, -1) * data.seated[rows]).astype(np.int8)
+    return HeadToHead(own, 1 - own, times, rows, None, seats=seats)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -178,6 +179,10 @@ class Matches(Results, Pairings):
         -------
         WinTable
         """
+        return self._counted.noted(lost_in_counts(self.findings, self.lost_in_counts))
+
+    @cached_property
+    def _counted(self) -> WinTable:
         first, second = self.lineups
         size = len(self.players)
         match: Any = slice(None)
@@ -202,7 +207,6 @@ class Matches(Results, Pairings):
             wins_b=wins_b,
             tied=tied,
             seated=keys % 2 == 1,
-            findings=lost_in_counts(self.findings, self.lost_in_counts),
         )
 
     def describe(self) -> str:

@@ -72,9 +72,8 @@ _RESULT = re.compile(
     "seconds|length|answer|pred|choice|verdict|response|output|completion|solution|error|status|"
     "exit|finishreason|stopreason)"
 )
-_SOURCE = re.compile(
-    "(question|prompt|task|judge|worker|user)(id)?|exampleid|itemid|annotator|rater"
-)
+_PROMPT = re.compile("(question|prompt|instruction|query)(id|text)?|(task|example|item|problem)id")
+_JUDGE = re.compile("(judge|worker|user|annotator|rater|observer|voter)(id)?")
 _STATISTIC = (
     "(grand|sub|row|col|column|overall|weighted|macro|micro)?"
     "(totals?|sum|averages?|avg|mean|overall|median|std|stdev|stddev|stderr|sd|standarddeviation)"
@@ -109,9 +108,14 @@ def is_result(name: str) -> bool:
     return bool(_RESULT.search(plain(name)))
 
 
-def is_prompt_or_judge(name: str) -> bool:
-    """Tell a column that says what a vote was about, or whose it was."""
-    return bool(_SOURCE.fullmatch(plain(name)))
+def is_prompt(name: str) -> bool:
+    """Tell a column that says what a vote was about."""
+    return bool(_PROMPT.fullmatch(plain(name))) or plain(name) == "task"
+
+
+def is_judge(name: str) -> bool:
+    """Tell a column that says whose vote it was."""
+    return bool(_JUDGE.fullmatch(plain(name)))
 
 
 def is_summary(name: str) -> bool:

@@ -12,12 +12,12 @@ from credrank.decisions.judging import (
     COLUMNS,
     COUNTS,
     FEW_UNITS,
+    estimate,
     interval,
     tally,
     units,
     verdict,
 )
-from credrank.uncertainty.paired import paired_estimate
 
 
 class Breakdown:
@@ -66,8 +66,7 @@ class Breakdown:
             prob = 1 - (1 - self.prob) / len(self.judged)
             row["low"], row["high"] = interval(part, prob, self.anytime)
         if _has_spread(part):
-            estimate = paired_estimate(part.first, part.second, part.times, part.clusters)
-            row["p_better"] = estimate.p_positive
+            row["p_better"] = estimate(part).p_positive
         return row
 
 

@@ -1,6 +1,7 @@
 """A candidate set against a baseline, in score units."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import cast
 
@@ -16,17 +17,27 @@ from credrank.data import (
     Responses,
     WinTable,
     from_responses,
+    has_real_seats,
     has_teams,
     on_any_scale,
 )
 from credrank.data.head_to_head import head_to_head
 from credrank.decisions.breakdown import Breakdown, split
-from credrank.decisions.judging import COLUMNS, FEW_UNITS, interval, tally, units, verdict
+from credrank.decisions.judging import (
+    COLUMNS,
+    FEW_UNITS,
+    by_seat,
+    estimate,
+    interval,
+    mostly_first,
+    tally,
+    units,
+    verdict,
+)
 from credrank.decisions.order import sorted_by
 from credrank.decisions.wording import category_figures, changes, figures, gains_and_losses
 from credrank.errors import InputError
-from credrank.readers.sides import ONE_CLUSTERING
-from credrank.uncertainty.paired import POWER, detectable, paired_estimate
+from credrank.uncertainty.paired import POWER, detectable
 
 _CARD_ROWS = 30
 
@@ -45,15 +56,26 @@ class Diff(Card):
     """
 
     def __init__(
-        self, data: Data, sides: tuple[int, int], *, margin: float, prob: float, anytime: bool
+        self,
+        data: Data,
+        sides: tuple[int, int],
+        *,
+        margin: float,
+        prob: float,
+        anytime: bool,
+        order_effect: bool = True,
     ) -> None:
         self.baseline, self.candidate = (data.players[side] for side in sides)
         self.margin, self.prob, self.anytime = margin, prob, anytime
         self.data, self.sides = data, list(sides)
         self._noun = data.unit
-        self._pair = pair = head_to_head(data, sides[1], sides[0])
+        pair = head_to_head(data, sides[1], sides[0])
+        self._mostly_first = mostly_first(pair)
+        self._pair = pair = (
+            pair if order_effect and has_real_seats(data) else replace(pair, seats=None)
+        )
         self._check()
-        self._estimate = paired_estimate(pair.first, pair.second, pair.times, pair.clusters)
+        self._estimate = estimate(pair)
         self._low, self._high = interval(pair, prob, anytime)
 
     @property
@@ -128,9 +150,9 @@ class Diff(Card):
     @property
     def detectable(self) -> float:
         """The smallest true difference that an evaluation like this shows four times in five."""
-        pair, estimate = self._pair, self._estimate
-        half = (self._high - self._low) / 2 if self.anytime else estimate.reach((1 + self.prob) / 2)
-        return detectable(pair.first - pair.second, pair.times, estimate, half)
+        pair, found = self._pair, self._estimate
+        half = (self._high - self._low) / 2 if self.anytime else found.reach((1 + self.prob) / 2)
+        return detectable(pair.first - pair.second, pair.times, found, half)
 
     @cached_property
     def trial_share(self) -> float | None:
@@ -200,8 +222,11 @@ class Diff(Card):
                 "In team games, the record of two players is also their partners'. A fit's "
                 "contrast compares them, allowing for who they played with."
             )
-        if data.crossed_clusters is not None:
-            raise InputError(ONE_CLUSTERING)
+        if data.crossed_clusters is not None and self.anytime:
+            raise InputError(
+                f"{flag('anytime', True)} allows for one clustering, and the data has two that "
+                f"cross. Give {flag('cluster')} the column whose values arrive one after another."
+            )
         if not len(self._pair.rows):
             raise InputError(
                 f"{names} answered no question in common, so nothing can be paired."
@@ -247,6 +272,11 @@ class Diff(Card):
                 f"wins, a tie being half. In their own units, the mean scores are "
                 f"{baseline} for the baseline and {candidate} for the candidate."
             )
+        if len(by_seat(self._pair)[0]) > 1:
+            yield (
+                f"{self._uneven_seats}, so the scores let both seats count equally; "
+                f"{flag('order_effect', False)} takes the games as they came."
+            )
         if self._pair.weighted:
             yield f"The scores follow the weights; the counts of {self._noun}s do not."
         if self.data.grades is not None:
@@ -291,8 +321,8 @@ class Diff(Card):
         if isinstance(data, Responses) and pair.record[1] == len(pair.rows):
             level = "are tied" if data.better else "have the same score"
             yield f"The two {level} on every question. Check that they are two runs."
-        if not isinstance(data, Responses):
-            yield from self._uneven_seats(data)
+        if self._mostly_first and len(by_seat(pair)[0]) == 1:
+            yield f"{self._uneven_seats}, so any advantage of that side is part of the difference."
         if data.style:
             yield (
                 f"This is the plain record, with no control for {listed(data.style)}. A fit's "
@@ -304,21 +334,10 @@ class Diff(Card):
                 "do not stand for the rest, and stopping early is not safe. Run them shuffled."
             )
 
-    def _uneven_seats(self, data: Matches | WinTable) -> Iterator[str]:
-        pair = self._pair
-        if isinstance(data, WinTable):
-            seated = data.seated[pair.rows]
-        else:
-            seated = (
-                np.ones(len(pair.rows), bool) if data.neutral is None else ~data.neutral[pair.rows]
-            )
-        excess = pair.times @ (seated * np.where(data.a[pair.rows] == self.sides[1], 1, -1))
-        if abs(excess) > max(0.1 * pair.times.sum(), 3 * pair.times.sum() ** 0.5):
-            name = self.candidate if excess > 0 else self.baseline
-            yield (
-                f"{name!r} was first or at home in most of the games, so any advantage of that "
-                "side is part of the difference."
-            )
+    @property
+    def _uneven_seats(self) -> str:
+        name = self.candidate if self._mostly_first > 0 else self.baseline
+        return f"{name!r} was first or at home in most of the games"
 
 
 def _trial_noise(

@@ -1,15 +1,19 @@
 """From two sides' paired results to their figures, an interval and a verdict."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from credrank._types import Floats
 from credrank.data.head_to_head import HeadToHead
 from credrank.uncertainty.anytime import confidence_sequence
-from credrank.uncertainty.paired import paired_estimate
+from credrank.uncertainty.paired import Estimate, averaged, paired_estimate
 
 COUNTS = ["fixed", "regressed", "questions"]
 COLUMNS = ["baseline", "candidate", "difference", "low", "high", "p_better", *COUNTS]
 # With fewer questions, games or clusters than this, a fixed interval is rough.
 FEW_UNITS = 30
+_CLEAR_Z, _FEWEST_IN_A_SEAT = 3, 5
 
 
 def units(pair: HeadToHead) -> int:
@@ -17,12 +21,39 @@ def units(pair: HeadToHead) -> int:
     return round(pair.times.sum()) if pair.clusters is None else len(np.unique(pair.clusters))
 
 
+def mostly_first(pair: HeadToHead) -> int:
+    """Return 1 if the first side had the first seat more than by chance, -1 if less, and else 0."""
+    if pair.seats is None:
+        return 0
+    excess = pair.times @ pair.seats
+    return int(np.sign(excess) * (abs(excess) > _CLEAR_Z * np.sqrt(pair.times @ pair.seats**2)))
+
+
+def by_seat(pair: HeadToHead) -> tuple[list[HeadToHead], Floats]:
+    """Where seats are uneven, split the games by seat, with shares that let both count equally."""
+    if pair.seats is not None and mostly_first(pair):
+        parts = [replace(pair.take(pair.seats == seat), seats=None) for seat in (1, -1, 0)]
+        if all(len(part.rows) and units(part) >= _FEWEST_IN_A_SEAT for part in parts[:2]):
+            neutral = parts[2].times.sum() / pair.times.sum() * (units(parts[2]) > 1)
+            shares = np.array([(1 - neutral) / 2, (1 - neutral) / 2, neutral])
+            return parts[: 2 + bool(neutral)], shares[shares > 0]
+    return [pair], np.ones(1)
+
+
+def estimate(pair: HeadToHead) -> Estimate:
+    """Estimate the first side's lead."""
+    parts, shares = by_seat(pair)
+    found = [paired_estimate(p.first, p.second, p.times, p.clusters, p.crossed) for p in parts]
+    alone = pair.clusters is None or units(pair) == sum(map(units, parts))
+    return averaged(found, shares, independent=alone) if found[1:] else found[0]
+
+
 def tally(pair: HeadToHead) -> dict[str, float]:
     """Return the mean scores and the counts, with the candidate as the first side."""
     wins, _, losses = pair.record
-    candidate, baseline = (
-        float(np.average(side, weights=pair.times)) for side in (pair.first, pair.second)
-    )
+    parts, shares = by_seat(pair)
+    means = [np.average([part.first, part.second], 1, part.times) for part in parts]
+    candidate, baseline = map(float, shares @ means)
     return {
         "baseline": baseline,
         "candidate": candidate,
@@ -36,7 +67,13 @@ def tally(pair: HeadToHead) -> dict[str, float]:
 def interval(pair: HeadToHead, prob: float, anytime: bool) -> tuple[float, float]:
     """Return the interval of the first side's lead."""
     if not anytime:
-        return paired_estimate(pair.first, pair.second, pair.times, pair.clusters).interval(prob)
+        return estimate(pair).interval(prob)
+    parts, shares = by_seat(pair)
+    low, high = shares @ [_at_any_time(part, 1 - (1 - prob) / len(parts)) for part in parts]
+    return float(low), float(high)
+
+
+def _at_any_time(pair: HeadToHead, prob: float) -> tuple[float, float]:
     leads, times = pair.first - pair.second, pair.times
     if pair.clusters is None:
         return confidence_sequence(leads, times, prob)

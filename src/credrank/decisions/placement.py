@@ -51,7 +51,9 @@ class Plan(Card):
         columns = shuffled(board.questions, self._seed)
         names = np.array(board.questions, dtype=object)[columns]
         scores = board.mean_scores[rows][:, columns]
-        self._rivals, self._board = np.nanmean(scores, axis=1), filled(scores)
+        # A gap may be a failure, or a question left out for being easy, so it could hold any score.
+        self._least, self._most = (np.nan_to_num(scores, nan=end).mean(axis=1) for end in (0, 1))
+        self._board = filled(scores)
         self._answers = _aligned(answers, names.tolist())
         self._rounds = list(replay(self._board, self._answers, self._budget, self._seed))
 
@@ -92,8 +94,8 @@ class Plan(Card):
         """
         found = estimate(self._board, self._answers, self._rounds, check_probability("prob", prob))
         values = found._asdict() | {
-            "rank_low": 1 + int((self._rivals > found.high + _LEVEL).sum()),
-            "rank_high": 1 + int((self._rivals > found.low + _LEVEL).sum()),
+            "rank_low": 1 + int((self._least > found.high + _LEVEL).sum()),
+            "rank_high": 1 + int((self._most > found.low + _LEVEL).sum()),
             "asked": int((~np.isnan(self._answers)).sum()),
         }
         return pd.Series(values, dtype=object, name="new model")
@@ -120,7 +122,7 @@ def progress_card(plan: Plan, prob: float) -> tuple[str, pd.DataFrame | None]:
     cells = {
         "accuracy": f"{found['accuracy']:.1%}",
         f"{level(prob)} interval": f"{found['low']:.1%} to {found['high']:.1%}",
-        "rank": f"{ranks} of {len(plan._rivals) + 1:,}",
+        "rank": f"{ranks} of {len(plan._least) + 1:,}",
     }
     return title, pd.DataFrame(cells, index=["so far" if plan.questions else "new model"])
 
@@ -160,7 +162,7 @@ def _gaps(board: Responses) -> list[str]:
         found.append(f"The ranks leave out {listed(absent, 3)}, with no scores on the board.")
     if partial := sorted(names[(answered > 0) & (answered < len(board.questions))]):
         found.append(
-            f"The board lacks some scores of {listed(partial, 3)}. The ranks use each player's "
-            "accuracy on the questions that it has, which may be easier or harder than the rest."
+            f"The board lacks some scores of {listed(partial, 3)}. The ranks allow for any "
+            f"score in those gaps. If they are failures, give {flag('missing', 'wrong')}."
         )
     return found

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from credrank._types import Floats, Positions
-from credrank.data import Responses, independent_units
+from credrank.data import Responses, has_partial_credit, independent_units
 from credrank.data.contests import Contests
 from credrank.data.limits import BLOCK_CELLS, MAX_DENSE_PLAYERS
 from credrank.errors import InputError
@@ -36,7 +36,7 @@ class QuestionClusters:
     trials: Floats  # each question's sum of trials, and its number of answers
     weighted: bool = False
     crossing: "Crossing | None" = None
-    may_be_paired: ClassVar[bool] = False
+    may_be_paired: bool = False  # partial credit can vary less than any trials would
 
     @property
     def count(self) -> int:
@@ -260,6 +260,7 @@ def _finest(design: Design, cells: Positions) -> Clusters:
         labels.get(CATEGORY, np.zeros(count, np.int8)),
         np.array([data.trials.sum(axis=0, dtype=float), np.count_nonzero(data.trials, axis=0)]),
         weights is not None,
+        may_be_paired=has_partial_credit(data),
     )
 
 

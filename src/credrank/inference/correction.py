@@ -22,6 +22,7 @@ PRIOR_CLUSTERS = 10
 UNSEEN_CLUSTERS = 3
 _FEWEST_CLUSTERS = 5
 _MOST_ABSORBED = 0.75
+_UNEQUAL = 2
 
 
 class Weighting(NamedTuple):
@@ -112,7 +113,9 @@ def weigh(
     rows = clusters.likelihood
     total, expected = max(float(along @ rows.games), 1e-300), rows.player_information(mode)
     absorbed = fitted / max(clusters.observations, 1)
-    widening = _small_sample_factor(effective_clusters(clusters), min(absorbed, _MOST_ABSORBED))
+    # Kish's number takes a cluster's spread to grow as the square of its size, which is the worst.
+    count = min(clusters.tally.with_games, _UNEQUAL * effective_clusters(clusters))
+    widening = _small_sample_factor(count, min(absorbed, _MOST_ABSORBED))
     observed = widening * _spread(clusters, mode, probes)
     # How many times the spread exceeds that of independent games: on average, and by player.
     field, own = observed[0] / total, observed[1:] / np.where(expected > 0, expected, 1)
@@ -160,11 +163,14 @@ def _unseen_upset(clusters: Clusters) -> Floats:
     """Doubt the spread of a player whose rarer outcome is less than one cluster of the other.
 
     One that solved nothing has nearly the same score on every question, which looks like certainty.
+    Upsets in half as many clusters as the other outcome are no rarity, however few each has.
     """
     wins, losses = clusters.tally.wins, clusters.tally.losses
     won, lost = wins.total, losses.total
     common = np.where(won >= lost, wins.effective, losses.effective)
-    return 1 - np.minimum(won, lost) / np.maximum(np.maximum(won, lost), 1e-300) * common
+    rare = wins.effective + losses.effective - common
+    short = 1 - np.minimum(won, lost) / np.maximum(np.maximum(won, lost), 1e-300) * common
+    return short * (1 - 2 * rare / common.clip(1)).clip(0)
 
 
 def _unseen_disagreement(clusters: Clusters) -> Floats:

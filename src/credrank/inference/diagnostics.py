@@ -12,13 +12,11 @@ from scipy.sparse.csgraph import connected_components
 
 from credrank._display import counted, joined, listed
 from credrank._notes import Note, warning, warnings_among
-from credrank._options import flag
 from credrank.data import (
     Data,
     Responses,
     count_ties,
     from_responses,
-    has_partial_credit,
     independent_units,
 )
 from credrank.data.teams import inseparable
@@ -32,7 +30,6 @@ MAX_R_HAT = 1.01
 MIN_ESS = 400
 MAX_SKEW, MAX_LARGEST_SKEW = 0.5, 1.5
 FEW_CLUSTERS = 30
-_CLEAR_Z, _NOTABLE_LOG_ODDS = 4, 0.1
 # The advice after poor mixing, and the end of the sentence about divergences.
 FIT_REMEDIES = (
     "Raise draws and tune (--draws, --tune) before relying on this fit.",
@@ -129,7 +126,6 @@ def data_warnings(design: Design, identified: Identification) -> Iterator[Note]:
         yield from _unidentified(design, identified, names)
         yield from _unbounded(rows, names)
         yield from _inseparable(design.data, names)
-        yield from _unmodelled_seats(design)
     asked = design.data.schema.of("covariates")
     if asked and not design.layout.columns:
         yield warning(
@@ -205,35 +201,6 @@ def _inseparable(data: Data, names: NDArray[np.object_]) -> Iterator[Note]:
         )
 
 
-def _unmodelled_seats(design: Design) -> Iterator[Note]:
-    """Look for an advantage of the first side, in the pairs that met both ways round."""
-    data = design.data
-    if from_responses(data) or design.spec.order_effect:
-        return
-    table = data.win_table()
-    size, seated = len(table.players), table.seated
-    pair = np.minimum(table.a, table.b).astype(np.int64) * size + np.maximum(table.a, table.b)
-    cell = 2 * pd.factorize(pair[seated])[0] + (table.a < table.b)[seated]
-    won, lost = (
-        np.bincount(cell, count[seated], 2 * seated.sum()).reshape(-1, 2)
-        for count in (table.wins_a, table.wins_b)
-    )
-    # Cochran, Mantel and Haenszel's test, in which the players' strengths cancel.
-    first, second = (won + lost).T
-    games, of_one = first + second, won[:, 0] + lost[:, 1]
-    usable = games > 1
-    first, second, games, of_one, won = (x[usable] for x in (first, second, games, of_one, won))
-    excess = (won[:, 0] - first * of_one / games).sum()
-    variance = (first * second * of_one * (games - of_one) / (games**2 * (games - 1))).sum()
-    if excess**2 > _CLEAR_Z**2 * variance > 0 and abs(excess) > _NOTABLE_LOG_ODDS * 2 * variance:
-        yield warning(
-            "unmodelled-seats",
-            f"Between the same players, the {'first' if excess > 0 else 'second'} side wins "
-            "clearly more often, and this fit takes that as luck or skill. Allow for home "
-            "advantage or position bias with order_effect=True (--order-effect).",
-        )
-
-
 def _duplicates(data: Data, rows: Likelihood) -> Iterator[Note]:
     if isinstance(data, Responses):
         twins = defaultdict(list)
@@ -274,9 +241,10 @@ def dependence_warnings(design: Design, bound: str) -> Iterator[Note]:
         return
     effective = effective_clusters(clusters)
     if count < FEW_CLUSTERS:
+        uneven = f", so unequal that they count as {effective:.1f}" * (effective < 0.8 * count)
         yield warning(
             "few-clusters",
-            f"Only {counted(count, unit)}: the intervals allow for that, but are rough.",
+            f"Only {counted(count, unit)}{uneven}: the intervals allow for that, but are rough.",
         )
     elif effective < FEW_CLUSTERS / 3:
         yield warning(
@@ -292,15 +260,6 @@ def dependence_warnings(design: Design, bound: str) -> Iterator[Note]:
             "thin-players",
             f"The games of {listed(np.array(design.data.players)[thin])} come mostly from fewer "
             f"than 5 {unit}s: their intervals allow for that, but are rough.",
-        )
-    if bound in ("cap", "flat") and has_partial_credit(design.data):
-        yield warning(
-            "partial-credit",
-            "Each fractional score was taken as the chance of being right in one trial, and these "
-            "scores vary less than such trials would, so the intervals may be far too wide. If a "
-            "score is a mean of several trials, give the trials, or successes with out_of. If it "
-            f"is a grade or a measurement, read the scores with {flag('better', 'higher')}, or "
-            "'lower', and no other scale: the better score then wins the question.",
         )
     if bound == "flat":
         yield warning(

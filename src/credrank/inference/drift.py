@@ -1,52 +1,59 @@
 """Whether a fit with one strength per player has missed a change over time."""
 
-from collections.abc import Iterator
-
 import numpy as np
-from scipy import sparse
+from scipy.special import chdtrc
 
 from credrank._types import Floats
-from credrank.data import Matches
+from credrank.inference.approximation import Approximation
 from credrank.model.design import Design
-from credrank.model.games import Games
+from credrank.model.grouping import rows_by_label
 
-_STRETCHES, _MOST_MATCHES = 6, 200_000
-_CLEAR_Z, _NOTABLE_LOG_ODDS = 4, 0.15
+_STRETCHES, _MOST_ROWS = 6, 200_000
+_CLEAR_P, _NOTABLE_LOG_ODDS = 0.002, 0.1
 
 
-def missed_change(design: Design, mode: Floats) -> Iterator[str]:
-    """Test whether players' residuals differ between stretches of the log more than by chance."""
-    data, layout, family = design.data, design.layout, design.family
-    if (
-        not isinstance(data, Matches)
-        or data.dates is None
-        or layout.local_terms
-        or design.corrected
-    ):
-        return
-    data = data.take(np.argsort(data.dates, kind="stable")[:: len(data) // _MOST_MATCHES + 1])
-    assert data.dates is not None
-    games, counts = Games.of(data, layout.columns, layout.labels), family.count_rows(data)
-    sides, own = games.difference.members, mode[layout.family_places]
-    lead = sides @ layout.strengths(mode) + layout.effect_map(games) @ mode
-    slopes, chances = family.slopes(lead, own)[0], np.exp(family.log_chances(lead, own, np))
-    stretch = np.searchsorted(data.dates, data.dates) * _STRETCHES // len(data)
-    by_stretch = sparse.eye_array(_STRETCHES, format="csr")[stretch].T
-    scores = ((by_stretch * (counts * slopes).sum(axis=0)) @ sides).toarray()
-    expected = counts.sum(axis=0) * (chances * slopes**2).sum(axis=0)
-    variances = ((by_stretch * expected) @ abs(sides)).toarray()
-    seen = variances >= 1  # a lone upset has a far longer tail than the test assumes
+def strengths_change(design: Design, found: Approximation) -> bool:
+    """Test the players' residuals in stretches of the log: for any change, and for trends."""
+    dates = design.data.dates
+    if dates is None or design.spec.dynamic or not len(design.likelihood):
+        return False
+    scores, variances = _by_stretch(design, found)
+    seen = variances >= 1  # a lone upset has a far longer tail than the tests assume
     scores, variances = scores * seen, variances * seen
-    total = variances.sum(axis=0).clip(1)
-    freedom = (seen.sum(axis=0) - 1).clip(0).sum()
-    excess = (
-        (scores**2 / variances.clip(1)).sum() - (scores.sum(axis=0) ** 2 / total).sum() - freedom
-    )
-    # Each game enters two players' sums, which can double the statistic's variance.
-    if freedom and excess > max(
-        _CLEAR_Z * (4 * freedom) ** 0.5, _NOTABLE_LOG_ODDS**2 * total.sum()
-    ):
-        yield (
-            "The players' strengths clearly change over time, and this fit averages over all "
-            "dates. For today's ranking and for forecasts, fit with dynamic=True (--dynamic)."
+    tested, total = seen.sum(axis=0) > 1, variances.sum(axis=0).clip(1)
+    if not tested.any():
+        return False
+    scores -= variances * scores.sum(axis=0) / total
+    times = np.arange(len(scores))[:, None] - np.arange(len(scores)) @ variances / total
+    trends = (times * scores).sum(axis=0)[tested] ** 2 / (times**2 * variances).sum(axis=0)[tested]
+    # Each game enters two players' sums, which doubles the statistics where there are no others.
+    overlap = 1 + 1 / max(tested.sum() - 1, 1)
+
+    def clear(statistic: float, freedom: float, information: float, tests: int = 1) -> bool:
+        chance = chdtrc(max(freedom / overlap, 1), statistic / min(overlap, freedom)) * tests
+        return bool(chance < _CLEAR_P and statistic - freedom > _NOTABLE_LOG_ODDS**2 * information)
+
+    information = total[tested]
+    return (
+        clear(
+            (scores**2 / variances.clip(1)).sum(),
+            (seen.sum(0) - 1)[tested].sum(),
+            information.sum(),
         )
+        or clear(trends.sum(), len(trends), information.sum())
+        or clear(trends.max(), 1, information[trends.argmax()], len(trends))
+    )
+
+
+def _by_stretch(design: Design, found: Approximation) -> tuple[Floats, Floats]:
+    """Return each player's score and its variance, with the likelihood's weight in both."""
+    dates, players = np.asarray(design.data.dates), design.likelihood.players
+    rows = np.argsort(dates, kind="stable")[:: len(dates) // _MOST_ROWS + 1]
+    stretches = np.searchsorted(dates[rows], dates[rows]) * _STRETCHES // len(rows)
+    scores, variances = np.zeros((2, _STRETCHES, players))
+    for at, own in rows_by_label(stretches).items():
+        if (part := design.take(rows[own])) and len(part.likelihood):
+            games = part.likelihood.weighted(found.weights)
+            scores[at] = games.gradient(found.mode)[:players]
+            variances[at] = games.player_information(found.mode)
+    return scores, variances

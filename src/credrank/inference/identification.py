@@ -40,22 +40,22 @@ def identify(rows: Likelihood) -> Identification:
     return Identification(groups, bool(groups.max() > components.max()), unmeasured)
 
 
-def precision_gain(
-    rows: Likelihood, weight: float, strengths: Floats, prior_variance: float, pair: Positions
-) -> float:
-    """Return how fast the precision of a pair's difference rises as the same games are repeated.
+def share_from_games(
+    rows: Likelihood, weight: float, strengths: Floats, prior: sparse.csr_array, pair: Positions
+) -> tuple[float, float]:
+    """Return the share of a difference's precision that grows with the games, and its variance.
 
-    It takes all of them as played at these strengths. What only the prior tells does not rise.
+    It takes all of them as played at these strengths.
     """
     layout, shared = rows.layout, rows.layout.shared_places
     point = np.zeros(layout.size)
     point[layout.places[layout.strength.name]] = strengths
     difference = (np.array([1, -1]) @ layout.strength_map[pair])[shared]
     information = weight * rows.information(point)[shared][:, shared]
-    precision = sparse.csr_array(information + sparse.eye_array(len(shared)) / prior_variance)
+    precision = sparse.csr_array(information + prior[shared][:, shared])
     response = factorise(precision, np.zeros(len(shared), int), rough=True).solve(difference)
     variance, from_games = difference @ response, response @ (information @ response)
-    return float(from_games / variance**2) if from_games > _ROUNDING * variance else 0.0
+    return float(from_games / variance) * (from_games > _ROUNDING * variance), float(variance)
 
 
 def _confounding(

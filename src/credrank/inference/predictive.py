@@ -1,6 +1,6 @@
 """A predictive check of whether one strength per player explains every pair of the win table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,15 +10,20 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc, ndtr
 
 from credrank._display import Card, counted, joined
+from credrank._notes import Note, warning
 from credrank._types import Floats
 from credrank.inference.approximation import Approximation
 from credrank.inference.clusters import clusters_of
 from credrank.inference.residuals import Residuals
+from credrank.inference.run import Run
 from credrank.model.design import Design
 from credrank.model.games import CATEGORY
+from credrank.model.grouping import group_rows
+from credrank.model.variables import DRAWS, as_vectors
 
 FLAG_BELOW = 0.05
-_SLIGHT_MISFIT = 0.03
+_SLIGHT_MISFIT, _GROSS_MISFIT = 0.03, 0.05  # in a typical pair's share of the wins
+_ENOUGH_GAMES = 5
 _PAIR_COLUMNS = ["a", "b", "games", "wins", "expected", "z", "p_value"]
 _CYCLE_COLUMNS = ["a", "b", "c", "weakest_z", "intransitive"]
 
@@ -71,6 +76,45 @@ class PredictiveCheck(Card):
             for a, b, c in self.cycles[["a", "b", "c"]].head(3).to_numpy()
         ]
         return self.describe(), self.pairs if len(self.pairs) else None, cycles
+
+
+def check_run(run: Run, replicates: int) -> PredictiveCheck:
+    """Check a fit, with one replicate for each of some evenly spaced draws."""
+    chains, draws = (run.posterior.sizes[dim] for dim in DRAWS)
+    picked = np.arange(0, chains * draws, max(chains * draws // replicates, 1))[:replicates]
+    some = run.posterior.isel(chain=("kept", picked // draws), draw=("kept", picked % draws))
+    return check(run.design, run.approximation, as_vectors(run.design.layout, some), run.seed)
+
+
+def gross_misfit(run: Run) -> Iterator[Note]:
+    """Warn where the fit is far off. The full check runs only if the mode's residuals are large."""
+    rows = run.design.likelihood
+    teams = rows.slots.teams
+    pair = group_rows([rows.strata, teams[rows.a], teams[rows.b]])[0]
+    (won, lost), chance = rows.decisive, rows.decisive_chances(run.approximation.mode)
+    games, excess, variance = (
+        np.bincount(pair, each)
+        for each in (won + lost, won - (won + lost) * chance, (won + lost) * chance * (1 - chance))
+    )
+    often = games >= _ENOUGH_GAMES
+    beyond_chance = ((excess**2 - variance)[often] / games[often]).sum()
+    if beyond_chance <= _GROSS_MISFIT**2 * games.sum():
+        return
+    found = check_run(run, 200)
+    if found.p_value < 0.01 and _typical_misfit(found.pairs) > _GROSS_MISFIT:
+        worst = found.pairs.iloc[0]
+        cycles = found.cycles[found.cycles["intransitive"]]
+        circle = [
+            f"{c.a!r} beats {c.b!r}, which beats {c.c!r}, which beats it. "
+            for c in cycles.itertuples()
+        ]
+        yield warning(
+            "misfit",
+            f"One strength per player cannot describe these results: {worst['a']!r} won "
+            f"{worst['wins']:,.0f} of {worst['games']:,.0f} against {worst['b']!r}, and the fit "
+            f"expects {worst['expected']:,.0f}. {''.join(circle[:1])}The ranking is an average "
+            "over opponents, and forecasts a given pair badly; predictive_check() lists the pairs.",
+        )
 
 
 def check(

@@ -61,11 +61,11 @@ def _prior_pull(mode: Floats, prior: Floats, information: Floats, unmeasured: Fl
     """Allow for the prior's pull on a player far out in its tail.
 
     The sandwich takes the square of that pull to be its average, the prior's precision; this is
-    the excess. The mode has been pulled in already, so the pull is taken one Newton step nearer
-    to what the games alone say.
+    the excess. The mode has been pulled in already, so the pull is taken nearer to what the games
+    alone say: by twice a Newton step, since the likelihood flattens on the way out.
     """
     pull = prior @ mode
-    step = np.linalg.solve(
+    step = 2 * np.linalg.solve(
         information + unmeasured @ unmeasured.T, pull - unmeasured @ (unmeasured.T @ pull)
     )
     reach = prior.diagonal() ** -0.5  # where games are few, the step is mostly noise

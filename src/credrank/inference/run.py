@@ -8,20 +8,20 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields, replace
 from functools import cache
 from importlib.metadata import version
-from typing import cast
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from threadpoolctl import ThreadpoolController
 
-from credrank.data import Data, Matches
-from credrank.data.limits import MAX_FITTED_GAMES, MAX_KEPT_VALUES
+from credrank.data import Data
+from credrank.data.limits import MAX_KEPT_VALUES
 from credrank.errors import InputError, check_seed
 from credrank.inference.approximation import Approximation, approximate
+from credrank.inference.choices import choose
 from credrank.inference.engines import ENGINES, choose_engine
-from credrank.model.design import Design, make_design
-from credrank.model.spec import Spec, resolve
+from credrank.model.design import Design
+from credrank.model.spec import Spec
 
 _NOT_THE_RESULTS = ("schema", "findings", "metadata", "style")
 
@@ -51,42 +51,29 @@ def run(
     seed = check_seed(seed)
     if seed >= 2**63:
         raise InputError(f"seed must be less than 2**63, not {seed}.")
+
+    def approximated(design: Design) -> Approximation:
+        sampled = ENGINES[choose_engine(_with_draws(design))].samples
+        return approximate(design, sampled=sampled, progress=progress)
+
     with repeatable():
-        design = resolved_design(data, spec, features)
-        engine = ENGINES[name := choose_engine(design)]
-        draws = design.spec.draws or engine.default_draws(design)
-        design = replace(design, spec=replace(design.spec, draws=draws))
-        _check_room_for_draws(design)
-        found = approximate(design, sampled=engine.samples, progress=progress)
-        posterior, stats = engine(design, found).draw(seed, progress)
+        design, found = choose(data, spec, features, approximated)
+        design, name = _with_draws(design), choose_engine(design)
+        posterior, stats = ENGINES[name](design, found).draw(seed, progress)
     return Run(design, replace(found, sandwich=None), posterior, stats, seed, name, versions())
 
 
-def resolved_design(data: Data, spec: Spec, features: pd.DataFrame | None = None) -> Design:
-    """Settle a spec for the data, and keep only the columns that it uses."""
-    spec = resolve(spec, data)
-    if len(data.covariates) > len(used := spec.columns):
-        # A saved fit is passed on, and should not carry columns that it never used.
-        data = replace(
-            cast(Matches, data), covariates={name: data.covariates[name] for name in used}
-        )
-    design = make_design(data, spec, features)
-    if (games := design.likelihood.games.sum()) > MAX_FITTED_GAMES:
-        raise InputError(
-            f"The data has {games:.3g} games; the limit is {MAX_FITTED_GAMES:.0e}. Check that the "
-            "counts are not ids or times."
-        )
-    return design
-
-
-def _check_room_for_draws(design: Design) -> None:
+def _with_draws(design: Design) -> Design:
+    """Settle the number of draws, and refuse more than there is room for."""
     spec, size = design.spec, design.layout.size
+    draws = spec.draws or ENGINES[choose_engine(design)].default_draws(design)
     # The sampler holds its tuning steps too, and about 20 statistics beside each draw.
-    if (values := spec.chains * (spec.tune + (spec.draws or 0)) * (size + 20)) > MAX_KEPT_VALUES:
+    if (values := spec.chains * (spec.tune + draws) * (size + 20)) > MAX_KEPT_VALUES:
         raise InputError(
             f"These chains, tuning steps and draws make {values:,} numbers; the limit is "
             f"{MAX_KEPT_VALUES:,}. Lower draws, tune or chains."
         )
+    return replace(design, spec=replace(spec, draws=draws))
 
 
 def repeatable() -> AbstractContextManager[object]:

@@ -1,9 +1,9 @@
 """From data and a spec to the terms, the family and the rows of the likelihood."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from copy import copy
-from dataclasses import dataclass, replace
-from typing import cast
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -43,6 +43,8 @@ class Design:
     likelihood: Likelihood
     # For corrected matches or counts, each outcome's counts as (finest clusters, rows).
     cluster_counts: list[sparse.csr_array] | None = None
+    # The settings that were left to the data, each with a sentence if the data changed it.
+    choices: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def layout(self) -> Layout:
@@ -63,6 +65,16 @@ class Design:
     def game_effects(self) -> list[str]:
         """The name of each game effect, for a sentence."""
         return [title for term in self.layout.game_terms for title in term.titles()]
+
+    @property
+    def circuits(self) -> Floats:
+        """The patterns of the schedule that the prior allows for: (players, circuits)."""
+        term = self.layout.find(Circuits)
+        return term.patterns if term else np.zeros((len(self.data.players), 0))
+
+    def changed(self, **settings: Any) -> "Design":
+        """Give the same data and circuits other settings, which must be settled."""
+        return make_design(self.data, replace(self.spec, **settings), self.features, self.circuits)
 
     def take(self, rows: Positions) -> "Design | None":
         """Keep some questions or games, and all of the terms; None if they hold no result."""
@@ -93,7 +105,7 @@ def terms_for(
     data: Data, spec: Spec, features: pd.DataFrame, circuits: Floats | None
 ) -> Iterator[Term]:
     """Make the terms that a resolved spec asks for. Saved fits rely on their order."""
-    learned = SCALE_PRIORS[spec.scale_prior]
+    learned = SCALE_PRIORS.get(spec.scale_prior, LEARNED)
     yield (strength := Strength(data.players, spec.prior_sd or learned))
     if circuits is not None and circuits.size:
         yield Circuits(circuits)

@@ -1,10 +1,12 @@
 """The observed variable: a family's chances as a PyMC distribution of counts."""
 
 from functools import partial
+from traceback import walk_stack
 from typing import Any
 
 import xarray as xr
 
+from credrank.errors import InputError
 from credrank.model.backend import pm, pt
 from credrank.model.families import Family
 
@@ -28,7 +30,7 @@ def observe_wins(
         1.0 if weight is None else weight,
         *parameters,
         dist=partial(_draw, family),
-        logp=partial(_log_likelihood, family),
+        logp=partial(_log_likelihood if weight is None else _weighted, family),
         ndim_supp=0 if binary else 1,
         class_name="WeightedBinomial" if binary else "WeightedMultinomial",
         **given,
@@ -48,6 +50,17 @@ def _draw(family: Family, games: Any, lead: Any, weight: Any, *rest: Any) -> Any
     kind, chances = _plain(family, lead, parameters)
     counts = kind.dist(n=whole.astype("int64"), **chances)
     return (counts.T * games / whole).T
+
+
+def _weighted(family: Family, *arguments: Any) -> Any:
+    # PyMC has no hook for this: a sampler and the pointwise terms ask for the same graph.
+    if any(frame.f_code.co_name == "compute_log_density" for frame, _ in walk_stack(None)):
+        raise InputError(
+            "The games of this model depend on each other, and its likelihood is weighted for "
+            "that. It has no pointwise log likelihood, so az.loo and az.compare would be invalid. "
+            "To compare forecasts, use credrank.compare(fit).holdout()."
+        )
+    return _log_likelihood(family, *arguments)
 
 
 def _log_likelihood(

@@ -145,7 +145,7 @@ class Layout:
     def wide_sds(self, scales: Scales) -> Floats:
         """Return the standard deviation that each outlier has for its prior, and elsewhere 0."""
         places, sds = np.reshape(scales.get(OUTLIERS, ()), (-1, 2)).T
-        return np.bincount(places.astype(np.intp), sds, self.size)
+        return np.bincount(places.astype(np.intp), sds, self.size).astype(np.float64)
 
     def scale_numbers(self, scales: Scales) -> NDArray[np.intp]:
         """Say which learned quantity is each value's scale; one past the last means none."""

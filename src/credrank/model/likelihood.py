@@ -126,6 +126,10 @@ class Likelihood:
         """Return the log likelihood."""
         return float(np.vdot(self.counts, self.family.log_chances(*self._inputs(parameters), np)))
 
+    def chances(self, parameters: Floats) -> Floats:
+        """Return the chance of each outcome in each row."""
+        return np.exp(self.family.log_chances(*self._inputs(parameters), np))
+
     def slopes(self, parameters: Floats) -> Floats:
         """Return the family's slopes in each row: (maps, outcomes, rows)."""
         return self.family.slopes(*self._inputs(parameters))

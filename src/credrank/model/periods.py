@@ -22,7 +22,7 @@ _USUAL = (
     *(f"{years}Y" for years in (1, 2, 4, 10, 25, 100)),
 )
 # Finer periods hardly change a forecast, and each one costs time.
-_MOST_PERIODS, _FEWEST_PERIODS, _EASY_WORK = 80, 8, 2e10
+_MOST_PERIODS, _FEWEST_PERIODS, _EASY_WORK, _EASY_ROWS = 80, 8, 2e10, 1_000_000
 
 
 def as_period(text: object) -> str:
@@ -96,6 +96,16 @@ def settled_period(data: Data, asked: str | None) -> str:
             "players or years with data.select."
         )
     return asked
+
+
+def is_quick(data: Data) -> bool:
+    """Tell whether a dynamic fit is possible, and short enough to make without being asked."""
+    try:
+        period = settled_period(data, None)
+    except InputError:
+        return False
+    work = _size(*appearances(data), period, len(category_sizes(data)))[2]
+    return work <= _EASY_WORK and data.row_count <= _EASY_ROWS
 
 
 def _size(players: Positions, dates: Dates, period: str, categories: int) -> tuple[int, int, float]:

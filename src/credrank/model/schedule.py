@@ -173,4 +173,4 @@ def _wins_ahead(sides: sparse.csr_array, outcome: Positions, times: Positions) -
     turn, example = group_rows([entries.col, times[entries.row]])
     gains = np.bincount(turn, entries.data * outcome[entries.row])
     before = pd.Series(gains).groupby(entries.col[example]).cumsum().to_numpy() - gains
-    return np.bincount(entries.row, entries.data * before[turn], len(times))
+    return np.bincount(entries.row, entries.data * before[turn], len(times)).astype(np.float64)

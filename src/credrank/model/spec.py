@@ -40,7 +40,7 @@ class Spec:
     covariates: tuple[str, ...] = ()
     features: tuple[str, ...] = ()  # columns of the players' table; by default all
     terms: tuple[Term, ...] = ()  # the user's own
-    # The column to read clusters from, or True where the data must bring its own.
+    # The column to read clusters from, True where the data must bring its own, or False for none.
     cluster: str | bool | None = None
     category: str | bool | None = None  # likewise
     dynamic: bool | None = None  # None leaves it to the data
@@ -60,7 +60,12 @@ class Spec:
             elif value is not None or name in ("circuits", "outliers"):
                 raise InputError(f"{name} must be True or False, not {value!r}.")
         for name, value in (("cluster", self.cluster), ("category", self.category)):
-            if not (value is None or value is True or isinstance(value, str)):
+            if not (
+                value is None
+                or value is True
+                or isinstance(value, str)
+                or (name, value) == ("cluster", False)
+            ):
                 raise InputError(f"A spec's {name} must be one column's name, not {value!r}.")
         set_fields(
             self,
@@ -123,7 +128,11 @@ def named_specs() -> dict[str, Path]:
 
 def resolve(spec: Spec, data: Data) -> Spec:
     """Settle what is open and needs no fit, and refuse what the data cannot support."""
-    spec = replace(spec, order_effect=bool(spec.order_effect), dynamic=bool(spec.dynamic))
+    spec = replace(
+        spec,
+        order_effect=bool(spec.order_effect),
+        dynamic=spec.dynamic or (spec.dynamic is None and spec.period is not None),
+    )
     if spec.scale_prior == "auto":
         # Games between like records are even whatever the scale, and cannot show that it is small.
         swiss = spec.prior_sd is None and pairs_by_standing(data)
@@ -143,7 +152,7 @@ def resolve(spec: Spec, data: Data) -> Spec:
             raise InputError(
                 f"The term {term.name!r} reads a {term.label!r}, and the data has none."
             )
-    if spec.cluster is not None and not has_clusters(data):
+    if spec.cluster and not has_clusters(data):
         by = "is for clustered data" if spec.cluster is True else f"clusters by {spec.cluster!r}"
         raise InputError(f"The spec {by}; read the data with cluster=.")
     if data.weights is not None and spec.dependence == "independent":

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from credrank._display import listed
+from credrank._notes import Note
 from credrank._options import Options, flag
 from credrank.data import Data, Responses, WinTable
 from credrank.data.categories import usable_categories
@@ -58,7 +59,8 @@ def with_labels(data: Data, options: Options) -> Data:
         labels = joint_names(_columns(data, options, "category"))
         fields["categories"] = usable_categories(labels, *_size(data))
         refuse_twins(list(fields["categories"].categories), "categories", options)
-        fields["findings"] = [note for note in data.findings if note.code != LIKELY_CATEGORY]
+        notes = fields.get("findings", data.findings)
+        fields["findings"] = [note for note in notes if note.code != LIKELY_CATEGORY]
     if "weight" in options:
         if isinstance(data, WinTable):
             raise not_in_counts("weights")
@@ -106,16 +108,21 @@ def _clusters(data: Data, options: Options, keys: tuple[str, ...]) -> dict[str, 
             f"{flag('cluster', ['prompt', 'judge'])}."
         )
     columns = _columns(data, options, "cluster")
-    if crossed:
-        return {"clusters": columns[0].coded[0], "crossed_clusters": columns[-1].coded[0]}
-    labels = joint_names(columns)
+    labels, notes = joint_names(columns), []
     # Nested columns have as many combinations as the finest of them has values.
     if crossed is None and len(labels.categories) > max(len(each.coded[1]) for each in columns):
-        raise InputError(
-            f"The cluster columns {listed(keys)} cut across each other.",
-            f"If each groups the results, give {flag('crossed', True)}. If one column's labels "
-            "merely start again within the other, give crossed=False (--no-crossed).",
+        across = f"The cluster columns {listed(keys)} cut across each other"
+        joining = (
+            "If one column's labels merely start again within the other, give "
+            f"{flag('crossed', False)}."
         )
+        if counts or len(columns) > 2:
+            can = "Counts take one clustering" if counts else "Clusters may cross in two ways"
+            raise InputError(f"{across}. {can}: keep the coarsest.", joining)
+        notes = [Note("crossed", f"{across}, so each groups the results. {joining}")]
+    if crossed or notes:
+        codes = {"clusters": columns[0].coded[0], "crossed_clusters": columns[-1].coded[0]}
+        return codes | {"findings": [*data.findings, *notes]}
     if counts:
         return {"clusters": labels.codes, "metadata": {**data.metadata, CLUSTER_NAMES: labels}}
     return {"clusters": labels.codes, "crossed_clusters": None}

@@ -58,13 +58,14 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
         ),
         "cluster": (
             Value("str, list of str, mapping, function or array_like", _JOINED.parsed),
-            "Groups questions or matches that are not independent, and is never guessed: a column, "
-            "a key of the metadata, a harness's 'task', or in Python each question's label.",
+            "Groups questions or matches that are not independent: a column, a key of the "
+            "metadata, a harness's 'task', or in Python each question's label. By default votes "
+            "are grouped by a prompt and a judge with usual names, which False turns off.",
         ),
         "crossed": (
             Value("bool", {"action": argparse.BooleanOptionalAction}),
             "Whether two cluster columns, such as the prompt and the judge, each group the "
-            "results. If not, a cluster is a combination of their values.",
+            "results, as they do by default. If not, a cluster is a combination of their values.",
         ),
         "weight": (
             Value("str, mapping, function or array_like", _COLUMN.parsed),
@@ -226,6 +227,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         for name, (value, text) in options.items():
             dashed, escaped = "--" + name.replace("_", "-"), text.replace("%", "%%")
             group.add_argument(dashed, default=None, help=escaped, **value.parsed)
+            if name == "cluster":
+                off: Any = {"action": "store_false", "help": "take each vote by itself"}
+                group.add_argument("--no-cluster", dest=name, default=None, **off)
 
 
 def from_arguments(namespace: argparse.Namespace) -> dict[str, Any]:

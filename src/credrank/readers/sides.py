@@ -29,10 +29,6 @@ from credrank.readers.source import parse, read_with
 from credrank.readers.tables.layouts import table_rows
 
 ROLES = ("baseline", "candidate")
-ONE_CLUSTERING = (
-    f"diff allows for one clustering. Give {flag('cluster')} the coarser column alone, or use a "
-    "fit's contrast, which allows for both."
-)
 
 
 def read_sides(
@@ -76,7 +72,9 @@ def _as_built(sources: Sequence[Any], keywords: Options) -> Options:
             f"{flag('better')} and {flag('tolerance')}."
         )
     if any(each.crossed_clusters is not None for each in built):
-        raise InputError(ONE_CLUSTERING)
+        if len(sources) == 1:
+            return keywords
+        raise InputError(f"Give diff the two files, and their columns as {flag('cluster')}.")
     for option, field in (GROUPINGS | {"weight": "weights"}).items():
         labelled = [each for each in built[::-1] if getattr(each, field) is not None]
         if labelled and keywords.get(option) is None:

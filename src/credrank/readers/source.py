@@ -21,6 +21,7 @@ from credrank.errors import InputError, check_choice
 from credrank.readers import files, formats
 from credrank.readers.arrays import array_data, xarray_data
 from credrank.readers.build import build
+from credrank.readers.clusters import with_usual_clusters, without_clusters
 from credrank.readers.formats.table import Table, column_names, frame_table
 from credrank.readers.formats.text import reading
 from credrank.readers.gaps import settle_built
@@ -125,6 +126,10 @@ def read_with(parser: Callable[[Options], Rows | Data], keywords: Options, sourc
     data = with_labels(data, options | labels | {"crossed": keywords.get("crossed")})
     if of_questions or (dating and isinstance(data, Responses)):
         data = with_dates(data, options)
+    if keywords.get("cluster") is False:
+        data = without_clusters(data)
+    elif not isinstance(source, Data):
+        data = with_usual_clusters(data)
     if isinstance(source, Data):
         return data
     refuse_doubtful_names(data, options)

@@ -9,6 +9,7 @@ from credrank.comparison.settings import has_ties, is_soft
 from credrank.data import Responses, from_responses, has_partial_credit, has_teams
 from credrank.inference.diagnostics import scope
 from credrank.model.design import Design
+from credrank.model.layout import OUTLIERS
 from credrank.reporting.terms import sentence
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
@@ -54,6 +55,12 @@ def _fit(fit: Fit) -> Iterator[str]:
     yield _data(design)
     yield from _games(design)
     yield from (sentence(term, design.spec) for term in design.layout.terms)
+    if count := len(fit.run.approximation.scales.get(OUTLIERS, ())):
+        yield f"The evidence gave {counted(count, 'outlier')} a wide prior with a fixed scale."
+    if any(design.choices.values()):
+        names = {"order_effect": "the order effect", "dynamic": "form", "ties": "the tie model"}
+        chosen = joined([names[name] for name, said in design.choices.items() if said])
+        yield f"A test on the same data decided on {chosen}."
     yield from _dependence(fit, design)
     if "skew" in (figures := fit.diagnostics()):
         yield (

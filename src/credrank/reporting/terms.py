@@ -2,7 +2,7 @@
 
 from credrank._display import listed
 from credrank.model.periods import in_words
-from credrank.model.priors import InverseGamma, LogNormal
+from credrank.model.priors import HalfNormal, InverseGamma, LogNormal
 from credrank.model.spec import Spec
 from credrank.model.terms import Term
 from credrank.model.terms.categories import Categories
@@ -11,6 +11,7 @@ from credrank.model.terms.form import Form
 # By the row of `Fit.effects`; {} is its label.
 _HEADINGS = {
     "scale": "Spread of the strengths' prior",
+    "circuit_scale": "Spread of the circuits' levels",
     "category_scale": "Spread of deviations in {}",
     "form_spread": "Spread of form",
     "form_memory": "Memory of form, in years",
@@ -20,6 +21,8 @@ _HEADINGS = {
 }
 _SENTENCES = {
     "strength": "Strengths had {prior}.",
+    "circuit": "Groups that seldom met could differ in level, along the slowest eigenvectors of "
+    "the table of games; each coefficient had {prior}.",
     "feature_effect": "Each standardised feature's coefficient had {prior}.",
     "order_effect": "An order effect allowed for the advantage of the side that was first or at "
     "home, with {prior}.",
@@ -62,6 +65,9 @@ def sentence(term: Term, spec: Spec) -> str:
 
 def _spread(term: Term) -> str:
     match term.scale:
+        case HalfNormal(sd, freedom):
+            kind = f"HalfNormal({sd:g})" if freedom == 1 else f"{sd:g} times Chi({freedom})"
+            return f"a learned standard deviation, itself {kind}"
         case InverseGamma(shape, rate):
             return f"a learned variance, itself InverseGamma({shape:g}, {rate:g})"
         case LogNormal(median, sd):

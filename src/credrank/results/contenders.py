@@ -14,10 +14,13 @@ from credrank.data import Data, from_responses
 from credrank.data.labels import find_players
 from credrank.data.selection import date_span, day_of
 from credrank.errors import InputError, check_count
+from credrank.model import periods
 from credrank.results.context import Context
 
 # A player's variance must pass this share of the field's, and so many times a well-known player's.
 _OF_THE_FIELD, _OF_THE_WELL_KNOWN = 0.1, 4
+# One that has stopped is away so many times its longest pause, and this quantile of all pauses.
+_TIMES_AS_LONG, _USUAL_PAUSE = 2, 0.99
 
 
 def barely_measured(draws: Floats, data: Data | None) -> NDArray[np.bool_]:
@@ -28,6 +31,28 @@ def barely_measured(draws: Floats, data: Data | None) -> NDArray[np.bool_]:
     variances = np.einsum("ij,ij->j", draws, draws) / len(draws) - means**2
     field, well_known = variances.mean() + means.var(), np.quantile(variances, 0.1)
     return variances > max(_OF_THE_FIELD * field, _OF_THE_WELL_KNOWN * well_known)
+
+
+def stopped(data: Data, moment: np.datetime64 | None) -> NDArray[np.bool_]:
+    """Mark those who, by a date or the last, have been away far longer than players usually are."""
+    players, dates = periods.appearances(data)
+    by_then = dates <= (dates.max() if moment is None else moment)
+    turns = pd.DataFrame({"who": players[by_then], "when": dates[by_then].view(np.int64)})
+    turns = turns.drop_duplicates().sort_values("when")
+    pauses = turns.groupby("who")["when"].diff()
+    away = turns["when"].max() - turns.groupby("who")["when"].max()
+    longest = pauses.groupby(turns["who"]).max().fillna(0).clip(lower=pauses.quantile(_USUAL_PAUSE))
+    gone = away.index[(away > _TIMES_AS_LONG * longest) & pauses.notna().any()]
+    return np.isin(np.arange(len(data.players)), gone)
+
+
+def of_stopped(marks: NDArray[np.bool_] | None) -> str:
+    """Say where those who have stopped are ranked, after the sentence that gives the date."""
+    if marks is None or not marks.any():
+        return ""
+    return (
+        f" Those still playing rank before the {counted(marks.sum(), 'player')} that had stopped."
+    )
 
 
 def for_want_of_games(p_best: pd.Series, context: Context) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 from scipy.special import expit
 
 from credrank._notes import Note, warning
@@ -17,15 +18,20 @@ from credrank.data import Data, Responses
 from credrank.data.labels import set_fields
 from credrank.errors import InputError
 from credrank.inference import diagnostics
-from credrank.inference.drift import missed_change
-from credrank.inference.identification import Identification, identify, precision_gain
-from credrank.inference.run import Run
+from credrank.inference.choices import overruled
+from credrank.inference.identification import Identification, identify, share_from_games
+from credrank.inference.predictive import gross_misfit
+from credrank.inference.run import Run, repeatable
 from credrank.model.design import Design, games_played
 from credrank.model.forecast import expected_points
+from credrank.model.noise import fixed_noise
 from credrank.model.terms.base import parameter_draws
+from credrank.model.variables import reported_values
+from credrank.results.prior_notes import rough_gaps
 from credrank.uncertainty.intervals import convergence
 
 _NO_PRIOR = 1e6  # a variance
+_MOST_STEADY, _STEADY_DRAWS = 500, 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +52,7 @@ class Context:
     shares: Floats | None = None  # of the categories
     where: Mapping[str, Any] = field(default_factory=dict)  # the keyword of `at` that chose them
     reweighed: bool = False  # whether the strengths weigh the games otherwise than the data does
+    stopped: NDArray[np.bool_] | None = None  # those who no longer play, and so rank last
     cautions: Sequence[Note] = ()  # warnings that depend on the selection
 
     @property
@@ -61,7 +68,7 @@ class Context:
     @property
     def over_time(self) -> bool:
         """Whether the strengths are those of one date."""
-        return self.run is not None and self.run.design.spec.dynamic
+        return self.run is not None and bool(self.run.design.spec.dynamic)
 
     @property
     def approximate(self) -> bool:
@@ -108,6 +115,23 @@ class Context:
             return [*self.cautions, *self.whole._findings]
         return [*self._findings, *self.cautions]
 
+    @cached_property
+    def steady_draws(self) -> Floats | None:
+        """Draws of the centred strengths from the normal approximation, the same for every seed."""
+        if (run := self.run) is None or self.whole or self.approximate:
+            return None
+        layout, found = run.design.layout, run.approximation
+        if layout.local_terms or layout.size > _MOST_STEADY:
+            return None
+        with repeatable():
+            laplace = found.laplace(run.design)
+            # With exactly the normal's mean and covariance, they add no error of their own.
+            noise = fixed_noise(4, layout.size, _STEADY_DRAWS)
+            noise -= noise.mean(axis=1, keepdims=True)
+            noise = np.linalg.solve(np.linalg.cholesky(noise @ noise.T / _STEADY_DRAWS), noise)
+            vectors = laplace.mode + laplace.skew(laplace.probes()) + laplace.factor.draw(noise).T
+            return reported_values(run.design, found.reshaped(vectors))["strength"]
+
     def restated(self, **words: Any) -> "Context":
         """Change the selection or the subject, and keep all that has been worked out."""
         set_fields(other := copy(self), **words)
@@ -135,23 +159,24 @@ class Context:
 
     def growth(self, means: Floats, first: int, second: int, sd: float) -> float:
         """Return by what share as much data again would raise the precision of a difference."""
-        variance = _NO_PRIOR
-        if self.run:
-            strength = self.run.design.layout.strength
-            variance = self.run.approximation.scales.get(strength.scale_name, strength.scale) ** 2
-            if self.design is None:
-                return 0.0
-            if not self.whole and not self.over_time:
-                return float(1 - sd**2 / (2 * variance))
+        if self.run and self.design is None:
+            return 0.0
         if (design := self.observed_design) is None:
             raise InputError(
                 "data_needed must know the games: pass from_idata the data that the model gave "
                 "to credrank.observe."
             )
+        prior = sparse.eye_array(design.layout.size, format="csr") / _NO_PRIOR
+        if self.run:
+            prior = design.layout.prior_precision(self.run.approximation.scales)
         pair = np.array([first, second])
-        gain = precision_gain(design.likelihood, self.likelihood_weight, means, variance, pair)
+        share, variance = share_from_games(
+            design.likelihood, self.likelihood_weight, means, prior, pair
+        )
+        if self.run and not self.whole and not self.over_time:
+            return share
         # Where strengths change, new games tell more of today than the old ones do.
-        return min(sd**2 * gain, np.inf if self.over_time else 1)
+        return min(share * sd**2 / variance, np.inf if self.over_time else 1)
 
     @cached_property
     def _findings(self) -> list[Note]:
@@ -161,8 +186,14 @@ class Context:
         if self.observed:
             bound = self.run.approximation.bound if self.run else ""
             found += diagnostics.dependence_warnings(self.design, bound)
-            changes = missed_change(self.design, self.run.approximation.mode) if self.run else ()
-            return [*found, *(warning("missed-change", each) for each in changes)]
+            if run := self.run:
+                with repeatable():
+                    found += [
+                        *overruled(run.design, run.approximation),
+                        *gross_misfit(run),
+                        *rough_gaps(run),
+                    ]
+            return found
         unseen = warning(
             "unobserved",
             "The draws hold no record of credrank.observe on this data. Check that the model saw "

@@ -27,11 +27,12 @@ from credrank.model.periods import Dates
 from credrank.model.spec import Spec
 from credrank.model.terms.categories import Categories
 from credrank.model.terms.form import Form
-from credrank.model.variables import DRAWS, as_vectors, shifted
-from credrank.results import store
+from credrank.model.variables import DRAWS, shifted
+from credrank.results import contenders, store
 from credrank.results.categories import ByCategory, Mix
 from credrank.results.context import Context
 from credrank.results.prediction import predict
+from credrank.results.prior_notes import prior_notes
 from credrank.results.ranking import Ranking
 from credrank.results.timeline import Timeline, moment_in
 from credrank.uncertainty.intervals import describe
@@ -49,12 +50,17 @@ class Fit(Ranking):
         self._timeline = timeline = Timeline(run, form) if form else None
         self._tables: dict[tuple[float, str], pd.DataFrame] = {}
         mix = categories.by_size if categories else None
+        stopped = contenders.stopped(run.design.data, None) if timeline else None
         context = Context(
             design=run.design,
             run=run,
             likelihood_weight=run.approximation.likelihood_weight,
             divergences=int(run.sample_stats["diverging"].sum()),
-            selection=[*([mix.words] if mix else []), *([timeline.as_of()] if timeline else [])],
+            selection=[
+                *([mix.words] if mix else []),
+                *([timeline.as_of() + contenders.of_stopped(stopped)] if timeline else []),
+            ],
+            stopped=stopped,
             shares=mix.shares if mix else None,
             cautions=categories.cautions(categories.by_size, run.design) if categories else (),
         )
@@ -78,8 +84,8 @@ class Fit(Ranking):
     def spec(self) -> Spec:
         """The settings used; pass it as ``spec=`` to fit other data the same way.
 
-        The tie model is the one that was chosen, never "auto". Other data must have the same
-        covariates and features, and clusters if this had any.
+        What was left to the data, such as the tie model or the order effect, is as it was
+        chosen. Other data must have the same covariates and features, and clusters if this had any.
         """
         return self.run.design.spec
 
@@ -107,7 +113,7 @@ class Fit(Ranking):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What the intervals apply to, and how much the correction widened them."""
+        """What the intervals apply to, what the correction did, and what the data decided."""
         found = self.run.approximation
         held = f", at its {found.bound}" if found.bound in ("cap", "floor") else ""
         effect = (
@@ -115,7 +121,8 @@ class Fit(Ranking):
             f"{found.widening:.1f} times as wide "
             f"(likelihood weight {found.likelihood_weight:.3g}{held})."
         )
-        about = [*self.context.selection, *self.findings.values()]
+        chosen = filter(None, self.design.choices.values())
+        about = [*self.context.selection, *chosen, *prior_notes(self.run), *self.findings.values()]
         return (*diagnostics.notes(self.run.design, effect), *about)
 
     @property
@@ -183,7 +190,7 @@ class Fit(Ranking):
             )
         data, mix, moment = self.data, self._mix(category, weights), None
         counted = np.ones(data.row_count, bool)
-        shift, selection = np.zeros(self._strengths.shape), []
+        shift, selection, stopped = np.zeros(self._strengths.shape), [], self.context.stopped
         if mix:
             counted &= mix.shares[pd.Categorical(data.categories).codes] > 0
             shift += self._with_categories().shift(mix.shares)
@@ -194,7 +201,8 @@ class Fit(Ranking):
                 moment = moment_in("date", date, data)
                 counted &= cast(Dates, data.dates) <= moment
                 shift += timeline.shift(moment)
-            selection.append(timeline.as_of(moment))
+                stopped = contenders.stopped(data, moment)
+            selection.append(timeline.as_of(moment) + contenders.of_stopped(stopped))
         design = self.design if counted.all() else self.design.take(np.flatnonzero(counted))
         weight, subject = self.context.likelihood_weight, "no data"
         if design:
@@ -213,6 +221,7 @@ class Fit(Ranking):
             subject=subject,
             shares=mix.shares if mix else None,
             where=where,
+            stopped=stopped,
             reweighed=weights is not None and mix is not self._with_categories().by_size,
             cautions=self._with_categories().cautions(mix, design, by_then=moment is not None)
             if mix
@@ -429,15 +438,7 @@ class Fit(Ranking):
         PredictiveCheck
             With `p_value`, `pairs`, `cycles` and `describe()`.
         """
-        count = check_count("replicates", replicates, at_least=20)
-        layout, total = self.design.layout, len(self._strengths)
-        chain, draw = np.divmod(
-            np.arange(0, total, max(total // count, 1))[:count], self._posterior.sizes["draw"]
-        )
-        some = self._posterior.isel(chain=("kept", chain), draw=("kept", draw))
-        return predictive.check(
-            self.design, self.run.approximation, as_vectors(layout, some), self.seed
-        )
+        return predictive.check_run(self.run, check_count("replicates", replicates, at_least=20))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the draws, the data, the spec and the seed to one netCDF file.

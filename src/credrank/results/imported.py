@@ -12,7 +12,7 @@ from credrank.data import Data, from_responses, without_categories
 from credrank.data.labels import as_names, positions_of
 from credrank.data.limits import check_players
 from credrank.errors import InputError
-from credrank.inference.run import resolved_design
+from credrank.inference.choices import resolved_design
 from credrank.model.families import FAMILIES
 from credrank.model.observations import OBSERVED_PLAYER, POSITIONS, Observations
 from credrank.model.spec import Spec
@@ -114,6 +114,7 @@ def _with_games(context: Context, idata: Any, data: Data) -> Context:
     constants, observed = _group(idata, "constant_data"), _group(idata, "observed_data")
     weighted = "likelihood_weight" in constants
     spec = Spec(
+        circuits=False,
         dependence="auto" if weighted else "independent",
         order_effect=OrderEffect.input_name in constants,
         covariates=tuple(
@@ -130,7 +131,7 @@ def _with_games(context: Context, idata: Any, data: Data) -> Context:
             weight = constants["likelihood_weight"].values.item() if weighted else 1.0
             return replace(context, design=design, likelihood_weight=weight)
     design = resolved_design(
-        data, Spec(dependence="independent" if data.weights is None else "auto")
+        data, Spec(circuits=False, dependence="independent" if data.weights is None else "auto")
     )
     return replace(context, design=design, observed=False)
 

@@ -234,7 +234,8 @@ class Ranking(Card):
             rank_low, rank_high, p_best, tier, games (where the data is known), r_hat and
             ess_bulk. Responses add accuracy or, read with ``better=``, mean_score and
             mean_rank. Where the games cannot compare some players,
-            `group` says which they can. ``attrs`` holds the "warnings" about the data and, by
+            `group` says which they can. In a dynamic fit, any who are no longer `playing` rank
+            after all who are. ``attrs`` holds the "warnings" about the data and, by
             player, the number of "questions" behind each accuracy. Its "scale", "reference" and
             "origin" say how strengths are measured.
         """
@@ -255,12 +256,14 @@ class Ranking(Card):
             rank_low=intervals[f"{kind}_low"],
             rank_high=intervals[f"{kind}_high"],
             p_best=self.prob_top(1),
-            tier=tiers(self._clearly_above(prob), self._order),
+            tier=self._tiers(prob),
             **({} if games is None else {"games": games[self._kept]}),
             **self._convergence,
         )
         if answers is not None:
             table = table.join(answers.drop(columns="questions"))
+        if self._stopped.any():
+            table["playing"] = ~self._stopped
         if len(set(self._groups)) > 1:
             table["group"] = np.unique(self._groups, return_inverse=True)[1] + 1
         table.attrs = {
@@ -360,7 +363,7 @@ class Ranking(Card):
         """
         bounds = [
             *ranks.marginal_intervals(self._ranks, check_probability("prob", prob)),
-            *simultaneous_intervals(self._clearly_above(prob)),
+            *simultaneous_intervals(self._ranked_above(prob)),
         ]
         names = ["marginal_low", "marginal_high", "simultaneous_low", "simultaneous_high"]
         return pd.DataFrame(np.transpose(bounds), self._index, names).iloc[self._order]
@@ -382,7 +385,8 @@ class Ranking(Card):
         list of str
             The likeliest first.
         """
-        kept = self._index[best.contenders(self._pair_test, check_probability("prob", prob))]
+        prob, playing = check_probability("prob", prob), np.flatnonzero(~self._stopped)
+        kept = self._index[best.contenders(self._pair_test, prob, playing)]
         likeliest = self.prob_top(1).sort_values(ascending=False, kind="stable").index
         return list(likeliest[likeliest.isin(kept)])
 
@@ -399,7 +403,7 @@ class Ranking(Card):
         str or None
         """
         leader = self._order[0]
-        beaten = self._clearly_above(prob)[leader].sum()
+        beaten = self._ranked_above(prob)[leader].sum()
         return self.players[leader] if beaten == len(self.players) - 1 else None
 
     def prob_better(self, a: object, b: object) -> float:
@@ -621,7 +625,12 @@ class Ranking(Card):
         places = np.arange(len(self._field))[self._kept]
         games = None if self.context.games is None else self.context.games[places]
         chosen = contenders.chosen(self.players, games, self.data, players, min_games, active_since)
-        return self.keeping(places[chosen[0]], chosen[1])
+        ranking = self.keeping(places[chosen[0]], chosen[1])
+        if players is not None or active_since is not None:  # which say who counts as playing
+            said = contenders.of_stopped(self.context.stopped)
+            selection = [each.removesuffix(said) for each in ranking.context.selection]
+            ranking.context = ranking.context.restated(stopped=None, selection=selection)
+        return ranking
 
     def keeping(self, places: NDArray[np.intp], reason: str) -> "Ranking":
         """Do the work of `among`, given the players' places in the whole field, and why."""
@@ -668,6 +677,17 @@ class Ranking(Card):
         """Apply the test of all pairs; the prior alone never makes a difference clear."""
         return self._pair_test.clearly_above(check_probability("prob", prob))
 
+    def _ranked_above(self, prob: float) -> NDArray[np.bool_]:
+        """Do the same, with all who still play above all who have stopped."""
+        above, stopped = self._clearly_above(prob), self._stopped
+        return np.where(stopped[:, None] == stopped, above, stopped) if stopped.any() else above
+
+    def _tiers(self, prob: float) -> NDArray[np.int64]:
+        order = np.lexsort((-self._pair_test.steady_means, self._stopped))
+        numbers = tiers(self._ranked_above(prob), order)
+        numbers[self._order] = numbers[order]  # which differ only between players that are level
+        return numbers
+
     def _data_warnings(self, *outsiders: object) -> list[str]:
         names = {*self.players, *(self._field[find_player(self._field, n)] for n in outsiders)}
         return list(dict.fromkeys(str(n) for n in self.context.warnings if n.concerns(names)))
@@ -695,15 +715,26 @@ class Ranking(Card):
 
     @cached_property
     def _order(self) -> NDArray[np.intp]:
-        return np.argsort(-self._strengths.mean(axis=0), kind="stable")
+        return np.lexsort((-self._strengths.mean(axis=0), self._stopped))
+
+    @cached_property
+    def _stopped(self) -> NDArray[np.bool_]:
+        stopped = self.context.stopped
+        if stopped is None or stopped[self._kept].all():
+            return np.zeros(len(self.players), bool)
+        return stopped[self._kept]
 
     @cached_property
     def _ranks(self) -> NDArray[np.int32]:
-        return ranks.rank_draws(self._strengths)
+        draws, stopped = self._strengths, self._stopped
+        return ranks.rank_draws(draws - 2 * np.ptp(draws) * stopped if stopped.any() else draws)
 
     @cached_property
     def _pair_test(self) -> PairTest:
-        return PairTest(self._strengths, self._groups)
+        steady = self.context.steady_draws
+        return PairTest(
+            self._strengths, self._groups, None if steady is None else steady[:, self._kept]
+        )
 
     @cached_property
     def _scope(self) -> str:

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from math import prod
 from pathlib import Path
 from typing import Any, cast
@@ -26,7 +26,6 @@ from credrank.model.design import make_design
 from credrank.model.layout import OUTLIERS, Layout
 from credrank.model.spec import Spec
 from credrank.model.terms import Term
-from credrank.model.terms.circuits import Circuits
 from credrank.model.variables import reported_dims
 from credrank.results.migrations import MIGRATIONS, Contents
 
@@ -71,6 +70,7 @@ def save(run: Run, path: str | os.PathLike[str]) -> None:
     about = {
         "kind": type(design.data).__name__,
         "spec": design.spec.settings,
+        "choices": dict(design.choices),
         "columns": design.layout.columns,
         "seed": run.seed,
         "engine": run.engine,
@@ -83,7 +83,9 @@ def save(run: Run, path: str | os.PathLike[str]) -> None:
         "/sample_stats": run.sample_stats,
         "/data": _to_group(data),
         "/features": _to_group(features),
-        "/terms": _to_group(_by_name(run.approximation, design.layout)),
+        "/terms": _to_group(
+            _by_name(run.approximation, design.layout) | {"circuits": design.circuits}
+        ),
     }
     # Checksums turn a damaged byte into an error instead of a wrong ranking.
     encoding = {
@@ -169,7 +171,7 @@ def _from_contents(contents: Contents, name: str, terms: Sequence[Term]) -> Run:
     design = make_design(data, spec, table, contents["terms"].pop("circuits"))
     _check_terms(contents, design.layout, name)
     return Run(
-        design=design,
+        design=replace(design, choices=about["choices"]),
         approximation=_in_layout(contents["terms"], design.layout),
         posterior=contents["posterior"],
         sample_stats=contents["sample_stats"],
@@ -193,9 +195,7 @@ def _by_name(approximation: Approximation, layout: Layout) -> dict[str, Any]:
         content["step_values"] = np.concatenate([np.zeros(0), *map(np.ravel, parts)])
     scales = {name: np.asarray(value).tolist() for name, value in content["scales"].items()}
     scales |= _fixed_scales(layout)
-    circuits = layout.find(Circuits)
     return content | {
-        "circuits": circuits.patterns if circuits else np.zeros((layout.strength.size, 0)),
         "scales": scales,
         "terms": [{"name": t.name, "size": t.size} for t in layout.terms],
     }

@@ -10,19 +10,22 @@ from credrank.uncertainty.simultaneous import BLOCK, PairTest, critical_value
 _WORTH_REPEATING = 0.95
 
 
-def contenders(test: PairTest, prob: float) -> NDArray[np.intp]:
-    """Return a set that holds the best with probability `prob`, even if others are as good.
+def contenders(
+    test: PairTest, prob: float, field: NDArray[np.intp] | None = None
+) -> NDArray[np.intp]:
+    """Return a set that holds a field's best with probability `prob`, even if others are as good.
 
     A player that is out is no rival either, so the bar falls and the rest are compared again.
     The set has one member exactly when that player is clearly above every other.
     """
     above = test.clearly_above(prob)
-    kept = np.flatnonzero(~above.any(axis=0))
+    field = np.arange(len(above)) if field is None else field
+    kept = field[~np.any(above[field], axis=0).take(field)]
     before = np.inf
     while len(kept) <= _WORTH_REPEATING * before:
         before, kept = len(kept), unrefuted(test, kept, prob)
     if len(kept) == 1:  # only the test of all pairs names a winner, so keep the nearest rival
-        close = np.setdiff1d(np.flatnonzero(~above[kept[0]]), kept)
+        close = np.setdiff1d(field[~above[kept[0], field]], kept)
         if len(close):
             return np.append(kept, close[test.scores(kept, close).argmin()])
     return kept

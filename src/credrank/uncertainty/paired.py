@@ -1,6 +1,7 @@
 """The mean of paired differences between scores in [0, 1], for a sample of fixed size."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +39,11 @@ class Estimate:
 
 
 def paired_estimate(
-    first: Floats, second: Floats, times: Floats, clusters: NDArray[np.intp] | None = None
+    first: Floats,
+    second: Floats,
+    times: Floats,
+    clusters: NDArray[np.intp] | None = None,
+    crossed: NDArray[np.intp] | None = None,
 ) -> Estimate:
     """Estimate the mean of first less second, with each entry counted so many times.
 
@@ -62,10 +67,27 @@ def paired_estimate(
         squares = float(times @ (differences - centre) ** 2)
     else:
         squares = _cluster_squares(differences, times, clusters)
+    if clusters is not None and crossed is not None and crossed.any():
+        cells = np.unique(clusters * len(times) + crossed, return_inverse=True)[1]
+        other, both = (_cluster_squares(differences, times, each) for each in (crossed, cells))
+        squares = max(squares + other - both, squares, other)
     size = max(np.abs(differences).max(), times[np.abs(differences) < 1e-12].sum() / count)
     added = 2 * imagined**2 * float(size**2 + centre**2)
     error = (squares + added) ** 0.5 / total
     return Estimate(centre, error, freedom, centre * total / count, added / total**2)
+
+
+def averaged(estimates: Sequence[Estimate], shares: Floats, *, independent: bool) -> Estimate:
+    """Average the estimates of some parts. Unless they are independent, their errors add up."""
+    centres, errors, freedoms, means, imagined = np.transpose(list(map(astuple, estimates)))
+    errors = errors * shares
+    error = np.linalg.norm(errors) if independent else errors.sum()
+    freedom = (
+        (errors @ errors) ** 2 / (errors**4 / freedoms).sum() if independent else freedoms.min()
+    )
+    return Estimate(
+        *map(float, (shares @ centres, error, freedom, shares @ means, shares**2 @ imagined))
+    )
 
 
 def detectable(differences: Floats, times: Floats, estimate: Estimate, half_width: float) -> float:

@@ -23,6 +23,8 @@ _SKEWED = 0.2
 _SAFE = 2.5
 # The least share of two variances that their difference must keep, for single precision to do.
 _CLOSE = 0.05
+# Monte Carlo errors of independent draws; those of a sampler are somewhat larger.
+_ERRORS = 6
 
 
 class PairTest:
@@ -30,9 +32,15 @@ class PairTest:
 
     A score is on the normal scale: mean / sd, or that of `read_tails` where the lead is skewed.
     Players of different `groups` are never told apart.
+
+    One mark more or less moves every later tier. So wherever `steady` draws, which no seed
+    changes, give the same figure to within Monte Carlo error, theirs is used.
     """
 
-    def __init__(self, draws: Floats, groups: NDArray[np.int64] | None = None) -> None:
+    def __init__(
+        self, draws: Floats, groups: NDArray[np.int64] | None = None, steady: Floats | None = None
+    ) -> None:
+        self._steady = None if steady is None else PairTest(steady, groups)
         self._draws, self._means = draws, draws.mean(axis=0)
         self._groups = np.zeros(draws.shape[1], np.int64) if groups is None else groups
         self._errors = np.empty(draws.shape[::-1], np.float32)
@@ -52,9 +60,23 @@ class PairTest:
             bars = np.full(len(field), self.bar(prob))
             blocks = np.split(field, range(BLOCK, len(field), BLOCK))
             above = np.vstack([self.exceeds(rows, field, bars, prob) for rows in blocks])
+            if (steady := self._steady) and (bar := steady.bar(prob)) > ndtri((1 + prob) / 2) + 1:
+                own, scores = self.scores(field, field), steady.scores(field, field)
+                error = np.sqrt((1 + bar**2 / 2) / len(self._draws))
+                agree = np.abs(own - scores + bar - bars[0]) < _ERRORS * error
+                above = np.where(agree & (np.abs(self._skews) <= _SKEWED), scores > bar, above)
             above.flags.writeable = False
             last = self._last = prob, above
         return last[1]
+
+    @property
+    def steady_means(self) -> Floats:
+        """The means, for an order that a seed changes as little as it may."""
+        if (steady := self._steady) is None:
+            return self._means
+        error = self._errors.std(axis=1) / np.sqrt(len(self._draws))
+        agree = np.abs(self._means - steady._means) < _ERRORS * error
+        return np.where(agree, steady._means, self._means)
 
     def bar(self, prob: float) -> float:
         """Return the score that a lead must pass to be clear."""

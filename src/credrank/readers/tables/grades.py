@@ -47,3 +47,17 @@ def stated_grades(outcomes: object) -> dict[str, int]:
             "negative where side b won, and 0 for a tie, so a scale of 1 to 5 becomes -2 to 2."
         )
     return grades
+
+
+def evened(grades: Mapping[str, int]) -> dict[str, int]:
+    """Give both sides the same grades: a size of win that only one can have would favour it."""
+    ours, theirs = (sorted({g * sign for g in grades.values() if g * sign > 0}) for sign in (1, -1))
+    if ours == theirs:
+        return dict(grades)
+    sizes = min(ours, theirs, key=len)
+    sized = {
+        sign * size: sign * sizes[min(place, len(sizes) - 1)]
+        for sign, own in ((1, ours), (-1, theirs))
+        for place, size in enumerate(own)
+    }
+    return {label: sized.get(grade, 0) for label, grade in grades.items()}

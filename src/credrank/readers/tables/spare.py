@@ -13,8 +13,9 @@ from credrank._notes import Note
 from credrank._options import flag
 from credrank.data.categories import hardly_repeat
 from credrank.data.limits import check_category_count
-from credrank.data.vocabulary import is_prompt_or_judge, is_result, is_usual_for, plain
+from credrank.data.vocabulary import is_judge, is_prompt, is_result, is_usual_for, plain
 from credrank.errors import InputError
+from credrank.readers.clusters import LIKELY_CLUSTER
 from credrank.readers.content import holds_text
 from credrank.readers.formats.cells import Column
 from credrank.readers.formats.table import Table, is_nameless
@@ -55,6 +56,9 @@ def load_with_spare(
         for name, column in table.load(spare, _SAMPLE).items()
         if len(column.cells) < _SAMPLE or _repeats(column.as_words())
     ]
+    if "question" not in roles.chosen and "cluster" not in roles.chosen:
+        # Votes may share these however the rows are sorted.
+        spare += [n for n in free if n not in spare and (is_prompt(n) or is_judge(n))]
     texts = [
         name
         for name, column in heads.items()
@@ -99,13 +103,13 @@ def as_metadata(
 
 def suggest_cluster(table: Table, roles: Roles) -> Iterator[Note]:
     """Point out a prompt or judge that many matches share, going by the first rows."""
-    likely = [name for name in roles.free if is_prompt_or_judge(name)]
+    likely = [name for name in roles.free if is_prompt(name) or is_judge(name)]
     for name, column in table.load(likely, _SAMPLE).items():
         words = column.as_words()
         if (distinct := len(words.coded[1])) > 1 and _repeats(words):
             first = "the first " if len(column.cells) == _SAMPLE else ""
             yield Note(
-                "likely-cluster",
+                LIKELY_CLUSTER,
                 f"Column {name!r} has only {distinct:,} values in {first}"
                 f"{counted(words.cells.count(), 'row')}. If matches that share one are alike, the "
                 f"intervals are too narrow without {flag('cluster', name)}.",

@@ -16,7 +16,7 @@ from credrank.errors import InputError, check_choice
 from credrank.readers.formats.cells import MISSING_WORDS, NO_RESULT, Column
 from credrank.readers.options import WINNER_AS
 from credrank.readers.roles import Roles
-from credrank.readers.tables.grades import ARENA_HARD, label_key, stated_grades
+from credrank.readers.tables.grades import ARENA_HARD, evened, label_key, stated_grades
 
 _UNKNOWN = 127
 _TIES = frozenset(
@@ -98,7 +98,12 @@ def _by_label(
 ) -> NDArray[np.int8]:
     if "winner_as" in roles.options:
         raise InputError(f"Give {flag('outcomes')} or {flag('winner_as')}, not both.")
-    stated = stated_grades(roles.options["outcomes"])
+    stated = evened(asked := stated_grades(roles.options["outcomes"]))
+    if stated != asked:
+        said = (
+            f"{flag('outcomes')} has sizes of win that only one side can have, which would favour"
+        )
+        notes.append(Note("uneven-grades", f"{said} it. They count as the other side's sizes."))
     meanings = [stated.get(label_key(text), _UNKNOWN) for text in winner.texts]
     grades = winner.spread(meanings, np.int8)
     winner.refuse(grades == _UNKNOWN, f"which has no grade in {flag('outcomes')}.")

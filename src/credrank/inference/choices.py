@@ -1,0 +1,116 @@
+"""The settings that are left to the data: what it clearly shows is put into the model."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, cast
+
+import pandas as pd
+
+from credrank._notes import Note, warning
+from credrank._options import flag
+from credrank.data import Data, Matches, count_ties
+from credrank.data.limits import MAX_FITTED_GAMES
+from credrank.errors import InputError
+from credrank.inference.approximation import Approximation
+from credrank.inference.drift import strengths_change
+from credrank.inference.grades import grades_mislead
+from credrank.inference.identification import identify
+from credrank.inference.seats import reason_for_seats
+from credrank.model import periods
+from credrank.model.design import Design, make_design
+from credrank.model.spec import Spec, resolve
+from credrank.model.terms.order import OrderEffect
+
+# The value that leaves each setting to the data.
+OPEN: dict[str, Any] = {
+    "order_effect": None,
+    "dynamic": None,
+    "ties": "auto",
+    "scale_prior": "auto",
+}
+_CHANGE = "The players' strengths clearly change over time"
+_GRADES = "Some players' wins are larger or smaller than their share of the wins implies"
+
+
+def resolved_design(data: Data, spec: Spec, features: pd.DataFrame | None = None) -> Design:
+    """Settle a spec with no effect that it does not ask for, and keep the columns that it uses."""
+    spec = resolve(spec, data)
+    if len(data.covariates) > len(used := spec.columns):
+        # A saved fit is passed on, and should not carry columns that it never used.
+        data = replace(
+            cast(Matches, data), covariates={name: data.covariates[name] for name in used}
+        )
+    design = make_design(data, spec, features)
+    if (games := design.likelihood.games.sum()) > MAX_FITTED_GAMES:
+        raise InputError(
+            f"The data has {games:.3g} games; the limit is {MAX_FITTED_GAMES:.0e}. Check that the "
+            "counts are not ids or times."
+        )
+    return design
+
+
+def choose(
+    data: Data,
+    spec: Spec,
+    features: pd.DataFrame | None,
+    approximate: Callable[[Design], Approximation],
+) -> tuple[Design, Approximation]:
+    """Settle a spec by what the data shows, and approximate the posterior of the result."""
+    choices = {name: "" for name, value in OPEN.items() if getattr(spec, name) == value}
+    design = resolved_design(data, spec, features)
+    if design.spec.dynamic:  # a period asks for it too
+        choices.pop("dynamic", None)
+    if "order_effect" in choices and (seats := _with_seats(design)):
+        design = seats[0]
+        choices["order_effect"] = (
+            f"{seats[1]}, so the fit allows for home advantage or position bias; "
+            f"{flag('order_effect', False)} leaves that out."
+        )
+    found = approximate(design)
+    if "ties" in choices and grades_mislead(design, found):
+        design = design.changed(ties="davidson" if count_ties(data) else "drop")
+        choices["ties"] = (
+            f"{_GRADES}, so the fit goes by who won; {flag('ties', 'ordinal')} uses the grades too."
+        )
+        found = approximate(design)
+    may_change = "dynamic" in choices and spec.engine in ("auto", "laplace")
+    if may_change and strengths_change(design, found) and periods.is_quick(data):
+        design = design.changed(dynamic=True, period=periods.settled_period(data, None))
+        choices["dynamic"] = (
+            f"{_CHANGE}, so the fit follows them; {flag('dynamic', False)} averages over all dates."
+        )
+        found = approximate(design)
+    return replace(design, choices=choices), found
+
+
+def overruled(design: Design, found: Approximation) -> Iterator[Note]:
+    """Warn of what the data shows and the model leaves out."""
+    spec = design.spec
+    left_out = not spec.order_effect and "order_effect" not in design.choices
+    if left_out and (seats := _with_seats(design)):
+        yield warning(
+            "unmodelled-seats",
+            f"{seats[1]}, and this fit takes any advantage as luck or skill. Allow for home "
+            f"advantage or position bias with {flag('order_effect', True)}.",
+        )
+    if "ties" not in design.choices and grades_mislead(design, found):
+        yield warning(
+            "misleading-grades",
+            f"{_GRADES}, so this fit's win rates differ from the record. For those, fit with "
+            f"{flag('ties', 'davidson')}.",
+        )
+    if strengths_change(design, found):
+        yield warning(
+            "missed-change",
+            f"{_CHANGE}, and this fit averages over all dates. For today's ranking and for "
+            f"forecasts, fit with {flag('dynamic', True)}.",
+        )
+
+
+def _with_seats(design: Design) -> tuple[Design, str] | None:
+    """Add an order effect and say why, if one is needed and the games can separate it."""
+    if not (reason := reason_for_seats(design.data)):
+        return None
+    seated = design.changed(order_effect=True)
+    place = seated.game_effects.index(OrderEffect.title)
+    return None if identify(seated.likelihood).unmeasured[place] else (seated, reason)
