@@ -44,10 +44,10 @@ ALLOWANCES = {
         partial(worlds.steady_specialist),
     ),
     "The prior's pull": Allowance(
-        "outliers._prior_pull",
+        "prior_pull._prior_pull",
         0.0,
-        "One model far below the rest, 30 x 40 x 1",
-        partial(worlds.outlier),
+        "The weakest of 40 widely spread models, 40 x 20 x 1",
+        partial(worlds.long_tail),
     ),
     "Cap": Allowance(
         "correction._cap", 1e4, "40 pairs of games, 96% of them split", partial(worlds.split_pairs)

@@ -67,7 +67,7 @@ def simulated(
         ability = np.linspace(-1.2, 1.2, players) + rng.normal(0, spread, players)
         if category == 0:
             ability += solved
-            ability[2] += specialist
+            ability[2:3] += specialist
         ability += unequal * np.linspace(-1, 1, len(sizes))[category]
         knack = rng.normal(0, 0.7, (players, 20_000))
         pools.append(expit(ability[:, None] + knack - rng.normal(0, 1.3, 20_000)))

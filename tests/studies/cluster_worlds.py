@@ -26,17 +26,19 @@ def questions_in(sizes, knack, players=12, reach=2.0):
         pool = chances(rng, labels := np.repeat(np.arange(len(sizes)), sizes))
         return cr.Responses.from_array(rng.random(pool.shape) < pool, cluster=labels)
 
-    pool = chances(np.random.default_rng(0), np.arange(200_000))
+    pool = chances(np.random.default_rng(0), np.arange(100_000))
     return World(bradley_terry(pool @ (1 - pool).T), draw)
 
 
-def votes_in(sizes, knack, players=8):
-    strengths = np.linspace(-1.5, 1.5, players)
-    own = strengths[:, None] + np.random.default_rng(0).normal(0, knack, (players, 50_000))
+def votes_in(sizes, knack, players=8, reach=1.5, absent=0.0):
+    """Each player is `absent` from that share of the clusters."""
+    strengths = np.linspace(-reach, reach, players)
+    own = strengths[:, None] + np.random.default_rng(0).normal(0, knack, (players, 10_000))
 
     def draw(rng):
         labels = np.repeat(np.arange(len(sizes)), sizes)
-        a, b = rng.random((len(labels), players)).argsort(axis=1)[:, :2].T
+        away = (rng.random((len(sizes), players)) < absent)[labels]
+        a, b = (rng.random((len(labels), players)) + away).argsort(axis=1)[:, :2].T
         kind = rng.integers(own.shape[1], size=len(sizes))[labels]
         won = rng.random(len(a)) < expit(own[a, kind] - own[b, kind])
         names = tuple(map(str, range(players)))
@@ -89,4 +91,8 @@ FEW_CLUSTERS = {
     "5 clusters of 80 questions": partial(questions_in, [80] * 5, 0.5),
     "2,000 votes in clusters of 4 to 924": partial(votes_in, 4 * np.array(UNEQUAL), 0.5),
     "6 clusters of 200 votes": partial(votes_in, [200] * 6, 0.5),
+    "13 prompts of 500 votes, 40 close models that each miss half": partial(
+        votes_in, [500] * 13, 1.0, 40, 0.8, 0.5
+    ),
+    "8 clusters of 10 questions, 30 close models": partial(questions_in, [10] * 8, 0.6, 30, 0.6),
 }

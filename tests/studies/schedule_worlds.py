@@ -3,10 +3,10 @@
 from functools import partial
 
 import numpy as np
-from scipy.special import expit, ndtri
+from scipy.special import expit, ndtri, stdtrit
 
 import credrank as cr
-from tests.studies.worlds import POOL, World, bradley_terry
+from tests.studies.worlds import POOL, World, bradley_terry, outlier
 
 
 def normal_field(players, spread=1.0):
@@ -147,6 +147,7 @@ matchmaking = partial(by_standing, gain=0.18, noise=0.1)
 SCHEDULES = {
     "Two divisions of 20, 2 apart, 10 games between them": partial(divisions, 2.0),
     "The same schedule, level divisions": partial(divisions, 0.0),
+    "The same gap, 100 games between them": partial(divisions, 2.0, between=100),
     "Ladder of 100, opponents within 5 places": partial(
         neighbours, normal_field(100, 1.5), 5, 1500
     ),
@@ -158,6 +159,10 @@ SCHEDULES = {
     "Matchmaking of rated arrivals, 200 players, 40 games each": partial(
         matchmaking, 200, 40, rated=0.3
     ),
+    "Matchmaking from a level start, 100 players, 150 games each": partial(matchmaking, 100, 150),
+    "Matchmaking of rated arrivals, 100 players, 150 games each": partial(
+        matchmaking, 100, 150, rated=0.3
+    ),
     "5 knockouts of 64": partial(knockouts, 64, 5),
     "100 players, 4 games each": partial(random_pairs, normal_field(100), 4),
     "20 players with a spread of 0.3, 10 games each": partial(
@@ -165,4 +170,20 @@ SCHEDULES = {
     ),
     "20 equal players, 10 games each": partial(random_pairs, np.zeros(20), 10),
     "A star at +4 among 40, 30 games each": star,
+    "One model far below the rest, 30 x 40 x 1": outlier,
+}
+# No constant of the model was chosen on these.
+UNTUNED = {
+    "Four divisions of 12, 1 apart, 8 games between each": partial(divisions, 1.0, 4, 12, 8, 0.7),
+    "Ladder of 50 evenly spaced, opponents within 3 places": partial(
+        neighbours, np.linspace(-3, 3, 50), 3, 1000
+    ),
+    "Swiss, 40 players with a spread of 1.5, 7 rounds": partial(by_standing, 40, 7, spread=1.5),
+    "Rated arrivals, slow ratings and loose pairs, 120 players, 30 games each": partial(
+        by_standing, 120, 30, spread=1.2, gain=0.08, noise=0.3, rated=0.4
+    ),
+    "A star at +3 among 15, 60 games each": partial(star, 15, 3.0, 60),
+    "50 players with heavy tails, 30 games each": partial(
+        random_pairs, 0.6 * stdtrit(2, (np.arange(50, 0, -1) - 0.5) / 50), 30
+    ),
 }

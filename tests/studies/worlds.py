@@ -109,6 +109,13 @@ def outlier(players=30, questions=40):
     return from_chances(expit(log_odds), questions, 1)
 
 
+def long_tail(players=40, questions=20):
+    """The weakest models trail off, so that none of them stands apart as an outlier."""
+    rng = np.random.default_rng(0)
+    ability = 1.2 * np.log((np.arange(players) + 1) / players) + 0.5
+    return from_chances(expit(ability[:, None] - rng.normal(0, 1.5, POOL)), questions, 1)
+
+
 def steady_specialist(players=20, questions=12, trials=256):
     """In an erratic field, model 0 is steadily poor, but always right on 12% of the questions."""
     rng = np.random.default_rng(0)

@@ -25,6 +25,7 @@ __all__ = [
     "has_real_seats",
     "has_teams",
     "independent_units",
+    "lists_winner_first",
     "on_any_scale",
     "without_categories",
 ]
@@ -89,6 +90,15 @@ def has_real_seats(data: Data) -> bool:
     table = data.win_table()
     first, second = table.wins_a @ table.seated, table.wins_b @ table.seated
     return bool(min(first, second) > _STRAY_ROWS * (first + second))
+
+
+def lists_winner_first(data: Data) -> bool:
+    """Tell whether side a wins nearly all of many games, though players take both sides."""
+    if from_responses(data) or has_real_seats(data):
+        return False
+    table = data.win_table()
+    swapping = np.intersect1d(table.a[table.seated], table.b[table.seated]).size
+    return bool(swapping and table.wins_a @ table.seated > max(table.wins_b @ table.seated, 20))
 
 
 def has_partial_credit(data: Data) -> bool:

@@ -61,6 +61,9 @@ def head_to_head(data: Data, first: int, second: int) -> HeadToHead:
     else:
         found = _games(data, first, second)
     clusters: NDArray[Any] | None = None if data.clusters is None else data.clusters[found.rows]
+    if isinstance(data, Matches) and clusters is not None and data.crossed_clusters is None:
+        # Clusters that these two share only with other players are nothing to them.
+        clusters = clusters if len(np.unique(clusters)) < len(clusters) else None
     if data.weights is not None:
         # A weight is no count of independent results, so each entry is at least its own cluster.
         clusters = found.rows if clusters is None else clusters

@@ -211,7 +211,9 @@ class Diff(Card):
 
     @property
     def _units(self) -> tuple[int, str]:
-        return units(self._pair), self._noun if self.data.clusters is None else "cluster"
+        return units(
+            self._pair
+        ), self._noun if self.data.clusters is None or self._pair.clusters is None else "cluster"
 
     def _check(self) -> None:
         data, names = self.data, f"{self.baseline!r} and {self.candidate!r}"

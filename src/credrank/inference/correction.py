@@ -72,10 +72,12 @@ class Strata:
         rows, mode, probes = self.clusters.likelihood, laplace.mode, laplace.probes()
         places, along = rows_by_label(rows.strata), rows.information_along(mode, probes)
         fitted = along * rows.games * weights[rows.strata]  # each row's share of the parameters
-        if rows.layout.local_terms:
-            # Their scales are learned under the weight, so it must suit the directions that
-            # decide those. Clusters that span the data add far more to the players' levels.
-            probes = laplace.local_probes()
+        # The scales are learned under the weight, so it must suit the directions that decide them.
+        # Clusters can add far more to the tie odds, or to levels where there are local values.
+        if (layout := rows.layout).local_terms:
+            along = rows.information_along(mode, probes := laplace.local_probes())
+        elif len(effects := layout.places_of(t for t in layout.terms if not t.in_sides)):
+            probes[effects] = 0
             along = rows.information_along(mode, probes)
         whole = weigh(self.clusters, mode, probes, along, fitted.sum())
         if self.count == 1:
@@ -125,8 +127,13 @@ def weigh(
         of_slot = (rows.slots.members * factors).max(axis=1).toarray().ravel()
         return rows.games * np.maximum(of_slot[rows.a], of_slot[rows.b])
 
-    doubt = np.maximum(_few_clusters(clusters), _unseen_upset(clusters)).clip(0, 1)
-    toward_worst = doubt * (exposure(clusters).games_per_cluster - own).clip(0)
+    worst, upset = exposure(clusters).games_per_cluster, np.clip(_unseen_upset(clusters), 0, 1)
+    # Other players' upsets show how many games go with one. Without any, all of a cluster's may.
+    shown = np.count_nonzero((upset == 0) & (worst > 0))
+    likely = worst - (worst - field).clip(0) * shown / (shown + 1)
+    toward_worst = np.maximum(
+        _few_clusters(clusters) * (worst - own).clip(0), upset * (likely - own)
+    ).clip(0)
     toward_field = _few_results(clusters) * (field - own)
 
     factor, floor, cap = (
@@ -137,8 +144,8 @@ def weigh(
     all_alike = field * cap < 1e-9
     if clusters.may_be_paired and factor * cap < 1:
         cautious = np.maximum(toward_worst, _unseen_disagreement(clusters))
-        if (shown := field + along @ raised(cautious) / total) * cap < 1:
-            toward_worst, factor, cap = cautious, shown, np.inf
+        if (paired := field + along @ raised(cautious) / total) * cap < 1:
+            toward_worst, factor, cap = cautious, paired, np.inf
     if factor * cap < 1e-9:
         return Weighting(cap, "flat", 0.0, cap * rows.games)
     weight = min(max(1 / factor, floor), cap)

@@ -18,6 +18,7 @@ from credrank.data import (
     count_ties,
     from_responses,
     independent_units,
+    lists_winner_first,
 )
 from credrank.data.teams import inseparable
 from credrank.inference.clusters import clusters_of
@@ -66,6 +67,11 @@ def notes(design: Design, correction: str) -> list[str]:
             kind = "Soft" if data.weights is None else "Weighted"
             cause = f"{kind} results do not vary as plain wins do."
         sentences.append(f"{cause} {correction}")
+    if lists_winner_first(data) and not design.spec.order_effect:
+        sentences.append(
+            "Side a nearly always wins, whoever it is, so the log is taken to list winners first. "
+            "If instead a judge always picks the first side, its votes say nothing of the players."
+        )
     if data.grades is not None and len(design.family.outcomes) <= 3:
         sentences.append(f'A win counts as one, whatever its grade, by ties="{design.spec.ties}".')
     if not from_responses(data) and not design.family.counts_ties and (ties := count_ties(data)):

@@ -62,13 +62,16 @@ def _prior_pull(mode: Floats, prior: Floats, information: Floats, unmeasured: Fl
 
     The sandwich takes the square of that pull to be its average, the prior's precision; this is
     the excess. The mode has been pulled in already, so the pull is taken nearer to what the games
-    alone say: by twice a Newton step, since the likelihood flattens on the way out.
+    alone say. The likelihood flattens on the way out, where a Newton step x falls short of
+    -log(1 - x).
     """
     pull = prior @ mode
-    step = 2 * np.linalg.solve(
+    step = np.linalg.solve(
         information + unmeasured @ unmeasured.T, pull - unmeasured @ (unmeasured.T @ pull)
     )
-    reach = prior.diagonal() ** -0.5  # where games are few, the step is mostly noise
+    step = -np.sign(step) * np.log(np.maximum(1 - np.abs(step), 1e-9))
+    # Where games are few, the step is mostly noise.
+    reach = np.maximum(prior.diagonal() ** -0.5, np.abs(mode))
     return np.maximum((prior @ (mode + step.clip(-reach, reach))) ** 2 - prior.diagonal(), 0)
 
 

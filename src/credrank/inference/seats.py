@@ -8,10 +8,10 @@ from credrank.inference.laplace import Laplace
 from credrank.model.design import make_design
 from credrank.model.spec import Spec
 
-_CLEAR_Z, _NOTABLE_LOG_ODDS = 3, 0.05
+_CLEAR_Z, _NOTABLE_LOG_ODDS = 4, 0.05
 # The games decide, and not a prior that pulls the favourites in.
 _TRIAL = Spec(prior_sd=3, order_effect=True, ties="drop", dependence="independent")
-_LOPSIDED, _SWAPPED_GAMES = 0.3, 8
+_LOPSIDED, _SWAPPED_GAMES = 0.15, 8
 
 
 def reason_for_seats(data: Data) -> str:
