@@ -121,9 +121,9 @@ def speed(repeats):
     football = cr.read(data_file("international-football.csv"), **reading)
     rng = np.random.default_rng(0)
     tour = worlds.league(worlds.fading, rng, players=1700, games=45_000, years=16, uneven=True)
-    cr.fit(football.select(since="2026"), order_effect=True, draws=20)  # loads the sampler
+    cr.fit(football.select(since="2026"), dynamic=False, draws=20)  # loads the sampler
     cases = {
-        "Football, static": (football, {"order_effect": True}),
+        "Football, static": (football, {"order_effect": True, "dynamic": False}),
         "Football, dynamic": (football, {"order_effect": True, "dynamic": True}),
         "45,000 matches, 1,700 players, 16 years (simulated)": (tour.matches, {"dynamic": True}),
     }

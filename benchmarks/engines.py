@@ -18,7 +18,7 @@ from tests.studies.public_data import data_file
 
 DATA = {
     "SWE-bench Verified": ("swebench-verified.jsonl", {}),
-    "Football": ("international-football.csv", {"order_effect": True}),
+    "Football": ("international-football.csv", {"order_effect": True, "dynamic": False}),
 }
 ROUNDS = 5
 

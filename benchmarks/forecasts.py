@@ -158,7 +158,7 @@ def ours(contest, *, dynamic):
     for each in (warm, contest):
         if dynamic:
             each.posterior(DYNAMIC, dynamic=True)
-        each.posterior(STATIC)
+        each.posterior(STATIC, dynamic=False)
         for name in UPDATERS:
             each.updater(name)
 

@@ -20,11 +20,12 @@ FOOTBALL = {
     "neutral": "neutral",
     "order_effect": True,
 }
+STATIC = {"dynamic": False}
 SETS = {
     "swebench": ("SWE-bench Verified", "swebench-verified.jsonl", {}),
     "terminal-bench": ("Terminal-Bench", "terminal-bench.jsonl", {}),
     "arena": ("Chatbot Arena", "chatbot-arena.json", {}),
-    "football": ("International football", "international-football.csv", FOOTBALL),
+    "football": ("International football", "international-football.csv", FOOTBALL | STATIC),
 }
 
 

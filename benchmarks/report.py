@@ -15,8 +15,8 @@ FOOTBALL = "international-football.csv"
 JOBS = {
     "SWE-bench Verified": ["swebench-verified.jsonl"],
     "Chatbot Arena": ["chatbot-arena.json"],
+    "Football with `--no-dynamic`": [FOOTBALL, "--no-dynamic"],
     "International football": [FOOTBALL],
-    "Football with `--dynamic`": [FOOTBALL, "--dynamic"],
 }
 
 

@@ -112,7 +112,7 @@ def measure(path):
 
     def job():
         category = "category" if "by-category" in path else None
-        fit = cr.fit(path, progress=False, order_effect="football" in path, category=category)
+        fit = cr.fit(path, progress=False, dynamic=False, category=category)
         fit.summary()
         return fit.diagnostics()
 

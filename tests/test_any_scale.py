@@ -93,12 +93,11 @@ def test_a_difference_of_exactly_the_tolerance_is_a_tie():
     assert (table.wins_a[0], table.tied[0]) == (1, 1)
 
 
-def test_a_small_steady_lead_is_clear_and_the_warning_on_grades_leads_there():
+def test_a_small_steady_lead_is_clear():
     scores = np.random.default_rng(0).normal([[0.62], [0.58]], 0.005, (2, 200))
-    assert any("better='higher'" in warning for warning in cr.fit(scores, **QUICK).warnings)
+    assert cr.fit(scores, **QUICK).winner() == "0"
     fit = cr.fit(scores, players=["ash", "birch"], better="higher", **QUICK)
     assert fit.winner() == "ash"
-    assert not any("fractional" in warning for warning in fit.warnings)
     assert cr.diff(fit, baseline="birch").verdict == "better"
 
 

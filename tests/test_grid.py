@@ -11,6 +11,7 @@ import pytest
 import credrank as cr
 from credrank.cli import main
 from tests.outside import outside_terms, registered
+from tests.studies.schedule_worlds import star_in_a_division
 from tests.studies.vote_worlds import doubles
 
 PLAYERS = {"ash": 1.5, "birch": 0.5, "cedar": -0.5, "dogwood": -1.5}
@@ -73,6 +74,7 @@ FITS = {
     "grades, style": (replace(GRADED, style=("rest",)), {"order_effect": True}),
     "soft votes, weights": (replace(SOFT, weights=1 + np.arange(400) % 4), {}),
     "weighted responses": (replace(RESPONSES, weights=1 + np.arange(60) % 4), {}),
+    "circuits, an outlier": (star_in_a_division(), {}),
     "crossed clusters": (
         replace(LOG, clusters=np.arange(400) // 8, crossed_clusters=np.arange(400) % 7),
         {},
@@ -128,7 +130,6 @@ REFUSED = {
         for kind in [*FITS, *OWN, *VIEWS]
         if "dynamic" not in kind and "at a date" not in kind
     },
-    ("crossed clusters", "diff"): "one clustering",
     **{(kind, "diff"): "also their partners'" for kind in FITS if "teams" in kind},
     **{(kind, "next_matches"): "cannot make up teams" for kind in FITS if "teams" in kind},
     ("own model, no data", "diff"): "has no data",

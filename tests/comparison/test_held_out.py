@@ -114,10 +114,11 @@ def test_calibration_recovers_a_slope_and_effects_in_any_unit():
 
 def test_scores_equal_a_holdout_done_by_hand():
     data = log(days=60)
-    comparison = cr.compare(data, settings={"elo": {"K": 10}}, **QUICK)
+    static = {"dynamic": False, "order_effect": False, **QUICK}
+    comparison = cr.compare(data, settings={"elo": {"K": 10}}, **static)
     chances = {"posterior": [], "elo": []}
     for train, test in splits(data, "date", 2, 3):
-        fit, elo = cr.fit(data.take(train), **QUICK), cr.elo(data.take(train), K=10).summary()
+        fit, elo = cr.fit(data.take(train), **static), cr.elo(data.take(train), K=10).summary()
         for row in test[data.outcome[test] != 0]:
             winner, loser = map(str, [data.a[row], data.b[row]][:: data.outcome[row]])
             chances["posterior"].append(fit.win_probability(winner, loser))
@@ -160,11 +161,11 @@ def test_tuned_updaters_get_the_order_effect_and_covariates_too():
         assert "the order effect and 'length'" in table.loc[f"{name}_tuned", "settings"]
 
 
-def test_where_strengths_change_the_updaters_win():
+def test_where_strengths_change_the_updaters_beat_a_static_fit():
     data = log(2000, days=1000)
     late = data.dates > np.quantile(data.dates, 0.6)
     data = replace(data, outcome=np.where(late, -data.outcome, data.outcome))
-    elo = cr.compare(data, **QUICK).holdout(folds=2).loc["elo"]
+    elo = cr.compare(data, dynamic=False, **QUICK).holdout(folds=2).loc["elo"]
     assert elo["log_loss_diff"] < -3 * elo["log_loss_se"]
 
 

@@ -37,7 +37,7 @@ def dynamic():
 
 @pytest.fixture(scope="module")
 def static():
-    return cr.compare(swapped(), **QUICK)
+    return cr.compare(swapped(), dynamic=False, **QUICK)
 
 
 def line(ax, label):

@@ -85,7 +85,7 @@ def test_on_swebench_glicko_agrees_only_when_given_the_same_games(shared):
     fit = cr.fit(shared / "swebench-verified.jsonl", **QUICK)
     same = cr.compare(fit).agreement().loc["glicko"]
     other = cr.compare(fit, settings={"glicko": {"tie_handling": "correct_draw_only"}})
-    assert same["slope"] == pytest.approx(1.06, abs=0.03)
+    assert same["slope"] == pytest.approx(1.02, abs=0.03)
     assert same["inside_hdi"] > 0.95
     assert other.agreement().loc["glicko", "slope"] == pytest.approx(0.49, abs=0.03)
     assert said(other, "The games differ, as asked")

@@ -296,3 +296,11 @@ def test_the_command_does_not_import_pymc(run):
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout == run().out
+
+
+def test_the_rank_interval_holds_whatever_the_boards_gaps_hide():
+    whole = (np.arange(100) < np.c_[[95, 90, 85, 60, 60, 60, 60, 60]]).astype(float)
+    board = np.where((whole == 0) & (np.c_[:8] > 2), np.nan, whole)  # five skipped what they fail
+    answers = {str(question): question < 75 for question in range(100)}
+    found = cr.plan(board, answers=answers, budget=100).summary()
+    assert (found["rank_low"], found["rank_high"]) == (4, 9)

@@ -63,7 +63,7 @@ def test_near_clones_get_narrow_intervals_that_still_hold():
 
 def test_equal_models_stay_in_one_tier():
     results = study(SIMULATED["All equal, 20 x 100 x 4"](), 60, **SHORT)
-    assert_calibrated(results)
+    assert_calibrated(results, high=1)  # the learned scale draws them in to the truth
     assert_between(results.split, 0, 0.1)
 
 

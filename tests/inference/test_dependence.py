@@ -150,12 +150,18 @@ def test_a_player_seen_in_one_cluster_has_one_clusters_worth_of_evidence():
     assert any("'new' come mostly from fewer" in warning for warning in fit.warnings)
 
 
-def test_steady_partial_credit_warns_that_intervals_are_too_wide():
-    scores = np.random.default_rng(0).normal([[0.8], [0.7]], 0.02, (2, 60))
-    assert any("far too wide" in warning for warning in cr.fit(scores).warnings)
+def test_partial_credit_uses_the_variation_that_the_scores_show():
+    base = np.random.default_rng(0).uniform(0.3, 0.8, 200)
+    fit = cr.fit(np.array([base + 0.04, base]))
+    assert (fit.winner(), fit.warnings) == ("0", [])
+    # Three questions that go wholly one way, which a sample may miss, are nearly all of the doubt.
+    assert (
+        fit.contrast("0", "1")["sd"]
+        < 0.2 * cr.fit(fit.data, dependence="independent").contrast("0", "1")["sd"]
+    )
 
 
 @pytest.mark.parametrize("trials", [1, 4])
-def test_steady_partial_credit_gets_a_warning_even_where_it_sums_to_whole_numbers(trials):
-    scores = np.broadcast_to(np.array([0.75, 0.5, 0.25])[:, None, None], (3, 40, trials))
-    assert any("fractional score" in warning for warning in cr.fit(scores, draws=50).warnings)
+def test_steady_partial_credit_is_clear_even_where_it_sums_to_whole_numbers(trials):
+    scores = np.broadcast_to(np.array([0.75, 0.5, 0.25])[:, None, None], (3, 20, trials))
+    assert cr.fit(scores).summary()["tier"].tolist() == [1, 2, 3]

@@ -13,6 +13,7 @@ from credrank.inference.scales import ScaleSpace
 from credrank.model.families import FAMILIES
 from credrank.model.variables import free_values
 from tests.outside import outside_terms
+from tests.studies.schedule_worlds import star_in_a_division
 from tests.support import (
     assert_mode_of_its_model,
     assert_same_posterior,
@@ -107,6 +108,15 @@ def test_that_holds_for_responses_for_huge_counts_and_for_all_terms_at_once(resp
     huge = cr.fit(table(("a", "b", 9e5, 1e5), ("b", "c", 3, 0)), draws=20)
     for fit in (responses_fit, huge, together):
         assert_compiled_density_is_the_graphs(fit)
+
+
+@pytest.mark.parametrize("clustered", [False, True])
+def test_that_holds_for_circuits_and_outliers(clustered):
+    data = star_in_a_division()
+    fit = cr.fit(replace(data, clusters=np.arange(len(data)) % 90) if clustered else data, draws=20)
+    assert fit.design.circuits.size
+    assert len(fit.run.approximation.scales["outliers"]) == 1
+    assert_compiled_density_is_the_graphs(fit)
 
 
 def test_the_models_transforms_are_changes_of_variables():

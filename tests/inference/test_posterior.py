@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import integrate, stats
-from scipy.special import expit, log_expit
+from scipy import integrate
+from scipy.special import expit, k0, log_expit
 
 import credrank as cr
 from tests.support import ERRORS, assert_moments, assert_same_posterior, chains, table
@@ -13,10 +13,11 @@ from tests.support import ERRORS, assert_moments, assert_same_posterior, chains,
 @pytest.mark.parametrize("prior_sd", [1.0, None])
 @pytest.mark.parametrize(("won", "lost"), [(7, 2), (3, 0), (600_000, 400_000)])
 def test_two_players_match_numerical_integration(won, lost, prior_sd):
-    # With the variance integrated out, the difference is Student's t with 4 degrees of freedom.
-    prior = stats.norm(0, np.sqrt(2)) if prior_sd else stats.t(4, 0, np.sqrt(2 * 4.5 / 2))
-    grid = np.linspace(0.38, 0.43, 20_001) if won > 100 else np.linspace(-300, 300, 200_001)
-    log_density = prior.logpdf(grid) + won * log_expit(grid) + lost * log_expit(-grid)
+    grid = np.linspace(0.38, 0.43, 20_000) if won > 100 else np.linspace(-150, 150, 600_000)
+    # With a half-normal scale integrated out, the difference is a product of two normals.
+    prior = np.exp(-(grid**2) / 4) if prior_sd else k0(np.abs(grid) / (2 * np.sqrt(2)))
+    with np.errstate(divide="ignore"):
+        log_density = np.log(prior) + won * log_expit(grid) + lost * log_expit(-grid)
     density = np.exp(log_density - log_density.max())
 
     def expect(values):
@@ -85,7 +86,9 @@ def test_pudding_with_davidson_ties(shared):
 
 
 def test_llmfao_with_ties_as_half_wins(shared):
-    fit = cr.fit(shared / "llmfao.csv", prior_sd=100, ties="half")
+    fit = cr.fit(
+        shared / "llmfao.csv", prior_sd=100, ties="half", order_effect=False, cluster=False
+    )
     reference = pd.read_csv(shared / "llmfao-reference.csv").query("algorithm == 'bradley_terry'")
     worths = pd.Series(np.exp(fit.run.approximation.mode), fit.players)
     worths /= worths.sum()
@@ -107,7 +110,7 @@ def test_swebench_has_no_sure_winner(shared):
 
 
 def test_football_converges_and_names_its_island(shared):
-    fit = cr.fit(shared / "international-football.csv", order_effect=True)
+    fit = cr.fit(shared / "international-football.csv", dynamic=False)
     checks = fit.diagnostics()
     assert checks["r_hat"] <= 1.01
     assert checks["divergences"] == 0
@@ -187,9 +190,9 @@ def test_a_large_sparse_field_takes_the_sparse_path_to_the_same_posterior(monkey
     assert_same_posterior(chains(sparse.idata)[::20], chains(dense.idata)[::20])
 
 
-def test_players_with_one_game_do_not_stall_the_learned_scale():
+def test_players_with_one_game_do_not_stall_the_strengths():
     wins = np.zeros((150, 150))
     wins[0, 1::2] = wins[2::2, 0] = 1
-    checks = cr.fit(cr.WinTable.from_matrix(wins)).diagnostics()
-    assert checks["ess_bulk"] > 400
-    assert checks["divergences"] == 0
+    fit = cr.fit(cr.WinTable.from_matrix(wins))
+    assert fit.summary()["ess_bulk"].min() > 400
+    assert fit.diagnostics()["divergences"] == 0

@@ -110,7 +110,7 @@ def test_crossed_clusters_add_both_ways_and_take_away_their_cells():
 
 
 def test_paired_games_can_tell_more_than_independent_ones():
-    outcome = np.repeat([[1, 1], [1, -1], [-1, 1]], [270, 15, 15], axis=0).ravel()
+    outcome = np.repeat([[1, 1], [-1, -1], [1, -1], [-1, 1]], [135, 135, 15, 15], axis=0).ravel()
     log = duel(outcome, a=np.arange(600) % 2, clusters=np.arange(600) // 2)
     # Thirty openings that were swept, and three more that a sample may miss.
     assert_close(gap(log), 0, np.sqrt(30 + 3) / 150)
@@ -120,8 +120,8 @@ def test_a_first_side_that_always_wins_is_pointed_out():
     log = duel(np.ones(60), a=np.arange(60) % 2)
     fit = cr.fit(log)
     assert not fit.contrast("x", "y")["clear"]
-    assert any("order_effect=True" in warning for warning in fit.warnings)
-    assert not any("order_effect=True" in each for each in cr.fit(log, order_effect=True).warnings)
+    assert "always picks the first side" in str(fit.notes)
+    assert "always picks" not in str(cr.fit(log, order_effect=True).notes)
 
 
 def test_a_strong_player_who_is_usually_first_is_no_sign_of_an_order_effect():

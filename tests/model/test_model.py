@@ -143,7 +143,7 @@ def test_loo_tells_whether_home_advantage_earns_its_place(advantage):
     import arviz as az
 
     log = cr.simulate.matches([1, 0, -1], games=600, tie_odds=0.5, order_effect=advantage, seed=0)
-    fits = {"home": cr.fit(log, order_effect=True, **SHORT), "plain": cr.fit(log, **SHORT)}
+    fits = {name: cr.fit(log, order_effect=name == "home", **SHORT) for name in ("home", "plain")}
     scored = {name: with_log_likelihood(fit) for name, fit in fits.items()}
     loo = az.loo(scored["home"], pointwise=True)
     assert float(loo.pareto_k.max()) < 0.7
@@ -207,3 +207,14 @@ def test_using_the_model_prints_nothing():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+def test_a_corrected_model_has_no_pointwise_log_likelihood(responses_fit):
+    import pymc as pm
+
+    with pytest.raises(cr.InputError, match=r"az\.loo and az\.compare would be invalid"):
+        with_log_likelihood(responses_fit)
+    with pm.Model() as own:
+        cr.observe(responses_fit.data, pm.Normal("strength", shape=len(responses_fit.players)))
+    with pytest.raises(cr.InputError, match="would be invalid"):
+        pm.compute_log_likelihood(responses_fit.idata, model=own)

@@ -31,6 +31,7 @@ EFFECTS = {
     "default": {"scale", "log_tie_odds"},
     "drop-ties": {"scale"},
     "dynamic": {"scale", "log_tie_odds", "order_effect", "form_spread", "form_memory"},
+    "exchangeable": {"scale", "log_tie_odds"},
     "fixed-prior": {"log_tie_odds"},
     "half-ties": {"scale"},
     "independent": {"scale", "log_tie_odds"},
@@ -46,7 +47,7 @@ def test_every_named_model_runs(name, votes, tmp_path):
     features = SIZES if name == "player-features" else None
     fit = cr.fit(tmp_path / "votes.csv", spec=name, features=features)
     assert set(fit.effects().index) == EFFECTS[name]
-    assert fit.diagnostics()["corrected"] == (name == "clustered")
+    assert fit.diagnostics()["corrected"] == (name != "independent")
 
 
 def test_keywords_override_a_spec_file(votes, tmp_path):
@@ -85,7 +86,7 @@ def test_keywords_override_a_spec_file(votes, tmp_path):
 )
 def test_bad_settings_name_the_cause(votes, options, message):
     with pytest.raises(cr.InputError, match=message):
-        cr.fit(cr.read(votes), **options)
+        cr.fit(cr.read(votes, cluster=False), **options)
 
 
 def test_settings_that_the_data_cannot_support(votes):
@@ -114,7 +115,7 @@ def test_the_spec_names_only_a_cluster_column_that_was_used(votes):
     spec = cr.fit(cr.read(judged, cluster="judge"), spec="clustered", draws=50).spec
     assert spec.cluster is True
     with pytest.raises(cr.InputError, match="for clustered data"):
-        cr.fit(judged, spec=spec)
+        cr.fit(judged.drop(columns="prompt"), spec=spec)
     assert cr.fit(judged, spec=spec, cluster=["judge", "prompt"], crossed=False).diagnostics()[
         "corrected"
     ]

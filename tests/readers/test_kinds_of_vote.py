@@ -80,17 +80,28 @@ def test_arena_hards_verdicts_are_known(read_csv):
 
 def test_any_labels_can_be_grades(read_csv):
     text = "a,b,winner / x,y,Much better / x,y,none / x,y,A=B / x,y,1.0"
-    log = read_csv(text, outcomes={"much better": 3, "none": 0, "A=B": 0, 1: -1})
+    scale = {"much better": 3, "better": 1, "none": 0, "A=B": 0, 1: -1, 0: -3}
+    log = read_csv(text, outcomes=scale)
     assert (log.grades.tolist(), log.outcome.tolist()) == ([3, 0, 0, -1], [1, 0, 0, -1])
     assert "'Much better' as a win of size 3 for 'a'" in log.notes[1]
-    typed = read_csv(text, outcomes="much better=+3, none=0,A=B=0,1=-1")
+    typed = read_csv(text, outcomes="much better=+3, better=1, none=0,A=B=0,1=-1,0=-3")
     assert typed.grades.tolist() == [3, 0, 0, -1]
+
+
+def test_a_size_of_win_that_only_one_side_can_have_counts_as_the_others(read_csv):
+    text = "a,b,winner / x,y,great / x,y,good / x,y,same / x,y,bad"
+    log = read_csv(text, outcomes={"great": 2, "good": 1, "same": 0, "bad": -1})
+    assert (log.grades, log.outcome.tolist()) == (None, [1, 1, 0, -1])
+    assert "only one side can have" in str(log.notes)
+    log = read_csv(text, outcomes={"great": 5, "good": 1, "fair": 3, "same": -2, "bad": -4})
+    assert log.grades.tolist() == [4, 2, -2, -4]
 
 
 def test_plain_wins_join_graded_ones_only_with_a_grade():
     graded, plain = frame("a,b,winner / x,y,A>>B"), frame("a,b,winner / y,x,b")
     assert "--outcomes" in refusal(cr.read, [graded, plain]).hint
-    assert cr.read([graded, plain], outcomes={"A>>B": 2, "b": -1}).grades.tolist() == [2, -1]
+    scale = {"A>>B": 2, "a": 1, "b": -1, "B>>A": -2}
+    assert cr.read([graded, plain], outcomes=scale).grades.tolist() == [2, -1]
     assert cr.read([graded, frame("a,b,winner / y,x,B>A")]).grades.tolist() == [2, -1]
 
 
@@ -138,14 +149,14 @@ def test_style_is_the_first_sides_relative_lead(read_csv):
     assert by_loser.covariates["words"].tolist() == [0.5]
 
 
-def test_columns_that_cross_are_questioned(read_csv):
+def test_columns_that_cross_are_crossed(read_csv):
     options = {"cluster": ["prompt", "judge"], "ignore": "weight"}
-    joined = read_csv(
-        VOTES, **options, **advised(refusal(read_csv, VOTES, **options), "no-crossed")
-    )
+    joined = read_csv(VOTES, **options, crossed=False)
+    unasked = read_csv(VOTES, **options)
+    assert "--no-crossed" in unasked.notes[-1]
     assert (joined.clusters.max(), joined.crossed_clusters) == (4, None)
     later = cr.read(joined, cluster="prompt,judge", crossed=True)
-    for log in (read_csv(VOTES, crossed=True, **options), later):
+    for log in (read_csv(VOTES, crossed=True, **options), later, unasked):
         assert log.clusters.tolist() == [0, 1, 0, 1, 1]
         assert (log.crossed_clusters.tolist(), log.warnings) == ([0, 0, 1, 1, 2], ())
     assert cr.read(later, cluster="prompt").crossed_clusters is None
@@ -157,8 +168,9 @@ def test_questions_may_be_crossed_too_and_a_diff_does_not_lose_that():
     labels = frame("id,p,q / 0,a,c / 1,a,d / 2,b,c / 3,b,d")
     data = cr.read(np.eye(4)[:2], metadata=labels, cluster=["p", "q"], crossed=True)
     assert data.describe().endswith("2 clusters crossed with 2")
+    assert cr.diff(data, baseline=0, candidate=1).data.crossed_clusters is not None
     with pytest.raises(cr.InputError, match="allows for one clustering"):
-        cr.diff(data, baseline=0, candidate=1)
+        cr.diff(data, baseline=0, candidate=1, anytime=True)
 
 
 @pytest.mark.parametrize(
@@ -221,7 +233,7 @@ def test_a_lazy_frame_takes_labels_for_plain_wins():
 
 def test_each_keyword_is_a_flag(read_csv):
     flags = "--cluster prompt,judge --crossed --weight weight --style tokens"
-    outcomes = "--outcomes a=2,b=-1,tie=0"
+    outcomes = "--outcomes a=2,b=-1,tie=0,A=B=0,A>B=1,B>>A=-2"
     typed = parser().parse_args(f"rank t.csv {flags} {outcomes}".split())
     log = read_csv(VOTES, **from_arguments(typed))
     assert log.describe().endswith("graded, 2 clusters crossed with 3, weighted")

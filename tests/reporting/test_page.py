@@ -74,7 +74,7 @@ def test_no_winner_is_named_among_coin_flips(report_of, shared):
 
 def test_the_winner_comes_from_the_test_of_all_pairs_not_from_p_best(report_of):
     # 60-42 gives P(best) of about 96%, but only a two-sided 90% interval excludes zero.
-    fit = cr.fit(support.matches(("ash", "birch", 60, 42)))
+    fit = cr.fit(support.matches(("ash", "birch", 60, 42)), prior_sd=2)
     assert fit.prob_top(1)["ash"] > 0.95
     assert "No clear winner" in text(section(report_of(fit, updaters=False), "verdict"))
     laxer = report_of(fit, updaters=False, prob=0.8)
@@ -171,7 +171,7 @@ def test_bad_input_is_refused_and_leaves_the_old_file(tmp_path):
 PHRASES = {
     "corrected": "an adjusted composite-likelihood posterior",
     "uncorrected": "No correction was made",
-    "learned": "InverseGamma(2, 4.5)",
+    "learned": "HalfNormal(2)",
     "fixed": "mean 0 and standard deviation 1.5",
     "davidson": "Davidson",
     "half": "half a win",

@@ -89,7 +89,7 @@ def test_home_advantage_among_equals_is_what_the_log_shows(page_of, ties):
 def test_grades_style_and_teams_are_shown(page_of):
     sizes = 1 + np.arange(400) % 3 // 2
     style = {"covariates": {"words": np.resize([0.2, -0.2], 400)}, "style": ("words",)}
-    fit = cr.fit(replace(DOUBLES, grades=DOUBLES.outcome * sizes, **style), **QUICK)
+    fit = cr.fit(replace(DOUBLES, grades=DOUBLES.outcome * sizes, **style), ties="ordinal", **QUICK)
     path = page_of(fit, prob=0.4)
     said = text(section(path, "effects"))
     assert "Between equal teams, the side with 1.5 times the other's words wins" in said

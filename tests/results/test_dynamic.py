@@ -124,7 +124,7 @@ def test_independent_draws_claim_no_r_hat(fit):
 
 def test_a_static_fit_warns_of_clear_change_only(swap):
     for log, changes in ((swap, True), (league(worlds.steady).matches, False)):
-        warnings = cr.fit(log, order_effect=True, draws=50, chains=1).warnings
+        warnings = cr.fit(log, order_effect=True, dynamic=False, draws=50, chains=1).warnings
         assert any("dynamic=True" in warning for warning in warnings) == changes
 
 

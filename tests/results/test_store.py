@@ -1,6 +1,7 @@
 """Saved fits."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from tests.support import assert_mode_of_its_model
 
 SAVED = Path(__file__).parent / "saved"
 REWORDED = {"speak of": "apply to", "are weighed": "are weighted", "95% HDI": "95% interval"}
+ADDED = r", so unequal that they count as [\d.]+"
 
 
 def assert_same_fit(loaded, fit):
@@ -59,7 +61,8 @@ def test_saved_files_say_what_they_said_when_they_were_made(name, tmp_path):
     notes = said["notes"]
     for old, new in REWORDED.items():
         notes = [note.replace(old, new) for note in notes]
-    assert (fit.warnings, list(fit.notes)) == (said["warnings"], notes)
+    warnings = [re.sub(ADDED, "", each) for each in fit.warnings]
+    assert (warnings, list(fit.notes)) == ([re.sub(ADDED, "", w) for w in said["warnings"]], notes)
     assert fit.effects()["mean"].to_dict() == pytest.approx(said["effects"])
     assert fit.provenance["data_sha256"] == said["data_sha256"]
     # The free variables follow from the draws through the correction that the file holds.

@@ -9,6 +9,13 @@ from tqdm import tqdm
 import credrank as cr
 
 PLAYERS, GAMES, KEPT, BINS = 6, 80, 99, 10
+# Nothing is chosen from the data, so the fit's prior is the one that the truth is drawn from.
+GENERATIVE = {
+    "scale_prior": "half-normal",
+    "circuits": False,
+    "outliers": False,
+    "order_effect": False,
+}
 MODELS = {
     "Fixed scale": {"prior_sd": 1.0},
     "Learned scale": {},
@@ -31,7 +38,7 @@ def simulate(options, rng):
     neutral, covariate = np.arange(GAMES) % 3 == 0, rng.normal(5, 20, GAMES)
     truth = {}
     if "prior_sd" not in options:
-        truth["scale"] = np.sqrt(4.5 / rng.gamma(2))
+        truth["scale"] = abs(rng.normal(0, 2))
     strengths = rng.normal(0, truth.get("scale", options.get("prior_sd")), PLAYERS)
     if "features" in options:
         size = options["features"]["size"].to_numpy()
@@ -82,7 +89,7 @@ def ranks(options, repeats):
     rows, divergences = [], 0
     for repeat in tqdm(range(repeats), leave=False, delay=2, disable=None):
         log, truth = simulate(options, np.random.default_rng([2, repeat]))
-        idata = cr.fit(log, seed=repeat, progress=False, **options).idata
+        idata = cr.fit(log, seed=repeat, progress=False, spec=GENERATIVE, **options).idata
         divergences += int(idata.sample_stats["diverging"].sum())
         thinned = {name: draws_of(idata.posterior, name)[::40] for name in truth}
         rows.append({name: (thinned[name][:KEPT] < truth[name]).sum() for name in truth})

@@ -1,5 +1,6 @@
 """Fields in which the schedule keeps like with like, or in which a few players stand apart."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -141,6 +142,15 @@ def random_pairs(strengths, games_each):
 def star(players=40, lead=4.0, games_each=30):
     """Player 0 is far above a close field."""
     return random_pairs(np.r_[lead, normal_field(players - 1, 0.5)], games_each)
+
+
+def star_in_a_division():
+    """One small log that has both a circuit and an outlier, player 0."""
+    strengths = np.r_[4, np.linspace(-0.2, 0.2, 9)]
+    pairs = np.tile(np.nonzero(np.kron(np.eye(2), 1 - np.eye(5))), 15)
+    pairs = np.c_[pairs, np.tile([[1, 2, 3], [6, 7, 8]], 6)]
+    log = scheduled(strengths, lambda _: pairs).draw(np.random.default_rng(0))
+    return replace(log, players=("ash", "birch", *log.players[2:]))
 
 
 matchmaking = partial(by_standing, gain=0.18, noise=0.1)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.linalg import eigh
 from scipy.sparse.csgraph import connected_components
@@ -24,6 +25,7 @@ _WIDEST_GAP, _CLEAR_GAP = 0.5, 0.2
 _NARROWEST_GAP = 0.01  # patterns that are slower still all get the same prior
 _OF_CHANCE = 0.6  # a circuit's gap, at most, over that of random pairs
 _OF_THE_RECORDS = 0.35  # a pattern that explains more of their variance was made by the results
+_OVERTONE, _WIDEST_OVERTONE = (1.3, 2.6), 0.75
 _LIKE_RECORDS = 0.2  # a correlation between opponents
 _FURTHEST = 2.0  # how far a player's patterns may reach, where most reach 1
 _DENSE_PLAYERS = 500
@@ -40,6 +42,7 @@ def circuits_of(data: Data) -> Floats:
     if isinstance(data, Responses):  # whose questions are set before any result
         meetings = _shared_questions(data)
         gaps, vectors = _slowest(meetings)
+        gaps, vectors = (each[..., gaps < _WIDEST_GAP - 1e-9] for each in (gaps, vectors))
     else:
         meetings = _games(table := data.win_table())
         gaps, vectors = _apart_from_results(data, table, meetings)
@@ -90,17 +93,28 @@ def _apart_from_results(data: Data, table: WinTable, meetings: sparse.csr_array)
     Where results alone decide who meets next, independent priors are right as they are.
     """
     gaps, vectors = found = _slowest(meetings)
-    games, records = meetings.sum(axis=1), _records(table)
-    explained = ((games * records) @ vectors) ** 2 > _OF_THE_RECORDS * games @ records**2
-    count = np.append(explained, True).argmax()
-    if count and isinstance(data, Matches):
+    games = meetings.sum(axis=1)
+    count = np.append(_made_by_results(found, games, _records(table)), True).argmax()
+    if count and gaps[0] < _WIDEST_GAP and isinstance(data, Matches):
         gaps, vectors = _before_results(data, meetings, found)
     # Random pairs have slow patterns too, if games are few: down to Alon and Boppana's bound.
     each = max(games.sum() / max(np.count_nonzero(games), 1), 2)
     by_chance = 1 - 2 * np.sqrt(each - 1) / each
-    widest = min(_OF_CHANCE * by_chance, max(_CLEAR_GAP, 1.5 * gaps.min(initial=1)))
+    widest = min(_WIDEST_GAP, _OF_CHANCE * by_chance, max(_CLEAR_GAP, 1.5 * gaps.min(initial=1)))
     count = min(count, np.count_nonzero(gaps < widest))
     return _Patterns(gaps[:count], vectors[:, :count])
+
+
+def _made_by_results(found: _Patterns, games: Floats, records: Floats) -> NDArray[np.bool_]:
+    """Mark the patterns that are the players' records, and come with the overtone of a matchmaker.
+
+    Pairing by a bell-shaped rating gives a next pattern with about twice the gap. Divisions have
+    none, and a ladder's has three or four times the gap.
+    """
+    variance = max(games @ records**2, np.count_nonzero(games) / 10)  # of what chance would give
+    ratios = found.gaps / found.gaps[:, None]
+    overtone = ((ratios > _OVERTONE[0]) & (ratios < _OVERTONE[1])).any(axis=1)
+    return overtone & (((games * records) @ found.vectors) ** 2 > _OF_THE_RECORDS * variance)
 
 
 def _groups(meetings: sparse.csr_array) -> sparse.csr_array:
@@ -134,7 +148,7 @@ def _slowest(meetings: sparse.csr_array, explained: Floats | float = 0) -> _Patt
                 gaps, vectors = lobpcg(laplacian, start, largest=False, tol=1e-4, maxiter=steps)[:2]
                 if gaps.min() > _WIDEST_GAP:
                     break
-    kept = np.argsort(gaps)[: np.count_nonzero(gaps < _WIDEST_GAP - 1e-9)]
+    kept = np.argsort(gaps)[: np.count_nonzero(gaps < _WIDEST_OVERTONE)]
     return _Patterns(gaps[kept], vectors[:, kept] * roots[:, None])
 
 

@@ -51,11 +51,22 @@ def read_sides(
         return parsed
 
     data = read_with(parser, _as_built(sources, keywords), sources[0])
+    if isinstance(data, Responses) and keywords.get("cluster") is None:
+        data = _crossed_as_built(data, sources)
     if isinstance(data, Responses) and keywords.get("missing") == "wrong":
         # A run that crashed half way leaves no rows, where the other side has trials.
         due = np.minimum(data.trials[::-1], data.trials.max(axis=1, keepdims=True))
         data = settle_gaps(data, Gaps(unasked=(due - data.trials).clip(0)), "wrong")
     return data, (data.players.index(names[0]), data.players.index(names[1]))
+
+
+def _crossed_as_built(data: Responses, sources: Sequence[Any]) -> Responses:
+    """Restore a second clustering, which no option can give for each question."""
+    for each in sources:
+        if isinstance(each, Responses) and each.crossed_clusters is not None:
+            labels = pd.Series(each.crossed_clusters, each.questions).reindex(data.questions)
+            return replace(data, crossed_clusters=labels.to_numpy())
+    return data
 
 
 def _as_built(sources: Sequence[Any], keywords: Options) -> Options:
@@ -71,10 +82,6 @@ def _as_built(sources: Sequence[Any], keywords: Options) -> Options:
             f"Data that is already built keeps its scale. Read both sides with the same "
             f"{flag('better')} and {flag('tolerance')}."
         )
-    if any(each.crossed_clusters is not None for each in built):
-        if len(sources) == 1:
-            return keywords
-        raise InputError(f"Give diff the two files, and their columns as {flag('cluster')}.")
     for option, field in (GROUPINGS | {"weight": "weights"}).items():
         labelled = [each for each in built[::-1] if getattr(each, field) is not None]
         if labelled and keywords.get(option) is None:

@@ -754,7 +754,10 @@ class Ranking(Card):
 
     @cached_property
     def _barely_measured(self) -> NDArray[np.bool_]:
-        return contenders.barely_measured(self._field_strengths, self.data)[self._kept]
+        vague = contenders.barely_measured(self._field_strengths, self.data)
+        if run := self.context.run:  # an outlier's interval is wide because it is so far out
+            vague &= run.design.layout.wide_sds(run.approximation.scales)[: len(vague)] == 0
+        return vague[self._kept]
 
     @cached_property
     def _thin_contenders(self) -> list[str]:
