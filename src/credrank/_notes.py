@@ -7,6 +7,7 @@ from typing import Literal
 # The code of a note that says how an input was read, and so may hold for many inputs at once.
 READING = "reading"
 NAMED_BY_FILE, INCOMPLETE = "named-by-file", "incomplete"
+CLUSTERED, LIKELY_CLUSTER = "clustered", "likely-cluster"
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,8 @@ import pytest
 
 import credrank as cr
 from credrank.comparison.forecasts import spec_for_part
+from credrank.inference.seats import reason_for_seats
+from tests.results.test_store import SAVED
 from tests.studies import cluster_worlds
 from tests.studies.choice_worlds import season
 from tests.support import table
@@ -160,3 +162,39 @@ def test_another_seed_hardly_changes_the_tiers(shared):
     data = cr.read(shared / "swebench-verified.jsonl")
     first, *others = (cr.fit(data, seed=seed).summary()["tier"].sort_index() for seed in range(3))
     assert all((first != other).sum() <= 3 for other in others)
+
+
+def test_a_short_break_stops_nobody_and_a_stopped_leader_is_named():
+    log = overtaken()
+    late = log.dates > log.dates.max() - np.timedelta64(30, "D")
+    resting = log.take(np.flatnonzero(~late | ((log.a != 1) & (log.b != 1))))
+    fit = cr.fit(replace(resting, players=(*log.players, "idle")))
+    table = fit.summary()
+    assert (table.index[0], set(table.index[~table["playing"]])) == ("birch", {"cedar", "idle"})
+    assert not {"cedar", "idle"} & set(fit.next_matches(3)[["a", "b"]].to_numpy().ravel())
+    then = fit.at(date="2021-09")
+    assert "'cedar' would lead, but stopped" in str(then.warnings)
+    assert "that still plays" in then.verdict()[0]
+
+
+def test_updaters_rank_the_stopped_last_too(changing):
+    assert (cr.compare(changing).summary().filter(like="rank").loc["cedar"] == 4).all()
+
+
+def test_an_older_file_keeps_its_order_of_players():
+    assert not cr.load(SAVED / "dynamic-teams-v3.nc").spec.stopped_last
+    assert "playing" not in cr.fit(overtaken(), dynamic=True, spec="exchangeable").summary()
+
+
+def test_pairs_that_are_always_listed_one_way_have_no_seats():
+    rows = [("paper", "rock", 90, 10), ("paper", "blade", 10, 90), ("rock", "blade", 90, 10)]
+    fit = cr.fit(pd.DataFrame(rows, columns=["a", "b", "wins_a", "wins_b"]), **SHORT)
+    assert (fit.spec.order_effect, fit.winner()) == (False, None)
+    assert "cannot describe" in str(fit.warnings)
+
+
+def test_copies_in_a_cluster_do_not_make_a_seat_clear():
+    log = cr.simulate.matches(np.zeros(30), games=300, order_effect=0.3, seed=0)
+    copies = replace(log.take(np.arange(300).repeat(40)), clusters=np.arange(300).repeat(40))
+    assert "clearly" in reason_for_seats(copies, "independent")
+    assert "clearly" not in reason_for_seats(copies, "auto")

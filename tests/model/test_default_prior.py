@@ -7,7 +7,8 @@ import pytest
 from scipy.special import digamma, polygamma
 
 import credrank as cr
-from credrank.model.schedule import circuits_of, pairs_by_standing
+from credrank.model.matchmaking import pairs_by_standing
+from credrank.model.schedule import circuits_of
 from tests.outside import outside_terms
 from tests.studies import real_priors
 from tests.studies import schedule_worlds as worlds
@@ -77,7 +78,7 @@ def test_only_pairing_by_standing_keeps_the_scale_from_zero():
 def test_a_large_schedule_gives_the_patterns_of_the_dense_method(monkeypatch):
     log = drawn(worlds.neighbours(np.zeros(300), 20, 6000))
     dense = circuits_of(log)
-    monkeypatch.setattr("credrank.model.schedule._DENSE_PLAYERS", 10)
+    monkeypatch.setattr("credrank.model.patterns._DENSE_PLAYERS", 10)
     np.testing.assert_allclose(np.abs(circuits_of(log)), np.abs(dense), atol=0.01)
 
 
@@ -143,3 +144,16 @@ def test_a_close_league_beats_equal_teams(shared):
 
 def test_tennis_is_forecast_across_its_levels(shared):
     assert real_priors.tennis(**SHORT)[0] < 0.622
+
+
+def test_rated_arrivals_in_no_order_get_no_circuits_and_a_warning():
+    log = drawn(worlds.matchmaking(100, 40, rated=0.3))
+    assert "cannot support" not in str(cr.fit(log, **SHORT).warnings)
+    fit = cr.fit(log.win_table(), **SHORT)
+    assert not fit.design.circuits.size
+    assert "cannot support one order" in str(fit.warnings)
+
+
+def test_many_divisions_each_get_a_level():
+    wins = 3 * np.kron(np.eye(30), 1 - np.eye(10)) + np.kron(1 - np.eye(30), np.eye(10)) / 20
+    assert circuits_of(cr.WinTable.from_matrix(wins)).shape[1] == 29

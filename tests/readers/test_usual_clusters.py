@@ -68,3 +68,11 @@ def test_a_diff_allows_for_both_clusterings():
         for by in (None, "worker", "prompt")
     ]
     assert widths[0] > max(widths[1:])
+
+
+def test_blanks_are_no_labels_and_the_spec_still_applies():
+    assert cr.read(votes(prompt=np.where(ROW < 9, None, ROW % 2))).clusters is None
+    table = votes(prompt=np.where(ROW < 9, None, ROW % 20))
+    fit = cr.fit(table, draws=20, chains=1)
+    assert "Clustered by 'prompt'" in str(fit.notes)
+    assert cr.fit(table, spec=fit.spec).provenance == fit.provenance

@@ -117,6 +117,10 @@ def by_standing(players, rounds, *, spread=1.0, gain=0.0, noise=0.01, rated=None
     return World(strengths, draw)
 
 
+def counted(world):
+    return replace(world, draw=lambda rng: world.draw(rng).win_table())
+
+
 def knockouts(players, cups):
     strengths = normal_field(players)
 
@@ -173,6 +177,13 @@ SCHEDULES = {
     "Matchmaking of rated arrivals, 100 players, 150 games each": partial(
         matchmaking, 100, 150, rated=0.3
     ),
+    "Matchmaking of rated arrivals, 60 players, 600 games each": partial(
+        matchmaking, 60, 600, rated=0.3
+    ),
+    "The 200 rated arrivals, as a table of counts": lambda: counted(
+        matchmaking(200, 40, rated=0.3)
+    ),
+    "Matchmaking from a level start, 10 players, 300 games each": partial(matchmaking, 10, 300),
     "5 knockouts of 64": partial(knockouts, 64, 5),
     "100 players, 4 games each": partial(random_pairs, normal_field(100), 4),
     "20 players with a spread of 0.3, 10 games each": partial(

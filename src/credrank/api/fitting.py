@@ -164,7 +164,12 @@ def read_inputs(
         spec = replace(spec, covariates=tuple(dict.fromkeys([*spec.covariates, *data.style])))
     if has_clusters(data):
         if (column := read_keywords.get("cluster")) is None and not isinstance(source, Data):
-            column = ",".join(data.schema.of("cluster")) or None
+            # A column with blanks is refused by name, but is found again without one.
+            names = data.schema.of("cluster")
+            whole = all(
+                data.metadata[name].codes.min() >= 0 for name in names if name in data.metadata
+            )
+            column = ",".join(names) if names and whole else None
         spec = replace(spec, cluster=column if isinstance(column, str) else True)
     elif read_keywords.get("cluster") is False:
         spec = replace(spec, cluster=False)

@@ -16,6 +16,14 @@ def correlation(statistic: Callable[..., Any], first: ArrayLike, second: ArrayLi
     return float(statistic(first, second).statistic)
 
 
+def ranked_alike(ratings: pd.DataFrame, posterior: pd.DataFrame) -> pd.DataFrame:
+    """Put those who have stopped last in an updater's ranks, as they are in the posterior's."""
+    if "playing" not in posterior:
+        return ratings
+    places = ratings["rank"] + len(ratings) * ~posterior["playing"].reindex(ratings.index)
+    return ratings.assign(rank=places.rank(method="min").astype(ratings["rank"].dtype))
+
+
 def measures(posterior: pd.DataFrame, ratings: pd.DataFrame) -> dict[str, float]:
     """Compare two summaries whose rows are the same players."""
     mean, rating = posterior["mean"], ratings["rating"]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from credrank._display import Card
 from credrank._notes import warning_lines
 from credrank._scale import Scale
-from credrank.comparison.agreement import measures, misplaced, outliers
+from credrank.comparison.agreement import measures, misplaced, outliers, ranked_alike
 from credrank.comparison.held_out import HeldOut
 from credrank.comparison.history import rating_history
 from credrank.comparison.order import method_spread, player_spread, rank_bounds, shuffled_ratings
@@ -124,7 +124,7 @@ class Comparison(Card):
         posterior = self.fit.summary(prob, **units.keywords)
         table = posterior[["mean", "hdi_low", "hdi_high", "rank"]].copy()
         for name, result in self.ratings.items():
-            own = result.summary(scale="log-odds")
+            own = ranked_alike(result.summary(scale="log-odds"), posterior)
             zero = 0 if anchor is None else own["rating"][self.fit.players[anchor]]
             table[name] = units(own["rating"] - zero)
             if own["sd"].notna().any():
@@ -370,10 +370,13 @@ class Comparison(Card):
 
     def _aligned(self, prob: float) -> dict[str, tuple[pd.DataFrame, pd.DataFrame]]:
         """Pair the posterior's summary with each updater's, on the players that have games."""
-        posterior = self.fit.summary(prob=prob)
-        posterior = posterior[posterior["games"] > 0]
+        whole = self.fit.summary(prob=prob)
+        posterior = whole[whole["games"] > 0]
         return {
-            name: (posterior, result.summary(scale="log-odds").loc[posterior.index])
+            name: (
+                posterior,
+                ranked_alike(result.summary(scale="log-odds"), whole).loc[posterior.index],
+            )
             for name, result in self.ratings.items()
         }
 

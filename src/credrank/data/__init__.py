@@ -10,7 +10,6 @@ from credrank.data.responses import Responses
 from credrank.data.win_table import WinTable
 
 Data = Responses | Matches | WinTable
-_STRAY_ROWS = 0.02  # the share of games that the loser may head in a log that lists winners first
 
 __all__ = [
     "Data",
@@ -22,10 +21,8 @@ __all__ = [
     "count_ties",
     "from_responses",
     "has_partial_credit",
-    "has_real_seats",
     "has_teams",
     "independent_units",
-    "lists_winner_first",
     "on_any_scale",
     "without_categories",
 ]
@@ -81,24 +78,6 @@ def count_ties(data: Data) -> float:
     """Count the tied games; a log of matches needs no win table for that."""
     tied = data.outcome == 0 if isinstance(data, Matches) else data.win_table().tied
     return float(tied.sum())
-
-
-def has_real_seats(data: Data) -> bool:
-    """Tell whether being first may be an advantage, and is not just how the winner is listed."""
-    if from_responses(data):
-        return False
-    table = data.win_table()
-    first, second = table.wins_a @ table.seated, table.wins_b @ table.seated
-    return bool(min(first, second) > _STRAY_ROWS * (first + second))
-
-
-def lists_winner_first(data: Data) -> bool:
-    """Tell whether side a wins nearly all of many games, though players take both sides."""
-    if from_responses(data) or has_real_seats(data):
-        return False
-    table = data.win_table()
-    swapping = np.intersect1d(table.a[table.seated], table.b[table.seated]).size
-    return bool(swapping and table.wins_a @ table.seated > max(table.wins_b @ table.seated, 20))
 
 
 def has_partial_credit(data: Data) -> bool:

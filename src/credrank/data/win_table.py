@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from pandas.api.types import union_categoricals
+from scipy import sparse
 
 from credrank._display import counted, joined, listed
 from credrank._notes import READING, Note, warning, warnings_among
@@ -170,6 +171,15 @@ class WinTable(Results, Pairings):
     def both_right(self) -> pd.DataFrame:
         """For responses, the ties in which both were right."""
         return self.ties - self.both_wrong
+
+    @property
+    def games_first(self) -> sparse.csr_array:
+        """The games in which the row was at home or first against the column."""
+        games = np.sum(self.results(), axis=0)[self.seated]
+        places = self.a[self.seated], self.b[self.seated]
+        found = sparse.csr_array((games, places), (len(self.players),) * 2)
+        found.eliminate_zeros()
+        return found
 
     def win_table(self) -> "WinTable":
         """Return the table itself, as every kind of data gives one."""

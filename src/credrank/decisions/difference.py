@@ -17,11 +17,11 @@ from credrank.data import (
     Responses,
     WinTable,
     from_responses,
-    has_real_seats,
     has_teams,
     on_any_scale,
 )
 from credrank.data.head_to_head import head_to_head
+from credrank.data.seating import has_real_seats
 from credrank.decisions.breakdown import Breakdown, split
 from credrank.decisions.judging import (
     COLUMNS,
@@ -211,9 +211,8 @@ class Diff(Card):
 
     @property
     def _units(self) -> tuple[int, str]:
-        return units(
-            self._pair
-        ), self._noun if self.data.clusters is None or self._pair.clusters is None else "cluster"
+        clustered = self.data.clusters is not None and self._pair.clusters is not None
+        return units(self._pair), "cluster" if clustered else self._noun
 
     def _check(self) -> None:
         data, names = self.data, f"{self.baseline!r} and {self.candidate!r}"
@@ -227,7 +226,8 @@ class Diff(Card):
         if data.crossed_clusters is not None and self.anytime:
             raise InputError(
                 f"{flag('anytime', True)} allows for one clustering, and the data has two that "
-                f"cross. Give {flag('cluster')} the column whose values arrive one after another."
+                f"cross. Give {flag('cluster')} the column whose values arrive one after another, "
+                f"or {flag('cluster', False)} if the votes are independent."
             )
         if not len(self._pair.rows):
             raise InputError(
@@ -319,6 +319,8 @@ class Diff(Card):
                 )
         if not self.anytime and min(count, self._estimate.freedom + 1) < FEW_UNITS:
             uneven = f", mostly about {self._estimate.freedom + 1:.0f}" * (count >= FEW_UNITS)
+            if (seats := by_seat(pair)[0])[1:]:
+                count, uneven = min(map(units, seats[:2])), " with the rarer seating"
             yield f"Only {counted(count, unit)}{uneven}, so the interval is rough."
         if isinstance(data, Responses) and pair.record[1] == len(pair.rows):
             level = "are tied" if data.better else "have the same score"

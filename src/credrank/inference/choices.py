@@ -10,6 +10,7 @@ from credrank._notes import Note, warning
 from credrank._options import flag
 from credrank.data import Data, Matches, count_ties
 from credrank.data.limits import MAX_FITTED_GAMES
+from credrank.data.seating import first_share
 from credrank.errors import InputError
 from credrank.inference.approximation import Approximation
 from credrank.inference.drift import strengths_change
@@ -18,6 +19,7 @@ from credrank.inference.identification import identify
 from credrank.inference.seats import reason_for_seats
 from credrank.model import periods
 from credrank.model.design import Design, make_design
+from credrank.model.matchmaking import follows_a_rating, hides_its_order
 from credrank.model.spec import Spec, resolve
 from credrank.model.terms.order import OrderEffect
 
@@ -28,6 +30,7 @@ OPEN: dict[str, Any] = {
     "ties": "auto",
     "scale_prior": "auto",
 }
+_SUSPECT_SHARE = 0.9
 _CHANGE = "The players' strengths clearly change over time"
 _GRADES = "Some players' wins are larger or smaller than their share of the wins implies"
 
@@ -58,6 +61,9 @@ def choose(
     """Settle a spec by what the data shows, and approximate the posterior of the result."""
     choices = {name: "" for name, value in OPEN.items() if getattr(spec, name) == value}
     design = resolved_design(data, spec, features)
+    if "scale_prior" in choices and not design.circuits.size and follows_a_rating(data):
+        # Every game is then about even, and the scale could vanish however wide the field is.
+        design = design.changed(scale_prior="inverse-gamma")
     if design.spec.dynamic:  # a period asks for it too
         choices.pop("dynamic", None)
     if "order_effect" in choices and (seats := _with_seats(design)):
@@ -93,6 +99,19 @@ def overruled(design: Design, found: Approximation) -> Iterator[Note]:
             f"{seats[1]}, and this fit takes any advantage as luck or skill. Allow for home "
             f"advantage or position bias with {flag('order_effect', True)}.",
         )
+    if design.choices.get("order_effect") and (share := first_share(design.data)) > _SUSPECT_SHARE:
+        yield warning(
+            "winner-first",
+            f"Side a wins {share:.0%} of the games, which the fit takes as a seat's advantage. "
+            f"If the log mostly lists the winner first, give {flag('order_effect', False)}.",
+        )
+    if "scale_prior" in design.choices and hides_its_order(design.data):
+        yield warning(
+            "hidden-order",
+            "Opponents seem to be matched by a rating that follows their results, and the log does "
+            "not show the order of play. The games then cannot support one order of the whole "
+            "field, and the intervals are far too narrow. Give the games with dates, or in order.",
+        )
     if "ties" not in design.choices and grades_mislead(design, found):
         yield warning(
             "misleading-grades",
@@ -109,7 +128,7 @@ def overruled(design: Design, found: Approximation) -> Iterator[Note]:
 
 def _with_seats(design: Design) -> tuple[Design, str] | None:
     """Add an order effect and say why, if one is needed and the games can separate it."""
-    if not (reason := reason_for_seats(design.data)):
+    if not (reason := reason_for_seats(design.data, design.spec.dependence)):
         return None
     seated = design.changed(order_effect=True)
     place = seated.game_effects.index(OrderEffect.title)

@@ -11,15 +11,16 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
 from credrank._display import counted, joined, listed
-from credrank._notes import Note, warning, warnings_among
+from credrank._notes import CLUSTERED, LIKELY_CLUSTER, Note, warning, warnings_among
 from credrank.data import (
     Data,
     Responses,
     count_ties,
     from_responses,
+    has_partial_credit,
     independent_units,
-    lists_winner_first,
 )
+from credrank.data.seating import lists_winner_first
 from credrank.data.teams import inseparable
 from credrank.inference.clusters import clusters_of
 from credrank.inference.correction import effective_clusters, exposure
@@ -63,10 +64,13 @@ def notes(design: Design, correction: str) -> list[str]:
     if design.corrected:
         unit = independent_units(data)[1]
         cause = f"Games that share a {unit} are not independent."
+        if has_partial_credit(data) and unit == "question":
+            cause = f"{cause[:-1]}, and partial credit does not vary as right and wrong do."
         if unit == "game":
             kind = "Soft" if data.weights is None else "Weighted"
             cause = f"{kind} results do not vary as plain wins do."
         sentences.append(f"{cause} {correction}")
+    sentences += [note.text for note in data.findings if note.code in (CLUSTERED, LIKELY_CLUSTER)]
     if lists_winner_first(data) and not design.spec.order_effect:
         sentences.append(
             "Side a nearly always wins, whoever it is, so the log is taken to list winners first. "

@@ -7,6 +7,7 @@ from credrank._types import Floats
 from credrank.inference.approximation import Approximation
 from credrank.model.design import Design
 from credrank.model.grouping import rows_by_label
+from credrank.model.rows import finest_clusters
 
 _STRETCHES, _MOST_ROWS = 6, 200_000
 _CLEAR_P, _NOTABLE_LOG_ODDS = 0.002, 0.1
@@ -48,7 +49,9 @@ def strengths_change(design: Design, found: Approximation) -> bool:
 def _by_stretch(design: Design, found: Approximation) -> tuple[Floats, Floats]:
     """Return each player's score and its variance, with the likelihood's weight in both."""
     dates, players = np.asarray(design.data.dates), design.likelihood.players
-    rows = np.argsort(dates, kind="stable")[:: len(dates) // _MOST_ROWS + 1]
+    rows = np.argsort(dates, kind="stable")
+    # Of a long log, some whole clusters, since the weight holds for those.
+    rows = rows[finest_clusters(design.data)[rows] % (len(rows) // _MOST_ROWS + 1) == 0]
     stretches = np.searchsorted(dates[rows], dates[rows]) * _STRETCHES // len(rows)
     scores, variances = np.zeros((2, _STRETCHES, players))
     for at, own in rows_by_label(stretches).items():

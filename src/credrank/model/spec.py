@@ -17,9 +17,9 @@ from credrank.data.labels import as_names, set_fields
 from credrank.errors import InputError, check_choice, check_count, check_number
 from credrank.model.families import FAMILIES
 from credrank.model.games import CATEGORY, DATE, labels_of
+from credrank.model.matchmaking import pairs_by_standing
 from credrank.model.periods import as_period, settled_period
 from credrank.model.priors import SCALE_PRIORS
-from credrank.model.schedule import pairs_by_standing
 from credrank.model.terms import Term
 
 PRIOR_SD_RANGE = (1e-3, 100.0)
@@ -44,6 +44,7 @@ class Spec:
     cluster: str | bool | None = None
     category: str | bool | None = None  # likewise
     dynamic: bool | None = None  # None leaves it to the data
+    stopped_last: bool = True  # whether a dynamic fit ranks those who still play first
     period: str | None = None  # settled by the dates
     draws: int | None = None  # settled by the engine
     tune: int = 400
@@ -54,10 +55,10 @@ class Spec:
         check_choice("dependence", self.dependence, ("auto", "independent"))
         check_choice("ties", self.ties, ("auto", *FAMILIES))
         check_choice("scale_prior", self.scale_prior, ("auto", *SCALE_PRIORS))
-        for name in ("order_effect", "dynamic", "circuits", "outliers"):
+        for name in ("order_effect", "dynamic", "circuits", "outliers", "stopped_last"):
             if (value := getattr(self, name)) in (True, False):
                 set_fields(self, **{name: bool(value)})
-            elif value is not None or name in ("circuits", "outliers"):
+            elif value is not None or name not in ("order_effect", "dynamic"):
                 raise InputError(f"{name} must be True or False, not {value!r}.")
         for name, value in (("cluster", self.cluster), ("category", self.category)):
             if not (

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from credrank.plots.lettering import as_typed, label, text_width
 from credrank.plots.panel import FONT, Panel
-from credrank.plots.sources import predicted, unlinked
+from credrank.plots.sources import predicted, stopped, unlinked
 from credrank.plots.style import BAND, INK, MUTED
 
 # A bar runs this far past its end ranks, so that a range of one rank still shows.
@@ -48,7 +48,9 @@ class Rows(Panel):
         self.y, self.depth = np.arange(count) + name_share / 2, 1 - name_share
         self.band_width = min(0.78 * self.depth * self.pitch, 19)
         self._name_rows(
-            names, widths, np.select([unlinked(table), predicted(table)], ["†", "‡"], "")
+            names,
+            widths,
+            np.select([unlinked(table), predicted(table), stopped(table)], ["†", "‡", "§"], ""),
         )
 
     def _name_rows(self, names: Sequence[str], widths: Sequence[float], signs: np.ndarray) -> None:

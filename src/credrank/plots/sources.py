@@ -59,6 +59,11 @@ def unlinked(table: pd.DataFrame) -> pd.Series:
     return pd.Series(idle | (groups(table) > 1), table.index)
 
 
+def stopped(table: pd.DataFrame) -> NDArray[np.bool_]:
+    """Mark the rows of those who no longer play."""
+    return ~table["playing"].to_numpy(bool) if "playing" in table else np.zeros(len(table), bool)
+
+
 def predicted(table: pd.DataFrame) -> pd.Series:
     """Mark the players of a category's summary whom only the other categories place."""
     absent = _elsewhere(table) | np.asarray(table.get("predicted", False))
@@ -95,6 +100,8 @@ def scope(table: pd.DataFrame) -> list[str]:
         )
     if predicted(table).any():
         notes.append(PREDICTED)
+    if stopped(table).any():
+        notes.append("§ Has stopped playing.")
     return notes + cautions(table)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from credrank._display import counted, joined
-from credrank._notes import Note
+from credrank._notes import CLUSTERED, LIKELY_CLUSTER, Note, warning
 from credrank._options import flag
 from credrank._types import Positions
 from credrank.data import Data, Responses, WinTable
@@ -16,7 +16,6 @@ from credrank.data.limits import MAX_DENSE_PLAYERS
 from credrank.data.vocabulary import is_judge, is_prompt, plain
 from credrank.data.win_table import CLUSTER_NAMES
 
-LIKELY_CLUSTER, _CLUSTERED = "likely-cluster", "clustered"
 # Fewer are the very prompts, kinds of task or judges that the ranking is about, and no sample.
 _FEWEST_PROMPTS, _FEWEST_OTHERS = 5, 10
 _SHARED = 1.2  # the votes in a typical vote's cluster
@@ -29,8 +28,13 @@ def with_usual_clusters(data: Data) -> Data:
         return data
     found = _coarsest(data, is_prompt) | _coarsest(data, is_judge)
     names = sorted(found, key=lambda name: found[name].max())
-    if len(names) == 2 and (isinstance(data, WinTable) or _nest(*(found[n] for n in names))):
+    if len(names) == 2 and _nest(*(found[name] for name in names)):
         del names[1]
+    if len(names) == 2 and isinstance(data, WinTable):
+        said = f"Counts take one clustering, so the intervals do not allow for {names.pop()!r}"
+        data = data.noted(
+            [warning("one-clustering", f"{said}. Give single votes to allow for both.")]
+        )
     if not names:
         return data
     fields: dict[str, Any] = dict(
@@ -44,7 +48,7 @@ def with_usual_clusters(data: Data) -> Data:
         f"votes that share one are not independent; {flag('cluster', False)} takes each by itself."
     ) + f" Rows that leave one blank ({counted(blank, 'row')}) each stand alone." * bool(blank)
     data = replace(data, **fields, findings=_without_advice(data))
-    return data.noted([Note(_CLUSTERED, text)], columns={**data.schema.columns, "cluster": names})
+    return data.noted([Note(CLUSTERED, text)], columns={**data.schema.columns, "cluster": names})
 
 
 def without_clusters(data: Data) -> Data:
@@ -57,7 +61,7 @@ def without_clusters(data: Data) -> Data:
 
 
 def _without_advice(data: Data) -> tuple[Note, ...]:
-    return tuple(note for note in data.findings if note.code not in (LIKELY_CLUSTER, _CLUSTERED))
+    return tuple(note for note in data.findings if note.code not in (LIKELY_CLUSTER, CLUSTERED))
 
 
 def _coarsest(data: Data, is_wanted: Callable[[str], bool]) -> dict[str, Positions]:
@@ -68,7 +72,9 @@ def _coarsest(data: Data, is_wanted: Callable[[str], bool]) -> dict[str, Positio
         labels = pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0]
         sizes = np.bincount(labels)
         fewest = _FEWEST_OTHERS if is_judge(name) or plain(name) == "task" else _FEWEST_PROMPTS
-        shared = len(sizes) >= fewest and sizes @ sizes >= _SHARED * len(labels)
+        shared = len(pd.unique(codes[codes >= 0])) >= fewest and sizes @ sizes >= _SHARED * len(
+            labels
+        )
         if shared and name not in data.schema.of("category"):
             usable[name] = labels
     return dict(sorted(usable.items(), key=lambda each: each[1].max())[:1])

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from credrank._display import listed
-from credrank._notes import Note
+from credrank._notes import CLUSTERED, Note
 from credrank._options import Options, flag
 from credrank.data import Data, Responses, WinTable
 from credrank.data.categories import usable_categories
@@ -119,7 +119,7 @@ def _clusters(data: Data, options: Options, keys: tuple[str, ...]) -> dict[str, 
         if counts or len(columns) > 2:
             can = "Counts take one clustering" if counts else "Clusters may cross in two ways"
             raise InputError(f"{across}. {can}: keep the coarsest.", joining)
-        notes = [Note("crossed", f"{across}, so each groups the results. {joining}")]
+        notes = [Note(CLUSTERED, f"{across}, so each groups the results. {joining}")]
     if crossed or notes:
         codes = {"clusters": columns[0].coded[0], "crossed_clusters": columns[-1].coded[0]}
         return codes | {"findings": [*data.findings, *notes]}

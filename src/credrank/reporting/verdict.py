@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from credrank._scale import players_in
-from credrank.plots.sources import predicted, unlinked
+from credrank.plots.sources import predicted, stopped, unlinked
 from credrank.reporting.shares import percentages
 from credrank.results.ranking import Ranking
 
@@ -37,5 +37,6 @@ def verdict(fit: Ranking, summary: pd.DataFrame, prob: float, reference: object)
         "rest": rest | {"count": len(others)},
         "unlinked": set(summary.index[apart]),
         "predicted": set(summary.index[predicted(summary)]),
+        "stopped": set(summary.index[stopped(summary)]),
         "chance_unlinked": p_best[apart].sum(),
     }

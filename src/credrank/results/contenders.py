@@ -15,35 +15,51 @@ from credrank.data.labels import find_players
 from credrank.data.selection import date_span, day_of
 from credrank.errors import InputError, check_count
 from credrank.model import periods
+from credrank.model.design import Design
+from credrank.model.terms.base import parameter_draws
+from credrank.model.terms.circuits import Circuits
 from credrank.results.context import Context
 
 # A player's variance must pass this share of the field's, and so many times a well-known player's.
 _OF_THE_FIELD, _OF_THE_WELL_KNOWN = 0.1, 4
-# One that has stopped is away so many times its longest pause, and this quantile of all pauses.
-_TIMES_AS_LONG, _USUAL_PAUSE = 2, 0.99
+# One that has stopped is away so many times its longest pause, and this quantile of all pauses,
+# and for this share of the log's span: a break of some days, or a final, stops nobody.
+_TIMES_AS_LONG, _USUAL_PAUSE, _OF_THE_SPAN = 2, 0.99, 0.1
 
 
-def barely_measured(draws: Floats, data: Data | None) -> NDArray[np.bool_]:
+def barely_measured(draws: Floats, context: Context) -> NDArray[np.bool_]:
     """Mark the players whose own games have narrowed the prior far less than others' have."""
+    data, usual = context.data, np.ones(draws.shape[1], bool)
     if data is None or (from_responses(data) and data.dates is None):
-        return np.zeros(draws.shape[1], bool)
+        return ~usual
+    if run := context.run:  # an outlier, or a whole circuit, is unsure for another reason
+        layout = run.design.layout
+        usual = layout.wide_sds(run.approximation.scales)[: len(usual)] == 0
+        if circuits := layout.find(Circuits):
+            shared = circuits.patterns @ parameter_draws([circuits], run.posterior)
+            draws = draws - (shared.T - shared.mean(axis=1))
     means = draws.mean(axis=0)
     variances = np.einsum("ij,ij->j", draws, draws) / len(draws) - means**2
     field, well_known = variances.mean() + means.var(), np.quantile(variances, 0.1)
-    return variances > max(_OF_THE_FIELD * field, _OF_THE_WELL_KNOWN * well_known)
+    return usual & (variances > max(_OF_THE_FIELD * field, _OF_THE_WELL_KNOWN * well_known))
 
 
-def stopped(data: Data, moment: np.datetime64 | None) -> NDArray[np.bool_]:
-    """Mark those who, by a date or the last, have been away far longer than players usually are."""
-    players, dates = periods.appearances(data)
+def stopped(design: Design, moment: np.datetime64 | None) -> NDArray[np.bool_] | None:
+    """Mark those who, by a date or the last, have never played or have been away unusually long."""
+    if not (design.spec.dynamic and design.spec.stopped_last):
+        return None
+    players, dates = periods.appearances(design.data)
     by_then = dates <= (dates.max() if moment is None else moment)
     turns = pd.DataFrame({"who": players[by_then], "when": dates[by_then].view(np.int64)})
     turns = turns.drop_duplicates().sort_values("when")
     pauses = turns.groupby("who")["when"].diff()
     away = turns["when"].max() - turns.groupby("who")["when"].max()
     longest = pauses.groupby(turns["who"]).max().fillna(0).clip(lower=pauses.quantile(_USUAL_PAUSE))
-    gone = away.index[(away > _TIMES_AS_LONG * longest) & pauses.notna().any()]
-    return np.isin(np.arange(len(data.players)), gone)
+    bar = (_TIMES_AS_LONG * longest).clip(lower=_OF_THE_SPAN * np.ptp(turns["when"]))
+    gone = away.index[(away > bar) & pauses.notna().any()]
+    # Those who start after the date are left out of its ranking, and not said to have stopped.
+    everyone = np.arange(len(design.data.players))
+    return np.isin(everyone, gone) | ~np.isin(everyone, players)
 
 
 def of_stopped(marks: NDArray[np.bool_] | None) -> str:
@@ -52,6 +68,14 @@ def of_stopped(marks: NDArray[np.bool_] | None) -> str:
         return ""
     return (
         f" Those still playing rank before the {counted(marks.sum(), 'player')} that had stopped."
+    )
+
+
+def stronger_but_stopped(names: Iterable[str]) -> str:
+    """Warn of those who would lead if they counted."""
+    return (
+        f"{listed(names, 3)} would lead, but stopped playing. To rank everyone alike, use among() "
+        f"with {flag('active_since')}."
     )
 
 

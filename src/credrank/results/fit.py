@@ -50,7 +50,7 @@ class Fit(Ranking):
         self._timeline = timeline = Timeline(run, form) if form else None
         self._tables: dict[tuple[float, str], pd.DataFrame] = {}
         mix = categories.by_size if categories else None
-        stopped = contenders.stopped(run.design.data, None) if timeline else None
+        stopped = contenders.stopped(run.design, None)
         context = Context(
             design=run.design,
             run=run,
@@ -201,7 +201,7 @@ class Fit(Ranking):
                 moment = moment_in("date", date, data)
                 counted &= cast(Dates, data.dates) <= moment
                 shift += timeline.shift(moment)
-                stopped = contenders.stopped(data, moment)
+                stopped = contenders.stopped(self.design, moment)
             selection.append(timeline.as_of(moment) + contenders.of_stopped(stopped))
         design = self.design if counted.all() else self.design.take(np.flatnonzero(counted))
         weight, subject = self.context.likelihood_weight, "no data"

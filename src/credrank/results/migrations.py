@@ -88,8 +88,13 @@ def _from_version_4(old: Contents) -> Contents:
 
 
 def _from_version_5(old: Contents) -> Contents:
-    """Name the only prior that there was. Nothing was left to the data."""
-    prior = {"scale_prior": "inverse-gamma", "circuits": False, "outliers": False}
+    """Name the only prior and order of players that there were. Nothing was left to the data."""
+    prior = {
+        "scale_prior": "inverse-gamma",
+        "circuits": False,
+        "outliers": False,
+        "stopped_last": False,
+    }
     spec = {"order_effect": False, "dynamic": False} | old["about"]["spec"] | prior
     return old | {
         "about": old["about"] | {"spec": spec, "choices": {}},

@@ -126,16 +126,17 @@ class Ranking(Card):
 
     def warnings_with(self, *outsiders: object) -> list[str]:
         """Return the warnings, with any about a reference or a baseline that `among` left out."""
-        return [*self.sampler_warnings, *self._data_warnings(*outsiders), *self._thin_contenders]
+        return [*self.sampler_warnings, *self._data_warnings(*outsiders), *self._contender_warnings]
 
     def verdict(self, prob: float = 0.95, *outsiders: object) -> list[str]:
         """Say who is best, and never without the warnings."""
+        still = " that still plays" * bool(self._stopped.any())
         if (winner := self.winner(prob=prob)) is not None:
-            finding = f"{winner!r} is clearly above every other player."
+            finding = f"{winner!r} is clearly above every other player{still}."
         else:
             could_be = self.best_set(prob=prob)
             finding = (
-                f"No player is clearly above all others. At the {level(prob)} level, "
+                f"No player{still} is clearly above all others. At the {level(prob)} level, "
                 f"{len(could_be):,} could be best: {listed(could_be, 3)}."
             )
         return [finding, *warning_lines(self.warnings_with(*outsiders))]
@@ -271,7 +272,7 @@ class Ranking(Card):
             "rank_intervals": kind,
             **units.attrs(self.reference_name(reference)),
             "scope": self._scope,
-            "warnings": [*self._data_warnings(*players_in(reference)), *self._thin_contenders],
+            "warnings": [*self._data_warnings(*players_in(reference)), *self._contender_warnings],
         }
         if answers is not None:
             table.attrs["questions"] = answers["questions"].iloc[self._kept].to_dict()
@@ -587,14 +588,16 @@ class Ranking(Card):
             raise InputError(
                 f"n is {n:,}; the limit is {MAX_NEXT_MATCHES:,}. Refit between batches."
             )
-        worth, draws = self.context.likelihood_weight, self._strengths
+        playing = ~self._stopped if (~self._stopped).sum() > 1 else slice(None)
+        worth, draws = self.context.likelihood_weight, self._strengths[:, playing]
         if data is not None:
             table = data.win_table()
             decisive = table.wins_a.sum() + table.wins_b.sum() + 1
             worth *= decisive / (decisive + table.tied.sum())
         with repeatable():
             picks = list(informative_pairs(draws.mean(axis=0), np.cov(draws.T), n, worth))
-        rows = [(self.players[a], self.players[b], gain) for a, b, gain in picks]
+        names = self._index[playing]
+        rows = [(names[a], names[b], gain) for a, b, gain in picks]
         return pd.DataFrame(rows, columns=["a", "b", "gain"])
 
     def among(
@@ -754,16 +757,21 @@ class Ranking(Card):
 
     @cached_property
     def _barely_measured(self) -> NDArray[np.bool_]:
-        vague = contenders.barely_measured(self._field_strengths, self.data)
-        if run := self.context.run:  # an outlier's interval is wide because it is so far out
-            vague &= run.design.layout.wide_sds(run.approximation.scales)[: len(vague)] == 0
-        return vague[self._kept]
+        return contenders.barely_measured(self._field_strengths, self.context)[self._kept]
 
     @cached_property
-    def _thin_contenders(self) -> list[str]:
+    def _contender_warnings(self) -> list[str]:
         vague = self._index[self._barely_measured]
         thin = [name for name in self.best_set() if name in vague] if len(vague) else []
-        return [contenders.for_want_of_games(self.prob_top(1)[thin], self.context)] if thin else []
+        found = [contenders.for_want_of_games(self.prob_top(1)[thin], self.context)] if thin else []
+        if not self._stopped.any():
+            return found
+        means = self._strengths.mean(axis=0)
+        sure = ~self._barely_measured | (
+            means - self._strengths.std(axis=0) > means[self._order[0]]
+        )
+        gone = self._index[self._stopped & sure & (means > means[self._order[0]])]
+        return found + [contenders.stronger_but_stopped(gone)] * bool(len(gone))
 
     def _headlines(self) -> Sequence[str]:
         return self.verdict()

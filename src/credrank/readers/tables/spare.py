@@ -9,13 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._display import counted, listed
-from credrank._notes import Note
+from credrank._notes import LIKELY_CLUSTER, Note
 from credrank._options import flag
 from credrank.data.categories import hardly_repeat
 from credrank.data.limits import check_category_count
 from credrank.data.vocabulary import is_judge, is_prompt, is_result, is_usual_for, plain
 from credrank.errors import InputError
-from credrank.readers.clusters import LIKELY_CLUSTER
 from credrank.readers.content import holds_text
 from credrank.readers.formats.cells import Column
 from credrank.readers.formats.table import Table, is_nameless
