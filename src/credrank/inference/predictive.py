@@ -100,8 +100,8 @@ def gross_misfit(run: Run) -> Iterator[Note]:
     beyond_chance = ((excess**2 - variance)[often] / games[often]).sum()
     if beyond_chance <= _GROSS_MISFIT**2 * games.sum():
         return
-    found = check_run(run, 200)
-    if found.p_value < 0.01 and _typical_misfit(found.pairs) > _GROSS_MISFIT:
+    found = check_run(run, 500)
+    if found.p_value < 0.003 and _typical_misfit(found.pairs) > _GROSS_MISFIT:
         worst = found.pairs.iloc[0]
         cycles = found.cycles[found.cycles["intransitive"]]
         circle = [

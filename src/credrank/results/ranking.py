@@ -764,13 +764,8 @@ class Ranking(Card):
         vague = self._index[self._barely_measured]
         thin = [name for name in self.best_set() if name in vague] if len(vague) else []
         found = [contenders.for_want_of_games(self.prob_top(1)[thin], self.context)] if thin else []
-        if not self._stopped.any():
-            return found
         means = self._strengths.mean(axis=0)
-        sure = ~self._barely_measured | (
-            means - self._strengths.std(axis=0) > means[self._order[0]]
-        )
-        gone = self._index[self._stopped & sure & (means > means[self._order[0]])]
+        gone = self._index[self._stopped & (means > means[self._order[0]])]
         return found + [contenders.stronger_but_stopped(gone)] * bool(len(gone))
 
     def _headlines(self) -> Sequence[str]:
