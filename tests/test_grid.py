@@ -267,3 +267,18 @@ def test_it_works_or_says_why_not(kind, output, tmp_path):
                 output(result(kind), tmp_path)
         elif (text := output(result(kind), tmp_path)) is not None:
             assert all(name in text for name in result(kind).players)
+
+
+@pytest.mark.parametrize("kind", FITS)
+def test_a_season_gives_the_points_that_predict_expects(kind):
+    with registered():
+        fit = result(kind)
+    size = 1 if fit.data.teams is None else 2
+    sides = {"a": [f"a{n}" for n in range(size)], "b": [f"b{n}" for n in range(size)]}
+    fixtures = pd.DataFrame([fit.players[: 2 * size]] * 20, columns=[*sides["a"], *sides["b"]])
+    chances = fit.predict(fixtures, **sides).iloc[0]
+    points = fit.simulate(fixtures, **sides).draws()[chances["a"]]
+    # Ties from the data's share differ a little, since they are set in each draw.
+    slack = 0.1 * (0.5 not in fit.design.family.points)
+    expected = 20 * (3 * chances["p_a"] + chances["p_tie"])
+    assert points.mean() == pytest.approx(expected, abs=4 * points.sem() + slack)

@@ -24,21 +24,25 @@ def tennis(spec=None, **options):
     return losses.mean(), losses[seen].mean(), higher[across].mean(), (gap[across] > 0).mean()
 
 
-def brazil(spec=None, **options):
-    """For each season of 380 matches: the log loss after the first 100, less that of a coin."""
+def brazilian_seasons():
+    """Each season of 380 matches, in the order of play."""
     names = {"Clube 1": "a", "Clube 2": "b", "Clube 1 Gols": "score_a", "Clube 2 Gols": "score_b"}
     table = pd.read_csv(data_file("brazilian-league.csv")).sort_values("Data", kind="stable")
     games = table[list(names)].rename(columns=names)
     games[["a", "b"]] = games[["a", "b"]].apply(lambda side: side.str.casefold())
+    return [own for _, own in games.groupby(table["Data"].str[:4]) if len(own) == 380]
+
+
+def brazil(spec=None, **options):
+    """For each season: the log loss after the first 100 matches, less that of a coin."""
     excess = []
-    for _, season in games.groupby(table["Data"].str[:4]):
-        if len(season) == 380:
-            # Without seats, so that only the strengths can beat the coin.
-            fit = cr.fit(season[:100], spec=spec, order_effect=False, **options)
-            rest = season[100:].query("score_a != score_b")
-            found = fit.predict(rest[["a", "b"]])
-            won = found.p_a.where(rest.score_a > rest.score_b, found.p_b) / (1 - found.p_tie)
-            excess.append(-np.log(2 * won).mean())
+    for season in brazilian_seasons():
+        # Without seats, so that only the strengths can beat the coin.
+        fit = cr.fit(season[:100], spec=spec, order_effect=False, **options)
+        rest = season[100:].query("score_a != score_b")
+        found = fit.predict(rest[["a", "b"]])
+        won = found.p_a.where(rest.score_a > rest.score_b, found.p_b) / (1 - found.p_tie)
+        excess.append(-np.log(2 * won).mean())
     return np.array(excess)
 
 

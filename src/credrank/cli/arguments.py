@@ -212,6 +212,11 @@ def _add_predict(commands: "argparse._SubParsersAction[_Parser]") -> None:
     add("fixtures", metavar="FIXTURES", help="a table with the two sides of each game")
     add("--format", choices=FORMATS, default="table", help="default: table")
     add("-q", "--quiet", action="store_true", help="no notes; warnings still show")
+    add = command.add_argument_group("the rest of a season").add_argument
+    add("--season", action="store_true", help="give the final table: points, title odds and places")
+    add("--points", metavar="W,T,L", help="for a win, a tie and a loss (default: 3,1,0)")
+    add("--standing", metavar="FILE", help="the players, and their points so far")
+    add("--prob", type=float, metavar="P", help="the intervals' mass (default: 0.95)")
     add = command.add_argument_group("columns, where they lack their usual names").add_argument
     add("--a", metavar="COLUMN", help="the side at home or first; for teams, columns with commas")
     add("--b", metavar="COLUMN", help="the other side")

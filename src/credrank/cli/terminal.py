@@ -121,6 +121,20 @@ def forecasts(table: pd.DataFrame) -> str:
     return f"{_grid(columns)}\n\n{paragraphs([*cautions, *table.attrs['notes']])}"
 
 
+def season(table: pd.DataFrame) -> str:
+    """Lay out the final table of a season."""
+    rows, held = list(table.itertuples()), level(table.attrs["prob"])
+    columns: dict[str, Iterable[object]] = {
+        "player": table.index,
+        "points": table["points"].map("{:.1f}".format),
+        f"{held} interval": [f"{row.low:g} to {row.high:g}" for row in rows],
+        "P(first)": table["p_first"].map("{:.3f}".format),
+        f"{held} places": [f"{row.rank_low}-{row.rank_high}" for row in rows],
+    }
+    notes = [*warning_lines(table.attrs["warnings"]), *table.attrs["notes"]]
+    return f"{_grid(columns)}\n\n{paragraphs(notes)}"
+
+
 def _effects_unit(table: pd.DataFrame, shown: bool) -> str:
     return " Effects are not converted to points." * (shown and scale_of(table.attrs).in_points)
 

@@ -24,6 +24,7 @@ MAX_STATES, MAX_STATE_WORK = 150_000, 4e11
 # The most parameters that the correction may tie together in one dense map.
 MAX_RESHAPED = 5_000
 MAX_NEXT_MATCHES = 10_000
+MAX_SEASON_FIXTURES = 100_000
 # Each category has a dense block of players by players, and each cell its own draws.
 MAX_CATEGORY_CELLS, MAX_CATEGORY_PAIRS = 20_000, 10_000_000
 

@@ -1,7 +1,8 @@
 """The chances of games that have not been played."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import xarray as xr
@@ -29,16 +30,28 @@ def decisive_chances(design: Design, posterior: xr.Dataset, games: Games) -> Flo
 
 def outcome_chances(design: Design, posterior: xr.Dataset, games: Games) -> Floats:
     """Average the chances that a wins, of a tie and that b wins over the draws: (3, games)."""
-    family = design.family
-    by_result = np.sign(family.points - 0.5) == np.c_[[1, 0, -1]]
+    return _with_ties(design, _averaged(partial(_by_result, design), design, posterior, games))
 
-    def chances(lead: Floats, own: Floats) -> Floats:
-        return np.tensordot(by_result, np.exp(family.log_chances(lead, own, np)), 1)
 
-    won, tied, lost = found = _averaged(chances, design, posterior, games)
-    if by_result[1].any() or not (share := tie_share(design)):
-        return found
-    if not family.counts_ties:
+def outcome_draws(
+    design: Design, posterior: xr.Dataset, games: Games
+) -> Iterator[tuple[slice, Floats]]:
+    """Yield some games at a time, with those chances in each draw: (3, games, draws)."""
+    for part, lead, own in _leads(design, posterior, games):
+        yield part, _with_ties(design, _by_result(design, lead, own))
+
+
+def _by_result(design: Design, lead: Floats, own: Floats) -> Floats:
+    results = np.sign(design.family.points - 0.5) == np.c_[[1, 0, -1]]
+    return np.tensordot(results, np.exp(design.family.log_chances(lead, own, np)), 1)
+
+
+def _with_ties(design: Design, chances: Floats) -> Floats:
+    """Give the data's share of ties to a family that has no such outcome."""
+    won, tied, lost = chances
+    if 0.5 in design.family.points or not (share := tie_share(design)):
+        return chances
+    if not design.family.counts_ties:
         return np.array([won * (1 - share), tied + share, lost * (1 - share)])
     tied = min(4 * share, 2) * won * lost  # which keeps the expected score
     return np.array([won - tied / 2, tied, lost - tied / 2])
@@ -56,33 +69,41 @@ def _averaged(
     posterior: xr.Dataset,
     games: Games,
 ) -> Floats:
-    """Average a function of the leads and the family's parameters, once for each distinct game.
+    """Average a function of the leads and the family's parameters, once for each distinct game."""
+    distinct, places = games.distinct()
+    found = [
+        function(lead, own).mean(axis=-1) for _, lead, own in _leads(design, posterior, distinct)
+    ]
+    return np.concatenate(found, axis=-1)[..., places]
+
+
+def _leads(
+    design: Design, posterior: xr.Dataset, games: Games
+) -> Iterator[tuple[slice, Floats, Floats]]:
+    """Yield some games at a time, with draws of their leads and of the family's parameters.
 
     Any players that the games have beyond the design's are new, and are drawn from the prior.
     """
     layout, known = design.layout, design.layout.strength.size
-    distinct, places = games.distinct()
     strengths = posterior["strength"].values.reshape(-1, known).T
     if new := games.members.shape[1] - known:
         strengths = np.vstack([strengths, _newcomers(design, posterior, new)])
     coefficients = parameter_draws(layout.game_terms, posterior)
     own = parameter_draws(layout.family_terms, posterior)
     # The terms know nothing of newcomers, and see their places as empty.
-    seen = replace(distinct, members=distinct.members[:, :known])
+    seen = replace(games, members=games.members[:, :known])
     effects = layout.effect_map(seen)[:, layout.game_places]
     departures = [t.departure(posterior) for t in layout.local_terms if t.label in games.labels]
     if circuits := layout.find(Circuits):
-        joining = circuits.of_newcomers(distinct, np.pad(design.likelihood.played, (0, new)))
+        joining = circuits.of_newcomers(games, np.pad(design.likelihood.played, (0, new)))
         effects = sparse.hstack([effects, sparse.csr_array(joining)], "csr")
         coefficients = np.vstack([coefficients, parameter_draws([circuits], posterior)])
-    means = []
-    for start in range(0, max(len(distinct), 1), _GAMES_AT_ONCE):
+    for start in range(0, max(len(games), 1), _GAMES_AT_ONCE):
         part = slice(start, start + _GAMES_AT_ONCE)
-        lead = distinct.take(part).difference.members @ strengths + effects[part] @ coefficients
+        lead = games.take(part).difference.members @ strengths + effects[part] @ coefficients
         for departure in departures:
             lead += departure(seen.take(part).difference)
-        means.append(function(lead, own).mean(axis=-1))
-    return np.concatenate(means, axis=-1)[..., places]
+        yield part, lead, own
 
 
 def _newcomers(design: Design, posterior: xr.Dataset, count: int) -> Floats:

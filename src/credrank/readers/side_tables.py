@@ -9,6 +9,7 @@ import pandas as pd
 
 from credrank._files import note_input
 from credrank.data.labels import as_names
+from credrank.data.vocabulary import plain
 from credrank.errors import InputError
 from credrank.readers.formats import open_file
 from credrank.readers.formats.cells import Column
@@ -26,6 +27,19 @@ def read_features(source: str | os.PathLike[str], wanted: tuple[str, ...]) -> pd
         for column in columns.values():
             column.refuse_thousands(",")
         return pd.DataFrame({name: column.numbers() for name, column in columns.items()}, names)
+
+
+def read_standing(source: str | os.PathLike[str]) -> pd.Series:
+    """Read each player's points, from the only other column or the one so named."""
+    rule = "A standing needs the players in its first column, and a column 'points'."
+    with opened(source) as table:
+        others = table.columns[1:] if isinstance(table, Table) else []
+        wanted = [name for name in others if plain(name) in ("points", "pts")] or others
+        if len(wanted) != 1:
+            raise InputError(rule)
+        names, columns = _named_rows(table, tuple(wanted), rule)
+        columns[wanted[0]].refuse_thousands(",")
+        return pd.Series(columns[wanted[0]].numbers(), names)
 
 
 def read_metadata(source: object) -> dict[str, pd.Series]:

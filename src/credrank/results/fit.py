@@ -28,12 +28,14 @@ from credrank.model.spec import Spec
 from credrank.model.terms.categories import Categories
 from credrank.model.terms.form import Form
 from credrank.model.variables import DRAWS, shifted
+from credrank.readers.side_tables import read_standing
 from credrank.results import contenders, store
 from credrank.results.categories import ByCategory, Mix
 from credrank.results.context import Context
-from credrank.results.prediction import predict
+from credrank.results.prediction import predict, read_games
 from credrank.results.prior_notes import prior_notes
 from credrank.results.ranking import Ranking
+from credrank.results.season import Season
 from credrank.results.timeline import Timeline, moment_in
 from credrank.uncertainty.intervals import describe
 
@@ -321,6 +323,45 @@ class Fit(Ranking):
         roles = {"a": a, "b": b, "date": date, "neutral": neutral, "category": category}
         options = given(**roles, date_format=date_format, ignore=ignore)
         return predict(self, self.run, fixtures, options)
+
+    def simulate(
+        self,
+        fixtures: Any,
+        *,
+        points: Sequence[float] = (3, 1, 0),
+        standing: Any = None,
+        a: str | Sequence[str] | None = None,
+        b: str | Sequence[str] | None = None,
+        date: str | None = None,
+        date_format: str | None = None,
+        neutral: str | None = None,
+        category: str | None = None,
+        ignore: str | Sequence[str] | None = None,
+    ) -> Season:
+        """Play the rest of a season once for each draw, so that all games share its strengths.
+
+        Parameters
+        ----------
+        fixtures : DataFrame, path or list of pairs
+            As in `predict`.
+        points : sequence of three numbers
+            Those of a win, a tie and a loss.
+        standing : mapping, Series or path, optional
+            Each player's points so far; in a file, the players and then a column `points`.
+            By default everyone starts from 0.
+        a, b, date, date_format, neutral, category, ignore : str, optional
+            As in `predict`.
+
+        Returns
+        -------
+        Season
+            With `summary()`, `rank_probabilities()` and `draws()`.
+        """
+        roles = {"a": a, "b": b, "date": date, "neutral": neutral, "category": category}
+        options = given(**roles, date_format=date_format, ignore=ignore)
+        if isinstance(standing, str | os.PathLike):
+            standing = read_standing(standing)
+        return Season(self.run, *read_games(self, self.run, fixtures, options), points, standing)
 
     def by_category(
         self,

@@ -28,6 +28,17 @@ _NAMED_NEWCOMERS = 5
 
 def predict(fit: Ranking, run: Run, source: object, options: Options) -> pd.DataFrame:
     """Read the fixtures, and average their chances over the draws."""
+    table, games = read_games(fit, run, source, options)
+    chances = outcome_chances(run.design, run.posterior, games)
+    for name, values in zip(("p_a", "p_tie", "p_b"), chances, strict=True):
+        table.insert(list(table).index("new_a"), name, values)
+    return table
+
+
+def read_games(
+    fit: Ranking, run: Run, source: object, options: Options
+) -> tuple[pd.DataFrame, Games]:
+    """Return the fixtures as a table with their notes and warnings, and as the model's games."""
     design, column = run.design, run.design.spec.category
     category = (
         None
@@ -56,9 +67,6 @@ def predict(fit: Ranking, run: Run, source: object, options: Options) -> pd.Data
             side: [" & ".join(filter(None, row)) for row in getattr(fixtures, side)]
             for side in "ab"
         },
-        **dict(
-            zip(("p_a", "p_tie", "p_b"), outcome_chances(design, run.posterior, games), strict=True)
-        ),
         "new_a": is_new[a].any(axis=1),
         "new_b": is_new[b].any(axis=1),
         "prior_only": is_new[both].any(axis=1) | apart,
@@ -72,7 +80,7 @@ def predict(fit: Ranking, run: Run, source: object, options: Options) -> pd.Data
             *_doubts(design, fixtures),
         ],
     }
-    return table
+    return table, games
 
 
 def _lineups(

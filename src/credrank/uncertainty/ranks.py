@@ -1,5 +1,7 @@
 """What the draws say about each player's rank. Rank 1 is the strongest."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,7 +27,7 @@ def rank_probabilities(ranks: NDArray[np.int32]) -> NDArray[np.float64]:
     return matrix
 
 
-def marginal_intervals(ranks: NDArray[np.int32], prob: float) -> NDArray[np.int32]:
+def marginal_intervals(ranks: NDArray[Any], prob: float) -> NDArray[Any]:
     """Return the ends of each player's central interval, which holds at least `prob`."""
     ordered = ranks.T.copy()  # a sort along rows is quicker
     ordered.sort()
