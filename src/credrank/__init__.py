@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from credrank.decisions.difference import Diff
     from credrank.decisions.placement import Plan
     from credrank.errors import InputError
+    from credrank.model.stated import Prior
     from credrank.results.fit import Fit
     from credrank.results.ranking import Ranking
     from credrank.sequential.ratings import Ratings
@@ -39,6 +40,7 @@ __all__ = [
     "InputError",
     "Matches",
     "Plan",
+    "Prior",
     "Ranking",
     "Ratings",
     "Responses",
@@ -72,6 +74,7 @@ _CLASSES = {
     "InputError": "errors",
     "Matches": "data",
     "Plan": "decisions.placement",
+    "Prior": "model.stated",
     "Ranking": "results.ranking",
     "Ratings": "sequential.ratings",
     "Responses": "data",

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from credrank.model.spec import Spec, SpecSource
+    from credrank.model.stated import Prior
     from credrank.model.terms import Term
     from credrank.results.fit import Fit
     from credrank.results.ranking import Ranking
@@ -33,6 +34,7 @@ def fit(
     seed: int | None = 0,
     spec: "SpecSource" = None,
     prior_sd: float | None = None,
+    priors: "Mapping[str, Prior | Ranking] | None" = None,
     dependence: str | None = None,
     ties: str | None = None,
     order_effect: bool | None = None,
@@ -61,6 +63,9 @@ def fit(
     prior_sd : float, optional
         The standard deviation of the strengths' Normal prior. By default it is learned, and the
         prior allows for circuits of players that seldom meet and for outliers.
+    priors : mapping, optional
+        A `Prior` for any term or scale that `Fit.priors` lists, such as "order_effect" or "scale".
+        That of "strength" may have a mean and a spread for each player, or be an earlier fit.
     dependence : {"auto", "independent"}, default "auto"
         "auto" corrects for games that share a question or a cluster.
     ties : {"auto", "davidson", "half", "drop", "ordinal"}, default "auto"
@@ -100,7 +105,12 @@ def fit(
         Read its `warnings` before trusting it.
     """
     model = {"spec": spec, "prior_sd": prior_sd, "dependence": dependence, "ties": ties}
-    effects = {"order_effect": order_effect, "covariates": covariates, "terms": terms}
+    effects = {
+        "priors": priors,
+        "order_effect": order_effect,
+        "covariates": covariates,
+        "terms": terms,
+    }
     effects |= {"dynamic": dynamic, "period": period}
     sampling = {"engine": engine, "draws": draws, "tune": tune, "chains": chains, "seed": seed}
     keywords = {**model, **effects, **sampling, **read_keywords}
@@ -145,6 +155,7 @@ def read_inputs(
             f"{Path(source).name} is a netCDF or HDF5 file. Open a saved fit with credrank.load; "
             "its data is then fit.data."
         )
+    earlier, keywords = _without_earlier_fit(keywords)
     spec = make_spec(base, **keywords)
     if not isinstance(source, Data):
         columns = {
@@ -176,7 +187,20 @@ def read_inputs(
     if data.categories is not None:
         column = read_keywords.get("category")
         spec = replace(spec, category=column if isinstance(column, str) else True)
+    if earlier is not None:
+        from credrank.results.prior_list import from_ranking
+
+        spec = make_spec(spec, priors={"strength": from_ranking(earlier, data.players)})
     return data, spec, features
+
+
+def _without_earlier_fit(keywords: Mapping[str, Any]) -> "tuple[Ranking | None, Mapping[str, Any]]":
+    """Set aside a ranking that is the strengths' prior, until the players are known."""
+    priors = keywords.get("priors")
+    if not isinstance(priors, Mapping) or not hasattr(priors.get("strength"), "rank_probabilities"):
+        return None, keywords
+    others = {name: prior for name, prior in priors.items() if name != "strength"}
+    return priors["strength"], {**keywords, "priors": others}
 
 
 def load(path: str | os.PathLike[str], *, terms: "Sequence[Term] | Term" = ()) -> "Fit":

@@ -1,7 +1,7 @@
 """The model as a PyMC graph: a whole one, or the likelihood for a user's own."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from credrank._keywords import check_keywords
@@ -22,6 +22,7 @@ def build_model(
     *,
     spec: "SpecSource" = None,
     prior_sd: float | None = None,
+    priors: "Mapping[str, Any] | None" = None,
     dependence: str | None = None,
     ties: str | None = None,
     order_effect: bool | None = None,
@@ -38,7 +39,7 @@ def build_model(
     ----------
     source, spec, prior_sd, dependence, ties, order_effect, covariates, features, terms
         As in `credrank.fit`.
-    dynamic, period
+    priors, dynamic, period
         Likewise.
     **read_keywords
         Passed to `credrank.read`.
@@ -57,7 +58,7 @@ def build_model(
         check_reshapable(design)
         return approximate(design)
 
-    model = {"prior_sd": prior_sd, "dependence": dependence, "ties": ties}
+    model = {"prior_sd": prior_sd, "priors": priors, "dependence": dependence, "ties": ties}
     effects = {"order_effect": order_effect, "covariates": covariates, "terms": terms}
     time = {"dynamic": dynamic, "period": period}
     inputs = read_inputs(source, spec, {**model, **effects, **time}, features, read_keywords)

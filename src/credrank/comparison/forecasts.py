@@ -19,6 +19,7 @@ from credrank.model.design import Design
 from credrank.model.forecast import decisive_chances, outcome_chances
 from credrank.model.periods import numbered, settled_period
 from credrank.model.spec import Spec, has_seats
+from credrank.model.stated import Prior
 from credrank.sequential.runner import Entry, play, start
 from credrank.sequential.updater import Updater
 
@@ -53,7 +54,9 @@ def forecast_folds(
         for training, test in parts:
             part = data.take(training)
             spec = spec_for_part(design, part)
-            refit = run(part, spec, features=design.features, seed=seed, progress=False)
+            refit = run(
+                part, spec, features=design.features, seed=seed, progress=False, of_part=True
+            )
             # From here on, only the design of the training part is read.
             own = refit.design
             rows, rate = Outcomes(data, own, test), tie_rate(part) if scores_ties(data) else 0.0
@@ -76,6 +79,8 @@ def spec_for_part(design: Design, part: Data) -> Spec:
     # An effect that the part never shows keeps its prior mean of 0.
     covariates = tuple(name for name in spec.covariates if part.covariates[name].any())
     spec = replace(spec, covariates=covariates, order_effect=spec.order_effect and has_seats(part))
+    if covariates != design.spec.covariates:
+        spec = replace(spec, priors=_only_of(spec.priors, "covariate_effect", covariates))
     graded_later = whole.grades is not None and part.grades is None
     if (spec.ties == "davidson" and not count_ties(part)) or (
         spec.ties == "ordinal" and graded_later
@@ -88,6 +93,17 @@ def spec_for_part(design: Design, part: Data) -> Spec:
         spec = replace(spec, period=None)
     spec = replace(spec, **{name: OPEN[name] for name in design.choices})
     return replace(spec, period=None) if spec.dynamic is None else spec
+
+
+def _only_of(priors: Mapping[str, Prior], name: str, labels: Sequence[str]) -> dict[str, Any]:
+    """Keep what one prior says of some labels."""
+    if name not in priors:
+        return dict(priors)
+    kept = {
+        key: {n: value[n] for n in labels if n in value} if isinstance(value, dict) else value
+        for key, value in priors[name].settings.items()
+    }
+    return {**priors, name: kept}
 
 
 def posterior_forecast(refit: Run, rows: Outcomes, tie_rate: float) -> Forecast:

@@ -20,7 +20,8 @@ from credrank.inference.seats import reason_for_seats
 from credrank.model import periods
 from credrank.model.design import Design, make_design
 from credrank.model.matchmaking import follows_a_rating, hides_its_order
-from credrank.model.spec import Spec, resolve
+from credrank.model.overrides import check_known
+from credrank.model.spec import Spec, asked_by_priors, resolve
 from credrank.model.terms.order import OrderEffect
 
 # The value that leaves each setting to the data.
@@ -57,10 +58,18 @@ def choose(
     spec: Spec,
     features: pd.DataFrame | None,
     approximate: Callable[[Design], Approximation],
+    *,
+    of_part: bool = False,
 ) -> tuple[Design, Approximation]:
-    """Settle a spec by what the data shows, and approximate the posterior of the result."""
+    """Settle a spec by what the data shows, and approximate the posterior of the result.
+
+    A part of the data may lack what a prior of the whole was given for.
+    """
+    spec = asked_by_priors(spec)
     choices = {name: "" for name, value in OPEN.items() if getattr(spec, name) == value}
     design = resolved_design(data, spec, features)
+    if not of_part:
+        _check_priors(design)
     if "scale_prior" in choices and not design.circuits.size and follows_a_rating(data):
         # Every game is then about even, and the scale could vanish however wide the field is.
         design = design.changed(scale_prior="inverse-gamma")
@@ -79,7 +88,9 @@ def choose(
             f"{_GRADES}, so the fit goes by who won; {flag('ties', 'ordinal')} uses the grades too."
         )
         found = approximate(design)
-    may_change = "dynamic" in choices and spec.engine in ("auto", "laplace")
+    may_change = (
+        "dynamic" in choices and spec.engine in ("auto", "laplace") and not design.layout.inexact
+    )
     if may_change and strengths_change(design, found) and periods.is_quick(data):
         design = design.changed(dynamic=True, period=periods.settled_period(data, None))
         choices["dynamic"] = (
@@ -133,3 +144,16 @@ def _with_seats(design: Design) -> tuple[Design, str] | None:
     seated = design.changed(order_effect=True)
     place = seated.game_effects.index(OrderEffect.title)
     return None if identify(seated.likelihood).unmeasured[place] else (seated, reason)
+
+
+def _check_priors(design: Design) -> None:
+    layout = design.layout
+    check_known(design.spec.priors, [*layout.places, *(each.name for each in layout.learned)])
+    shifted = any(not term.is_local for term in layout.side_terms[1:])
+    for name, stated in layout.stated.items():
+        if stated.bounded and (design.corrected or (shifted and name == layout.strength.name)):
+            cause = "the correction for dependence" if design.corrected else "the players' features"
+            raise InputError(
+                f"{stated.prior} has bounds, and {cause} would move {name!r} past them. Give it a "
+                "prior without bounds."
+            )

@@ -27,7 +27,9 @@ def inference_data(run: Run) -> Any:
         free = labelled(layout, free_values(design, sampled, scales), dims).data_vars
     rows = Observations.of(design)
     constants: dict[str, Any] = {
-        t.fixed_scale_name: t.scale for t in layout.terms if t.fixed_scale_name and not t.learned
+        t.fixed_scale_name: t.scale
+        for t in layout.terms
+        if t.fixed_scale_name and not t.learned and t.name not in layout.stated
     }
     if design.corrected:
         constants["likelihood_weight"] = weight_data(layout, found.weights)

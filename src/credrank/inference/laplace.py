@@ -48,7 +48,7 @@ class Laplace:
         self._set({**self.scales, **scales})
         reached, last = self._height(self.mode), np.inf
         for _ in range(200):
-            slope = self.likelihood.gradient(self.mode) - self.prior @ self.mode
+            slope = self.likelihood.gradient(self.mode) - self.prior @ self.deviation
             step = self.factor.solve(slope)
             if fresh := not _ARRIVED < slope @ step < _STALE * last:
                 self.factor = self._factor()
@@ -65,6 +65,11 @@ class Laplace:
                     break
         self._tick()
         return self
+
+    @property
+    def deviation(self) -> Floats:
+        """The mode, from the prior's mean."""
+        return self.mode - self.layout.means
 
     @property
     def evidence(self) -> float:
@@ -105,7 +110,8 @@ class Laplace:
         return factorise(self.precision(), self.stages, rough=self._rough)
 
     def _height(self, point: Floats) -> float:
-        return self.likelihood.value(point) - float(point @ (self.prior @ point)) / 2
+        deviation = point - self.layout.means
+        return self.likelihood.value(point) - float(deviation @ (self.prior @ deviation)) / 2
 
 
 def _white(size: int, count: int) -> Floats:

@@ -20,7 +20,7 @@ def free_outliers(laplace: Laplace) -> bool:
     """Give the outliers their own priors, and tell whether there are any."""
     layout, before = laplace.layout, dict(laplace.scales)
     places = layout.places_of(t for t in layout.terms if t.has_outliers and t.learned)
-    if not len(places):
+    if not len(places := places[layout.stated_sds[places] == 0]):
         return False
     sds, bar = layout.prior_scales(before)[places], np.log(max(layout.strength.size, _LEAST_ODDS))
     # What the games alone say of a value, over the spread that the prior and their noise give it.

@@ -25,7 +25,7 @@ def outer_widening(laplace: Laplace, sandwich: Sandwich) -> OuterWidening:
         diagonal = sparse.eye_array(layout.size, format="csr")
         posterior = laplace.factor.covariances(diagonal).diagonal()[local]
         prior = layout.prior_scales(laplace.scales)[local] ** 2
-        gains[local], sds[local] = _of_local(laplace.mode[local], posterior, prior)
+        gains[local], sds[local] = _of_local(laplace.deviation[local], posterior, prior)
     unmeasured = np.zeros((layout.size, directions.shape[1]))
     unmeasured[shared] = directions
     return OuterWidening(gains, sds, unmeasured)
@@ -33,7 +33,7 @@ def outer_widening(laplace: Laplace, sandwich: Sandwich) -> OuterWidening:
 
 def _of_shared(laplace: Laplace, sandwich: Sandwich) -> tuple[Floats, Floats, Floats]:
     shared = laplace.layout.shared_places
-    mode, prior = laplace.mode[shared], laplace.prior[shared][:, shared].toarray()
+    mode, prior = laplace.deviation[shared], laplace.prior[shared][:, shared].toarray()
     columns = sparse.eye_array(laplace.layout.size, format="csr")[:, shared].toarray()
     responses = laplace.factor.solve(columns)
     information = np.linalg.inv(responses[shared]) - prior  # with the local values integrated out
@@ -44,7 +44,8 @@ def _of_shared(laplace: Laplace, sandwich: Sandwich) -> tuple[Floats, Floats, Fl
     variances = sandwich.variances(laplace, responses @ projector)
     variances = np.where(variances > 1e-24, variances, 1)  # a parameter without data
     response = projector @ responses[shared] @ projector
-    added = np.sum(response**2 * _prior_pull(mode, prior, information, unmeasured), axis=1)
+    usual = laplace.layout.stated_sds[shared] == 0  # a user's own prior is meant to pull
+    added = np.sum(response**2 * _prior_pull(mode, prior, information, unmeasured) * usual, axis=1)
     gains = np.sign(projector @ mode) * (np.sqrt(1 + added / variances) - 1) / 2
     return gains, np.sqrt(variances), unmeasured
 

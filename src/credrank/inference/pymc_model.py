@@ -20,14 +20,15 @@ def pymc_model(design: Design, approximation: Approximation) -> Any:
     """Return a new model of the posterior."""
     layout, transforms, found = design.layout, {}, with_steps(design, approximation)
     precision, prior = found.precision(design.likelihood), layout.prior_precision(found.scales)
-    modes, own_modes = free_values(design, found.mode, found.scales), layout.split(found.mode)
+    modes = free_values(design, found.mode, found.scales)
+    deviations = layout.split(found.mode - layout.means)
     for term in (term for term in layout.terms if not term.is_correlated):
         block = (layout.places[term.name],) * 2
-        mean, own = modes[free_name(term, design)] - own_modes[term.name], precision[block]
+        mean, own = modes[free_name(term, design)] - deviations[term.name], precision[block]
         if len(term.shape) != 1:  # its directions would run across the variable's axes
             own = sparse.csr_array(sparse.diags_array(own.diagonal()))
         whitening, sds = whiten(own, prior[block]), prior[block].diagonal() ** -0.5
-        transforms[term.name] = Whitened(term, whitening, own_modes[term.name], mean, sds)
+        transforms[term.name] = Whitened(term, whitening, deviations[term.name], mean, sds)
     # The graph's constants are the user's to change, so they must not be the fit's own arrays.
     copy = deepcopy(found)
     correction = Correction(copy.weights, lambda vector: copy.reshaped(vector, pt))

@@ -46,8 +46,9 @@ def run(
     features: pd.DataFrame | None,
     seed: int | None,
     progress: bool | None,
+    of_part: bool = False,
 ) -> Run:
-    """Fit the model to the data."""
+    """Fit the model to the data, or to a part of that which its spec was made for."""
     seed = check_seed(seed)
     if seed >= 2**63:
         raise InputError(f"seed must be less than 2**63, not {seed}.")
@@ -57,7 +58,7 @@ def run(
         return approximate(design, sampled=sampled, progress=progress)
 
     with repeatable():
-        design, found = choose(data, spec, features, approximated)
+        design, found = choose(data, spec, features, approximated, of_part=of_part)
         design, name = _with_draws(design), choose_engine(design)
         posterior, stats = ENGINES[name](design, found).draw(seed, progress)
     return Run(design, replace(found, sandwich=None), posterior, stats, seed, name, versions())

@@ -36,7 +36,7 @@ class ScaleSpace:
         priors = [each.prior for each in learned for _ in range(each.size)]
         priors += [each.prior.common for each in learned if each.prior.common]
         self.start = np.log([prior.typical for prior in priors])
-        self._coefficients = np.reshape([prior.coefficients for prior in priors], (-1, 4))
+        self._coefficients = np.reshape([prior.coefficients for prior in priors], (-1, 6))
         self.to_logs = np.eye(self.size, len(priors))
         for place, each in enumerate(self._sharing, self.size):
             self.to_logs[self._places(each.name), place] = 1
@@ -69,7 +69,7 @@ class ScaleSpace:
     def sampled_priors(self, scales: Scales) -> Floats:
         """Return the coefficients of each quantity's prior, once the common factors are fixed."""
         priors = [each.prior_at(scales) for each in self.learned for _ in range(each.size)]
-        return np.reshape([prior.coefficients for prior in priors], (-1, 4))
+        return np.reshape([prior.coefficients for prior in priors], (-1, 6))
 
     def _places(self, name: str) -> slice:
         at = [each.name for each in self.learned].index(name)
@@ -110,7 +110,7 @@ def evidence_slopes(laplace: Laplace) -> tuple[Floats, Floats]:
     The slope is the posterior mean of the log prior's. The curvature is the average information
     of Gilmour, Thompson and Cullis (1995), which needs no traces.
     """
-    layout, root, mode = laplace.layout, laplace.root, laplace.mode
+    layout, root, mode = laplace.layout, laplace.root, laplace.deviation
     if not layout.learned:
         return np.zeros(0), np.zeros((0, 0))
     skew = laplace.skew(laplace.probes(_PROBES), reach=0.05)

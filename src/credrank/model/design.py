@@ -17,6 +17,7 @@ from credrank.model.families import FAMILIES, Family
 from credrank.model.games import CATEGORY
 from credrank.model.layout import Layout
 from credrank.model.likelihood import Likelihood
+from credrank.model.overrides import of_values
 from credrank.model.priors import LEARNED, SCALE_PRIORS
 from credrank.model.rows import aggregate
 from credrank.model.schedule import circuits_of
@@ -91,13 +92,13 @@ def make_design(
     data: Data, spec: Spec, features: pd.DataFrame | None = None, circuits: Floats | None = None
 ) -> Design:
     """Aggregate the data as a resolved spec asks. Its `circuits` are found, unless given."""
-    if circuits is None and spec.circuits and spec.prior_sd is None:
+    if circuits is None and spec.circuits and _strength(data, spec).learned:
         circuits = circuits_of(data)
     table = feature_table(features, data.players, spec.features)
     spec = replace(spec, features=tuple(table.columns))
     family, terms = FAMILIES[spec.ties].for_data(data), list(terms_for(data, spec, table, circuits))
     check_terms(terms, family.terms)
-    layout, corrected = Layout(terms, family.terms), is_corrected(spec, data)
+    layout, corrected = Layout(terms, family.terms, spec.priors), is_corrected(spec, data)
     return Design(data, spec, table, corrected, *aggregate(data, layout, family, corrected))
 
 
@@ -105,10 +106,9 @@ def terms_for(
     data: Data, spec: Spec, features: pd.DataFrame, circuits: Floats | None
 ) -> Iterator[Term]:
     """Make the terms that a resolved spec asks for. Saved fits rely on their order."""
-    learned = SCALE_PRIORS.get(spec.scale_prior, LEARNED)
-    yield (strength := Strength(data.players, spec.prior_sd or learned))
+    yield (strength := _strength(data, spec))
     if circuits is not None and circuits.size:
-        yield Circuits(circuits)
+        yield _as_stated(Circuits(circuits), spec)
     if spec.features:
         yield Features(features)
     if spec.category is not None:
@@ -122,8 +122,25 @@ def terms_for(
     for term in spec.terms:
         if term.scale == LEARNED and spec.scale_prior == "inverse-gamma":
             term = copy(term)
-            term.scale = learned
-        yield term
+            term.scale = SCALE_PRIORS[spec.scale_prior]
+        yield _as_stated(term, spec)
+
+
+def _strength(data: Data, spec: Spec) -> Term:
+    scale = spec.prior_sd or SCALE_PRIORS.get(spec.scale_prior, LEARNED)
+    return _as_stated(Strength(data.players, scale), spec)
+
+
+def _as_stated(term: Term, spec: Spec) -> Term:
+    """Leave a term no scale to learn, if the user has given every value's prior."""
+    if (
+        term.learned
+        and term.name in spec.priors
+        and of_values(term, spec.priors[term.name]).sds.all()
+    ):
+        term = copy(term)
+        term.scale = 1.0
+    return term
 
 
 def games_played(design: Design) -> NDArray[np.int64]:

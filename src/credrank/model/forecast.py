@@ -109,8 +109,12 @@ def _leads(
 def _newcomers(design: Design, posterior: xr.Dataset, count: int) -> Floats:
     """Draw strengths from the prior, measured as the others are: (count, draws)."""
     level = posterior["level"].values.ravel()
-    variance = sum(term.newcomer_variance(posterior) for term in design.layout.side_terms)
-    return np.sqrt(variance) * fixed_noise(1, count, len(level)) - level
+    own, *others = (term.newcomer_variance(posterior) for term in design.layout.side_terms)
+    layout, centre = design.layout, 0.0
+    if (stated := layout.stated.get(layout.strength.name)) and stated.sds.all():
+        # There is no prior for anyone else, so a newcomer is like one of the field.
+        centre, own = float(stated.means.mean()), stated.means.var() + np.mean(stated.sds**2)
+    return centre + np.sqrt(sum(others, own)) * fixed_noise(1, count, len(level)) - level
 
 
 def expected_points(design: Design, posterior: xr.Dataset, lead: Floats) -> Floats:

@@ -72,17 +72,24 @@ def add_prior(
     scales = {}
     for each in (each for each in layout.learned if each.term is term):
         prior, dims = each.prior_at(estimated), each.dims or None
-        distribution, *arguments = prior.in_pymc
-        scales[each.name] = getattr(pm, distribution)(each.free_name, *arguments, dims=dims)
+        distribution, arguments = prior.in_pymc.distribution, prior.in_pymc.arguments
+        scales[each.name] = getattr(pm, distribution)(each.free_name, **arguments, dims=dims)
         if prior.of_square:
             scales[each.name] = pm.Deterministic(each.name, pt.sqrt(scales[each.name]), dims=dims)
+    if stated := layout.stated.get(term.name):
+        if not stated.exact:
+            given = {key: each.reshape(term.shape) for key, each in stated.arguments.items()}
+            if not np.isscalar(mean):
+                given["mu"] = given.get("mu", 0) + mean
+            return getattr(pm, stated.prior.distribution)(name, **given, dims=term.dims or None)
+        mean = mean + stated.means.reshape(term.shape)
     scale = scales.get(term.scale_name, term.scale)
-    if term.scale_name not in scales and term.fixed_scale_name:
+    if term.scale_name not in scales and term.fixed_scale_name and not stated:
         scale = pm.Data(term.fixed_scale_name, scale)
     elif term.scale_name in scales and term.scale_dims:
         scale = scale.reshape((-1, *(1,) * (len(term.shape) - 1)))
-    if (wide := layout.wide_sds(estimated)[layout.places[term.name]].reshape(term.shape)).any():
-        scale = pt.where(wide > 0, wide, scale)
+    if (own := layout.own_sds(estimated)[layout.places[term.name]].reshape(term.shape)).any():
+        scale = pt.where(own > 0, own, scale)
     units = (
         np.unique(term.units)[0] if np.ptp(term.units) == 0 else np.reshape(term.units, term.shape)
     )

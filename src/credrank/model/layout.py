@@ -12,7 +12,9 @@ from scipy import sparse
 
 from credrank._types import Floats
 from credrank.model.games import CATEGORY, DATE, Games, Labels, Sides
-from credrank.model.priors import InverseGamma, Prior
+from credrank.model.overrides import of_scale, of_values
+from credrank.model.priors import InverseGamma, ScalePrior, Stated
+from credrank.model.stated import Prior
 from credrank.model.terms.base import Scales, Term, as_columns
 
 _Kind = TypeVar("_Kind", bound=Term)
@@ -25,7 +27,7 @@ class Learned:
     """A positive quantity that a term learns, or a row of them."""
 
     name: str
-    prior: Prior
+    prior: ScalePrior
     term: Term
     dims: tuple[str, ...]
 
@@ -44,7 +46,7 @@ class Learned:
         """The key of the factor that they have in common, if their prior has one."""
         return f"{self.name}_common"
 
-    def prior_at(self, scales: Scales) -> Prior:
+    def prior_at(self, scales: Scales) -> ScalePrior:
         """Return the prior that is sampled under, once any common factor is estimated."""
         if isinstance(self.prior, InverseGamma) and self.prior.common:
             return self.prior.given(scales[self.common_name])
@@ -57,8 +59,13 @@ class Layout:
     The vector holds each value times its units.
     """
 
-    def __init__(self, terms: Iterable[Term], family_terms: Iterable[Term]) -> None:
-        self.family_terms = tuple(family_terms)
+    def __init__(
+        self,
+        terms: Iterable[Term],
+        family_terms: Iterable[Term],
+        priors: Mapping[str, Prior] | None = None,
+    ) -> None:
+        self.family_terms, given = tuple(family_terms), priors or {}
         self.terms = (*terms, *self.family_terms)
         self.strength, *self.effects = self.terms
         ends = list(accumulate(term.size for term in self.terms))
@@ -80,10 +87,31 @@ class Layout:
         # Time comes first, so that the factor can finish with each period in turn.
         self.labels = tuple(n for n in (DATE, CATEGORY) if any(t.label == n for t in self.terms))
         self.learned = [
-            Learned(name, prior, term, term.scale_dims if name == term.scale_name else ())
+            Learned(
+                name,
+                of_scale(name, given[name]) if name in given else prior,
+                term,
+                term.scale_dims if name == term.scale_name else (),
+            )
             for term in self.terms
             for name, prior in term.learned.items()
         ]
+        self.stated = {t.name: of_values(t, given[t.name]) for t in self.terms if t.name in given}
+        # The priors' means, and the sds that a user put in place of a term's own.
+        self.means, self.stated_sds = np.zeros((2, self.size))
+        for name, prior in self.stated.items():
+            own = self.places[name]
+            self.means[own], self.stated_sds[own] = (
+                prior.means * self.units[own],
+                prior.sds * self.units[own],
+            )
+
+    @property
+    def inexact(self) -> list[str]:
+        """Those whose stated priors only PyMC can sample."""
+        scales = {each.name: each.prior for each in self.learned if isinstance(each.prior, Stated)}
+        exact = {name: prior.exact for own in (self.stated, scales) for name, prior in own.items()}
+        return [name for name in exact if not exact[name]]
 
     def places_of(self, terms: Iterable[Term]) -> NDArray[np.intp]:
         """Return the places of some terms' values."""
@@ -139,8 +167,12 @@ class Layout:
         own = [np.ravel(scales.get(term.scale_name, term.scale)) for term in self.terms]
         pairs = zip(own, self.terms, strict=True)
         usual = np.concatenate([each.repeat(term.size // len(each)) for each, term in pairs])
-        wide = self.wide_sds(scales)
-        return np.where(wide > 0, wide, usual)
+        fixed = self.own_sds(scales)
+        return np.where(fixed > 0, fixed, usual)
+
+    def own_sds(self, scales: Scales) -> Floats:
+        """Return the sds that replace a term's scale, a user's or an outlier's, and elsewhere 0."""
+        return self.stated_sds + self.wide_sds(scales)
 
     def wide_sds(self, scales: Scales) -> Floats:
         """Return the standard deviation that each outlier has for its prior, and elsewhere 0."""
@@ -155,7 +187,7 @@ class Layout:
                 rows = np.arange(term.size) * each.size // term.size
                 numbers[self.places[term.name]] = first + rows
             first += each.size
-        return np.where(self.wide_sds(scales) > 0, first, numbers)
+        return np.where(self.own_sds(scales) > 0, first, numbers)
 
     def prior_root(self, scales: Scales) -> sparse.csr_array:
         """Return the matrix that takes the vector to standard normals, under its prior."""

@@ -3,7 +3,7 @@
 import os
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -13,13 +13,14 @@ from credrank._display import listed
 from credrank._options import flag
 from credrank._types import Floats
 from credrank.data import Data, Responses, count_ties, from_responses
-from credrank.data.labels import as_names, set_fields
+from credrank.data.labels import ReadOnly, as_names, set_fields
 from credrank.errors import InputError, check_choice, check_count, check_number
 from credrank.model.families import FAMILIES
 from credrank.model.games import CATEGORY, DATE, labels_of
 from credrank.model.matchmaking import pairs_by_standing
 from credrank.model.periods import as_period, settled_period
 from credrank.model.priors import SCALE_PRIORS
+from credrank.model.stated import Prior, as_priors
 from credrank.model.terms import Term
 
 PRIOR_SD_RANGE = (1e-3, 100.0)
@@ -34,6 +35,7 @@ class Spec:
     scale_prior: str = "auto"
     circuits: bool = True
     outliers: bool = True
+    priors: Mapping[str, Prior] = field(default_factory=dict)  # by a term's name, or a scale's
     dependence: str = "auto"
     ties: str = "auto"
     order_effect: bool | None = None  # None leaves it to the data
@@ -74,6 +76,7 @@ class Spec:
             covariates=_column_names(self.covariates, "covariate"),
             features=_column_names(self.features, "feature"),
             terms=as_terms(self.terms),
+            priors=ReadOnly(as_priors(self.priors)),
             tune=check_count("tune", self.tune),
             chains=check_count("chains", self.chains),
         )
@@ -98,8 +101,9 @@ class Spec:
     @property
     def settings(self) -> dict[str, Any]:
         """The same as plain values, with each term by its name."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return values | {"terms": tuple(term.name for term in self.terms)}
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        priors = {name: prior.settings for name, prior in self.priors.items()}
+        return values | {"terms": tuple(term.name for term in self.terms), "priors": priors}
 
 
 SpecSource = str | os.PathLike[str] | Mapping[str, Any] | Spec | None
@@ -110,10 +114,12 @@ def make_spec(source: SpecSource = None, **overrides: Any) -> Spec:
     if not isinstance(source, Spec):
         entries = dict(source if isinstance(source, Mapping) else _read_toml(source))
         entries.pop("description", None)
-        known = [field.name for field in fields(Spec)]
+        known = [each.name for each in fields(Spec)]
         if unknown := [key for key in entries if key not in known]:
             raise InputError(f"A spec has no {listed(unknown)}; it has {listed(known, 99)}.")
         source = Spec(**entries)
+    if overrides.get("priors") is not None:
+        overrides["priors"] = {**source.priors, **as_priors(overrides["priors"])}
     if overrides.get("dynamic") is False:
         source = replace(source, period=None)
     return replace(source, **{key: value for key, value in overrides.items() if value is not None})
@@ -254,3 +260,19 @@ def _read_toml(source: str | os.PathLike[str] | None) -> dict[str, Any]:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path.name} is not valid TOML in UTF-8: {error}.") from None
+
+
+def asked_by_priors(spec: Spec) -> Spec:
+    """Switch on what is left open and has been given a prior."""
+    asked: dict[str, Any] = {}
+    if spec.order_effect is None and "order_effect" in spec.priors:
+        asked["order_effect"] = True
+    if spec.dynamic is None and spec.priors.keys() & {"form_spread", "form_memory"}:
+        asked["dynamic"] = True
+    if spec.ties == "auto" and "log_threshold_step" in spec.priors:
+        asked["ties"] = "ordinal"
+    if spec.prior_sd is not None and (both := spec.priors.keys() & {"strength", "scale"}):
+        raise InputError(
+            f"Give {flag('prior_sd')} or a prior for {listed(sorted(both))}, not both."
+        )
+    return replace(spec, **asked)

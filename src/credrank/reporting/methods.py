@@ -54,7 +54,13 @@ def _fit(fit: Fit) -> Iterator[str]:
     yield f"We ranked the players with a {_MODEL}, using credrank {versions['credrank']}."
     yield _data(design)
     yield from _games(design)
-    yield from (sentence(term, design.spec) for term in design.layout.terms)
+    for term in design.layout.terms:
+        own = [term.name, *term.learned]
+        if spec.priors.keys() & set(own):
+            priors = "; ".join(f"{name} ~ {fit.priors[name]}" for name in own)
+            yield f"The model allowed for {term.title}, with {priors}."
+        else:
+            yield sentence(term, spec)
     if count := len(fit.run.approximation.scales.get(OUTLIERS, ())):
         yield f"The evidence gave {counted(count, 'outlier')} a wide prior with a fixed scale."
     if any(design.choices.values()):

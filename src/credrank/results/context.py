@@ -44,6 +44,7 @@ class Context:
     design: Design | None = None  # the games, where they are known and there are any
     run: Run | None = None  # where the model is credrank's own
     observed: bool = True  # whether the model is known to have observed those games
+    of_prior: bool = False  # whether the draws are a prior's
     likelihood_weight: float = 1.0
     divergences: int | None = None
     whole: "Context | None" = None  # where `Fit.at` restated the draws, that of the fit
@@ -72,14 +73,16 @@ class Context:
 
     @property
     def approximate(self) -> bool:
-        """Whether the draws are independent ones from an approximation."""
-        return self.run is not None and "skew" in self.run.sample_stats
+        """Whether the draws are independent ones: from an approximation, or from the prior."""
+        return self.of_prior or (self.run is not None and "skew" in self.run.sample_stats)
 
     @property
     def scope(self) -> str:
         """What the intervals apply to."""
         if design := self.observed_design or (self.whole and self.whole.design):
             return diagnostics.scope(design)
+        if self.of_prior:
+            return "These are draws of the prior, before any result."
         return "The intervals come from a custom model, and rest on its assumptions."
 
     @cached_property

@@ -33,6 +33,7 @@ from credrank.results import contenders, store
 from credrank.results.categories import ByCategory, Mix
 from credrank.results.context import Context
 from credrank.results.prediction import predict, read_games
+from credrank.results.prior_list import Priors, priors_of
 from credrank.results.prior_notes import prior_notes
 from credrank.results.ranking import Ranking
 from credrank.results.season import Season
@@ -90,6 +91,11 @@ class Fit(Ranking):
         chosen. Other data must have the same covariates and features, and clusters if this had any.
         """
         return self.run.design.spec
+
+    @property
+    def priors(self) -> Priors:
+        """Every prior in words, under the name that ``priors=`` takes."""
+        return priors_of(self.run)
 
     @cached_property
     def idata(self) -> Any:

@@ -30,7 +30,9 @@ def import_draws(idata: Any, var: str, data: Data | None) -> tuple[xr.Dataset, C
     players, chains = _strengths(idata, var, data)
     stats = _group(idata, "sample_stats")
     context = Context(divergences=int(stats["diverging"].sum()) if "diverging" in stats else None)
-    if data is not None:
+    if _group_of_draws(idata) == "prior":  # which have seen no game
+        context = Context(observed=False, of_prior=True)
+    elif data is not None:
         context = _with_games(context, idata, without_categories(data))
     played = context.design.likelihood.active if context.design else True
     level = chains.mean(axis=-1, where=played)
@@ -41,6 +43,10 @@ def import_draws(idata: Any, var: str, data: Data | None) -> tuple[xr.Dataset, C
     return xr.Dataset(variables, {"player": np.array(players, object)}), context
 
 
+def _group_of_draws(idata: Any) -> str:
+    return "prior" if hasattr(idata, "prior") and not hasattr(idata, "posterior") else "posterior"
+
+
 def _group(idata: Any, name: str) -> xr.Dataset:
     """Return a group, or an empty one, without the prefixes that a named model gives variables."""
     group = getattr(idata, name, xr.Dataset())
@@ -48,18 +54,18 @@ def _group(idata: Any, name: str) -> xr.Dataset:
 
 
 def _strengths(idata: Any, var: str, data: Data | None) -> tuple[tuple[str, ...], Floats]:
-    if not hasattr(idata, "posterior"):
+    if not hasattr(idata, group := _group_of_draws(idata)):
         raise InputError(
             "from_idata needs all that pm.sample returns, with a posterior group inside, and this "
             f"{type(idata).__name__} has none."
         )
-    if not isinstance(var, str) or var not in idata.posterior.data_vars:
-        have = listed(idata.posterior.data_vars, 20)
+    if not isinstance(var, str) or var not in idata[group].data_vars:
+        have = listed(idata[group].data_vars, 20)
         raise InputError(
-            f"The posterior has no variable {var!r}; it has {have}. "
+            f"The {group} has no variable {var!r}; it has {have}. "
             "Name the strengths with var=, and wrap an expression in pm.Deterministic to keep it."
         )
-    draws = idata.posterior[var]
+    draws = idata[group][var]
     others = [dim for dim in draws.dims if dim not in DRAWS]
     if draws.ndim != 3 or len(others) != 1:
         raise InputError(

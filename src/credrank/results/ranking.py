@@ -70,7 +70,8 @@ class Ranking(Card):
         Parameters
         ----------
         idata : InferenceData or DataTree
-            What `pymc.sample` returned.
+            What `pymc.sample` returned or, to see what a prior says of the ranks,
+            `pymc.sample_prior_predictive`.
         var : str
             The strengths, in log-odds, with one dimension beside chain and draw. Its labels name
             the players; without labels they are in the order of ``data.players``.
@@ -120,6 +121,8 @@ class Ranking(Card):
     @property
     def sampler_warnings(self) -> list[str]:
         """Those of them that are about the sampler."""
+        if self.context.of_prior:
+            return []
         own = self.context.run is not None
         remedies = diagnostics.FIT_REMEDIES if own else diagnostics.OWN_MODEL_REMEDIES
         return list(diagnostics.convergence_warnings(self.diagnostics(), remedies))

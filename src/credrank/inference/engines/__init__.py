@@ -22,7 +22,9 @@ def choose_engine(design: Design) -> str:
         able = {name: engine for name, engine in ENGINES.items() if not engine.obstacle(design)}
         # PyMC's exact draws are worth the wait, unless there are many local values.
         exact = [name for name in able if name == "compiled" or not design.layout.local_terms]
-        return next((name for name in exact if able[name].samples), "laplace")
+        fallback = "laplace" if "laplace" in able else "pymc"
+        asked = next((name for name in exact if able[name].samples), fallback)
     if reason := ENGINES[asked].obstacle(design):
-        raise InputError(f'The {asked} engine cannot fit this model: {reason}. Use engine="auto".')
+        advice = "Use Normal priors" if design.spec.engine == "auto" else 'Use engine="auto"'
+        raise InputError(f"The {asked} engine cannot fit this model: {reason}. {advice}.")
     return asked

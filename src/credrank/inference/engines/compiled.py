@@ -30,6 +30,8 @@ class Compiled(Engine):
         for each in design.layout.learned:
             if each.name != each.term.scale_name:
                 return f"it learns only scales, and not {each.name}"
+        if names := design.layout.inexact:
+            return f"only PyMC has the prior of {names[0]}"
         if not design.family.kernel:
             return f"the family {design.spec.ties!r} has no kernel"
         return Engine.obstacle(design)

@@ -40,6 +40,7 @@ _MAP, _PRIOR, _INNER, _OUTER, _RARE_EFFECTS = 0, 3, 6, 9, 12
     _SCALE_PRIORS,
     _TYPICAL_LOG_SCALES,
     _SCALE_NUMBERS,
+    _MEANS,
     _MODE,
     _WIDTHS,
     _DIRECTIONS,
@@ -56,7 +57,7 @@ _MAP, _PRIOR, _INNER, _OUTER, _RARE_EFFECTS = 0, 3, 6, 9, 12
     _EFFECT_PLACES,
     _UNBROKEN,
     _END,
-) = range(15, 34)
+) = range(15, 35)
 # The likelihood takes whole slots with about so many rows at a time, which stay in cache.
 BLOCK_ROWS = 1024
 _ONE = np.uint64(1)  # an unsigned position needs no check for a negative one
@@ -82,7 +83,8 @@ def pack(design: Design, approximation: Approximation) -> Words:
         _SCALE_PRIORS: space.sampled_priors(scales).astype(float),
         _TYPICAL_LOG_SCALES: np.log(space.joined(scales)),
         _SCALE_NUMBERS: (numbers := layout.scale_numbers(scales)),
-        _MODE: approximation.mode,
+        _MEANS: layout.means,
+        _MODE: approximation.mode - layout.means,
         _WIDTHS: whitening.widths,
         _DIRECTIONS: whitening.directions,
         _PRECISIONS: whitening.precisions,
@@ -198,6 +200,7 @@ def unwhiten(words: Words, point: Floats, out: Floats) -> _Shape:
     mode, widths, shares = _floats(words, _MODE), _floats(words, _WIDTHS), _floats(words, _SHARES)
     typical, numbers = _floats(words, _TYPICAL_LOG_SCALES), _positions(words, _SCALE_NUMBERS)
     precisions, parts = _floats(words, _PRECISIONS), _floats(words, _PRIOR_PARTS)
+    means = _floats(words, _MEANS)
     ratios, stretches, growth = np.ones(len(typical) + 1), precisions.copy(), widths.copy()
     for scale in range(len(typical)):
         ratios[scale] = np.exp(2 * (typical[scale] - point[len(mode) + scale]))
@@ -216,7 +219,7 @@ def unwhiten(words: Words, point: Floats, out: Floats) -> _Shape:
         out[index] = growth[index] * mode[index] + widths[index] * out[index]
     _add(out, 1.0, tied)
     for index in range(len(mode)):
-        out[index] *= growth[index]
+        out[index] = means[index] + growth[index] * out[index]
     return ratios, growth, stretches, along
 
 
@@ -301,6 +304,7 @@ def log_density(words: Words, point: Floats, gradient: Floats, valued: bool) -> 
         for index in range(size):
             density += vector_log(growth[index])
 
+    _add(parameters, -1.0, _floats(words, _MEANS))
     pull = _multiply(words, _PRIOR, parameters)  # at the typical scales
     for index in range(size):
         scale, value, grown = numbers[index], parameters[index], growth[index] * growth[index]
@@ -328,11 +332,13 @@ def log_density(words: Words, point: Floats, gradient: Floats, valued: bool) -> 
             slopes[scale] += factor * own[scale] * ratios[scale]
         density += np.log(stretch)
     for scale in range(len(ratios) - 1):
-        linear, quadratic, factor, power = priors[4 * scale : 4 * scale + 4]  # as in model.priors
+        # As in credrank.model.priors.
+        linear, quadratic, factor, power, weight, knee = priors[6 * scale : 6 * scale + 6]
         linear, log_scale = linear - counts[scale], point[size + scale]
-        tail = factor * np.exp(power * log_scale)
-        density += (linear + quadratic * log_scale) * log_scale + tail
-        gradient[size + scale] = slopes[scale] + linear + 2 * quadratic * log_scale + power * tail
+        tail, past = factor * np.exp(power * log_scale), np.exp(2 * (log_scale - knee))
+        density += (linear + quadratic * log_scale) * log_scale + tail + weight * np.log1p(past)
+        linear += 2 * quadratic * log_scale + power * tail + 2 * weight * past / (1 + past)
+        gradient[size + scale] = slopes[scale] + linear
     return density - _dot(pull, parameters) / 2
 
 

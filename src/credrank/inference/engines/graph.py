@@ -20,6 +20,12 @@ class Graph(Engine):
 
         design, approximation = self.design, self.approximation
         start: dict[Any, Any] = free_values(design, approximation.mode, approximation.scales)
+        # A stand-in's mode may lie outside the bounds of the prior that it stands in for.
+        stated = design.layout.stated
+        for name in design.layout.inexact:
+            if name not in stated or stated[name].bounded:
+                start.pop(name, None)
+                start.pop(f"raw_{name}", None)
         return nutpie.compile_pymc_model(
             pymc_model(design, approximation),
             initial_points=start,

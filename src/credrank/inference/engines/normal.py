@@ -23,14 +23,14 @@ _NUDGE = 1e-6
 
 
 class NormalApproximation(Engine):
-    """Covers every model. Its draws are independent, and not from the exact posterior."""
+    """Covers the usual priors. Its draws are independent, and not from the exact posterior."""
 
     samples = False
 
     @staticmethod
     def obstacle(design: Design) -> str:
-        """Find none."""
-        return ""
+        """Look for a prior that only PyMC has."""
+        return "".join(f"only PyMC has the prior of {name}" for name in design.layout.inexact[:1])
 
     @staticmethod
     def default_draws(design: Design) -> int:

@@ -12,7 +12,7 @@ from scipy import sparse
 from credrank._types import Floats, Positions
 from credrank.errors import InputError
 from credrank.model.games import Games, Sides
-from credrank.model.priors import Prior
+from credrank.model.priors import ScalePrior
 
 Matrix: TypeAlias = Floats | sparse.csr_array
 # The value of each quantity that the terms learn, by its name.
@@ -48,7 +48,7 @@ class Term:
     name: str
     title: str
     coords: Mapping[str, Sequence[str]] = {}
-    scale: float | Prior = 2.0
+    scale: float | ScalePrior = 2.0
     units: float | Floats = 1.0
     columns: tuple[str, ...] = ()
     label: str | None = None
@@ -75,9 +75,9 @@ class Term:
         return sparse.eye_array(self.size, format="csr")
 
     @property
-    def learned(self) -> dict[str, Prior]:
+    def learned(self) -> dict[str, ScalePrior]:
         """The prior of each quantity that the term learns."""
-        return {self.scale_name: self.scale} if isinstance(self.scale, Prior) else {}
+        return {self.scale_name: self.scale} if isinstance(self.scale, ScalePrior) else {}
 
     @property
     def scale_name(self) -> str:

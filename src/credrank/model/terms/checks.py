@@ -8,7 +8,7 @@ from scipy import sparse
 
 from credrank.errors import InputError
 from credrank.model.games import DATE, Sides
-from credrank.model.priors import Prior
+from credrank.model.priors import ScalePrior
 from credrank.model.terms.base import Term, as_columns
 
 _MODELS_OWN = "level", "scale", "variance", "parameters", "wins", "games", "outcome"
@@ -40,7 +40,9 @@ def _faults(term: Term, earlier: Sequence[Term], *, of_family: bool) -> Iterator
         yield "tells sides apart by date, and so needs groups(dates) to number its periods from 0"
     if term.in_sides and not _adds_up(term, (earlier or [term])[0].size):
         yield "must add up over a side's players in of_sides; put anything else in of_games"
-    if not isinstance(term.scale, Prior) and not (isinstance(term.scale, Real) and term.scale > 0):
+    if not isinstance(term.scale, ScalePrior) and not (
+        isinstance(term.scale, Real) and term.scale > 0
+    ):
         yield "needs a positive number or a prior, such as LEARNED, for its scale"
     for dim, labels in term.coords.items():
         if any(tuple(other.coords.get(dim, labels)) != tuple(labels) for other in earlier):

@@ -12,7 +12,7 @@ from credrank._types import Floats, Positions
 from credrank.model import periods
 from credrank.model.games import DATE, Games, Sides
 from credrank.model.noise import fixed_noise
-from credrank.model.priors import LogNormal, Prior
+from credrank.model.priors import LogNormal, ScalePrior
 from credrank.model.terms.base import Inputs, Matrix, Scales, Term, of_side
 
 SPREAD, MEMORY = "form_spread", "form_memory"
@@ -61,7 +61,7 @@ class Form(Term):
         self.coords = {"state": [f"{name} @ {day.removesuffix('T00')}" for name, day in named]}
 
     @property
-    def learned(self) -> dict[str, Prior]:
+    def learned(self) -> dict[str, ScalePrior]:
         """The priors of the spread and the memory."""
         return super().learned | {MEMORY: self.memory}
 

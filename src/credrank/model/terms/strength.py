@@ -5,7 +5,7 @@ import xarray as xr
 
 from credrank._types import Floats
 from credrank.model.games import Sides
-from credrank.model.priors import LEARNED, Prior
+from credrank.model.priors import LEARNED, ScalePrior
 from credrank.model.terms.base import Matrix, Term
 
 
@@ -16,7 +16,7 @@ class Strength(Term):
     scale_name, fixed_scale_name = "scale", "prior_sd"
     has_outliers, in_effects = True, False
 
-    def __init__(self, players: tuple[str, ...], scale: float | Prior = LEARNED) -> None:
+    def __init__(self, players: tuple[str, ...], scale: float | ScalePrior = LEARNED) -> None:
         self.coords, self.scale = {"player": players}, scale
 
     def of_sides(self, sides: Sides) -> Matrix:
