@@ -75,6 +75,19 @@ FITS = {
     "soft votes, weights": (replace(SOFT, weights=1 + np.arange(400) % 4), {}),
     "weighted responses": (replace(RESPONSES, weights=1 + np.arange(60) % 4), {}),
     "circuits, an outlier": (star_in_a_division(), {}),
+    "groups, a missing feature, priors": (
+        LOG,
+        {
+            "features": pd.DataFrame(
+                {
+                    "lab": pd.Series(["x", "x", "y"], LOG.players[:3]),
+                    "size": pd.Series([3, None, 1], LOG.players[:3]),
+                },
+                LOG.players,
+            ),
+            "priors": {"order_effect": cr.Prior("Normal", mu=0.3, sigma=0.1)},
+        },
+    ),
     "crossed clusters": (
         replace(LOG, clusters=np.arange(400) // 8, crossed_clusters=np.arange(400) % 7),
         {},

@@ -79,8 +79,9 @@ def test_keywords_override_a_spec_file(votes, tmp_path):
         ({"spec": "player-features"}, "log_parameters"),
         ({"covariates": ["words"]}, "no numeric column 'words'"),
         ({"features": SIZES.drop("z")}, "no row for 'z'"),
-        ({"features": SIZES.assign(other="big")}, "'other' is not numeric"),
-        ({"features": SIZES.assign(other=[1, np.nan, 2])}, "missing for 'y'"),
+        ({"features": SIZES.assign(other=["7", "7B", 2])}, "but '7B' for 'y'"),
+        ({"features": SIZES.assign(other=[1, np.inf, 2])}, "but 'inf' for 'y'"),
+        ({"features": SIZES.assign(other=list("pqr"))}, "no two players share"),
         ({"features": SIZES.assign(other=1)}, "same for every player"),
     ],
 )

@@ -78,8 +78,8 @@ def fit(
     covariates : sequence of str, optional
         Numeric columns of a match log, each the first side's lead in something, such as length.
     features : DataFrame or path, optional
-        Numeric columns, indexed by player, that predict the mean of each player's prior. In a
-        file, the players are the first column.
+        Columns, indexed by player, that predict the mean of each player's prior: numbers, or text
+        that names a group such as a lab. Cells may be blank. In a file, the players come first.
     terms : Term or sequence of Term, optional
         Terms of your own; docs/extending.md has the recipe.
     dynamic : bool, optional

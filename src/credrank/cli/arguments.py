@@ -158,7 +158,9 @@ def _add_model(command: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="estimate home advantage or position bias (default: where it matters)",
     )
-    add("--features", metavar="FILE", help="a table of players and numbers that inform the prior")
+    add(
+        "--features", metavar="FILE", help="a table of players, and numbers or groups for the prior"
+    )
     add(
         "--dynamic",
         action=argparse.BooleanOptionalAction,
@@ -212,6 +214,7 @@ def _add_predict(commands: "argparse._SubParsersAction[_Parser]") -> None:
     add("fixtures", metavar="FIXTURES", help="a table with the two sides of each game")
     add("--format", choices=FORMATS, default="table", help="default: table")
     add("-q", "--quiet", action="store_true", help="no notes; warnings still show")
+    add("--features", metavar="FILE", help="those of players that the fit has never seen")
     add = command.add_argument_group("the rest of a season").add_argument
     add("--season", action="store_true", help="give the final table: points, title odds and places")
     add("--points", metavar="W,T,L", help="for a win, a tie and a loss (default: 3,1,0)")

@@ -9,7 +9,7 @@ from credrank.cli import terminal
 from credrank.cli.screen import show_table, tell
 from credrank.errors import InputError
 
-_COLUMNS = "a", "b", "date", "date_format", "neutral", "category", "ignore"
+_COLUMNS = "a", "b", "date", "date_format", "neutral", "category", "ignore", "features"
 
 
 def run(options: Namespace) -> None:

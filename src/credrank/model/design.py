@@ -14,6 +14,7 @@ from credrank._types import Floats, Positions
 from credrank.data import Data, Matches, Responses, category_shares
 from credrank.model import periods
 from credrank.model.families import FAMILIES, Family
+from credrank.model.feature_table import feature_table
 from credrank.model.games import CATEGORY
 from credrank.model.layout import Layout
 from credrank.model.likelihood import Likelihood
@@ -27,7 +28,7 @@ from credrank.model.terms.categories import Categories
 from credrank.model.terms.checks import check_terms
 from credrank.model.terms.circuits import Circuits
 from credrank.model.terms.covariates import Covariates
-from credrank.model.terms.features import Features, feature_table
+from credrank.model.terms.features import feature_terms
 from credrank.model.terms.form import Form
 from credrank.model.terms.order import OrderEffect
 from credrank.model.terms.strength import Strength
@@ -109,8 +110,7 @@ def terms_for(
     yield (strength := _strength(data, spec))
     if circuits is not None and circuits.size:
         yield _as_stated(Circuits(circuits), spec)
-    if spec.features:
-        yield Features(features)
+    yield from (_as_stated(term, spec) for term in feature_terms(features))
     if spec.category is not None:
         yield Categories(data.players, category_shares(data))
     if spec.dynamic:

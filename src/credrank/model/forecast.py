@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from scipy import sparse
 from scipy.special import expit
@@ -87,7 +88,8 @@ def _leads(
     layout, known = design.layout, design.layout.strength.size
     strengths = posterior["strength"].values.reshape(-1, known).T
     if new := games.members.shape[1] - known:
-        strengths = np.vstack([strengths, _newcomers(design, posterior, new)])
+        facts = pd.DataFrame(index=range(new)) if games.newcomers is None else games.newcomers
+        strengths = np.vstack([strengths, _newcomers(design, posterior, facts)])
     coefficients = parameter_draws(layout.game_terms, posterior)
     own = parameter_draws(layout.family_terms, posterior)
     # The terms know nothing of newcomers, and see their places as empty.
@@ -106,15 +108,15 @@ def _leads(
         yield part, lead, own
 
 
-def _newcomers(design: Design, posterior: xr.Dataset, count: int) -> Floats:
-    """Draw strengths from the prior, measured as the others are: (count, draws)."""
-    level = posterior["level"].values.ravel()
-    own, *others = (term.newcomer_variance(posterior) for term in design.layout.side_terms)
-    layout, centre = design.layout, 0.0
+def _newcomers(design: Design, posterior: xr.Dataset, facts: pd.DataFrame) -> Floats:
+    """Draw strengths from the prior, measured as the others are: (newcomers, draws)."""
+    layout, level = design.layout, posterior["level"].values.ravel()
+    own, *others = (term.newcomers(posterior, facts) for term in layout.side_terms)
     if (stated := layout.stated.get(layout.strength.name)) and stated.sds.all():
         # There is no prior for anyone else, so a newcomer is like one of the field.
-        centre, own = float(stated.means.mean()), stated.means.var() + np.mean(stated.sds**2)
-    return centre + np.sqrt(sum(others, own)) * fixed_noise(1, count, len(level)) - level
+        own = np.array(stated.means.mean()), stated.means.var() + np.mean(stated.sds**2)
+    mean, variance = (sum(parts) for parts in zip(own, *others, strict=True))
+    return mean + np.sqrt(variance) * fixed_noise(1, len(facts), len(level)) - level
 
 
 def expected_points(design: Design, posterior: xr.Dataset, lead: Floats) -> Floats:

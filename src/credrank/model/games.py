@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -39,6 +40,7 @@ class Games:
     seated: NDArray[np.bool_]  # whether a is at home or first
     covariates: Mapping[str, Floats] = field(default_factory=dict)
     labels: Labels = field(default_factory=dict)
+    newcomers: pd.DataFrame | None = None  # the features of any players beyond the data's
 
     @classmethod
     def of(

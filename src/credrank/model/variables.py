@@ -11,6 +11,7 @@ from credrank.model.design import Design
 from credrank.model.games import CATEGORY
 from credrank.model.layout import Layout
 from credrank.model.terms.base import Scales, Term
+from credrank.model.terms.features import Group
 
 DRAWS = ("chain", "draw")
 
@@ -64,6 +65,21 @@ def as_vectors(layout: Layout, posterior: xr.Dataset) -> Floats:
     total = posterior["strength"].values + posterior["level"].values[..., None]
     parameters[..., own] = total - layout.strengths(parameters)
     return parameters
+
+
+def spread_shares(design: Design, posterior: xr.Dataset) -> dict[str, Floats]:
+    """Where there are groups, share out the players' variance among the terms, in each draw."""
+    layout = design.layout
+    if not layout.find(Group):
+        return {}
+    vectors = as_vectors(layout, posterior)
+    variances = {
+        term.name: layout.strengths(vectors, layout.places[term.name]).var(
+            axis=-1, where=design.likelihood.active
+        )
+        for term in layout.side_terms
+    }
+    return {f"share[{name}]": each / sum(variances.values()) for name, each in variances.items()}
 
 
 def weight_data(layout: Layout, weights: Floats) -> tuple[tuple[str, ...], Floats]:

@@ -1,11 +1,15 @@
 """Tables that describe the players or the questions: names in the first column, then facts."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from credrank._files import note_input
 from credrank.data.labels import as_names
@@ -17,16 +21,24 @@ from credrank.readers.formats.table import Table, frame_table
 from credrank.readers.formats.text import reading
 from credrank.readers.rows import complete_rows
 
+_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?|true|false", re.I)
+
 
 def read_features(source: str | os.PathLike[str], wanted: tuple[str, ...]) -> pd.DataFrame:
-    """Read the wanted columns of numbers, or all of them, indexed by player."""
+    """Read the wanted columns, or all of them, indexed by player."""
     with opened(source) as table:
         names, columns = _named_rows(
-            table, wanted, "Features need a column of players, then columns of numbers."
+            table, wanted, "Features need a column of players, then columns of numbers or groups."
         )
-        for column in columns.values():
-            column.refuse_thousands(",")
-        return pd.DataFrame({name: column.numbers() for name, column in columns.items()}, names)
+        return pd.DataFrame({name: _feature(column) for name, column in columns.items()}, names)
+
+
+def _feature(column: Column) -> NDArray[Any]:
+    """Read numbers with gaps or, if no cell is a number, the labels of a group."""
+    if not any(map(_NUMBER.fullmatch, column.texts)):
+        return np.array(column.names(), object)
+    column.refuse_thousands(",")
+    return column.numbers()
 
 
 def read_standing(source: str | os.PathLike[str]) -> pd.Series:

@@ -57,7 +57,7 @@ def sentence(term: Term, spec: Spec) -> str:
             f"{term.scale.sd:g} and {term.memory.sd:g}."
         )
     features = spec.features if term.name == "strength" else ()
-    mean = f"a mean linear in {listed(features, 99)}" if features else "mean 0"
+    mean = f"a mean that depends on {listed(features, 99)}" if features else "mean 0"
     prior = f"a Normal prior with {mean} and {_spread(term)}"
     words = _SENTENCES.get(term.name, "The model allowed for {title}, with {prior}.")
     return words.format(prior=prior, title=term.title, columns=listed(term.columns, 99))

@@ -27,7 +27,7 @@ from credrank.model.periods import Dates
 from credrank.model.spec import Spec
 from credrank.model.terms.categories import Categories
 from credrank.model.terms.form import Form
-from credrank.model.variables import DRAWS, shifted
+from credrank.model.variables import DRAWS, shifted, spread_shares
 from credrank.readers.side_tables import read_standing
 from credrank.results import contenders, store
 from credrank.results.categories import ByCategory, Mix
@@ -154,6 +154,8 @@ class Fit(Ranking):
             scale, circuit_scale, category_scale[NAME], order_effect, log_tie_odds,
             log_threshold_step[GRADE], form_spread, form_memory (in years), covariate_effect[NAME]
             and feature_effect[NAME]. A coefficient is in log-odds per unit of its column.
+            A group adds COLUMN_group[LABEL] and COLUMN_group_scale; then each group, the features
+            and the players' own strengths get their share of the spread, as share[TERM].
         """
         prob = check_probability("prob", prob)
         posterior, chains, layout = self.run.posterior, {}, self.run.design.layout
@@ -163,6 +165,7 @@ class Fit(Ranking):
             columns = np.moveaxis(variable.values.reshape(*variable.shape[:2], -1), -1, 0)
             for own, column in zip(labels, columns, strict=True):
                 chains[f"{name}[{', '.join(own)}]" if own else name] = column
+        chains.update(spread_shares(self.design, posterior).items())
         index = pd.Index(list(chains), name="parameter")
         if not chains:
             names = ["mean", "sd", "hdi_low", "hdi_high", "r_hat", "ess_bulk"]
@@ -307,6 +310,7 @@ class Fit(Ranking):
         neutral: str | None = None,
         category: str | None = None,
         ignore: str | Sequence[str] | None = None,
+        features: Any = None,
     ) -> pd.DataFrame:
         """Return the chances of games to come, averaged over the posterior.
 
@@ -317,6 +321,9 @@ class Fit(Ranking):
             its category, and the fit's covariates under their own names.
         a, b, date, date_format, neutral, category, ignore : str, optional
             As in `credrank.read`. Columns with their usual names need not be named.
+        features : DataFrame or path, optional
+            Those of players that the fit has never seen, as in `credrank.fit`. Rows of the fit's
+            own players change nothing.
 
         Returns
         -------
@@ -327,7 +334,7 @@ class Fit(Ranking):
             and "warnings".
         """
         roles = {"a": a, "b": b, "date": date, "neutral": neutral, "category": category}
-        options = given(**roles, date_format=date_format, ignore=ignore)
+        options = given(**roles, date_format=date_format, ignore=ignore, features=features)
         return predict(self, self.run, fixtures, options)
 
     def simulate(
@@ -343,6 +350,7 @@ class Fit(Ranking):
         neutral: str | None = None,
         category: str | None = None,
         ignore: str | Sequence[str] | None = None,
+        features: Any = None,
     ) -> Season:
         """Play the rest of a season once for each draw, so that all games share its strengths.
 
@@ -355,7 +363,7 @@ class Fit(Ranking):
         standing : mapping, Series or path, optional
             Each player's points so far; in a file, the players and then a column `points`.
             By default everyone starts from 0.
-        a, b, date, date_format, neutral, category, ignore : str, optional
+        a, b, date, date_format, neutral, category, ignore, features : optional
             As in `predict`.
 
         Returns
@@ -364,7 +372,7 @@ class Fit(Ranking):
             With `summary()`, `rank_probabilities()` and `draws()`.
         """
         roles = {"a": a, "b": b, "date": date, "neutral": neutral, "category": category}
-        options = given(**roles, date_format=date_format, ignore=ignore)
+        options = given(**roles, date_format=date_format, ignore=ignore, features=features)
         if isinstance(standing, str | os.PathLike):
             standing = read_standing(standing)
         return Season(self.run, *read_games(self, self.run, fixtures, options), points, standing)

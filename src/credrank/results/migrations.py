@@ -99,6 +99,7 @@ def _from_version_5(old: Contents) -> Contents:
     return old | {
         "about": old["about"] | {"spec": spec, "choices": {}},
         "terms": old["terms"] | {"circuits": None},
+        "features": old["features"] | {"labels": {}},
     }
 
 

@@ -1,6 +1,8 @@
 """A fit's forecasts for a table of fixtures."""
 
+import os
 from collections.abc import Iterator
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import cast
 
@@ -17,10 +19,12 @@ from credrank.errors import InputError
 from credrank.inference.identification import Identification
 from credrank.inference.run import Run
 from credrank.model.design import Design
+from credrank.model.feature_table import newcomers_table
 from credrank.model.forecast import outcome_chances, tie_share
 from credrank.model.games import CATEGORY, DATE, Games
 from credrank.model.terms.form import Form
 from credrank.readers.fixtures import Fixtures, read_fixtures
+from credrank.readers.side_tables import read_features
 from credrank.results.ranking import Ranking
 
 _NAMED_NEWCOMERS = 5
@@ -40,6 +44,10 @@ def read_games(
 ) -> tuple[pd.DataFrame, Games]:
     """Return the fixtures as a table with their notes and warnings, and as the model's games."""
     design, column = run.design, run.design.spec.category
+    features, options = (
+        options.get("features"),
+        {k: v for k, v in options.items() if k != "features"},
+    )
     category = (
         None
         if design.data.categories is None
@@ -52,6 +60,10 @@ def read_games(
     fixtures = read_fixtures(source, options, design.data, design.layout.columns, category)
     names, a, b = _lineups(fit, fixtures)
     games = _games(design, fixtures, names, a, b)
+    new = names[len(fit.players) :]
+    if features is not None:
+        games = replace(games, newcomers=_facts(features, new, design))
+    described = [] if games.newcomers is None else list(games.newcomers.dropna(how="all").index)
     # The last place is that of nobody, in a team that is smaller than the others.
     strangers = len(names) - len(fit.players)
     is_new = np.r_[~design.likelihood.active, np.ones(strangers, bool), False]
@@ -73,14 +85,24 @@ def read_games(
     }
     table = pd.DataFrame(columns, fixtures.index)
     table.attrs = {
-        "notes": [*fixtures.notes, *_assumptions(design, fixtures)],
+        "notes": [
+            *fixtures.notes,
+            *_assumptions(design, fixtures),
+            *[f"Placed by their features alone: {listed(described)}."] * bool(described),
+        ],
         "warnings": [
             *fit.sampler_warnings,
-            *_newcomers(names[len(fit.players) :], fit.players),
+            *_newcomers([name for name in new if name not in described], fit.players),
             *_doubts(design, fixtures),
         ],
     }
     return table, games
+
+
+def _facts(features: object, names: list[str], design: Design) -> pd.DataFrame:
+    if isinstance(features, str | os.PathLike):
+        features = read_features(features, design.spec.features)
+    return newcomers_table(features, names, design.features)
 
 
 def _lineups(

@@ -76,8 +76,15 @@ def save(run: Run, path: str | os.PathLike[str]) -> None:
         "engine": run.engine,
         "versions": dict(run.versions),
     }
-    features = {"names": list(design.features), "table": design.features.to_numpy(np.float64)}
-    groups = {
+    # A group is saved as the places of its labels.
+    table, groups = design.features, design.features.select_dtypes("category")
+    numbers = [table[name].cat.codes if name in groups else table[name] for name in table]
+    features = {
+        "names": list(table),
+        "table": np.array(numbers, np.float64).T.reshape(table.shape),
+        "labels": {name: list(groups[name].cat.categories) for name in groups},
+    }
+    parts = {
         "/": xr.Dataset(attrs={"credrank_format": FORMAT_VERSION, "about": json.dumps(about)}),
         "/posterior": run.posterior,
         "/sample_stats": run.sample_stats,
@@ -94,10 +101,10 @@ def save(run: Run, path: str | os.PathLike[str]) -> None:
             for variable, values in group.items()
             if values.size
         }
-        for name, group in groups.items()
+        for name, group in parts.items()
     }
     with signals_held():  # in memory, since HDF5 crashes on a full disk
-        content = xr.DataTree.from_dict(groups).to_netcdf(engine="h5netcdf", encoding=encoding)
+        content = xr.DataTree.from_dict(parts).to_netcdf(engine="h5netcdf", encoding=encoding)
     write_whole(path, cast(memoryview, content), SAVED_FIT)
 
 
@@ -168,6 +175,10 @@ def _from_contents(contents: Contents, name: str, terms: Sequence[Term]) -> Run:
     ]
     data = _KINDS[about["kind"]](**given)
     table = pd.DataFrame(features["table"], index=list(data.players), columns=features["names"])
+    for column, labels in features["labels"].items():
+        table[column] = pd.Categorical.from_codes(
+            table[column].astype(int), pd.Index(labels, object)
+        )
     design = make_design(data, spec, table, contents["terms"].pop("circuits"))
     _check_terms(contents, design.layout, name)
     return Run(

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 from scipy import sparse
@@ -160,6 +161,10 @@ class Term:
         """Return a function of labelled sides to draws of what the labels add: (sides, draws)."""
         draws = posterior[self.name].values.reshape(-1, self.size).T.copy()
         return lambda sides: (self.of_sides(sides) - self.of_sides(Sides(sides.members))) @ draws
+
+    def newcomers(self, posterior: xr.Dataset, table: pd.DataFrame) -> tuple[Floats, Floats]:
+        """Return the mean and the variance that the term adds to unseen players, given features."""
+        return np.zeros(1), self.newcomer_variance(posterior)
 
     def newcomer_variance(self, posterior: xr.Dataset) -> Floats:
         """Return, for each draw, what the term adds to the variance of an unseen player.
