@@ -46,6 +46,9 @@ def main():
                 "World": name,
                 "Table flagged": percent([check.p_value < 0.05 for check in checks]),
                 "A pair flagged": percent([check.pairs.p_value.min() < 0.05 for check in checks]),
+                "A player flagged": percent(
+                    [check.players.p_value.min() < 0.05 for check in checks]
+                ),
             }
         )
     print(markdown(pd.DataFrame(rows)))

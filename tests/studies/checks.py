@@ -4,6 +4,8 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
 
 import credrank as cr
 from tests.studies.mixed_worlds import FORM, Mix
@@ -56,6 +58,33 @@ def with_guesser(seed):
     return cr.Responses.from_array(scores)
 
 
+def season(seed, spread=0.6, shape=lambda lead, a, b: lead):
+    """Twenty teams meet twice each, and `shape` turns a lead into the log-odds of winning."""
+    rng = np.random.default_rng([6, seed])
+    strengths, (a, b) = rng.normal(0, spread, 20), np.nonzero(1 - np.eye(20))
+    won = rng.random(len(a)) < expit(shape(strengths[a] - strengths[b], a, b))
+    return cr.read(pd.DataFrame({"a": a, "b": b, "winner": np.where(won, "a", "b")}))
+
+
+def sparse_log(seed, shape=lambda lead, a, b: lead):
+    """Two hundred players have 80 games each, against anyone."""
+    rng = np.random.default_rng([7, seed])
+    strengths, a = rng.normal(0, 1.5, 200), rng.integers(200, size=8000)
+    b = (a + rng.integers(1, 200, len(a))) % 200
+    won = rng.random(len(a)) < expit(shape(strengths[a] - strengths[b], a, b))
+    return cr.read(pd.DataFrame({"a": a, "b": b, "winner": np.where(won, "a", "b")}))
+
+
+def by_lot(lead, a, b):
+    """Player 0's games are coin tosses, whoever it meets."""
+    return np.where((a == 0) | (b == 0), 0, lead)
+
+
+def with_upsets(lead, a, b):
+    """Three games in ten are coin tosses, and the rest follow the lead closely."""
+    return logit(0.15 + 0.7 * expit(3 * lead))
+
+
 def _mixed(mix, seed):
     return mix.draw(np.random.default_rng(seed))[0]
 
@@ -71,6 +100,11 @@ CHECKED = {
     ),
     "Responses, 12 x 500 x 1, one model guesses": with_guesser,
     "Matches with a cycle of three": with_cycle,
+    "A season of 380 games, the model holds": season,
+    "A season of 380 games, all equal": partial(season, spread=0),
+    "200 players, 80 games each, the model holds": sparse_log,
+    "200 players, 80 games each, one plays by lot": partial(sparse_log, shape=by_lot),
+    "200 players, 80 games each, 30% by lot": partial(sparse_log, shape=with_upsets),
     "Dynamic, the model holds": partial(_mixed, Mix(1500, 8, FORM, years=1)),
     "Dynamic, 150 prompts, the model holds": partial(
         _mixed, Mix(1500, 8, FORM, prompts=150, years=1)

@@ -197,7 +197,7 @@ def compare(
     Parameters
     ----------
     source : Fit, Ranking, a saved fit's path, or anything that `credrank.fit` takes
-        Data is fitted first.
+        Data is fitted first. A mapping of names to fits of the same data sets them side by side.
     settings : mapping, optional
         Keywords for the updaters, such as ``{"elo": {"K": 4}, "glicko": {"period": "month"}}``.
     include : str or sequence of str, optional
@@ -216,14 +216,20 @@ def compare(
     Comparison
     """
     from credrank.comparison.result import Comparison
+    from credrank.comparison.rivals import named_fits
     from credrank.comparison.settings import asked_settings
     from credrank.comparison.workload import check_workload
+    from credrank.results.ranking import Ranking
+    from credrank.sequential.registry import UPDATERS
 
     asked = asked_settings(settings, tie_handling, include)  # before the wait for a fit
+    fits = None
+    if isinstance(source, Mapping) and any(isinstance(each, Ranking) for each in source.values()):
+        source, *_ = (fits := named_fits(source, UPDATERS)).values()
     fitted = as_ranking(
         source, progress, fit_keywords, partial(check_workload, max_games=max_games)
     )
-    return Comparison(fitted, settings=asked, max_games=max_games, progress=progress)
+    return Comparison(fitted, settings=asked, max_games=max_games, progress=progress, fits=fits)
 
 
 def _rate(

@@ -10,7 +10,7 @@ from scipy.special import logit
 from credrank._progress import progress_bar
 from credrank.comparison.outcomes import Forecast, Outcomes
 from credrank.comparison.settings import Settings, completed, scores_ties, tie_rate
-from credrank.comparison.splits import Items, splits
+from credrank.comparison.splits import Items, choose_unit, splits
 from credrank.comparison.tuning import tune
 from credrank.data import Data, count_ties
 from credrank.inference.choices import OPEN
@@ -34,14 +34,26 @@ class Fold:
     rows: Outcomes
     forecasts: Mapping[str, Forecast]
     chosen: Mapping[str, Mapping[str, Any]]
+    rivals: Mapping[str, Outcomes]  # further fits' own rows, since they tell other games apart
+
+    def rows_of(self, method: str) -> Outcomes:
+        """Return the rows that a method's forecast is for."""
+        return self.rivals.get(method, self.rows)
 
 
 def forecast_folds(
-    design: Design, seed: int, asked: Settings, by: str, folds: int, progress: bool | None
+    design: Design,
+    seed: int,
+    asked: Settings,
+    by: str,
+    folds: int,
+    progress: bool | None,
+    rivals: Mapping[str, Design],
 ) -> list[Fold]:
     """Train all methods on each training part, and forecast its test part."""
     data, found = design.data, []
-    parts = list(splits(data, by, folds, seed))
+    split = data_to_split([design, *rivals.values()], by)
+    parts = list(splits(split, by, folds, seed))
     with progress_bar("Holding out", len(parts) * (folds + 2), progress) as bar:
 
         def train(part: Data, entries: Sequence[Entry]) -> list[Updater]:
@@ -53,24 +65,39 @@ def forecast_folds(
 
         for training, test in parts:
             part = data.take(training)
-            spec = spec_for_part(design, part)
-            refit = run(
-                part, spec, features=design.features, seed=seed, progress=False, of_part=True
-            )
+            refit = _refit(design, part, seed)
             # From here on, only the design of the training part is read.
             own = refit.design
             rows, rate = Outcomes(data, own, test), tie_rate(part) if scores_ties(data) else 0.0
             forecasts = {"posterior": posterior_forecast(refit, rows, rate)}
+            others = {}
+            for name, rival in rivals.items():
+                again = _refit(rival, rival.data.take(training), seed)
+                others[name] = Outcomes(rival.data, again.design, test)
+                forecasts[name] = posterior_forecast(again, others[name], rate)
             plain = train(part, [(n, completed(n, asked[n], part, own.family)) for n in asked])
-            tuned = tune(part, asked, own, train, by=by, folds=folds, seed=seed)
+            inner = by if split is data else choose_unit(part, None, folds)
+            tuned = tune(part, asked, own, train, by=inner, folds=folds, seed=seed)
             for name, updater in zip(asked, plain, strict=True):
                 tie = updater.tie_chance(rows.a, rows.b)
                 forecasts[name] = Forecast.of(
                     updater.lead(rows.a, rows.b), rate if tie is None else tie
                 )
                 forecasts[f"{name}_tuned"] = tuned[name].forecast(rows)
-            found.append(Fold(test, rows, forecasts, {name: tuned[name].chosen for name in asked}))
+            chosen = {name: tuned[name].chosen for name in asked}
+            found.append(Fold(test, rows, forecasts, chosen, others))
     return found
+
+
+def data_to_split(designs: Sequence[Design], by: str | None) -> Data:
+    """Of several fits' copies of the data, take one that knows the dates or the clusters."""
+    copies = [design.data for design in designs]
+    return max(copies, key=lambda d: (by == "date" and d.dates is not None, d.clusters is not None))
+
+
+def _refit(design: Design, part: Data, seed: int) -> Run:
+    spec = spec_for_part(design, part)
+    return run(part, spec, features=design.features, seed=seed, progress=False, of_part=True)
 
 
 def spec_for_part(design: Design, part: Data) -> Spec:

@@ -1,7 +1,7 @@
 """Scoring every method on games that it has not seen."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from credrank._display import counted
 from credrank._types import Floats
-from credrank.comparison.forecasts import SUREST, Fold, forecast_folds
+from credrank.comparison.forecasts import SUREST, Fold, data_to_split, forecast_folds
 from credrank.comparison.outcomes import Forecast, Outcomes
 from credrank.comparison.settings import Settings, extra_terms, is_soft, scores_ties
 from credrank.comparison.splits import LATEST_SHARE, Groups, independent_groups
@@ -37,11 +37,18 @@ class HeldOut:
     """The forecasts of every test part, and what they score."""
 
     def __init__(
-        self, design: Design, seed: int, asked: Settings, by: str, folds: int, progress: bool | None
+        self,
+        design: Design,
+        seed: int,
+        asked: Settings,
+        by: str,
+        folds: int,
+        progress: bool | None,
+        rivals: Mapping[str, Design],
     ) -> None:
-        self.design, self._asked, self._by = design, asked, by
-        self.folds = forecast_folds(design, seed, asked, by, folds, progress)
-        self.groups = independent_groups(design.data, by)
+        self.design, self._asked, self._by, self._rivals = design, asked, by, rivals
+        self.folds = forecast_folds(design, seed, asked, by, folds, progress, rivals)
+        self.groups = independent_groups(data_to_split([design, *rivals.values()], by), by)
         self.methods = list(self.folds[0].forecasts)
         self._decisive = self.sums(lambda fold: _games(fold.rows, weigh=False))
         if not self._decisive.any():
@@ -60,7 +67,7 @@ class HeldOut:
         table = pd.concat(tables, axis=1).assign(settings=self._settings())
         table.attrs = {
             "notes": self.notes(),
-            "verdict": _verdict(table),
+            "verdict": _verdict(table.drop(list(self._rivals))) + _of_rivals(table, self._rivals),
             "labels": {method: label_of(method) for method in self.methods},
         }
         return table
@@ -120,15 +127,20 @@ class HeldOut:
         self, scores: Mapping[str, Any], totals: Callable[..., Floats], *, ties: bool
     ) -> pd.DataFrame:
         def summed(method: str, score: Any) -> Floats:
-            return self.sums(lambda fold: totals(fold.rows, fold.forecasts[method], score))
+            return self.sums(
+                lambda fold: totals(fold.rows_of(method), fold.forecasts[method], score)
+            )
 
         sums = {m: np.array([summed(m, score) for score in scores.values()]) for m in self.methods}
         games = self.sums(lambda fold: _games(fold.rows, ties=ties))
         return score_table(sums, games, list(scores), self.groups)
 
     def _settings(self) -> dict[str, str]:
-        terms = f"; with {extra_terms(self.design)}" if extra_terms(self.design) else ""
-        settings = {"posterior": f"as fitted{terms}"}
+        def with_terms(design: Design) -> str:
+            return f"; with {extra_terms(design)}" if extra_terms(design) else ""
+
+        terms, fits = with_terms(self.design), {"posterior": self.design, **self._rivals}
+        settings = {name: f"as fitted{with_terms(design)}" for name, design in fits.items()}
         for name, asked in self._asked.items():
             chosen = Counter(_spelled({**asked, **fold.chosen[name]}) for fold in self.folds)
             settings[name] = _spelled(asked)
@@ -157,7 +169,7 @@ def label_of(method: str) -> str:
     """Name a row of the scores in print."""
     if (name := method.removesuffix("_tuned")) == "posterior":
         return "Posterior"
-    return UPDATERS[name].label + ", tuned" * (name != method)
+    return UPDATERS[name].label + ", tuned" * (name != method) if name in UPDATERS else method
 
 
 def _games(rows: Outcomes, *, ties: bool = False, weigh: bool = True) -> Floats:
@@ -185,6 +197,18 @@ def _verdict(table: pd.DataFrame) -> str:
     if "three_way_log_loss" in table:
         verdict += f" With ties counted too, it predicts {_standing(table, 'three_way_log_loss')}."
     return verdict
+
+
+def _of_rivals(table: pd.DataFrame, names: Iterable[str]) -> str:
+    """Set each further fit against the first."""
+    sentences = []
+    for name in names:
+        gap, error = table.loc[[name], ["log_loss_diff", "log_loss_se"]].to_numpy(float)[0]
+        words = "about as well as"
+        if abs(gap) > _CLEAR * error:
+            words = "worse than" if gap > 0 else "better than"
+        sentences.append(f" {name!r} predicts {words} the first fit ({gap:+.4f} ± {error:.4f}).")
+    return "".join(sentences)
 
 
 def _standing(table: pd.DataFrame, score: str) -> str:

@@ -38,12 +38,15 @@ def _binned(
             inside = 1.0 * ((low < chance) & (chance <= high))
             each = inside * (chance if what == "said" else 1)
             won, lost = (each * if_won, each * if_lost) if what == "hits" else (each, each)
-            return fold.rows.totals(won, lost, each if ties else None, weigh=what != "count")
+            return fold.rows_of(method).totals(
+                won, lost, each if ties else None, weigh=what != "count"
+            )
 
         return held.sums(totals)
 
     chances = np.concatenate([said(fold)[0] for fold in held.folds])
-    sizes = np.concatenate([f.rows.wins + f.rows.losses + ties * f.rows.ties for f in held.folds])
+    parts = [fold.rows_of(method) for fold in held.folds]
+    sizes = np.concatenate([rows.wins + rows.losses + ties * rows.ties for rows in parts])
     shares = np.arange(1, bins + 1) / bins
     edges = np.unique(np.quantile(chances, shares, weights=sizes, method="inverted_cdf"))
     for low, high in zip([-1, *edges], edges, strict=False):

@@ -1,6 +1,6 @@
 """The posterior and the sequential updaters, side by side."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from credrank._display import Card
 from credrank._notes import warning_lines
 from credrank._scale import Scale
 from credrank.comparison.agreement import measures, misplaced, outliers, ranked_alike
+from credrank.comparison.forecasts import data_to_split
 from credrank.comparison.held_out import HeldOut
 from credrank.comparison.history import rating_history
 from credrank.comparison.order import method_spread, player_spread, rank_bounds, shuffled_ratings
@@ -46,6 +47,8 @@ class Comparison(Card):
     ----------
     fit : Fit or Ranking
         The posterior.
+    fits : mapping of str to Fit
+        Where several were given, all of them by name. The first is `fit`.
     ratings : mapping of str to Ratings
         Each updater's result, under "elo", "trueskill", "glicko" and any that was included.
     stretch : mapping of str to float
@@ -64,8 +67,10 @@ class Comparison(Card):
         settings: Settings | None = None,
         max_games: int = MAX_COMPARED_GAMES,
         progress: bool | None = None,
+        fits: Mapping[str, Fit] | None = None,
     ) -> None:
-        self.fit, self._design = fit, compared_design(fit)
+        self.fit, self._design, self.fits = fit, compared_design(fit), dict(fits or {})
+        self._rivals = dict(list(self.fits.items())[1:])
         data, family = self._design.data, self._design.family
         check_workload(data, max_games)
         self._asked, self._progress = ReadOnly(asked_settings(settings)), progress
@@ -118,11 +123,13 @@ class Comparison(Card):
         DataFrame
             Indexed by player, best first by the posterior: its `mean`, `hdi_low`, `hdi_high` and
             `rank`; then `elo`, `elo_rank`, `trueskill`, `trueskill_sd`, `trueskill_rank`,
-            `glicko`, `glicko_sd` and `glicko_rank`.
+            `glicko`, `glicko_sd` and `glicko_rank`. Each further fit adds its mean and its rank.
         """
         units, anchor = Scale(scale, reference, origin), self._anchor(reference)
         posterior = self.fit.summary(prob, **units.keywords)
         table = posterior[["mean", "hdi_low", "hdi_high", "rank"]].copy()
+        for name, rival in self._rivals.items():
+            table[[name, f"{name}_rank"]] = rival.summary(prob, **units.keywords)[["mean", "rank"]]
         for name, result in self.ratings.items():
             own = ranked_alike(result.summary(scale="log-odds"), posterior)
             zero = 0 if anchor is None else own["rating"][self.fit.players[anchor]]
@@ -296,9 +303,10 @@ class Comparison(Card):
             `accuracy`, each with its `_diff` from the posterior's and the `_se` of that; and the
             `settings`. These score the decisive games. A log with ties adds `three_way_log_loss`
             and `three_way_brier`, of all games. In ``attrs``, "verdict" says which method predicts
-            best, "notes" describe the split, and "labels" name the methods in print.
+            best, "notes" describe the split, and "labels" name the methods in print. Several fits
+            each have a row under their name, and the differences are from the first.
         """
-        return self._held_out(by, folds).scores()
+        return self._renamed(self._held_out(by, folds).scores())
 
     def calibration(
         self,
@@ -349,19 +357,29 @@ class Comparison(Card):
                 "cannot score one category or other weights. Call it on compare(fit), or fit "
                 "data.select(categories=...)."
             )
-        if self._design.spec.dynamic:
+        rivals = {name: rival.design for name, rival in self._rivals.items()}
+        designs = [self._design, *rivals.values()]
+        if any(design.spec.dynamic for design in designs):
             if by not in (None, "date"):
                 raise InputError(
                     f"A dynamic fit is held out by date. With by={by!r} it would learn each game's "
                     "form from the games after it, which no updater can."
                 )
             by = "date"
-        split = choose_unit(self._design.data, by, folds), folds
+        split = choose_unit(data_to_split(designs, by), by, folds), folds
         if split not in self._held:
             self._held[split] = HeldOut(
-                self._design, self.fit.seed, self._asked, *split, self._progress
+                self._design, self.fit.seed, self._asked, *split, self._progress, rivals
             )
         return self._held[split]
+
+    def _renamed(self, scores: pd.DataFrame) -> pd.DataFrame:
+        """Give the posterior's row the name of the first fit, if it has one."""
+        for name in list(self.fits)[:1]:
+            scores = scores.rename(index={"posterior": name})
+            scores.attrs["labels"] = {name: name, **scores.attrs["labels"]}
+            scores.attrs["verdict"] = f"The posterior is {name!r}. {scores.attrs['verdict']}"
+        return scores
 
     def _anchor(self, reference: object) -> int | None:
         if reference is None:
@@ -385,7 +403,8 @@ class Comparison(Card):
         agreement = ", ".join(f"{self.ratings[name].label} {tau:.2f}" for name, tau in taus.items())
         table = self.summary()
         shown = table.loc[:, ~table.columns.str.endswith("_sd")]
-        notes = [f"Kendall tau-b with the posterior: {agreement}.", *self.notes]
+        first = [f"The posterior is {name!r}." for name in list(self.fits)[:1]]
+        notes = [*first, f"Kendall tau-b with the posterior: {agreement}.", *self.notes]
         return f"Comparison: {self.fit.subject}", shown, notes
 
     def _headlines(self) -> Sequence[str]:

@@ -1,7 +1,7 @@
 """A predictive check of whether one strength per player explains every pair of the win table."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import chdtrc, ndtr
 
-from credrank._display import Card, counted, joined
+from credrank._display import Card, counted, joined, listed
 from credrank._notes import Note, warning
 from credrank._types import Floats
 from credrank.inference.approximation import Approximation
 from credrank.inference.clusters import clusters_of
+from credrank.inference.pooled_check import check_pooled
 from credrank.inference.residuals import Residuals
 from credrank.inference.run import Run
 from credrank.model.design import Design
@@ -35,8 +36,9 @@ class PredictiveCheck(Card):
     Attributes
     ----------
     p_value : float
-        The share of replicated tables that fit at least as badly over all pairs. NaN where no
-        pair has enough games, or where the strengths can match any table.
+        The share of replicated tables that fit at least as badly over all pairs. Where most games are
+        of pairs with too few, it is that of `chances` and `players` together. NaN where nothing can
+        be checked, as when the strengths can match any table.
     pairs : DataFrame
         The worst first. `a` won more often against `b` than expected; `z` is that excess in
         standard deviations, and `p_value` allows for having looked at every pair.
@@ -44,12 +46,21 @@ class PredictiveCheck(Card):
         Triples around the flagged pairs in which `a` does better than expected against `b`,
         `b` against `c`, and `c` against `a`. `intransitive` marks those in which each also
         won most of those games. With categories, both tables also have a `category`.
+    chances : DataFrame
+        The decisive `games` in bins by the favourite's `forecast` chance, and the share that it
+        was `observed` to win. `z` is the excess after a refit, over its `sd`; responses have none.
+    players : DataFrame
+        For matches, the worst first. `z` is above 0 for one that does better than expected against
+        stronger sides, and worse against weaker. `p_value` allows for the number of players.
     """
 
     p_value: float
     pairs: pd.DataFrame
     cycles: pd.DataFrame
     told_apart: tuple[str, ...] = ()  # the labels under which a player has other strengths
+    chances: pd.DataFrame = field(default_factory=pd.DataFrame)
+    players: pd.DataFrame = field(default_factory=pd.DataFrame)
+    pooled: bool = False  # whether those two give the p-value
 
     def describe(self) -> str:
         """Give the verdict in a sentence."""
@@ -57,6 +68,8 @@ class PredictiveCheck(Card):
             return "Too few pairs have enough games to check the fit."
         small = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.3f}"
         model = f"One strength per {joined(['player', *self.told_apart])}"
+        if self.pooled:
+            return self._of_pooled(model, small)
         flagged = int((self.pairs["p_value"] < FLAG_BELOW).sum())
         if self.p_value >= FLAG_BELOW and not flagged:
             return f"{model} explains the win table (p = {self.p_value:.2f})."
@@ -70,12 +83,25 @@ class PredictiveCheck(Card):
             f"{len(self.pairs):,} stood out."
         )
 
+    def _of_pooled(self, model: str, small: str) -> str:
+        how = "by forecast chance and by player, since pairs have few games"
+        if self.p_value >= FLAG_BELOW:
+            return f"{model} explains the results {how} (p = {self.p_value:.2f})."
+        odd = self.players.index[self.players["p_value"] < FLAG_BELOW]
+        cause = "Favourites do not win as often as forecast at every chance."
+        if len(odd):
+            cause = (
+                f"The other side's strength matters unusually much or little to {listed(odd, 3)}."
+            )
+        return f"{model} does not fully explain the results {how} ({small}). {cause}"
+
     def _card(self) -> tuple[str, pd.DataFrame | None, Sequence[str]]:
         cycles = [
             f"Cycle: {a!r} over {b!r}, {b!r} over {c!r}, {c!r} over {a!r}, beyond expectation."
             for a, b, c in self.cycles[["a", "b", "c"]].head(3).to_numpy()
         ]
-        return self.describe(), self.pairs if len(self.pairs) else None, cycles
+        table = self.chances if self.pooled else self.pairs
+        return self.describe(), table if len(table) else None, cycles
 
 
 def check_run(run: Run, replicates: int) -> PredictiveCheck:
@@ -101,7 +127,7 @@ def gross_misfit(run: Run) -> Iterator[Note]:
     if beyond_chance <= _GROSS_MISFIT**2 * games.sum():
         return
     found = check_run(run, 500)
-    if found.p_value < 0.003 and _typical_misfit(found.pairs) > _GROSS_MISFIT:
+    if not found.pooled and found.p_value < 0.003 and _typical_misfit(found.pairs) > _GROSS_MISFIT:
         worst = found.pairs.iloc[0]
         cycles = found.cycles[found.cycles["intransitive"]]
         circle = [
@@ -124,9 +150,18 @@ def check(
     data, clusters, rows = design.data, clusters_of(design), design.likelihood
     names = np.array(data.sides, object)
     labels = tuple(dict.fromkeys(str(term.label) for term in design.layout.local_terms))
+    if not np.any(rows.decisive):
+        return replace(_combined({}, len(draws)), told_apart=labels)
+    residuals = Residuals(rows, clusters, approximation)
+
+    def whole(found: PredictiveCheck) -> PredictiveCheck:
+        chances, players, p_value = check_pooled(residuals, approximation.mode, draws, seed)
+        if np.isfinite(p_value) and found.pairs["games"].sum() < chances["games"].sum() / 2:
+            found = replace(found, p_value=p_value, pooled=True)
+        return replace(found, told_apart=labels, chances=chances, players=players)
+
     if CATEGORY not in design.layout.labels:
-        found = _check(Residuals(rows, clusters, approximation), names, draws, seed)
-        return replace(found, told_apart=labels)
+        return whole(_check(residuals, names, draws, seed))
     checks = {}
     for at in np.unique(rows.strata).tolist():
         own = clusters and clusters.of_stratum(at)
@@ -136,7 +171,7 @@ def check(
             )
             if not np.isnan(found.p_value):
                 checks[design.layout.coords[CATEGORY][at]] = found
-    return replace(_combined(checks, len(draws)), told_apart=labels)
+    return whole(_combined(checks, len(draws)))
 
 
 def _check(residuals: Residuals, names: NDArray[Any], draws: Floats, seed: int) -> PredictiveCheck:

@@ -1,6 +1,7 @@
 """Each pair's wins less those expected, in the data and in tables replicated from the fit."""
 
 from collections.abc import Iterator
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,22 @@ class Residuals:
         self._pair, examples = group_rows(teams)
         self.sides = teams[0][examples], teams[1][examples]
         self.by_pair = marks(self._pair, len(examples)).T.tocsr()
+        self._row_moves, self._curvature = moves, curvature
         self._moves, self._binomial_variance = self.by_pair @ moves, self.by_pair @ curvature
+
+    def summed(self, sums: sparse.csr_array, draws: Floats, seed: int) -> tuple[Floats, Floats]:
+        """Return other sums of the rows than by pair: the data's, and (sums, replicates).
+
+        A sum with too few games to check has NaN for its replicates, as all do for responses.
+        """
+        other = copy(self)
+        other.by_pair, other._moves = sums, sums @ self._row_moves
+        replicates = np.full((sums.shape[0], len(draws)), np.nan)
+        if not isinstance(self._clusters, QuestionClusters):
+            enough = (sums != 0) @ self._curvature >= MIN_VARIANCE
+            every = np.hstack(list(other._replicates(self._clusters, draws, seed)))
+            replicates[enough] = every[enough]
+        return other.observed, replicates
 
     @property
     def observed(self) -> Floats:

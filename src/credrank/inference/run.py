@@ -24,6 +24,7 @@ from credrank.model.design import Design
 from credrank.model.spec import Spec
 
 _NOT_THE_RESULTS = ("schema", "findings", "metadata", "style")
+_LABELS = ("clusters", "crossed_clusters", "categories", "dates")
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,10 +95,15 @@ def versions() -> Mapping[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in packages}
 
 
-def fingerprint(data: Data) -> str:
-    """Return a SHA-256 of the names and values, whatever file they were read from."""
+def fingerprint(data: Data, *, labels: bool = True) -> str:
+    """Return a SHA-256 of the names and values, whatever file they were read from.
+
+    Without `labels`, it is of the results alone, however they are grouped, dated or explained.
+    """
     digest = hashlib.sha256(type(data).__name__.encode())
     content = {field.name: getattr(data, field.name) for field in fields(data)}
+    if not labels:
+        content |= dict.fromkeys(_LABELS) | {"covariates": {}}
     content |= {f"covariate {name}": each for name, each in content.pop("covariates", {}).items()}
     if (categories := content.pop("categories")) is not None:
         content |= {

@@ -3,10 +3,12 @@
 from credrank.plots.calibration_plot import calibration
 from credrank.plots.category_forest_plot import category_forest
 from credrank.plots.category_map_plot import categories
+from credrank.plots.check_plot import check
 from credrank.plots.comparison_plot import comparison
 from credrank.plots.critical_difference_plot import critical_difference
 from credrank.plots.density_plot import densities
 from credrank.plots.diff_plot import diff
+from credrank.plots.effects_plot import effects
 from credrank.plots.forest_plot import forest
 from credrank.plots.history_plot import history
 from credrank.plots.order_plot import order_sensitivity
@@ -19,10 +21,12 @@ __all__ = [
     "calibration",
     "categories",
     "category_forest",
+    "check",
     "comparison",
     "critical_difference",
     "densities",
     "diff",
+    "effects",
     "forest",
     "history",
     "order_sensitivity",

@@ -1,6 +1,7 @@
 """The forest plot of the posterior strengths."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,10 +9,12 @@ from matplotlib.axes import Axes
 from credrank._display import chance, level
 from credrank._keywords import check_keywords
 from credrank._scale import Scale
+from credrank.errors import InputError
+from credrank.plots.overlay_plot import overlay
 from credrank.plots.rows import Rows
 from credrank.plots.scales import axis_label
 from credrank.plots.sources import Source, as_ranking, chosen, extent, scope
-from credrank.plots.style import BLUE, DOT, SLATE, span
+from credrank.plots.style import BLUE, DOT, SLATE, colours_for, span
 
 # Past this, the field is wide beside its intervals, and marks lie far from their names.
 _MANY_ROWS = 40
@@ -24,7 +27,7 @@ def inner_mass(prob: float) -> float:
 
 @check_keywords()
 def forest(
-    source: Source,
+    source: Source | Mapping[Any, Source],
     *,
     top: int | None = None,
     players: Iterable[object] | None = None,
@@ -33,6 +36,7 @@ def forest(
     reference: object = "mean",
     origin: float | None = None,
     simultaneous: bool = False,
+    colors: Any = None,
     caption: bool | str = True,
     ax: Axes | None = None,
 ) -> Axes:
@@ -41,7 +45,7 @@ def forest(
     Parameters
     ----------
     source : Fit, Ranking or Comparison
-        What to draw.
+        What to draw. A mapping of names to up to five of them overlays their means and HDIs.
     top : int, optional
         Show only the best so many. By default all are shown, up to 400.
     players : iterable of str, optional
@@ -57,6 +61,8 @@ def forest(
         The reference's rating on the Elo scale; by default, 1500.
     simultaneous : bool
         Print the rank intervals that hold for all players at once instead of the marginal ones.
+    colors : colour or mapping, optional
+        One of matplotlib's for all, or one for some players or, in an overlay, fits.
     caption : bool or str
         A text replaces the title. False leaves out the title and the notes, for a paper whose
         own caption says the same.
@@ -67,14 +73,23 @@ def forest(
     -------
     Axes
     """
-    fit, units = as_ranking(source), Scale(scale, reference, origin)
-    table = chosen(fit.summary(prob, reference, simultaneous=simultaneous), top, players)
+    units = Scale(scale, reference, origin)
+    if isinstance(source, Mapping):
+        if simultaneous:
+            raise InputError("An overlay has no rank intervals, so simultaneous cannot apply.")
+        return overlay(source, top, players, prob, units, colors, caption, ax)
+    whole = (fit := as_ranking(source)).summary(prob, reference, simultaneous=simultaneous)
+    table = chosen(whole, top, players)
+    usual = [BLUE if tier == 1 else SLATE for tier in whole["tier"]]
+    by_player = dict(
+        zip(whole.index, colours_for(list(whole.index), colors, usual, "player"), strict=True)
+    )
     inner_prob = inner_mass(prob)
     inner = fit.summary(inner_prob, reference).loc[table.index]
     many = len(table) > _MANY_ROWS
     rows = Rows(ax, table, width=700 if many else 450)
     tiers = table["tier"].to_numpy()
-    colours = [BLUE if tier == 1 else SLATE for tier in tiers]
+    colours = [by_player[name] for name in table.index]
     keys = [
         rows.bars(
             rows.y, units(ends.hdi_low), units(ends.hdi_high), f"{level(mass)} HDI", colours, width

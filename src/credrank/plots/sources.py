@@ -11,6 +11,7 @@ from credrank.comparison.result import Comparison, category_notes, compared_desi
 from credrank.comparison.settings import same_games_note, stretch_note
 from credrank.data.labels import find_players
 from credrank.errors import InputError, check_count
+from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
 
 Source = Ranking | Comparison
@@ -26,6 +27,13 @@ def as_ranking(source: Source) -> Ranking:
             "Call credrank.fit first."
         )
     return source if isinstance(source, Ranking) else source.fit
+
+
+def as_fit(source: Source, wanted: str) -> Fit:
+    """Return the fit behind a ranking."""
+    if not isinstance(fit := as_ranking(source).root, Fit):
+        raise InputError(f"Only a fit by credrank.fit has {wanted}; for your own model, use ArviZ.")
+    return fit
 
 
 def as_comparison(source: Source) -> Comparison:

@@ -58,7 +58,8 @@ def updaters(compared: Comparison, prob: float, shuffles: int, units: Scale) -> 
 def held_out(compared: Comparison, prob: float) -> dict[str, Any]:
     """Gather the scores on unseen games, best first, and the figure of their calibration."""
     scores = compared.holdout()
-    table = scores.assign(label=scores.index.map(scores.attrs["labels"]))
+    methods = scores.index
+    table = scores.assign(label=methods.map(scores.attrs["labels"]), own=methods == methods[0])
     return {
         "rows": table.sort_values("log_loss", kind="stable").reset_index().to_dict("records"),
         "verdict": scores.attrs["verdict"],

@@ -491,7 +491,7 @@ class Fit(Ranking):
         Returns
         -------
         PredictiveCheck
-            With `p_value`, `pairs`, `cycles` and `describe()`.
+            With `p_value`, `pairs`, `cycles`, `chances`, `players` and `describe()`.
         """
         return predictive.check_run(self.run, check_count("replicates", replicates, at_least=20))
 
