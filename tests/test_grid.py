@@ -162,8 +162,9 @@ REFUSED = {
     ("own model, no data", "holdout"): "need the games",
     ("own model, no data", "comparison"): "need the games",
     ("own model, no data", "comparison_plots"): "need the games",
+    ("counts, half ties", "model_plots"): "has 0 effects",
     ("counts, half ties", "holdout"): "win table",
-    **{(kind, output): "idata.to_netcdf" for kind in OWN for output in ("save", "command")},
+    **{(kind, "model_plots"): "Only a fit by" for kind in OWN},
 }
 
 
@@ -224,17 +225,29 @@ def report(ranking, folder):
     return cr.report(ranking, folder / "report.html").read_text(encoding="utf-8")
 
 
+def own_terms(ranking):
+    return ranking.spec.terms if isinstance(ranking, cr.Fit) else ()
+
+
+def model_plots(ranking, folder):
+    for plot in (cr.plots.check, cr.plots.effects):
+        plt.close(plot(ranking).figure)
+
+
 def save(ranking, folder):
     ranking.save(folder / "fit.nc")
-    loaded = cr.load(folder / "fit.nc", terms=ranking.spec.terms)
-    assert loaded.effects().equals(ranking.effects())
-    assert loaded.idata.posterior.equals(ranking.idata.posterior)
+    loaded = cr.load(folder / "fit.nc", terms=own_terms(ranking))
+    assert loaded.summary().equals(ranking.summary())
+    assert (loaded.notes, loaded.warnings) == (ranking.notes, ranking.warnings)
+    if isinstance(ranking, cr.Fit):
+        assert loaded.effects().equals(ranking.effects())
+        assert loaded.idata.posterior.equals(ranking.idata.posterior)
 
 
 def command(ranking, folder):
     ranking.save(folder / "fit.nc")
     # The command cannot be given a user's terms.
-    assert main(["rank", str(folder / "fit.nc")]) == (2 if ranking.spec.terms else 0)
+    assert main(["rank", str(folder / "fit.nc")]) == (2 if own_terms(ranking) else 0)
 
 
 def diff(ranking, folder):
@@ -262,6 +275,7 @@ OUTPUTS = [
     holdout,
     plots,
     comparison_plots,
+    model_plots,
     history,
     category_plots,
     critical_difference,
@@ -295,3 +309,12 @@ def test_a_season_gives_the_points_that_predict_expects(kind):
     slack = 0.1 * (0.5 not in fit.design.family.points)
     expected = 20 * (3 * chances["p_a"] + chances["p_tie"])
     assert points.mean() == pytest.approx(expected, abs=4 * points.sem() + slack)
+
+
+@pytest.mark.parametrize("kind", FITS)
+def test_every_fit_says_what_rests_on_its_priors(kind):
+    with registered():
+        table = (fit := result(kind)).sensitivity()
+    assert list(table.loc["rank"].index) == list(fit.summary().index)
+    assert len(table) == 2 * len(fit.players) + len(fit.effects())
+    assert np.isfinite(table.drop(columns="rests_on")).all(axis=None)

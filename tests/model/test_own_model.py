@@ -4,12 +4,14 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from scipy import stats
 from scipy.special import log_expit
 
 import credrank as cr
+from credrank.inference.own_correction import reshaped
 from credrank.model.backend import pm
 from tests.support import ERRORS, assert_same_posterior, chains, density_of, table
 
@@ -31,16 +33,24 @@ def log_likelihood(model, **values):
     return density_of(model)(values)[0] - prior
 
 
-def test_a_plain_prior_gives_the_fit_before_its_reshaping(responses_fit):
+def test_the_default_prior_gives_the_fit_with_its_correction(responses_fit, tmp_path):
     data = responses_fit.data
     with pm.Model(coords={"model": data.players[::-1]}):
-        scale = pm.InverseGamma("variance", 2, 4.5) ** 0.5
+        scale = pm.HalfNormal("scale", 2)
         cr.observe(data, pm.Normal("skill", 0, scale, dims="model"))
         idata = pm.sample(chains=2, nuts_sampler="nutpie", random_seed=0, progressbar=False)
     ranking = cr.Ranking.from_idata(idata, var="skill", data=data)
-    raw = chains(responses_fit.idata, "raw_strength")
     assert ranking.players == data.players
-    assert_same_posterior(ranking.draws().to_numpy().T.reshape(4, 2, -1), raw - raw.mean(axis=0))
+    assert_same_posterior(
+        ranking.draws().to_numpy().T.reshape(4, 2, -1), chains(responses_fit.idata)
+    )
+    without_data = cr.Ranking.from_idata(idata, var="skill").draws()[list(data.players)]
+    np.testing.assert_allclose(without_data, ranking.draws(), atol=1e-9)
+    ranking.save(tmp_path / "own.nc")
+    pair = [data.players[:2]]
+    assert cr.load(tmp_path / "own.nc").predict(pair).equals(ranking.predict(pair))
+    del idata.posterior["observed_parameters"]
+    assert "not the rest" in cr.Ranking.from_idata(idata, var="skill").warnings[0]
     figures = ranking.diagnostics()
     assert (figures["corrected"], figures["weight"]) == (
         True,
@@ -89,7 +99,7 @@ def test_strengths_are_matched_by_name_in_a_model_with_more_players():
     ("players", "strength", "message"),
     [
         (["ash", "oak"], lambda: pm.Normal("s", dims="player"), "no player 'birch'"),
-        (["ash", "birch"], lambda: pm.Normal("s", shape=3), r"shape \(3,\).* 2 players"),
+        (["ash", "birch"], lambda: pm.Normal("s", shape=3), r"shape \(3,\) for the 2 players"),
         (["ash", "birch"], lambda: pm.Normal("s", shape=(2, 2)), r"shape \(2, 2\)"),
         (["ash", "birch"], lambda: pm.Normal("s"), r"shape \(\)"),
         (["ash", "birch"], lambda: "strength", "not a str"),
@@ -233,3 +243,70 @@ def test_a_failed_sampler_shows():
 def test_from_idata_names_what_is_wrong(idata, options, message):
     with pytest.raises(cr.InputError, match=message):
         cr.Ranking.from_idata(idata, **options)
+
+
+def sampled():
+    return pm.sample(500, chains=2, nuts_sampler="nutpie", random_seed=0, progressbar=False)
+
+
+def test_the_correction_of_normal_draws_is_the_sandwich_under_their_own_prior():
+    rng = np.random.default_rng(0)
+    information, spread, prior = (each @ each.T for each in rng.normal(size=(3, 4, 8)))
+    bread = np.linalg.inv(information + prior)
+    white = np.linalg.qr(np.c_[np.ones(500), rng.normal(size=(500, 4))])[0][:, 1:] * 500**0.5
+    vectors = white @ np.linalg.cholesky(bread).T
+    record = {
+        "correction_change": spread - information,
+        "correction_gains": np.zeros(4),
+        "correction_unmeasured": np.zeros((4, 1)),
+    }
+    found, total = reshaped([vectors], [record], [vectors, vectors.sum(axis=1, keepdims=True)])
+    np.testing.assert_allclose(found.T @ found / 500, bread @ (spread + prior) @ bread)
+    np.testing.assert_allclose(total[:, 0], found.sum(axis=1))
+
+
+def test_one_model_observes_categories_and_a_second_data_set(tmp_path):
+    truth = {"ash": 1.0, "birch": 0.0, "cedar": -1.0}
+    scores = cr.simulate.responses(truth, questions=400, seed=0).scores.copy()
+    scores[:, 300:] = scores[::-1, 300:]
+    topics = ["art"] * 300 + ["law"] * 100
+    answers = cr.Responses.from_array(scores, players=truth, category=topics)
+    log = cr.simulate.matches({"birch": 0, "elm": 2}, games=300, tie_odds=1, order_effect=1, seed=0)
+    with pm.Model(coords={"player": ["elm", *truth], "topic": ["law", "art"]}):
+        by_topic = pm.Normal("strength", 0, 2, dims=("player", "topic"))
+        cr.observe(answers, by_topic)
+        cr.observe(log, by_topic[:, 1], order_effect=True)
+        idata = sampled()
+    assert {"data2::order_effect", "data2::log_tie_odds"} <= set(idata.posterior)
+    overall = cr.Ranking.from_idata(idata)
+    assert list(overall.summary().index) == ["elm", *truth]
+    ranking = cr.Ranking.from_idata(idata, data=answers)
+    ranking.save(tmp_path / "own.nc")
+    fixtures = pd.DataFrame(
+        {"a": "ash", "b": ["cedar", "cedar", "oak"], "category": topics[299:302]}
+    )
+    chances = cr.load(tmp_path / "own.nc").predict(fixtures)
+    assert list(np.sign(chances["p_a"] - chances["p_b"])) == [1, -1, -1]
+    assert not ranking.warnings
+    forecast = cr.Ranking.from_idata(idata, data=log).predict([("birch", "elm")])
+    wanted = cr.fit(log, order_effect=True, prior_sd=2).predict([("birch", "elm")])
+    # Each chance has a posterior sd under 0.04, and is a mean of some hundred effective draws.
+    columns = ["p_a", "p_tie", "p_b"]
+    np.testing.assert_allclose(forecast[columns], wanted[columns], atol=ERRORS * 0.04 / 300**0.5)
+
+
+def test_data_sets_share_only_the_effects_that_the_user_defined():
+    log = cr.simulate.matches([0, 0], games=30, tie_odds=1, seed=0)
+    with pm.Model(coords={"player": log.players}) as model:
+        strength, _ = pm.Normal("strength", dims="player"), pm.Normal("order_effect")
+        for name in (None, "cup"):
+            cr.observe(log, strength, order_effect=True, name=name)
+        with pytest.raises(cr.InputError, match="another name="):
+            cr.observe(log, strength, name="cup")
+    wanted = {"strength", "order_effect", "log_tie_odds", "cup::log_tie_odds"}
+    assert {each.name for each in model.free_RVs} == wanted
+
+
+def test_a_forecast_needs_the_games():
+    with pytest.raises(cr.InputError, match="pass from_idata the data"):
+        cr.Ranking.from_idata(draws(noise(2)), data=PAIR).predict([("ash", "birch")])

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit
 
 import credrank as cr
-from tests.studies.checks import with_cycle
+from tests.studies.checks import by_lot, season, sparse_log, with_cycle
 from tests.support import ERRORS, assert_same_posterior, chains, table
 
 
@@ -162,3 +162,11 @@ def test_the_predictive_check_is_not_fooled_by_copied_trials(responses_fit):
 def test_bad_questions_name_the_cause(responses_fit, call, message):
     with pytest.raises(cr.InputError, match=message):
         call(responses_fit)
+
+
+def test_the_predictive_check_pools_a_sparse_log_and_finds_a_player_who_plays_by_lot():
+    check = cr.fit(season(0), chains=1).predictive_check()
+    assert (check.pooled, check.chances["games"].sum()) == (True, 380)
+    assert 0 < check.p_value <= 1
+    check = cr.fit(sparse_log(0, by_lot), chains=1).predictive_check()
+    assert (check.players.index[0], check.p_value < 0.05) == ("0", True)

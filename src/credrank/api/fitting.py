@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from credrank._keywords import check_keywords
 from credrank.data import Data, Responses
@@ -216,12 +216,15 @@ def load(path: str | os.PathLike[str], *, terms: "Sequence[Term] | Term" = ()) -
     Returns
     -------
     Fit
+        Or the `Ranking` of your own model, if that was saved.
     """
     from credrank.model.spec import as_terms
     from credrank.results import store
     from credrank.results.fit import Fit
+    from credrank.results.ranking import Ranking
 
-    return Fit(store.load(path, as_terms(terms)))
+    saved = store.load(path, as_terms(terms))
+    return cast("Fit", Ranking(*saved)) if isinstance(saved, tuple) else Fit(saved)
 
 
 def as_ranking(

@@ -75,12 +75,13 @@ def observe(
     order_effect: bool | None = None,
     covariates: Sequence[str] | str | None = None,
     dependence: str | None = None,
+    name: str | None = None,
 ) -> Any:
     """Add the games' likelihood to the PyMC model of the enclosing ``with`` block.
 
     Where games share a question or a cluster, the likelihood gets the weight that `credrank.fit`
-    would give it. The draws are not reshaped as a fit's are, so the intervals are right on
-    average, too wide between near-clones, and too narrow for some players.
+    would give it, and `Ranking.from_idata` gives the draws the rest of the correction. Call it
+    once for each data set that the model explains.
 
     Parameters
     ----------
@@ -88,30 +89,37 @@ def observe(
         The games, or anything that `credrank.read` takes without keywords.
     strength : tensor
         A strength for each player, in log-odds. It is matched by name where it or the model has
-        labels for the players, and is otherwise in the order of ``data.players``.
+        labels for the players, and is otherwise in the order of ``data.players``. For data with
+        categories, it may have a row for each of them.
     ties, order_effect, covariates, dependence
         As in `credrank.fit`, but no effect is added unasked. They add `log_tie_odds`,
         `order_effect` and `covariate_effect` with the usual priors. For a prior of your own,
-        define a variable of that name first.
+        define a variable of that name first; all data sets then share it.
+    name : str, optional
+        Starts the names of all that is added, as in ``name::wins``. A second data set is by
+        default "data2".
 
     Returns
     -------
     tensor
         The observed variable, `wins`.
     """
-    from credrank.inference.approximation import approximate
+    from credrank.data import without_categories
     from credrank.inference.choices import resolved_design
+    from credrank.inference.own_correction import recorded
     from credrank.inference.run import repeatable
     from credrank.model.embedding import embed
 
+    if name is not None and not (isinstance(name, str) and name.isidentifier()):
+        raise InputError(f"name must be letters, digits and underscores, not {name!r}.")
     model = {"ties": ties, "dependence": dependence}
     effects = {"order_effect": order_effect, "covariates": covariates}
+    plain = {"circuits": False, "outliers": False}
+    data, spec, _ = read_inputs(data, plain, model | effects, None, {})
+
+    def design_for(by_category: bool) -> Any:
+        design = resolved_design(data if by_category else without_categories(data), spec)
+        return design, recorded(design)
+
     with repeatable():
-        design = resolved_design(*read_inputs(data, {"circuits": False}, model | effects, None, {}))
-        if design.layout.local_terms:
-            raise InputError(
-                "observe takes one strength per player, and the data has categories. Read it "
-                "without category=, or start from build_model, which has them."
-            )
-        weight = approximate(design, sampled=False).likelihood_weight if design.corrected else None
-    return embed(design, strength, weight)
+        return embed(design_for, data.players, strength, name)

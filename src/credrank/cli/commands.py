@@ -60,7 +60,7 @@ def _rank_by_category(options: Namespace) -> None:
     if options.baseline is not None:
         raise InputError("--baseline cannot apply to --by-category. It does to one: use --at.")
     with _fitted(options) as fit:
-        assert isinstance(fit, Fit)  # the flag excludes those that select
+        assert isinstance(fit, Fit)  # the flag excludes any other
         table = fit.by_category(prob=options.prob, **_scale(options))
         shown = table[table["rank"] <= (options.top or len(table))].reset_index(drop=True)
         layout = partial(terminal.by_category, fit, prob=options.prob, reference=options.reference)
@@ -132,7 +132,7 @@ def _references(options: Namespace) -> list[object]:
     return named if (baseline := getattr(options, "baseline", None)) is None else [*named, baseline]
 
 
-def _fit(options: Namespace, check: Callable[[Data], None]) -> Fit:
+def _fit(options: Namespace, check: Callable[[Data], None]) -> Ranking:
     _check_before_waiting(options)
     flags = {name: getattr(options, name) for name in FIT_FLAGS}
     given = from_arguments(options) | {n: v for n, v in flags.items() if v is not None}
@@ -143,15 +143,16 @@ def _fit(options: Namespace, check: Callable[[Data], None]) -> Fit:
         if given:
             named = ", ".join("--" + {"spec": "model"}.get(n, n).replace("_", "-") for n in given)
             raise InputError(f"{named} cannot change a saved fit. Give the data instead.")
-        fit = api.load(inputs[0])
-        check(fit.data)
+        fit: Ranking = api.load(inputs[0])
+        if fit.data is not None:
+            check(fit.data)
         return fit
     source = inputs[0] if len(inputs) == 1 else inputs
     return read_and_fit(source, check, progress=_bars(options), **given)
 
 
-def _caution(options: Namespace, data: Data, cautions: list[str]) -> None:
-    if not options.quiet:
+def _caution(options: Namespace, data: Data | None, cautions: list[str]) -> None:
+    if data is not None and not options.quiet:
         tell("note", [note for note in data.notes if note not in cautions])
     warn_once(options, cautions)
 

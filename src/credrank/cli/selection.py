@@ -83,10 +83,14 @@ class Selection:
                 raise InputError("--at takes one category and one date, at most.")
         return found
 
-    def of(self, fit: Fit) -> Ranking:
+    def of(self, fit: Ranking) -> Ranking:
         """Return the chosen ranking."""
-        chosen = given(weights=self.weights, **self._where(fit.data))
-        ranking = fit.at(**chosen) if chosen else fit
+        ranking = fit
+        if isinstance(fit, Fit):
+            chosen = given(weights=self.weights, **self._where(fit.data))
+            ranking = fit.at(**chosen) if chosen else fit
+        elif self.flags:
+            raise InputError(f"{self.flags[0]} needs a fit by credrank, not one of your own model.")
         return ranking.among(**self.among) if self.among else ranking
 
 

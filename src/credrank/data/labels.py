@@ -75,11 +75,13 @@ def find_label(labels: Sequence[str], name: object, kind: str, plural: str) -> i
         raise InputError(f"There is no {kind} {str(name)!r}. {hint}") from None
 
 
-def positions_of(players: Sequence[str], among: Sequence[str], owner: str) -> NDArray[np.intp]:
+def positions_of(
+    players: Sequence[str], among: Sequence[str], owner: str, kind: str = "player"
+) -> NDArray[np.intp]:
     """Return where each player stands in another list of names, which must hold them all."""
     places = pd.Index(among).get_indexer(pd.Index(players))
     if absent := [name for name, place in zip(players, places, strict=True) if place < 0]:
-        raise InputError(f"{owner} has no player {listed(absent)}; it has {listed(among)}.")
+        raise InputError(f"{owner} has no {kind} {listed(absent)}; it has {listed(among)}.")
     return places
 
 

@@ -36,9 +36,9 @@ class PredictiveCheck(Card):
     Attributes
     ----------
     p_value : float
-        The share of replicated tables that fit at least as badly over all pairs. Where most games are
-        of pairs with too few, it is that of `chances` and `players` together. NaN where nothing can
-        be checked, as when the strengths can match any table.
+        The share of replicated tables that fit at least as badly over all pairs. Where most games
+        are of pairs with too few, it is that of `chances` and `players` together. NaN where
+        nothing can be checked, as when the strengths can match any table.
     pairs : DataFrame
         The worst first. `a` won more often against `b` than expected; `z` is that excess in
         standard deviations, and `p_value` allows for having looked at every pair.

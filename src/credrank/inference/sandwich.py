@@ -19,7 +19,7 @@ class Sandwich:
     """The inverse of the precision on both sides of a filling: the score's spread plus the prior's.
 
     The spread is S'S, for the clusters' scores S, and a part with the information's own pattern.
-    Only `steps` forms it.
+    Only `spread` and `steps` form it.
     """
 
     def __init__(self, clusters: Clusters, mode: Floats, weighting: Weighting) -> None:
@@ -36,6 +36,10 @@ class Sandwich:
             if rows.layout.size <= 1.1 * MAX_DENSE_PLAYERS:
                 root = root_of((scatter(self._scores) - scatter(list(cells))).toarray())
                 self._scores = [Scores(root, sparse.eye_array(rows.layout.size, format="csr"))]
+
+    def spread(self) -> sparse.csr_array:
+        """Return the covariance of the weighted score."""
+        return sparse.csr_array(self._information + scatter(self._scores))
 
     def variances(self, laplace: Laplace, responses: Floats) -> Floats:
         """Return the variances of some sums of parameters, given the factor's `solve` of them."""

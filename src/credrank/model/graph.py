@@ -97,16 +97,19 @@ def add_prior(
         shocks = pm.Normal(name, dims=term.dims).ravel()
         return scale * term.from_shocks(shocks, scales, pt).reshape(term.shape) / units
     spread = scale if np.all(units == 1) else scale / units
-    return pm.Normal(name, mean, spread, dims=term.dims or None, **options)
+    return pm.Normal(name, mean, spread, **{"dims": term.dims or None} | options)
 
 
-def add_games(design: Design, strength: Any, values: Mapping[str, Any], weight: Any) -> Any:
-    """Add the games and their observed `wins` to the current model."""
+def add_games(
+    design: Design, strength: Any, values: Mapping[str, Any], weight: Any, prefix: str = ""
+) -> Any:
+    """Add the games and their observed `wins` to the current model; `prefix` starts their dims."""
     model, rows = pm.modelcontext(None), Observations.of(design)
     wins = rows.observed_data()["wins"]
+    wins = wins.rename({dim: f"{prefix}{dim}" for dim in wins.dims})
     model.add_coords({dim: wins[dim].values for dim in wins.dims})
     data = {
-        str(name): pm.Data(name, variable.values, dims=variable.dims)
+        str(name): pm.Data(name, variable.values, dims=[f"{prefix}{dim}" for dim in variable.dims])
         for name, variable in rows.constant_data().items()
     }
     lead = of_side(strength, data["player_a"]) - of_side(strength, data["player_b"])

@@ -19,6 +19,8 @@ from credrank.model.terms.base import Inputs
 MOST_SINGLE_MATCHES = 10_000
 # Where `credrank.observe` records each player's position among a user's strengths.
 POSITIONS, OBSERVED_PLAYER = "player_position", "observed_player"
+# And the vector of all that the games depend on, and how much each category counts.
+VECTOR, SHARES = "observed_parameters", "category_share"
 
 
 @dataclass(frozen=True, eq=False)

@@ -56,5 +56,5 @@ def effects(
     mean = rows.points(rows.y, outer["mean"], "Mean", 3.8, **DOT)
     rows.grid()
     scaled = "A coefficient is shown for the typical size of its column, and not per unit."
-    notes = [*[scaled] * bool(units), *cautions(fit.summary())]
+    notes = [fit.context.scope, *[scaled] * bool(units), *cautions(fit.summary())]
     return rows.finish("Log-odds", [mean, *keys], "Effects and scales", notes, caption)

@@ -142,6 +142,7 @@ def _dependence(ranking: Ranking, design: Design) -> Iterator[str]:
         column = design.spec.cluster
         by = f"clustered by {column!r}" if isinstance(column, str) else f"over {figures['unit']}s"
         shape = f" and the draws were reshaped to a sandwich covariance {by}"
+        shape *= isinstance(ranking, Fit) or ranking.context.reshaped
         weight = f"{figures['weight']:.3g}"
         if design.strata > 1:
             weight = f"a factor for each category ({weight} for the data as a whole)"
@@ -151,7 +152,7 @@ def _dependence(ranking: Ranking, design: Design) -> Iterator[str]:
             cause = f"{kind} results do not vary as plain wins do"
         yield (
             f"Since {cause}, the likelihood was "
-            f"weighted by {weight}{shape if isinstance(ranking, Fit) else ''}; the "
+            f"weighted by {weight}{shape}; the "
             "result is an adjusted composite-likelihood posterior."
         )
         if design.strata > 1:

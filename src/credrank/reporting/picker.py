@@ -17,7 +17,6 @@ from credrank.model.terms.base import parameter_draws
 from credrank.plots.sources import groups
 from credrank.reporting.standings import in_words
 from credrank.results.direct import DisagreementWarning
-from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
 
 _FEWEST_DRAWS, _MOST_DRAWS = 1000, 4000
@@ -72,10 +71,10 @@ def picker(fit: Ranking, table: pd.DataFrame, prob: float, units: Scale) -> dict
 
 def _decisive_log_odds(root: Ranking) -> NDArray[np.float64]:
     """Tabulate the log-odds of winning a game that is not tied. With grades it is not the lead."""
-    if not isinstance(root, Fit):
+    if (model := root.context.model) is None:
         return _LEADS
-    design = root.design
-    own = parameter_draws(design.layout.family_terms, root.run.posterior).mean(axis=1)
+    design, draws = model
+    own = parameter_draws(design.layout.family_terms, draws).mean(axis=1)
     return design.family.decisive_log_odds(_LEADS, own, np)
 
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit
@@ -45,6 +46,8 @@ class Context:
     run: Run | None = None  # where the model is credrank's own
     observed: bool = True  # whether the model is known to have observed those games
     of_prior: bool = False  # whether the draws are a prior's
+    observed_draws: xr.Dataset | None = None  # of the terms in a user's model of those games
+    reshaped: bool = False  # whether a user's draws got the rest of the correction
     likelihood_weight: float = 1.0
     divergences: int | None = None
     whole: "Context | None" = None  # where `Fit.at` restated the draws, that of the fit
@@ -67,6 +70,16 @@ class Context:
         return self.design if self.observed else None
 
     @property
+    def model(self) -> tuple[Design, xr.Dataset] | None:
+        """The model of the games and the draws of its terms, where they are known."""
+        if self.run:
+            return self.run.design, self.run.posterior
+        known = self.design is not None and self.observed_draws is not None
+        return (
+            cast(tuple[Design, xr.Dataset], (self.design, self.observed_draws)) if known else None
+        )
+
+    @property
     def over_time(self) -> bool:
         """Whether the strengths are those of one date."""
         return self.run is not None and bool(self.run.design.spec.dynamic)
@@ -83,7 +96,8 @@ class Context:
             return diagnostics.scope(design)
         if self.of_prior:
             return "These are draws of the prior, before any result."
-        return "The intervals come from a custom model, and rest on its assumptions."
+        corrected = " They allow for games that depend on each other." * self.reshaped
+        return f"The intervals come from a custom model, and rest on its assumptions.{corrected}"
 
     @cached_property
     def games(self) -> NDArray[np.int64] | None:
@@ -149,16 +163,15 @@ class Context:
 
     def decisive_log_odds(self, lead: Floats) -> Floats:
         """Take leads, with the draws along the last axis, to side a's odds given no tie."""
-        if self.run is None:
+        if (model := self.model) is None:
             return lead
-        own = parameter_draws(self.run.design.layout.family_terms, self.run.posterior)
-        return self.run.design.family.decisive_log_odds(lead, own, np)
+        design, draws = model
+        own = parameter_draws(design.layout.family_terms, draws)
+        return design.family.decisive_log_odds(lead, own, np)
 
     def expected_points(self, lead: Floats) -> Floats:
         """Take leads, with the draws along the last axis, to side a's share of the win."""
-        if self.run is None:
-            return expit(lead)
-        return expected_points(self.run.design, self.run.posterior, lead)
+        return expected_points(*self.model, lead) if self.model else expit(lead)
 
     def growth(self, means: Floats, first: int, second: int, sd: float) -> float:
         """Return by what share as much data again would raise the precision of a difference."""

@@ -1,7 +1,6 @@
 """A fitted model."""
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
@@ -9,14 +8,16 @@ from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from credrank._display import listed
 from credrank._options import flag, given
 from credrank._scale import Scale
+from credrank._types import Floats
 from credrank.data import Data, without_categories
 from credrank.data.labels import find_players
 from credrank.errors import InputError, check_count, check_number, check_probability
-from credrank.inference import diagnostics, predictive
+from credrank.inference import diagnostics, predictive, sensitivity
 from credrank.inference.inference_data import inference_data
 from credrank.inference.run import Run, repeatable
 from credrank.model import periods
@@ -28,15 +29,12 @@ from credrank.model.spec import Spec
 from credrank.model.terms.categories import Categories
 from credrank.model.terms.form import Form
 from credrank.model.variables import DRAWS, shifted, spread_shares
-from credrank.readers.side_tables import read_standing
-from credrank.results import contenders, store
+from credrank.results import contenders
 from credrank.results.categories import ByCategory, Mix
 from credrank.results.context import Context
-from credrank.results.prediction import predict, read_games
 from credrank.results.prior_list import Priors, priors_of
 from credrank.results.prior_notes import prior_notes
 from credrank.results.ranking import Ranking
-from credrank.results.season import Season
 from credrank.results.timeline import Timeline, moment_in
 from credrank.uncertainty.intervals import describe
 
@@ -158,14 +156,7 @@ class Fit(Ranking):
             and the players' own strengths get their share of the spread, as share[TERM].
         """
         prob = check_probability("prob", prob)
-        posterior, chains, layout = self.run.posterior, {}, self.run.design.layout
-        apart = ["level", *(t.name for t in layout.terms if t.is_local or not t.in_effects)]
-        for name, variable in posterior.drop_vars(apart).items():
-            labels = product(*(posterior[dim].values for dim in variable.dims[len(DRAWS) :]))
-            columns = np.moveaxis(variable.values.reshape(*variable.shape[:2], -1), -1, 0)
-            for own, column in zip(labels, columns, strict=True):
-                chains[f"{name}[{', '.join(own)}]" if own else name] = column
-        chains.update(spread_shares(self.design, posterior).items())
+        chains = self._effect_chains(self.run.posterior)
         index = pd.Index(list(chains), name="parameter")
         if not chains:
             names = ["mean", "sd", "hdi_low", "hdi_high", "r_hat", "ess_bulk"]
@@ -299,84 +290,6 @@ class Fit(Ranking):
         }
         return table
 
-    def predict(
-        self,
-        fixtures: Any,
-        *,
-        a: str | Sequence[str] | None = None,
-        b: str | Sequence[str] | None = None,
-        date: str | None = None,
-        date_format: str | None = None,
-        neutral: str | None = None,
-        category: str | None = None,
-        ignore: str | Sequence[str] | None = None,
-        features: Any = None,
-    ) -> pd.DataFrame:
-        """Return the chances of games to come, averaged over the posterior.
-
-        Parameters
-        ----------
-        fixtures : DataFrame, path or list of pairs
-            A row for each game: its two sides and, optionally, its date, whether it is neutral,
-            its category, and the fit's covariates under their own names.
-        a, b, date, date_format, neutral, category, ignore : str, optional
-            As in `credrank.read`. Columns with their usual names need not be named.
-        features : DataFrame or path, optional
-            Those of players that the fit has never seen, as in `credrank.fit`. Rows of the fit's
-            own players change nothing.
-
-        Returns
-        -------
-        DataFrame
-            `a`, `b`, and the chances `p_a`, `p_tie` and `p_b`. `new_a` and `new_b` mark a side
-            with a player who has no games, and so has the prior. `prior_only` marks those too,
-            and sides that the games cannot compare. ``attrs`` holds "notes" on what was assumed
-            and "warnings".
-        """
-        roles = {"a": a, "b": b, "date": date, "neutral": neutral, "category": category}
-        options = given(**roles, date_format=date_format, ignore=ignore, features=features)
-        return predict(self, self.run, fixtures, options)
-
-    def simulate(
-        self,
-        fixtures: Any,
-        *,
-        points: Sequence[float] = (3, 1, 0),
-        standing: Any = None,
-        a: str | Sequence[str] | None = None,
-        b: str | Sequence[str] | None = None,
-        date: str | None = None,
-        date_format: str | None = None,
-        neutral: str | None = None,
-        category: str | None = None,
-        ignore: str | Sequence[str] | None = None,
-        features: Any = None,
-    ) -> Season:
-        """Play the rest of a season once for each draw, so that all games share its strengths.
-
-        Parameters
-        ----------
-        fixtures : DataFrame, path or list of pairs
-            As in `predict`.
-        points : sequence of three numbers
-            Those of a win, a tie and a loss.
-        standing : mapping, Series or path, optional
-            Each player's points so far; in a file, the players and then a column `points`.
-            By default everyone starts from 0.
-        a, b, date, date_format, neutral, category, ignore, features : optional
-            As in `predict`.
-
-        Returns
-        -------
-        Season
-            With `summary()`, `rank_probabilities()` and `draws()`.
-        """
-        roles = {"a": a, "b": b, "date": date, "neutral": neutral, "category": category}
-        options = given(**roles, date_format=date_format, ignore=ignore, features=features)
-        if isinstance(standing, str | os.PathLike):
-            standing = read_standing(standing)
-        return Season(self.run, *read_games(self, self.run, fixtures, options), points, standing)
-
     def by_category(
         self,
         *,
@@ -495,15 +408,49 @@ class Fit(Ranking):
         """
         return predictive.check_run(self.run, check_count("replicates", replicates, at_least=20))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the draws, the data, the spec and the seed to one netCDF file.
+    def sensitivity(self) -> pd.DataFrame:
+        """Say which strengths, ranks and effects rest on the priors, by power scaling.
 
-        Parameters
-        ----------
-        path : path-like
-            Where to write. Only a saved fit is replaced, and a failure leaves it whole.
+        Returns
+        -------
+        DataFrame
+            A row for each `kind` ("strength", "rank" or "effect") and `name`. `prior` is ArviZ's
+            sensitivity to the priors that are set beforehand, and `pooling` that to the Normals
+            whose scales are learned, which pull a player toward the field. Each has a `_shift`:
+            about how far the mean would move if that prior counted twice. `rests_on` names those
+            above ``attrs["thresholds"]``, which are 0.05 unless the draws are too few for that.
         """
-        store.save(self.run, path)
+
+        def quantities(posterior: xr.Dataset) -> tuple[list[str], Floats]:
+            strengths = posterior["strength"].values.reshape(-1, len(self.players))[:, self._order]
+            # Blurred, or one stray draw of a certain rank would decide its sensitivity.
+            blur = np.resize(np.linspace(-0.5, 0.5, 31), len(strengths))[:, None]
+            places = (-strengths).argsort(axis=1).argsort(axis=1) + blur
+            effects = self._effect_chains(posterior)
+            return list(effects), np.column_stack(
+                [strengths, places, *map(np.ravel, effects.values())]
+            )
+
+        with repeatable():
+            sampled = sensitivity.before_reshaping(self.run)
+            (names, before), after = quantities(sampled), quantities(self.run.posterior)[1]
+            logs = sensitivity.log_priors(self.run, sampled)
+            table = sensitivity.sensitivities(logs, before, after.std(axis=0))
+        rows = [
+            *product(["strength", "rank"], self._index[self._order]),
+            *product(["effect"], names),
+        ]
+        return table.set_axis(pd.MultiIndex.from_tuples(rows, names=["kind", "name"]))
+
+    def _effect_chains(self, posterior: xr.Dataset) -> dict[str, Floats]:
+        chains, layout = {}, self.run.design.layout
+        apart = ["level", *(t.name for t in layout.terms if t.is_local or not t.in_effects)]
+        for name, variable in posterior.drop_vars(apart).items():
+            labels = product(*(posterior[dim].values for dim in variable.dims[len(DRAWS) :]))
+            columns = np.moveaxis(variable.values.reshape(*variable.shape[:2], -1), -1, 0)
+            for own, column in zip(labels, columns, strict=True):
+                chains[f"{name}[{', '.join(own)}]" if own else str(name)] = column
+        return {**chains, **spread_shares(self.design, posterior)}
 
     @cached_property
     def _effects(self) -> pd.DataFrame:

@@ -4,20 +4,19 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 from difflib import get_close_matches
-from typing import cast
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 from numpy.typing import NDArray
 
 from credrank._display import counted, listed
 from credrank._options import Options, flag
-from credrank.data import category_sizes, has_teams
+from credrank.data import Data, category_sizes, has_teams
 from credrank.data.labels import find_label, spelling
 from credrank.data.teams import as_teams, membership
 from credrank.errors import InputError
-from credrank.inference.identification import Identification
-from credrank.inference.run import Run
 from credrank.model.design import Design
 from credrank.model.feature_table import newcomers_table
 from credrank.model.forecast import outcome_chances, tie_share
@@ -25,29 +24,33 @@ from credrank.model.games import CATEGORY, DATE, Games
 from credrank.model.terms.form import Form
 from credrank.readers.fixtures import Fixtures, read_fixtures
 from credrank.readers.side_tables import read_features
-from credrank.results.ranking import Ranking
 
 _NAMED_NEWCOMERS = 5
 
 
-def predict(fit: Ranking, run: Run, source: object, options: Options) -> pd.DataFrame:
+class Forecaster(NamedTuple):
+    """What a forecast needs of a fit, or of a user's model."""
+
+    design: Design
+    posterior: xr.Dataset
+    groups: NDArray[np.int64]  # of the players that the games can compare
+    warnings: list[str]
+    seed: int
+
+
+def predict(fit: Forecaster, source: object, options: Options) -> pd.DataFrame:
     """Read the fixtures, and average their chances over the draws."""
-    table, games = read_games(fit, run, source, options)
-    chances = outcome_chances(run.design, run.posterior, games)
+    table, games = read_games(fit, source, options)
+    chances = outcome_chances(fit.design, fit.posterior, games)
     for name, values in zip(("p_a", "p_tie", "p_b"), chances, strict=True):
         table.insert(list(table).index("new_a"), name, values)
     return table
 
 
-def read_games(
-    fit: Ranking, run: Run, source: object, options: Options
-) -> tuple[pd.DataFrame, Games]:
+def read_games(fit: Forecaster, source: object, options: Options) -> tuple[pd.DataFrame, Games]:
     """Return the fixtures as a table with their notes and warnings, and as the model's games."""
-    design, column = run.design, run.design.spec.category
-    features, options = (
-        options.get("features"),
-        {k: v for k, v in options.items() if k != "features"},
-    )
+    design, column, players = fit.design, fit.design.spec.category, fit.design.data.players
+    features = (options := dict(options)).pop("features", None)
     category = (
         None
         if design.data.categories is None
@@ -58,18 +61,16 @@ def read_games(
     if "category" in options and category is None:
         raise InputError(f"{flag('category')} cannot apply to a fit that has no categories.")
     fixtures = read_fixtures(source, options, design.data, design.layout.columns, category)
-    names, a, b = _lineups(fit, fixtures)
+    names, a, b = _lineups(design.data, fixtures)
     games = _games(design, fixtures, names, a, b)
-    new = names[len(fit.players) :]
+    new = names[len(players) :]
     if features is not None:
         games = replace(games, newcomers=_facts(features, new, design))
     described = [] if games.newcomers is None else list(games.newcomers.dropna(how="all").index)
     # The last place is that of nobody, in a team that is smaller than the others.
-    strangers = len(names) - len(fit.players)
+    strangers = len(new)
     is_new = np.r_[~design.likelihood.active, np.ones(strangers, bool), False]
-    groups = np.r_[
-        cast(Identification, fit.context.identified).groups, np.zeros(strangers + 1, int)
-    ]
+    groups = np.r_[fit.groups, np.zeros(strangers + 1, int)]
     both = np.hstack([a, b])
     apart = ((groups[both] != groups[a[:, :1]]) & (both >= 0)).any(axis=1)
     where = {"date": fixtures.dates, "category": fixtures.categories}
@@ -91,8 +92,8 @@ def read_games(
             *[f"Placed by their features alone: {listed(described)}."] * bool(described),
         ],
         "warnings": [
-            *fit.sampler_warnings,
-            *_newcomers([name for name in new if name not in described], fit.players),
+            *fit.warnings,
+            *_newcomers([name for name in new if name not in described], players),
             *_doubts(design, fixtures),
         ],
     }
@@ -106,24 +107,24 @@ def _facts(features: object, names: list[str], design: Design) -> pd.DataFrame:
 
 
 def _lineups(
-    fit: Ranking, fixtures: Fixtures
+    data: Data, fixtures: Fixtures
 ) -> tuple[list[str], NDArray[np.intp], NDArray[np.intp]]:
     """Return the fit's players followed by any new ones, and each side's places among them."""
-    if not has_teams(fit.data) and max(fixtures.a.shape[1], fixtures.b.shape[1]) > 1:
+    if not has_teams(data) and max(fixtures.a.shape[1], fixtures.b.shape[1]) > 1:
         raise InputError("The fit is of single players, so each side takes one column.")
-    teams = None if fit.data is None else fit.data.teams
+    teams = data.teams
     if teams is not None and fixtures.a.shape[1] < (smallest := (teams >= 0).sum(axis=1).min()):
         raise InputError(
             f"The fit is of teams of {smallest} or more. Name a column for each player of each "
             f"side, as in {flag('a', ['a1', 'a2'])}."
         )
-    places = {name: place for place, name in enumerate(fit.players)}
+    places = {name: place for place, name in enumerate(data.players)}
     width = max(fixtures.a.shape[1], fixtures.b.shape[1])
     sides = []
     for side in (fixtures.a, fixtures.b):
         codes, typed = pd.factorize(side.ravel())
         own = [
-            places.setdefault(spelling(name, fit.players), len(places)) if name else -1
+            places.setdefault(spelling(name, data.players), len(places)) if name else -1
             for name in typed
         ]
         found = np.array(own)[codes].reshape(side.shape)

@@ -16,6 +16,7 @@ from scipy.special import expit
 
 from credrank._display import Card, counted, level, listed, with_denominators
 from credrank._notes import warning_lines
+from credrank._options import given
 from credrank._scale import Scale, players_in
 from credrank._types import Floats
 from credrank.data import Data, from_responses, has_teams, independent_units
@@ -25,9 +26,12 @@ from credrank.errors import InputError, check_count, check_number, check_probabi
 from credrank.inference import diagnostics
 from credrank.inference.run import fingerprint, repeatable, versions
 from credrank.model.design import Design
-from credrank.results import contenders, direct
+from credrank.readers.side_tables import read_standing
+from credrank.results import contenders, direct, store
 from credrank.results.context import Context
 from credrank.results.imported import import_draws
+from credrank.results.prediction import Forecaster, predict, read_games
+from credrank.results.season import Season
 from credrank.uncertainty import best, planning, ranks
 from credrank.uncertainty.intervals import describe, excludes_zero
 from credrank.uncertainty.pairing import informative_pairs
@@ -74,14 +78,17 @@ class Ranking(Card):
             `pymc.sample_prior_predictive`.
         var : str
             The strengths, in log-odds, with one dimension beside chain and draw. Its labels name
-            the players; without labels they are in the order of ``data.players``.
+            the players; without labels they are in the order of ``data.players``. Strengths by
+            category, as `credrank.observe` took them, are averaged by the categories' sizes.
         data : Responses, Matches or WinTable, optional
             What was passed to `credrank.observe`. It adds games, accuracy and the warnings about
-            the data, and `credrank.compare` and `data_needed` need it.
+            the data, and `credrank.compare`, `predict` and `data_needed` need it. Of several data
+            sets that the model observed, give the one to report on.
 
         Returns
         -------
         Ranking
+            Where games depend on each other, its draws are corrected for that as a fit's are.
         """
         if not isinstance(data, Data | None):
             raise InputError(f"data must come from credrank.read, not be a {type(data).__name__}.")
@@ -159,7 +166,8 @@ class Ranking(Card):
         if (design := context.observed_design) is None:
             return (context.scope,)
         weight = f"a likelihood weight of {context.likelihood_weight:.3g}"
-        return tuple(diagnostics.notes(design, f"The model allows for that by {weight}."))
+        shape = ", and its draws were reshaped" * context.reshaped
+        return tuple(diagnostics.notes(design, f"The model allows for that by {weight}{shape}."))
 
     @property
     def provenance(self) -> dict[str, Any]:
@@ -648,14 +656,108 @@ class Ranking(Card):
         )
         return Ranking(self._posterior, context, self.root, places)
 
+    def predict(
+        self,
+        fixtures: Any,
+        *,
+        a: str | Sequence[str] | None = None,
+        b: str | Sequence[str] | None = None,
+        date: str | None = None,
+        date_format: str | None = None,
+        neutral: str | None = None,
+        category: str | None = None,
+        ignore: str | Sequence[str] | None = None,
+        features: Any = None,
+    ) -> pd.DataFrame:
+        """Return the chances of games to come, averaged over the posterior.
+
+        Parameters
+        ----------
+        fixtures : DataFrame, path or list of pairs
+            A row for each game: its two sides and, optionally, its date, whether it is neutral,
+            its category, and the fit's covariates under their own names.
+        a, b, date, date_format, neutral, category, ignore : str, optional
+            As in `credrank.read`. Columns with their usual names need not be named.
+        features : DataFrame or path, optional
+            Those of players that the fit has never seen, as in `credrank.fit`. Rows of the fit's
+            own players change nothing.
+
+        Returns
+        -------
+        DataFrame
+            `a`, `b`, and the chances `p_a`, `p_tie` and `p_b`. `new_a` and `new_b` mark a side
+            with a player who has no games, and so has the prior. `prior_only` marks those too,
+            and sides that the games cannot compare. ``attrs`` holds "notes" on what was assumed
+            and "warnings".
+        """
+        roles = {"a": a, "b": b, "date": date, "neutral": neutral, "category": category}
+        options = given(**roles, date_format=date_format, ignore=ignore, features=features)
+        return predict(self._forecaster(), fixtures, options)
+
+    def simulate(
+        self,
+        fixtures: Any,
+        *,
+        points: Sequence[float] = (3, 1, 0),
+        standing: Any = None,
+        a: str | Sequence[str] | None = None,
+        b: str | Sequence[str] | None = None,
+        date: str | None = None,
+        date_format: str | None = None,
+        neutral: str | None = None,
+        category: str | None = None,
+        ignore: str | Sequence[str] | None = None,
+        features: Any = None,
+    ) -> Season:
+        """Play the rest of a season once for each draw, so that all games share its strengths.
+
+        Parameters
+        ----------
+        fixtures : DataFrame, path or list of pairs
+            As in `predict`.
+        points : sequence of three numbers
+            Those of a win, a tie and a loss.
+        standing : mapping, Series or path, optional
+            Each player's points so far; in a file, the players and then a column `points`.
+            By default everyone starts from 0.
+        a, b, date, date_format, neutral, category, ignore, features : optional
+            As in `predict`.
+
+        Returns
+        -------
+        Season
+            With `summary()`, `rank_probabilities()` and `draws()`.
+        """
+        roles = {"a": a, "b": b, "date": date, "neutral": neutral, "category": category}
+        options = given(**roles, date_format=date_format, ignore=ignore, features=features)
+        if isinstance(standing, str | os.PathLike):
+            standing = read_standing(standing)
+        fit = self._forecaster()
+        return Season(fit, *read_games(fit, fixtures, options), points, standing)
+
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Refuse: only a `Fit` can be saved, since only its model can be built again."""
+        """Write the draws, the data, the spec and the seed to one netCDF file.
+
+        Parameters
+        ----------
+        path : path-like
+            Where to write. Only a saved fit is replaced, and a failure leaves it whole.
+        """
         if self.root is not self:
             raise InputError("Save the fit itself, and call at or among again once it is loaded.")
-        raise InputError(
-            "A ranking from your own model has no saved form. Keep its draws with "
-            "idata.to_netcdf, and pass them to Ranking.from_idata again."
-        )
+        store.save(self._posterior, self.context, path)
+
+    def _forecaster(self) -> Forecaster:
+        if self.root is not self:
+            raise InputError(
+                "Forecast with the fit itself; fixtures can have a category and a date."
+            )
+        if (model := self.context.model) is None:
+            raise InputError(
+                "A forecast must know the model of the games: pass from_idata the data that the "
+                "model gave to credrank.observe, and keep all of the sampler's variables."
+            )
+        return Forecaster(*model, self._field_groups, self.sampler_warnings, self.seed)
 
     def reference_name(self, reference: object) -> str:
         """Name what strengths are measured from."""

@@ -13,10 +13,10 @@ from credrank._types import Floats
 from credrank.data.labels import as_text, spelling
 from credrank.data.limits import MAX_PLAYERS, MAX_SEASON_FIXTURES
 from credrank.errors import InputError, check_number, check_probability
-from credrank.inference.run import Run
 from credrank.model.forecast import outcome_draws
 from credrank.model.games import Games
 from credrank.model.grouping import marks
+from credrank.results.prediction import Forecaster
 from credrank.uncertainty import ranks
 
 
@@ -34,20 +34,20 @@ class Season(Card):
     """
 
     def __init__(
-        self, run: Run, fixtures: pd.DataFrame, games: Games, points: Any, standing: Any
+        self, fit: Forecaster, fixtures: pd.DataFrame, games: Games, points: Any, standing: Any
     ) -> None:
         if not 0 < len(games) <= MAX_SEASON_FIXTURES:
             raise InputError(
                 f"There are {len(games):,} fixtures; a season takes 1 to {MAX_SEASON_FIXTURES:,}."
             )
         awards, sides = _awards(points), pd.unique(fixtures[["a", "b"]].to_numpy().ravel())
-        start = _start(standing, list(sides), run.design.data.sides)
+        start = _start(standing, list(sides), fit.design.data.sides)
         self._index, self._fixtures = pd.Index(start.index, name="player"), len(games)
         self.players: tuple[str, ...] = tuple(self._index)
-        rng = np.random.default_rng([run.seed, 1])
+        rng = np.random.default_rng([fit.seed, 1])
         a, b = (marks(self._index.get_indexer(fixtures[side]), len(start)) for side in "ab")
         totals: Any = start.to_numpy()[:, None]
-        for part, chances in outcome_draws(run.design, run.posterior, games):
+        for part, chances in outcome_draws(fit.design, fit.posterior, games):
             result = (rng.random(chances.shape[1:]) > chances[:2].cumsum(axis=0)).sum(axis=0)
             totals = totals + a[part].T @ awards[result] + b[part].T @ awards[2 - result]
         self._points: Floats = totals.T

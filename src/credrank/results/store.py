@@ -16,21 +16,24 @@ from credrank._display import listed
 from credrank._files import Kind, write_whole
 from credrank._notes import Note
 from credrank._signals import signals_held
+from credrank._types import Floats
 from credrank.data import Matches, Responses, WinTable
 from credrank.data.schema import Schema, ScoreScale
 from credrank.errors import InputError
 from credrank.inference.approximation import Approximation
 from credrank.inference.reshaping import OuterWidening, Step
 from credrank.inference.run import Run
-from credrank.model.design import make_design
+from credrank.model.design import Design, make_design
 from credrank.model.layout import OUTLIERS, Layout
 from credrank.model.spec import Spec
 from credrank.model.terms import Term
 from credrank.model.variables import reported_dims
+from credrank.results.context import Context
 from credrank.results.migrations import MIGRATIONS, Contents
 
 FORMAT_VERSION = 6
-_DRAWS = "posterior", "sample_stats"
+_DRAWS = "posterior", "sample_stats", "observed_draws"
+_OF_OWN_MODEL = "observed", "of_prior", "reshaped", "likelihood_weight", "divergences"
 _KINDS = {kind.__name__: kind for kind in (Responses, Matches, WinTable)}
 
 
@@ -48,52 +51,21 @@ def _is_saved_fit(path: Path) -> bool:
 SAVED_FIT = Kind("a saved fit", _is_saved_fit)
 
 
-def save(run: Run, path: str | os.PathLike[str]) -> None:
+def save(posterior: xr.Dataset, context: Context, path: str | os.PathLike[str]) -> None:
     """Write the file whole, or leave what was there."""
-    design = run.design
-    data = _fields(design.data)
-    # A saved fit is passed on, and should not carry columns that it never used.
-    del data["metadata"]
-    schema = data["schema"]
-    data["schema"] = _fields(schema) | {
-        "columns": dict(schema.columns),
-        "scale": asdict(schema.scale),
-    }
-    data["findings"] = [
-        _fields(note) | {"players": sorted(note.players)} for note in data["findings"]
-    ]
-    if (categories := data["categories"]) is not None:
-        data |= {"categories": categories.codes, "category_names": list(categories.categories)}
-    if isinstance(design.data, Matches):
-        # In the order of `columns`; users' names are not always valid in netCDF.
-        data["covariates"] = np.array([data["covariates"][n] for n in design.layout.columns])
-    about = {
-        "kind": type(design.data).__name__,
-        "spec": design.spec.settings,
-        "choices": dict(design.choices),
-        "columns": design.layout.columns,
-        "seed": run.seed,
-        "engine": run.engine,
-        "versions": dict(run.versions),
-    }
-    # A group is saved as the places of its labels.
-    table, groups = design.features, design.features.select_dtypes("category")
-    numbers = [table[name].cat.codes if name in groups else table[name] for name in table]
-    features = {
-        "names": list(table),
-        "table": np.array(numbers, np.float64).T.reshape(table.shape),
-        "labels": {name: list(groups[name].cat.categories) for name in groups},
-    }
-    parts = {
-        "/": xr.Dataset(attrs={"credrank_format": FORMAT_VERSION, "about": json.dumps(about)}),
-        "/posterior": run.posterior,
-        "/sample_stats": run.sample_stats,
-        "/data": _to_group(data),
-        "/features": _to_group(features),
-        "/terms": _to_group(
-            _by_name(run.approximation, design.layout) | {"circuits": design.circuits}
-        ),
-    }
+    about, parts = _of_design(context.design) if context.design else ({}, {})
+    if run := context.run:
+        about |= {"seed": run.seed, "engine": run.engine, "versions": dict(run.versions)}
+        terms = _by_name(run.approximation, run.design.layout) | {"circuits": run.design.circuits}
+        parts |= {"/sample_stats": run.sample_stats, "/terms": _to_group(terms)}
+    else:
+        about["own_model"] = {name: getattr(context, name) for name in _OF_OWN_MODEL} | {
+            "cautions": [_of_note(note) for note in context.cautions]
+        }
+        if context.observed_draws is not None:
+            parts["/observed_draws"] = context.observed_draws
+    root = xr.Dataset(attrs={"credrank_format": FORMAT_VERSION, "about": json.dumps(about)})
+    parts = {"/": root, "/posterior": posterior, **parts}
     # Checksums turn a damaged byte into an error instead of a wrong ranking.
     encoding = {
         name: {
@@ -108,16 +80,62 @@ def save(run: Run, path: str | os.PathLike[str]) -> None:
     write_whole(path, cast(memoryview, content), SAVED_FIT)
 
 
+def _of_design(design: Design) -> tuple[dict[str, Any], dict[str, xr.Dataset]]:
+    """Return what the root says of the data and the spec, and their groups."""
+    data = _fields(design.data)
+    # A saved fit is passed on, and should not carry columns that it never used.
+    del data["metadata"]
+    schema = data["schema"]
+    data["schema"] = _fields(schema) | {
+        "columns": dict(schema.columns),
+        "scale": asdict(schema.scale),
+    }
+    data["findings"] = [_of_note(note) for note in data["findings"]]
+    if (categories := data["categories"]) is not None:
+        data |= {"categories": categories.codes, "category_names": list(categories.categories)}
+    if isinstance(design.data, Matches):
+        # In the order of `columns`; users' names are not always valid in netCDF.
+        data["covariates"] = np.array([data["covariates"][n] for n in design.layout.columns])
+    about = {
+        "kind": type(design.data).__name__,
+        "spec": design.spec.settings,
+        "choices": dict(design.choices),
+        "columns": design.layout.columns,
+    }
+    # A group is saved as the places of its labels.
+    table, groups = design.features, design.features.select_dtypes("category")
+    numbers = [table[name].cat.codes if name in groups else table[name] for name in table]
+    features = {
+        "names": list(table),
+        "table": np.array(numbers, np.float64).T.reshape(table.shape),
+        "labels": {name: list(groups[name].cat.categories) for name in groups},
+    }
+    return about, {"/data": _to_group(data), "/features": _to_group(features)}
+
+
+def _of_note(note: Note) -> dict[str, Any]:
+    return _fields(note) | {"players": sorted(note.players)}
+
+
+def _as_notes(saved: Any) -> list[Note]:
+    return [Note(**note | {"players": frozenset(note["players"])}) for note in saved]
+
+
 @signals_held()
-def load(path: str | os.PathLike[str], terms: Sequence[Term] = ()) -> Run:
-    """Read a whole file into memory."""
+def load(
+    path: str | os.PathLike[str], terms: Sequence[Term] = ()
+) -> Run | tuple[xr.Dataset, Context]:
+    """Read a whole file into memory: a fit, or the draws of a user's model and their context."""
     file = Path(path).expanduser()
     if not file.is_file():
         raise InputError(f"There is no file {os.fspath(path)}.")
     try:
         with xr.open_datatree(file, engine="h5netcdf", phony_dims="sort") as tree:
             _check_version(tree.attrs.get("credrank_format"), file.name)
-            return _from_contents(_contents(tree.load()), file.name, terms)
+            contents = _contents(tree.load())
+        if "own_model" in contents["about"]:
+            return contents["posterior"], _own_context(contents, file.name)
+        return _run(contents, file.name, terms)
     except InputError:
         raise
     except (OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
@@ -148,8 +166,17 @@ def _contents(tree: xr.DataTree) -> Contents:
     return contents
 
 
-def _from_contents(contents: Contents, name: str, terms: Sequence[Term]) -> Run:
-    about, given, features = contents["about"], contents["data"], contents["features"]
+def _own_context(contents: Contents, name: str) -> Context:
+    own = contents["about"]["own_model"]
+    return Context(
+        design=_design(contents, name, (), None) if "data" in contents else None,
+        observed_draws=contents.get("observed_draws"),
+        **own | {"cautions": _as_notes(own["cautions"])},
+    )
+
+
+def _run(contents: Contents, name: str, terms: Sequence[Term]) -> Run:
+    about = contents["about"]
     own, needed = {term.name: term for term in terms}, about["spec"].get("terms", ())
     if absent := [each for each in needed if each not in own]:
         raise InputError(
@@ -157,8 +184,25 @@ def _from_contents(contents: Contents, name: str, terms: Sequence[Term]) -> Run:
             "Open it in Python, with credrank.load(path, terms=[...])."
         )
     in_order = [own[each["name"]] for each in contents["terms"]["terms"] if each["name"] in needed]
+    design = _design(contents, name, in_order, contents["terms"].pop("circuits"))
+    _check_terms(contents, design.layout, name)
+    return Run(
+        design=design,
+        approximation=_in_layout(contents["terms"], design.layout),
+        posterior=contents["posterior"],
+        sample_stats=contents["sample_stats"],
+        seed=about["seed"],
+        engine=about["engine"],
+        versions=about["versions"],
+    )
+
+
+def _design(
+    contents: Contents, name: str, terms: Sequence[Term], circuits: Floats | None
+) -> Design:
+    about, given, features = contents["about"], contents["data"], contents["features"]
     try:
-        spec = Spec(**about["spec"] | {"terms": in_order})
+        spec = Spec(**about["spec"] | {"terms": terms})
     except InputError as error:
         raise InputError(f"Register the family that made {name}. {error}") from None
     if "covariates" in given:
@@ -170,26 +214,14 @@ def _from_contents(contents: Contents, name: str, terms: Sequence[Term]) -> Run:
         )
     schema = given["schema"]
     given["schema"] = Schema(**schema | {"scale": ScoreScale(**schema["scale"])})
-    given["findings"] = [
-        Note(**note | {"players": frozenset(note["players"])}) for note in given["findings"]
-    ]
+    given["findings"] = _as_notes(given["findings"])
     data = _KINDS[about["kind"]](**given)
     table = pd.DataFrame(features["table"], index=list(data.players), columns=features["names"])
     for column, labels in features["labels"].items():
         table[column] = pd.Categorical.from_codes(
             table[column].astype(int), pd.Index(labels, object)
         )
-    design = make_design(data, spec, table, contents["terms"].pop("circuits"))
-    _check_terms(contents, design.layout, name)
-    return Run(
-        design=replace(design, choices=about["choices"]),
-        approximation=_in_layout(contents["terms"], design.layout),
-        posterior=contents["posterior"],
-        sample_stats=contents["sample_stats"],
-        seed=about["seed"],
-        engine=about["engine"],
-        versions=about["versions"],
-    )
+    return replace(make_design(data, spec, table, circuits), choices=about["choices"])
 
 
 def _by_name(approximation: Approximation, layout: Layout) -> dict[str, Any]:
