@@ -41,6 +41,12 @@ benchmark: $(VENV)/with-peers .venv-arena/ready
 	.venv-arena/bin/python -m pip install --quiet --compile arena-rank==0.1.1 arenakit==0.1.1
 	@touch $@
 
+# crowd-kit brings many large packages.
+.venv-judges/ready:
+	$(PYTHON) -m venv .venv-judges
+	.venv-judges/bin/python -m pip install --quiet crowd-kit==1.4.2 ppi-python==0.2.3
+	@touch $@
+
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "credrank needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)

@@ -17,13 +17,13 @@ from tests.studies.checks import (
 def main():
     warnings.filterwarnings("ignore", "Through the whole field")
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=200)
+    parser.add_argument("--repeats", type=int, default=100)
     parser.add_argument("--only", default="", help="check the worlds whose name holds this text")
     arguments = parser.parse_args()
     repeats = arguments.repeats
     rows = []
     for kind in () if arguments.only else ("questions", "games"):
-        outcomes, skipped = separated_after_plan(kind, 2 * repeats)
+        outcomes, skipped = separated_after_plan(kind, 4 * repeats)
         rows.append(
             {
                 "More": kind,

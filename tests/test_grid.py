@@ -70,6 +70,28 @@ FITS = {
         ),
         {},
     ),
+    "judges, a crowd, every effect": (replace(LOG, judges=np.arange(400) % 12), EFFECTS),
+    "judges, dynamic, categories, teams, clusters, weights, grades": (
+        replace(
+            DOUBLES,
+            judges=np.arange(400) % 4,
+            dates=DAYS,
+            categories=TOPICS[np.arange(400) % 3],
+            clusters=np.arange(400) // 8,
+            weights=1 + np.arange(400) % 5,
+            grades=DOUBLES.outcome * (1 + np.arange(400) % 5 // 4),
+        ),
+        DYNAMIC,
+    ),
+    "judges, counts": (
+        cr.read(COUNTS.assign(by=COUNTS.prompt % 3), cluster="prompt", judge="by"),
+        {},
+    ),
+    "judges, any scale, categories": (replace(TIMES, judges=np.arange(60) % 2), {}),
+    "judges, one trusted, soft votes": (
+        replace(SOFT, judges=np.arange(400) % 3, clusters=np.arange(400) // 4),
+        {"trusted": "1"},
+    ),
     "laplace, static": (LOG, {"engine": "laplace"}),
     "grades, style": (replace(GRADED, style=("rest",)), {"order_effect": True}),
     "soft votes, weights": (replace(SOFT, weights=1 + np.arange(400) % 4), {}),
@@ -164,6 +186,8 @@ REFUSED = {
     ("own model, no data", "comparison_plots"): "need the games",
     ("counts, half ties", "model_plots"): "has 0 effects",
     ("counts, half ties", "holdout"): "win table",
+    **{(kind, "judges"): "several judges" for kind in [*FITS, *VIEWS] if "judges" not in kind},
+    **{(kind, "judges"): "Only a fit by" for kind in OWN},
     **{(kind, "model_plots"): "Only a fit by" for kind in OWN},
 }
 
@@ -207,6 +231,13 @@ def plots(ranking, folder):
 
 def comparison_plots(ranking, folder):
     drawn(["comparison", "order_sensitivity", "trajectory"], ranking)
+
+
+def judges(ranking, folder):
+    plt.close(cr.plots.judges(ranking).figure)
+    fit = ranking.root
+    assert fit.at(judge="0").players == fit.players
+    assert fit.judges()["sharpness_high"].min() > 0.5
 
 
 def history(ranking, folder):
@@ -276,6 +307,7 @@ OUTPUTS = [
     plots,
     comparison_plots,
     model_plots,
+    judges,
     history,
     category_plots,
     critical_difference,
@@ -318,3 +350,6 @@ def test_every_fit_says_what_rests_on_its_priors(kind):
     assert list(table.loc["rank"].index) == list(fit.summary().index)
     assert len(table) == 2 * len(fit.players) + len(fit.effects())
     assert np.isfinite(table.drop(columns="rests_on")).all(axis=None)
+    # Counting a prior twice moves nothing by several of its own standard deviations.
+    shifts = table.loc["strength", ["prior_shift", "pooling_shift"]].abs().max(axis=1)
+    assert (shifts < 3 * fit.summary()["sd"]).all()

@@ -1,9 +1,12 @@
 """A candidate against a baseline."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from credrank._keywords import check_keywords
-from credrank.api.fitting import data_behind
+from credrank.api.fitting import data_behind, is_saved_fit, load
 from credrank.errors import InputError, check_number, check_probability
 from credrank.readers.options import KEYWORDS
 
@@ -22,6 +25,7 @@ def diff(
     prob: float = 0.95,
     anytime: bool = False,
     order_effect: bool = True,
+    trusted: Sequence[str] | str | None = None,
     **read_keywords: Any,
 ) -> "Diff":
     """Tell whether a candidate is better than a baseline, question by question.
@@ -47,6 +51,9 @@ def diff(
         stop at the first verdict. Questions must come in a random order.
     order_effect : bool, default True
         Where one of the two was mostly first or at home, let both seats count equally.
+    trusted : str or sequence of str, optional
+        The judges whose verdict is wanted. The others help as far as they agree with them on the
+        prompts that both judged. Given a fit, it is by default the fit's.
     **read_keywords
         Passed to `credrank.read`, such as ``cluster=``, ``category=`` or ``missing="wrong"``.
 
@@ -68,6 +75,9 @@ def diff(
     for name, value in (("anytime", anytime), ("order_effect", order_effect)):
         if value not in (True, False):
             raise InputError(f"{name} must be True or False, not {value!r}.")
+    source = load(source) if is_saved_fit(source) else source
+    if trusted is None and (design := getattr(source, "design", None)) and design.all_votes:
+        trusted = design.spec.trusted
     sources = [data_behind(each) for each in ([source] if other is None else [source, other])]
     data, sides = read_sides(sources, (baseline, candidate), read_keywords)
     return Diff(
@@ -77,4 +87,5 @@ def diff(
         prob=prob,
         anytime=bool(anytime),
         order_effect=bool(order_effect),
+        trusted=[] if trusted is None else list(np.atleast_1d(np.array(trusted, object))),
     )

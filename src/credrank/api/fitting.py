@@ -43,6 +43,7 @@ def fit(
     terms: "Sequence[Term] | Term | None" = None,
     dynamic: bool | None = None,
     period: str | None = None,
+    trusted: Sequence[str] | str | None = None,
     engine: str | None = None,
     draws: int | None = None,
     tune: int | None = None,
@@ -87,6 +88,8 @@ def fit(
         the last date. By default they do where the change is clear.
     period : str, optional
         How finely they change, such as "1Y", "3M" or "1W". By default it follows from the dates.
+    trusted : str or sequence of str, optional
+        The judges whose ranking is wanted. The others help as far as they are seen to agree.
     engine : {"auto", "compiled", "laplace", "pymc"}, default "auto"
         "compiled" and "pymc" sample the same posterior. "pymc" compiles `Fit.model`,
         which takes some seconds more. "laplace" draws from a normal approximation.
@@ -111,7 +114,7 @@ def fit(
         "covariates": covariates,
         "terms": terms,
     }
-    effects |= {"dynamic": dynamic, "period": period}
+    effects |= {"dynamic": dynamic, "period": period, "trusted": trusted}
     sampling = {"engine": engine, "draws": draws, "tune": tune, "chains": chains, "seed": seed}
     keywords = {**model, **effects, **sampling, **read_keywords}
     return read_and_fit(source, None, features=features, progress=progress, **keywords)
@@ -161,6 +164,7 @@ def read_inputs(
         columns = {
             "cluster": spec.cluster if isinstance(spec.cluster, str) else None,
             "category": spec.category if isinstance(spec.category, str) else None,
+            "judge": spec.judge if isinstance(spec.judge, str) else None,
             "covariates": [n for n in spec.columns if n not in style_names(read_keywords)],
         }
         read_keywords = {**{role: name for role, name in columns.items() if name}, **read_keywords}
@@ -187,6 +191,13 @@ def read_inputs(
     if data.categories is not None:
         column = read_keywords.get("category")
         spec = replace(spec, category=column if isinstance(column, str) else True)
+    if (column := read_keywords.get("judge")) is not None:
+        spec = replace(spec, judge=column if isinstance(column, str | bool) else True)
+    if earlier is not None and (features is not None or spec.trusted):
+        raise InputError(
+            "An earlier fit's strengths already hold what features or other judges say of them, "
+            "which would count twice. Leave out one of the two, or fit all the results together."
+        )
     if earlier is not None:
         from credrank.results.prior_list import from_ranking
 
@@ -253,7 +264,7 @@ def data_behind(source: Any) -> Any:
         return source
     if ranking.data is None:
         raise InputError("The ranking has no data. Give the results behind it instead.")
-    return ranking.data
+    return getattr(ranking.design, "all_votes", None) or ranking.data
 
 
 def is_saved_fit(source: Any) -> bool:

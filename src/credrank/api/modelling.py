@@ -31,6 +31,7 @@ def build_model(
     terms: "Sequence[Term] | Term | None" = None,
     dynamic: bool | None = None,
     period: str | None = None,
+    trusted: Sequence[str] | str | None = None,
     **read_keywords: Any,
 ) -> Any:
     """Return a new PyMC model of what `credrank.fit` would fit, correction included.
@@ -39,7 +40,7 @@ def build_model(
     ----------
     source, spec, prior_sd, dependence, ties, order_effect, covariates, features, terms
         As in `credrank.fit`.
-    priors, dynamic, period
+    priors, dynamic, period, trusted
         Likewise.
     **read_keywords
         Passed to `credrank.read`.
@@ -60,7 +61,7 @@ def build_model(
 
     model = {"prior_sd": prior_sd, "priors": priors, "dependence": dependence, "ties": ties}
     effects = {"order_effect": order_effect, "covariates": covariates, "terms": terms}
-    time = {"dynamic": dynamic, "period": period}
+    time = {"dynamic": dynamic, "period": period, "trusted": trusted}
     inputs = read_inputs(source, spec, {**model, **effects, **time}, features, read_keywords)
     with repeatable():
         return pymc_model(*choose(*inputs, approximated))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from credrank._keywords import check_keywords, keywords_of
 from credrank.api.fitting import UPDATER_HINT, as_ranking, fit
 from credrank.data.limits import MAX_COMPARED_GAMES
+from credrank.errors import InputError
 from credrank.readers.options import KEYWORDS
 
 if TYPE_CHECKING:
@@ -224,6 +225,8 @@ def compare(
 
     asked = asked_settings(settings, tie_handling, include)  # before the wait for a fit
     fits = None
+    if isinstance(source, list | tuple) and any(isinstance(each, Ranking) for each in source):
+        raise InputError("Give each fit a name, as in compare({'home': one, 'plain': other}).")
     if isinstance(source, Mapping) and any(isinstance(each, Ranking) for each in source.values()):
         source, *_ = (fits := named_fits(source, UPDATERS)).values()
     fitted = as_ranking(

@@ -18,6 +18,7 @@ FIT_FLAGS = (
     "features",
     "dynamic",
     "period",
+    "trusted",
     "engine",
     "draws",
     "tune",
@@ -90,6 +91,7 @@ def _add_diff(commands: "argparse._SubParsersAction[_Parser]") -> None:
         action="store_false",
         help="take games as they came, even if one side was mostly first",
     )
+    add("--trusted", action="append", metavar="JUDGE", help="whose verdict is wanted")
     add("--anytime", action="store_true", help="stay valid however often you look")
     add(
         "--fail-on",
@@ -120,6 +122,7 @@ def _add_output(command: argparse.ArgumentParser, name: str) -> None:
     add("--origin", type=float, metavar="X", help="the reference's Elo rating (default: 1500)")
     if name == "rank":
         add("--simultaneous", action="store_true", help="rank intervals that all hold at once")
+        add("--judges", action="store_true", help="list the judges instead; --plot draws them")
         add("--baseline", metavar="PLAYER", help="add each player's win rate against this one")
         add(
             "--by-category",
@@ -166,6 +169,7 @@ def _add_model(command: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="let strengths change over time (default: where they clearly do)",
     )
+    add("--trusted", action="append", metavar="JUDGE", help="whose ranking is wanted")
     add("--period", metavar="LENGTH", help="how finely, such as 1Y or 3M (default: from the dates)")
     add("--engine", metavar="NAME", help="auto (the default), compiled, laplace or pymc")
     add(

@@ -32,8 +32,8 @@ from credrank.results.store import SAVED_FIT
 
 def rank(options: Namespace) -> None:
     """Print the leaderboard."""
-    if options.by_category:
-        _rank_by_category(options)
+    if options.judges or options.by_category:
+        (_list_judges if options.judges else _rank_by_category)(options)
         return
     with _fitted(options) as fit:
         table = fit.summary(options.prob, simultaneous=options.simultaneous, **_scale(options))
@@ -130,6 +130,18 @@ def _references(options: Namespace) -> list[object]:
     """Name the players that strengths or win rates are measured from."""
     named = players_in(options.reference)
     return named if (baseline := getattr(options, "baseline", None)) is None else [*named, baseline]
+
+
+def _list_judges(options: Namespace) -> None:
+    if options.by_category or options.baseline is not None or options.simultaneous:
+        raise InputError("--judges cannot go with --by-category, --baseline or --simultaneous.")
+    with _fitted(options) as ranking:
+        if not isinstance(fit := ranking.root, Fit):
+            raise InputError("--judges needs a fit by credrank, not one of your own model.")
+        table = fit.judges(prob=options.prob)
+        draw = partial(write_figure, "judges", fit, options.plot, prob=options.prob)
+        with _then(draw if options.plot else lambda: None):
+            show_table(options, table.iloc[: options.top], terminal.judges, table.attrs["notes"])
 
 
 def _fit(options: Namespace, check: Callable[[Data], None]) -> Ranking:

@@ -26,7 +26,7 @@ def run(options: Namespace) -> int:
         check_destination(options.output, REPORT)
     elif options.title is not None:
         raise InputError("--title is the heading of a page. Name its file with --output.")
-    settings = "baseline", "candidate", "margin", "prob", "anytime", "order_effect"
+    settings = "baseline", "candidate", "margin", "prob", "anytime", "order_effect", "trusted"
     keywords = {name: getattr(options, name) for name in settings} | from_arguments(options)
     diff = api.diff(options.source, options.other, **keywords)
     failed = options.fail_on is not None and fails_gate(diff, options.fail_on)

@@ -108,6 +108,24 @@ def _effects(ranking: Ranking, prob: float) -> list[str]:
     return [_grid({"effect": effects.index} | _estimates(effects, prob, 3))] if len(effects) else []
 
 
+def judges(table: pd.DataFrame) -> str:
+    """Lay out the judges."""
+    columns: dict[str, Iterable[object]] = {
+        "judge": table.index,
+        "votes": table["votes"].map("{:,}".format),
+    }
+    for name in ("sharpness", "first_side"):
+        if table[name].notna().any():
+            ends = table[[name, f"{name}_low", f"{name}_high"]].to_numpy()
+            columns[name.replace("_", " ")] = [
+                "{:z.2f} ({:z.2f} to {:z.2f})".format(*e) for e in ends
+            ]
+    if table["ties"].notna().any():
+        columns["ties"] = table["ties"].map("{:.0%}".format)
+    columns[""] = np.where(table["careless"], "careless", "")
+    return f"{_grid(columns)}\n\n{paragraphs(table.attrs['notes'])}"
+
+
 def forecasts(table: pd.DataFrame) -> str:
     """Lay out the chances of each fixture."""
     columns = {

@@ -97,7 +97,9 @@ def data_to_split(designs: Sequence[Design], by: str | None) -> Data:
 
 def _refit(design: Design, part: Data, seed: int) -> Run:
     spec = spec_for_part(design, part)
-    return run(part, spec, features=design.features, seed=seed, progress=False, of_part=True)
+    if "judge" in design.choices and part.judges is not None:
+        part = replace(part, judges=None, metadata={"judge": part.judges})
+    return run(part, spec, features=design.features, seed=seed, progress=False, whole=design)
 
 
 def spec_for_part(design: Design, part: Data) -> Spec:

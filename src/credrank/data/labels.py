@@ -11,11 +11,11 @@ import pandas as pd
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from credrank._display import counted, listed
-from credrank.data.limits import check_category_count
+from credrank.data.limits import check_category_count, check_judge_count
 from credrank.errors import InputError
 
 # The options that group questions or matches, and the field that each fills.
-GROUPINGS = {"cluster": "clusters", "category": "categories"}
+GROUPINGS = {"cluster": "clusters", "category": "categories", "judge": "judges"}
 _Value = TypeVar("_Value")
 _INVISIBLE = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u200b": "", "\ufeff": ""})
 
@@ -95,21 +95,23 @@ def cluster_codes(labels: ArrayLike | None, count: int, unit: str) -> NDArray[np
     return frozen(codes, np.int32)
 
 
-def category_labels(labels: Any, count: int, unit: str) -> pd.Categorical | None:
-    """Name each category by text. A Categorical keeps its order, and its unused labels."""
+def category_labels(
+    labels: Any, count: int, unit: str, kind: str = "category"
+) -> pd.Categorical | None:
+    """Name each category or judge by text. A Categorical keeps its order, and its unused labels."""
     if labels is None:
         return None
-    _check_length(labels, count, unit, "category")
+    _check_length(labels, count, unit, kind)
     if isinstance(labels, pd.Categorical):
         codes, values = labels.codes, labels.categories
     else:
         codes, values = pd.factorize(pd.Series(labels))
-    check_category_count(len(values))
+    (check_category_count if kind == "category" else check_judge_count)(len(values))
     # A null has the code -1, and so takes the last of these.
     merged, names = pd.factorize(np.array([*(as_text(v) or None for v in values), None], object))
-    codes = merged.astype(np.int16)[codes]
-    _check_present(codes, unit, "category")
-    index = pd.Index(as_names(names, None, "category"), dtype=object)
+    codes = merged.astype(np.int32)[codes]
+    _check_present(codes, unit, kind)
+    index = pd.Index(as_names(names, None, kind), dtype=object)
     return _read_only(pd.Categorical.from_codes(codes, index))
 
 
@@ -128,12 +130,14 @@ def _read_only(labels: pd.Categorical) -> pd.Categorical:
 
 
 def count_groups(data: Any) -> list[str]:
-    """Count the clusters and the categories, for a description."""
+    """Count the clusters, the categories and the judges, for a description."""
     parts = [] if data.clusters is None else [counted(data.clusters.max(initial=-1) + 1, "cluster")]
     if data.crossed_clusters is not None:
         parts[0] += f" crossed with {data.crossed_clusters.max() + 1:,}"
     if data.categories is not None:
         parts.append(counted(len(data.categories.categories), "category", "categories"))
+    if data.judges is not None:
+        parts.append(counted(len(data.judges.categories), "judge"))
     return parts + ["weighted"] * (data.weights is not None)
 
 
@@ -147,6 +151,7 @@ def label_rows(data: Any, count: int, unit: str) -> None:
         data,
         clusters=cluster_codes(data.clusters, count, unit),
         categories=category_labels(data.categories, count, unit),
+        judges=category_labels(data.judges, count, unit, "judge"),
         metadata=ReadOnly(metadata),
         findings=tuple(dict.fromkeys(data.findings)),
     )

@@ -8,6 +8,7 @@ MAX_PLAYERS = 10_000
 # Responses set every model against every other, and the dependence correction is dense.
 MAX_DENSE_PLAYERS = 3_000
 MAX_CELLS = 100_000_000
+MAX_JUDGES = 60_000
 MAX_CATEGORIES = 1_000
 MAX_GRADES = 10  # sizes of win
 MAX_TEAM = 100  # the updaters are compiled for each size, and the wait grows with it
@@ -82,4 +83,13 @@ def check_categories(players: int, categories: int) -> None:
             f"{players:,} players in {categories:,} categories are too many: players x categories "
             f"may be {MAX_CATEGORY_CELLS:,}, and that times players {MAX_CATEGORY_PAIRS:,}. Join "
             "categories, or keep fewer of them or of the players, in the file or with data.select."
+        )
+
+
+def check_judge_count(count: int) -> None:
+    """Refuse more judges than a fit can tell apart."""
+    if count > MAX_JUDGES:
+        raise InputError(
+            f"There are {count:,} judges; the limit is {MAX_JUDGES:,}. Check that the column does "
+            "not hold the ids of votes."
         )

@@ -30,7 +30,7 @@ from credrank.data.win_table import WinTable, lost_in_counts
 from credrank.errors import InputError
 
 _COLUMNS = "a", "b", "outcome", "grades", "shares", "weights", "dates", "neutral"
-_LABELS = "clusters", "crossed_clusters", "categories"
+_LABELS = "clusters", "crossed_clusters", "categories", "judges"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,6 +68,8 @@ class Matches(Results, Pairings):
         Numeric columns that a fit may use.
     style : tuple of str
         Those that were made from counts of style. Every fit uses them.
+    judges : Categorical or None
+        Who judged each match.
     categories : Categorical or None
         The category of each match.
     metadata : mapping of str to Categorical
@@ -95,6 +97,7 @@ class Matches(Results, Pairings):
     covariates: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
     style: tuple[str, ...] = ()
     categories: pd.Categorical | None = None
+    judges: pd.Categorical | None = None
     metadata: Mapping[str, pd.Categorical] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

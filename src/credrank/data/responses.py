@@ -59,6 +59,8 @@ class Responses(Results):
         The cluster of each question, numbered from 0.
     crossed_clusters : ndarray or None
         A second clustering that cuts across the first. `clusters` is the coarser one.
+    judges : Categorical or None
+        Who judged each question.
     categories : Categorical or None
         The category of each question.
     metadata : mapping of str to Categorical
@@ -84,6 +86,7 @@ class Responses(Results):
     clusters: NDArray[np.int32] | None = None
     crossed_clusters: NDArray[np.int32] | None = None
     categories: pd.Categorical | None = None
+    judges: pd.Categorical | None = None
     metadata: Mapping[str, pd.Categorical] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -304,7 +307,7 @@ class Responses(Results):
         """Keep the questions at these distinct positions."""
         columns = {
             name: column[questions]
-            for name in ("weights", "dates", "clusters", "crossed_clusters", "categories")
+            for name in ("weights", "dates", "clusters", "crossed_clusters", "categories", "judges")
             if (column := getattr(self, name)) is not None
         }
         return replace(

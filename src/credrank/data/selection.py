@@ -110,6 +110,7 @@ def _select(data: Any, asked: dict[str, list[object]], bounds: dict[str, object]
         part,
         **_among(part, named if "players" in asked else active),
         categories=labels if labels is not None and len(labels.categories) > 1 else None,
+        judges=None if part.judges is None else part.judges.remove_unused_categories(),
         metadata={name: each.remove_unused_categories() for name, each in part.metadata.items()},
         findings=(*part.findings, Note("selection", note)),
     )

@@ -73,7 +73,7 @@ _RESULT = re.compile(
     "exit|finishreason|stopreason)"
 )
 _PROMPT = re.compile("(question|prompt|instruction|query)(id|text)?|(task|example|item|problem)id")
-_JUDGE = re.compile("(judge|worker|user|annotator|rater|observer|voter)(id)?")
+_JUDGE = re.compile("(judge|worker|user|annotator|rater|observer|voter|grader)(id)?")
 _STATISTIC = (
     "(grand|sub|row|col|column|overall|weighted|macro|micro)?"
     "(totals?|sum|averages?|avg|mean|overall|median|std|stdev|stddev|stderr|sd|standarddeviation)"

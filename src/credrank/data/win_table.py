@@ -65,6 +65,8 @@ class WinTable(Results, Pairings):
         For a table made from responses, the ties in which both were wrong.
     clusters : ndarray or None
         The cluster of each row, numbered from 0.
+    judges : Categorical or None
+        Who judged each row.
     categories : Categorical or None
         The category of each row.
     metadata : mapping of str to Categorical
@@ -87,6 +89,7 @@ class WinTable(Results, Pairings):
     tied_wrong: NDArray[np.float64] | None = None
     clusters: NDArray[np.int32] | None = None
     categories: pd.Categorical | None = None
+    judges: pd.Categorical | None = None
     metadata: Mapping[str, pd.Categorical] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -218,8 +221,9 @@ class WinTable(Results, Pairings):
                     f"A win table with {name} cannot be added to one without. Read both with the "
                     f"same {option}=, or both without it."
                 )
-        if self.categories is not None and other.categories is not None:
-            both["categories"] = union_categoricals([self.categories, other.categories])
+        for name in ("categories", "judges"):
+            if getattr(self, name) is not None:
+                both[name] = union_categoricals([getattr(self, name), getattr(other, name)])
         if self.clusters is not None:
             self._check_cluster_names()
             other._check_cluster_names()

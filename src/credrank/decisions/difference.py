@@ -21,7 +21,9 @@ from credrank.data import (
     on_any_scale,
 )
 from credrank.data.head_to_head import head_to_head
+from credrank.data.judging import judged_by, marked, with_judges
 from credrank.data.seating import has_real_seats
+from credrank.decisions.assistance import assisted
 from credrank.decisions.breakdown import Breakdown, split
 from credrank.decisions.judging import (
     COLUMNS,
@@ -64,7 +66,12 @@ class Diff(Card):
         prob: float,
         anytime: bool,
         order_effect: bool = True,
+        trusted: Sequence[object] = (),
     ) -> None:
+        self._trusted, votes = trusted, data
+        if trusted:
+            votes = with_judges(data)[0]
+            data = judged_by(votes, rows := marked(votes, trusted))
         self.baseline, self.candidate = (data.players[side] for side in sides)
         self.margin, self.prob, self.anytime = margin, prob, anytime
         self.data, self.sides = data, list(sides)
@@ -77,6 +84,11 @@ class Diff(Card):
         self._check()
         self._estimate = estimate(pair)
         self._low, self._high = interval(pair, prob, anytime)
+        plain = not anytime and len(by_seat(pair)[0]) == 1
+        self._help = assisted(votes, rows, sides, self._estimate) if trusted and plain else None
+        if self._help:
+            self._estimate = self._help.estimate
+            self._low, self._high = self._estimate.interval(prob)
 
     @property
     def verdict(self) -> str:
@@ -96,6 +108,10 @@ class Diff(Card):
             With ``better=`` they are shares of the questions won, likewise.
         """
         row = tally(self._pair)
+        if self._help:
+            move = (self._estimate.mean - row["difference"]) / 2
+            row |= {"baseline": row["baseline"] - move, "candidate": row["candidate"] + move}
+            row["difference"] = self._estimate.mean
         row |= {"low": self._low, "high": self._high, "p_better": self._estimate.p_positive}
         return pd.Series(row, COLUMNS, dtype=object, name=f"{self.candidate} - {self.baseline}")
 
@@ -267,6 +283,14 @@ class Diff(Card):
     def _notes(self) -> Iterator[str]:
         count, unit = self._units
         yield f"The interval applies to new {unit}s like the {count:,} that were compared."
+        if self._trusted:
+            used = "Any other judges' votes were left out."
+            if self._help:
+                used = (
+                    "The others' votes on further prompts were worth about "
+                    f"{max(self._help.worth, 0):.0%} more of those, and adjust the overall scores."
+                )
+            yield f"This is the verdict of {listed(list(map(str, self._trusted)))}. {used}"
         if on_any_scale(self.data):
             baseline, candidate = map(in_own_units, self._own_units.mean(axis=1))
             yield (

@@ -1,26 +1,40 @@
 """The settings that are left to the data: what it clearly shows is put into the model."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
 import pandas as pd
 
 from credrank._notes import Note, warning
 from credrank._options import flag
+from credrank._types import Floats
 from credrank.data import Data, Matches, count_ties
+from credrank.data.judging import (
+    check_judges,
+    judged_by,
+    marked,
+    votes_by_judge,
+    with_crowd_as_clusters,
+    with_judges,
+    with_usual_judges,
+)
 from credrank.data.limits import MAX_FITTED_GAMES
-from credrank.data.seating import first_share
+from credrank.data.seating import first_share, has_real_seats
 from credrank.errors import InputError
 from credrank.inference.approximation import Approximation
 from credrank.inference.drift import strengths_change
 from credrank.inference.grades import grades_mislead
 from credrank.inference.identification import identify
+from credrank.inference.judges import estimate_panel
 from credrank.inference.seats import reason_for_seats
+from credrank.inference.trust import guides_of
 from credrank.model import periods
 from credrank.model.design import Design, make_design
 from credrank.model.matchmaking import follows_a_rating, hides_its_order
-from credrank.model.overrides import check_known
+from credrank.model.overrides import check_known, of_scale
+from credrank.model.panel import Panel
 from credrank.model.spec import Spec, asked_by_priors, resolve
 from credrank.model.terms.order import OrderEffect
 
@@ -30,13 +44,19 @@ OPEN: dict[str, Any] = {
     "dynamic": None,
     "ties": "auto",
     "scale_prior": "auto",
+    "judge": None,
 }
 _SUSPECT_SHARE = 0.9
 _CHANGE = "The players' strengths clearly change over time"
 _GRADES = "Some players' wins are larger or smaller than their share of the wins implies"
 
 
-def resolved_design(data: Data, spec: Spec, features: pd.DataFrame | None = None) -> Design:
+def resolved_design(
+    data: Data,
+    spec: Spec,
+    features: pd.DataFrame | None = None,
+    guides: Mapping[str, Floats] | None = None,
+) -> Design:
     """Settle a spec with no effect that it does not ask for, and keep the columns that it uses."""
     spec = resolve(spec, data)
     if len(data.covariates) > len(used := spec.columns):
@@ -44,7 +64,7 @@ def resolved_design(data: Data, spec: Spec, features: pd.DataFrame | None = None
         data = replace(
             cast(Matches, data), covariates={name: data.covariates[name] for name in used}
         )
-    design = make_design(data, spec, features)
+    design = make_design(data, spec, features, guides=guides)
     if (games := design.likelihood.games.sum()) > MAX_FITTED_GAMES:
         raise InputError(
             f"The data has {games:.3g} games; the limit is {MAX_FITTED_GAMES:.0e}. Check that the "
@@ -59,16 +79,28 @@ def choose(
     features: pd.DataFrame | None,
     approximate: Callable[[Design], Approximation],
     *,
-    of_part: bool = False,
+    whole: Design | None = None,
 ) -> tuple[Design, Approximation]:
     """Settle a spec by what the data shows, and approximate the posterior of the result.
 
-    A part of the data may lack what a prior of the whole was given for.
+    A part of the data takes the guides of the `whole`, and may lack what a prior was given for.
     """
     spec = asked_by_priors(spec)
+    guides, all_votes = whole.guides if whole else {}, None
+    if whole is None:
+        data, spec = _with_named_judges(data, spec)
+    if whole is None and spec.trusted:
+        all_votes, trusted = data, marked(data, spec.trusted)
+        guides = guides_of(
+            data, trusted, spec, partial(choose, features=None, approximate=approximate)
+        )
+        data = judged_by(data, trusted)
+    usual = with_usual_judges(data) if spec.judge is None and data.judges is None else None
     choices = {name: "" for name, value in OPEN.items() if getattr(spec, name) == value}
-    design = resolved_design(data, spec, features)
-    if not of_part:
+    if not usual:
+        choices.pop("judge", None)
+    design = resolved_design(data, spec, features, guides)
+    if whole is None:
         _check_priors(design)
     if "scale_prior" in choices and not design.circuits.size and follows_a_rating(data):
         # Every game is then about even, and the scale could vanish however wide the field is.
@@ -88,6 +120,8 @@ def choose(
             f"{_GRADES}, so the fit goes by who won; {flag('ties', 'ordinal')} uses the grades too."
         )
         found = approximate(design)
+    if usual or data.judges is not None:
+        design, found = _with_judges(design, found, usual, choices, approximate)
     may_change = (
         "dynamic" in choices and spec.engine in ("auto", "laplace") and not design.layout.inexact
     )
@@ -97,7 +131,46 @@ def choose(
             f"{_CHANGE}, so the fit follows them; {flag('dynamic', False)} averages over all dates."
         )
         found = approximate(design)
-    return replace(design, choices=choices), found
+    return replace(design, choices=choices, all_votes=all_votes), found
+
+
+def _with_named_judges(data: Data, spec: Spec) -> tuple[Data, Spec]:
+    """Check the judges that the data has, and find those that the spec needs."""
+    if spec.judge is False and not spec.trusted:
+        return data if data.judges is None else replace(data, judges=None), spec
+    if data.judges is None and (spec.judge or spec.trusted):
+        data, column = with_judges(data)
+        spec = replace(spec, judge=column)
+    if data.judges is None:
+        return data, spec
+    check_judges(data)
+    return data, replace(spec, judge=spec.judge or True)
+
+
+def _with_judges(
+    design: Design,
+    found: Approximation,
+    usual: tuple[Data, str] | None,
+    choices: dict[str, str],
+    approximate: Callable[[Design], Approximation],
+) -> tuple[Design, Approximation]:
+    """Let the judges differ: those that were named, or a usual column's if they clearly do."""
+    data, spec = design.data, design.spec
+    data = replace(data, judges=usual[0].judges) if usual else data
+    if spec.cluster is not False and spec.dependence == "auto":
+        data = with_crowd_as_clusters(data)
+    trial = design.on(data, Panel.alike(len(votes_by_judge(data))))
+    if "order_effect" in choices and not spec.order_effect and has_real_seats(data):
+        trial = _seated(trial) or trial  # judges' biases may cancel
+    if (panel := estimate_panel(trial, found, if_clear=bool(usual))) is None:
+        return replace(design, spec=replace(spec, judge=False)), found
+    if usual:
+        choices["judge"] = (
+            f"The judges in {usual[1]!r} clearly differ, so the fit allows for each; "
+            f"{flag('judge', False)} takes them as one."
+        )
+    design = trial.on(data, panel, judge=usual[1] if usual else spec.judge)
+    return design, approximate(design)
 
 
 def overruled(design: Design, found: Approximation) -> Iterator[Note]:
@@ -141,14 +214,20 @@ def _with_seats(design: Design) -> tuple[Design, str] | None:
     """Add an order effect and say why, if one is needed and the games can separate it."""
     if not (reason := reason_for_seats(design.data, design.spec.dependence)):
         return None
+    return (seated, reason) if (seated := _seated(design)) else None
+
+
+def _seated(design: Design) -> Design | None:
     seated = design.changed(order_effect=True)
     place = seated.game_effects.index(OrderEffect.title)
-    return None if identify(seated.likelihood).unmeasured[place] else (seated, reason)
+    return None if identify(seated.likelihood).unmeasured[place] else seated
 
 
 def _check_priors(design: Design) -> None:
     layout = design.layout
     check_known(design.spec.priors, [*layout.places, *(each.name for each in layout.learned)])
+    if "circuit_scale" in design.spec.priors:  # even where it is of no use
+        of_scale("circuit_scale", design.spec.priors["circuit_scale"])
     shifted = any(not term.is_local for term in layout.side_terms[1:])
     for name, stated in layout.stated.items():
         if stated.bounded and (design.corrected or (shifted and name == layout.strength.name)):

@@ -37,7 +37,7 @@ class PredictiveCheck(Card):
     ----------
     p_value : float
         The share of replicated tables that fit at least as badly over all pairs. Where most games
-        are of pairs with too few, it is that of `chances` and `players` together. NaN where
+        are of pairs with too few, `chances` and `players` count too. NaN where
         nothing can be checked, as when the strengths can match any table.
     pairs : DataFrame
         The worst first. `a` won more often against `b` than expected; `z` is that excess in
@@ -127,7 +127,8 @@ def gross_misfit(run: Run) -> Iterator[Note]:
     if beyond_chance <= _GROSS_MISFIT**2 * games.sum():
         return
     found = check_run(run, 500)
-    if not found.pooled and found.p_value < 0.003 and _typical_misfit(found.pairs) > _GROSS_MISFIT:
+    sure = found.p_value < 0.003 or found.pairs["p_value"].min() < 0.003
+    if len(found.pairs) and sure and _typical_misfit(found.pairs) > _GROSS_MISFIT:
         worst = found.pairs.iloc[0]
         cycles = found.cycles[found.cycles["intransitive"]]
         circle = [
@@ -157,7 +158,9 @@ def check(
     def whole(found: PredictiveCheck) -> PredictiveCheck:
         chances, players, p_value = check_pooled(residuals, approximation.mode, draws, seed)
         if np.isfinite(p_value) and found.pairs["games"].sum() < chances["games"].sum() / 2:
-            found = replace(found, p_value=p_value, pooled=True)
+            by_pair = found.p_value <= p_value  # and if both are tried, each counts half
+            least = min(np.fmin(found.p_value, p_value) * (2 if len(found.pairs) else 1), 1)
+            found = replace(found, p_value=float(least), pooled=not by_pair)
         return replace(found, told_apart=labels, chances=chances, players=players)
 
     if CATEGORY not in design.layout.labels:

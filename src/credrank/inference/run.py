@@ -24,7 +24,7 @@ from credrank.model.design import Design
 from credrank.model.spec import Spec
 
 _NOT_THE_RESULTS = ("schema", "findings", "metadata", "style")
-_LABELS = ("clusters", "crossed_clusters", "categories", "dates")
+_LABELS = ("clusters", "crossed_clusters", "categories", "dates", "judges", "neutral")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +47,9 @@ def run(
     features: pd.DataFrame | None,
     seed: int | None,
     progress: bool | None,
-    of_part: bool = False,
+    whole: Design | None = None,
 ) -> Run:
-    """Fit the model to the data, or to a part of that which its spec was made for."""
+    """Fit the model to the data, or to a part of the `whole` that its spec was made for."""
     seed = check_seed(seed)
     if seed >= 2**63:
         raise InputError(f"seed must be less than 2**63, not {seed}.")
@@ -59,7 +59,7 @@ def run(
         return approximate(design, sampled=sampled, progress=progress)
 
     with repeatable():
-        design, found = choose(data, spec, features, approximated, of_part=of_part)
+        design, found = choose(data, spec, features, approximated, whole=whole)
         design, name = _with_draws(design), choose_engine(design)
         posterior, stats = ENGINES[name](design, found).draw(seed, progress)
     return Run(design, replace(found, sandwich=None), posterior, stats, seed, name, versions())
@@ -110,6 +110,8 @@ def fingerprint(data: Data, *, labels: bool = True) -> str:
             "categories": categories.codes.astype(np.int32),
             "names": list(categories.categories),
         }
+    if (judges := content.pop("judges")) is not None:
+        content |= {"judges": judges.codes.astype(np.int32), "voters": list(judges.categories)}
     for name, value in content.items():
         if isinstance(value, np.ndarray):
             digest.update(f"{name}{value.shape}".encode())

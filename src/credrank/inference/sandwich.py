@@ -36,6 +36,13 @@ class Sandwich:
             if rows.layout.size <= 1.1 * MAX_DENSE_PLAYERS:
                 root = root_of((scatter(self._scores) - scatter(list(cells))).toarray())
                 self._scores = [Scores(root, sparse.eye_array(rows.layout.size, format="csr"))]
+        if rows.panel and rows.panel.doubt:
+            # An error in the judges' common gain would stretch every lead but the seat's.
+            stretched = np.where(np.isin(range(len(mode)), rows.order_place), 0, mode)
+            stretched[rows.layout.family_places] = 0
+            pull = rows.weighted(weighting.weight).information(mode) @ stretched
+            identity = sparse.eye_array(len(mode), format="csr")
+            self._scores.append(Scores(rows.panel.doubt * pull[None], identity))
 
     def spread(self) -> sparse.csr_array:
         """Return the covariance of the weighted score."""

@@ -42,16 +42,15 @@ def log_priors(run: Run, sampled: xr.Dataset) -> dict[str, Floats]:
     learned = layout.scale_numbers(typical) < sum(each.size for each in layout.learned)
     for term in layout.terms:
         learned[layout.places[term.name]] |= term.is_correlated and bool(term.learned)
-    fixed, pooling = np.zeros((2, len(vectors)))
-    own = ~learned
+    fixed, own, offsets = np.zeros(len(vectors)), ~learned, vectors - layout.means
     for name in set(layout.inexact) & set(layout.stated):
         own[place := layout.places[name]], stated = False, layout.stated[name]
         values = vectors[:, place] / layout.units[place]
         fixed += _in_pymc(stated.prior, stated.arguments, values).sum(axis=1)
-    for at, vector in enumerate(vectors):
-        now = {**typical, **{name: values[at].squeeze() for name, values in scales.items()}}
-        halves = (layout.prior_root(now) @ (vector - layout.means)) ** 2 / 2
-        fixed[at], pooling[at] = fixed[at] - halves[own].sum(), -halves[learned].sum()
+    root = layout.prior_root(typical)
+    fixed -= np.sum((offsets @ root[own].T) ** 2, axis=1) / 2
+    # Only the pull at the mean: the squares of thousands of values would drown it in noise.
+    pooling = -offsets @ (root[learned].T @ (root[learned] @ offsets.mean(axis=0)))
     for each in layout.learned:
         prior, values = each.prior_at(typical), scales[each.name]
         if isinstance(prior, Stated) and not prior.exact:
@@ -60,7 +59,7 @@ def log_priors(run: Run, sampled: xr.Dataset) -> dict[str, Floats]:
             logs = np.log(values)
             fixed += (log_densities(np.array(prior.coefficients), logs)[0] - logs).sum(axis=1)
     logs = np.log(np.hstack([np.ones((len(vectors), 1)), *scales.values()]))
-    given = np.hstack([np.exp(-2 * logs), logs])
+    given = np.hstack([np.ones((len(logs), 1)), logs, logs**2])
     pooling -= given @ np.linalg.lstsq(given, pooling)[0]
     return {"prior": fixed, "pooling": pooling}
 

@@ -19,6 +19,7 @@ from credrank.model.games import CATEGORY
 from credrank.model.layout import Layout
 from credrank.model.likelihood import Likelihood
 from credrank.model.overrides import of_values
+from credrank.model.panel import Panel
 from credrank.model.priors import LEARNED, SCALE_PRIORS
 from credrank.model.rows import aggregate
 from credrank.model.schedule import circuits_of
@@ -30,6 +31,7 @@ from credrank.model.terms.circuits import Circuits
 from credrank.model.terms.covariates import Covariates
 from credrank.model.terms.features import feature_terms
 from credrank.model.terms.form import Form
+from credrank.model.terms.guides import guide_terms
 from credrank.model.terms.order import OrderEffect
 from credrank.model.terms.strength import Strength
 
@@ -47,6 +49,9 @@ class Design:
     cluster_counts: list[sparse.csr_array] | None = None
     # The settings that were left to the data, each with a sentence if the data changed it.
     choices: Mapping[str, str] = field(default_factory=dict)
+    # Where only some judges are trusted: the others' rankings, and everyone's votes.
+    guides: Mapping[str, Floats] = field(default_factory=dict)
+    all_votes: Data | None = None
 
     @property
     def layout(self) -> Layout:
@@ -76,7 +81,12 @@ class Design:
 
     def changed(self, **settings: Any) -> "Design":
         """Give the same data and circuits other settings, which must be settled."""
-        return make_design(self.data, replace(self.spec, **settings), self.features, self.circuits)
+        return self.on(self.data, self.layout.panel, **settings)
+
+    def on(self, data: Data, panel: Panel | None, **settings: Any) -> "Design":
+        """Do the same with other labels of the data, and a panel of its judges."""
+        spec = replace(self.spec, **settings)
+        return make_design(data, spec, self.features, self.circuits, self.guides, panel)
 
     def take(self, rows: Positions) -> "Design | None":
         """Keep some questions or games, and all of the terms; None if they hold no result."""
@@ -90,7 +100,12 @@ class Design:
 
 
 def make_design(
-    data: Data, spec: Spec, features: pd.DataFrame | None = None, circuits: Floats | None = None
+    data: Data,
+    spec: Spec,
+    features: pd.DataFrame | None = None,
+    circuits: Floats | None = None,
+    guides: Mapping[str, Floats] | None = None,
+    panel: Panel | None = None,
 ) -> Design:
     """Aggregate the data as a resolved spec asks. Its `circuits` are found, unless given."""
     if circuits is None and spec.circuits and _strength(data, spec).learned:
@@ -98,9 +113,11 @@ def make_design(
     table = feature_table(features, data.players, spec.features)
     spec = replace(spec, features=tuple(table.columns))
     family, terms = FAMILIES[spec.ties].for_data(data), list(terms_for(data, spec, table, circuits))
+    terms += guide_terms(data.players, guides := guides or {})
     check_terms(terms, family.terms)
-    layout, corrected = Layout(terms, family.terms, spec.priors), is_corrected(spec, data)
-    return Design(data, spec, table, corrected, *aggregate(data, layout, family, corrected))
+    layout, corrected = Layout(terms, family.terms, spec.priors, panel), is_corrected(spec, data)
+    rows = aggregate(data, layout, family, corrected)
+    return Design(data, spec, table, corrected, *rows, guides=guides)
 
 
 def terms_for(

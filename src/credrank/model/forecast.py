@@ -12,10 +12,12 @@ from scipy.special import expit
 
 from credrank._types import Floats
 from credrank.model.design import Design
-from credrank.model.games import Games
+from credrank.model.games import JUDGE, Games
 from credrank.model.noise import fixed_noise
+from credrank.model.panel import judged_lead
 from credrank.model.terms.base import parameter_draws
 from credrank.model.terms.circuits import Circuits
+from credrank.model.terms.order import OrderEffect
 
 _GAMES_AT_ONCE = 500
 
@@ -105,7 +107,13 @@ def _leads(
         lead = games.take(part).difference.members @ strengths + effects[part] @ coefficients
         for departure in departures:
             lead += departure(seen.take(part).difference)
-        yield part, lead, own
+        if (panel := layout.panel) is None or JUDGE not in games.labels:
+            yield part, lead, own
+            continue
+        judges, seat = games.labels[JUDGE][part, None], games.seated[part, None]
+        order = posterior[OrderEffect.name].values.ravel() if design.spec.order_effect else 0
+        lead = judged_lead(lead, seat, order, panel.gains[judges], panel.first[judges])
+        yield part, lead, design.family.with_more_ties(own[:, None], panel.ties[judges])
 
 
 def _newcomers(design: Design, posterior: xr.Dataset, facts: pd.DataFrame) -> Floats:

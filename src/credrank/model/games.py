@@ -13,8 +13,8 @@ from credrank._types import Floats, Positions
 from credrank.data import Data, Matches, WinTable
 from credrank.model.grouping import group_rows
 
-# The label columns. A category is its position among the data's.
-CATEGORY, DATE = "category", "date"
+# The label columns. A category or a judge is its position among the data's.
+CATEGORY, DATE, JUDGE = "category", "date", "judge"
 GAME_CATEGORY = "game_category"  # the first of them in the PyMC model
 Labels = Mapping[str, NDArray[Any]]
 
@@ -95,4 +95,5 @@ class Games:
 def labels_of(data: Data, names: Iterable[str]) -> dict[str, NDArray[Any]]:
     """Return those of these label columns that the data's questions or games have."""
     columns = {CATEGORY: getattr(data.categories, "codes", None), DATE: data.dates}
+    columns[JUDGE] = getattr(data.judges, "codes", None)
     return {name: column for name in names if (column := columns[name]) is not None}

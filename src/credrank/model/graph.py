@@ -12,7 +12,9 @@ from credrank.model.distribution import observe_wins
 from credrank.model.games import GAME_CATEGORY
 from credrank.model.layout import Layout
 from credrank.model.observations import Observations
+from credrank.model.panel import judged_lead
 from credrank.model.terms.base import Scales, Term, of_side
+from credrank.model.terms.order import OrderEffect
 from credrank.model.variables import free_name, weight_data
 
 
@@ -120,6 +122,10 @@ def add_games(
         for term in design.layout.family_terms
         for place in np.ndindex(term.shape)
     ]
+    if design.layout.panel:
+        order, seat = values.get(OrderEffect.name, 0), data.get(OrderEffect.input_name, 0)
+        lead = judged_lead(lead, seat, order, data["judge_gains"], data["judge_first"])
+        own[:1] = [own[0] + data["judge_ties"]] if design.family.ties_vary else own[:1]
     if weight is not None and weight.ndim:
         weight = weight[data[GAME_CATEGORY]]
     return observe_wins(design.family, data["games"], lead, own, wins, weight)

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from credrank._types import Floats
-from credrank.model.games import CATEGORY, DATE, Games, Labels, Sides
+from credrank.model.games import CATEGORY, DATE, JUDGE, Games, Labels, Sides
 from credrank.model.overrides import of_scale, of_values
+from credrank.model.panel import Panel
 from credrank.model.priors import InverseGamma, ScalePrior, Stated
 from credrank.model.stated import Prior
 from credrank.model.terms.base import Scales, Term, as_columns
@@ -64,7 +65,9 @@ class Layout:
         terms: Iterable[Term],
         family_terms: Iterable[Term],
         priors: Mapping[str, Prior] | None = None,
+        panel: Panel | None = None,
     ) -> None:
+        self.panel = panel
         self.family_terms, given = tuple(family_terms), priors or {}
         self.terms = (*terms, *self.family_terms)
         self.strength, *self.effects = self.terms
@@ -86,6 +89,7 @@ class Layout:
         self.columns = tuple(dict.fromkeys(name for term in self.terms for name in term.columns))
         # Time comes first, so that the factor can finish with each period in turn.
         self.labels = tuple(n for n in (DATE, CATEGORY) if any(t.label == n for t in self.terms))
+        self.labels += (JUDGE,) * (panel is not None)
         self.learned = [
             Learned(
                 name,
@@ -136,7 +140,7 @@ class Layout:
         keys = np.zeros(count, np.int64)
         for term in sorted(self.local_terms, key=lambda term: self.labels.index(term.label)):
             keys = keys * 2**16 + term.groups(labels[str(term.label)])
-        return keys
+        return keys * 2**16 + labels[JUDGE] if self.panel else keys
 
     def side_map(self, sides: Sides) -> sparse.csr_array:
         """Return the matrix that takes the vector to each side's uncentred strength."""

@@ -15,6 +15,8 @@ from credrank.data.limits import BLOCK_CELLS
 from credrank.model.families import Family
 from credrank.model.grouping import marks
 from credrank.model.layout import Layout
+from credrank.model.panel import Panel
+from credrank.model.terms.order import OrderEffect
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,7 @@ class Slots:
     strata: Positions
     members: sparse.csr_array  # (slots, players)
     map: sparse.csr_array  # (slots, parameters)
+    judges: Positions
 
     def __len__(self) -> int:
         return len(self.teams)
@@ -50,6 +53,7 @@ class Likelihood:
     b: Positions
     counts: Floats  # (outcomes, rows)
     effects: sparse.csr_array  # (rows, parameters), from a's side
+    panel: Panel | None = None  # whose gains are in the slots' map and in the effects
 
     def __len__(self) -> int:
         return len(self.a)
@@ -59,6 +63,26 @@ class Likelihood:
         rows = np.flatnonzero(self.strata == stratum)
         a, b, counts = self.a[rows], self.b[rows], self.counts[:, rows]
         return replace(self, a=a, b=b, counts=counts, effects=self.effects[rows])
+
+    def judged(self, panel: Panel) -> "Likelihood":
+        """Let the rows of judges who are all alike follow a panel."""
+        gains, effects = panel.gains[self.slots.judges], self.effects.copy()
+        by_entry = np.repeat(gains[self.a], np.diff(effects.indptr))
+        effects.data *= np.where(np.isin(effects.indices, self.order_place), 1, by_entry)
+        slots = replace(self.slots, map=sparse.csr_array(self.slots.map * gains[:, None]))
+        return replace(self, slots=slots, effects=effects, panel=panel)
+
+    @property
+    def order_place(self) -> Positions:
+        """The place of the order effect, if there is one."""
+        return self.layout.places_of(
+            t for t in self.layout.game_terms if isinstance(t, OrderEffect)
+        )
+
+    @cached_property
+    def seats(self) -> Floats:
+        """With an order effect, 1 where side a is first and -1 where side b is."""
+        return self.effects[:, self.order_place].sum(axis=1)
 
     def weighted(self, weights: Floats) -> "Likelihood":
         """Count the games of each stratum so many times."""
@@ -162,10 +186,14 @@ class Likelihood:
             total = total + edge + edge.T + own.T @ corner @ own
         return sparse.csr_array(total)
 
+    def lead_information(self, parameters: Floats) -> Floats:
+        """Return the information that each row has about its lead."""
+        return self.family.information(*self._inputs(parameters))[0, 0] * self.games
+
     def player_information(self, parameters: Floats) -> Floats:
         """Return the information's diagonal at the players' own strengths."""
         own = self.contrasts[:, : self.players]
-        return (self.family.information(*self._inputs(parameters))[0, 0] * self.games) @ (own * own)
+        return self.lead_information(parameters) @ (own * own)
 
     def information_along(self, parameters: Floats, probes: Floats) -> Floats:
         """Return what one game in each row adds to the trace of ``probes.T @ H @ probes``."""
@@ -192,7 +220,8 @@ class Likelihood:
         above = sparse.csr_array((weights, self.b, self.first_row), (len(self.slots),) * 2)
         met = above + above.T
         among_slots, slots = sparse.diags_array(met.sum(axis=1)) - met, self.slots.map
-        if slots.nnz == len(self.slots) == self.players == self.layout.size:  # the identity
+        identity = slots.nnz == len(self.slots) == self.players == self.layout.size
+        if identity and not self.panel:
             return sparse.csr_array(among_slots)
         total = sparse.csr_array(slots.T) @ (among_slots @ slots)
         if self.effects.nnz:
@@ -207,4 +236,9 @@ class Likelihood:
         return expit(self.family.decisive_log_odds(*self._inputs(parameters), np))
 
     def _inputs(self, parameters: Floats) -> tuple[Floats, Floats]:
-        return self.contrasts @ parameters, parameters[self.layout.family_places]
+        lead, own = self.contrasts @ parameters, parameters[self.layout.family_places]
+        if self.panel is None:
+            return lead, own
+        judges = self.slots.judges[self.a]
+        shifted = self.family.with_more_ties(own[:, None], self.panel.ties[judges])
+        return lead + self.seats * self.panel.first[judges], shifted

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from credrank._types import Floats
 from credrank.data import Matches
 from credrank.model.design import Design
-from credrank.model.games import Games
+from credrank.model.games import JUDGE, Games
 from credrank.model.grouping import add_up
 from credrank.model.rows import counted_games
 from credrank.model.terms.base import Inputs
@@ -72,6 +72,11 @@ class Observations:
         }
         for term in layout.lead_terms:
             inputs |= term.inputs(self.games, a, b)
+        if panel := layout.panel:
+            judges = self.games.labels[JUDGE]
+            inputs |= {
+                f"judge_{n}": ((), getattr(panel, n)[judges]) for n in ("gains", "first", "ties")
+            }
         used = {dim for own, _ in inputs.values() for dim in own}
         coords = {dim: np.array(each, object) for dim, each in layout.coords.items() if dim in used}
         variables = {name: ((self.dim, *own), values) for name, (own, values) in inputs.items()}

@@ -82,6 +82,11 @@ def of_values(term: Term, prior: Prior) -> OfValues:
             f"{listed(term.learned) or 'its scale in the term'} instead."
         )
     given = {key: _in_order(term, key, value) for key, value in prior.arguments.items()}
+    named = [set(each) for each in prior.arguments.values() if isinstance(each, dict)]
+    if named and (partly := sorted(set.union(*named) - set.intersection(*named))):
+        raise InputError(
+            f"The prior of {term.name!r} gives only some of its arguments for {listed(partly)}."
+        )
     stated = ~np.isnan(np.sum([np.zeros(term.size), *given.values()], axis=0))
     if prior.distribution == "Normal" and given.keys() <= {"mu", "sigma"}:
         means, sds = given.get("mu", 0.0), given.get("sigma", 1.0)

@@ -10,7 +10,7 @@ from credrank._types import Floats, Positions
 from credrank.data import Data, Matches, Responses
 from credrank.data.sampling import effective_weights
 from credrank.model.families import Family
-from credrank.model.games import CATEGORY, Games, Labels, Sides, labels_of
+from credrank.model.games import CATEGORY, JUDGE, Games, Labels, Sides, labels_of
 from credrank.model.grouping import add_up, distinct_rows, group_rows, rows_by_label
 from credrank.model.layout import Layout
 from credrank.model.likelihood import Likelihood, Slots
@@ -86,6 +86,7 @@ def aggregate(
     row, example = distinct_rows(effects, a.astype(np.int64) * len(slots) + b)
     totals = add_up(counts, row, len(example))
     rows = Likelihood(layout, family, slots, a[example], b[example], totals, effects[example])
+    rows = rows.judged(layout.panel) if layout.panel else rows
     if not corrected or isinstance(data, Responses):
         return rows, None
     cells = finest_clusters(data)
@@ -109,6 +110,8 @@ def _slots(games: Games, layout: Layout) -> tuple[Slots, NDArray[np.intp], NDArr
     game = example % max(len(games), 1)
     labels = {name: column[game] for name, column in games.labels.items()}
     sides = Sides(games.members[teams[example]], labels)
-    strata = labels.get(CATEGORY, np.zeros(len(game))).astype(np.intp)
-    slots = Slots(teams[example], parts[game], strata, sides.members, layout.side_map(sides))
+    strata, judges = (labels.get(n, np.zeros(len(game))).astype(np.intp) for n in (CATEGORY, JUDGE))
+    slots = Slots(
+        teams[example], parts[game], strata, sides.members, layout.side_map(sides), judges
+    )
     return slots, slot[: len(games)], slot[len(games) :]

@@ -45,6 +45,8 @@ class Spec:
     # The column to read clusters from, True where the data must bring its own, or False for none.
     cluster: str | bool | None = None
     category: str | bool | None = None  # likewise
+    judge: str | bool | None = None  # likewise; None leaves a usual column to the data
+    trusted: tuple[str, ...] = ()  # the judges whose ranking is wanted
     dynamic: bool | None = None  # None leaves it to the data
     stopped_last: bool = True  # whether a dynamic fit ranks those who still play first
     period: str | None = None  # settled by the dates
@@ -62,19 +64,18 @@ class Spec:
                 set_fields(self, **{name: bool(value)})
             elif value is not None or name not in ("order_effect", "dynamic"):
                 raise InputError(f"{name} must be True or False, not {value!r}.")
-        for name, value in (("cluster", self.cluster), ("category", self.category)):
-            if not (
-                value is None
-                or value is True
-                or isinstance(value, str)
-                or (name, value) == ("cluster", False)
-            ):
+        for name in ("cluster", "category", "judge"):
+            value = getattr(self, name)
+            if not isinstance(value, str | bool | None) or (name, value) == ("category", False):
                 raise InputError(f"A spec's {name} must be one column's name, not {value!r}.")
         set_fields(
             self,
             period=None if self.period is None else as_period(self.period),
             covariates=_column_names(self.covariates, "covariate"),
             features=_column_names(self.features, "feature"),
+            trusted=_column_names(
+                [self.trusted] if isinstance(self.trusted, int) else self.trusted, "trusted judge"
+            ),
             terms=as_terms(self.terms),
             priors=ReadOnly(as_priors(self.priors)),
             tune=check_count("tune", self.tune),

@@ -11,6 +11,7 @@ from credrank.plots.diff_plot import diff
 from credrank.plots.effects_plot import effects
 from credrank.plots.forest_plot import forest
 from credrank.plots.history_plot import history
+from credrank.plots.judges_plot import judges
 from credrank.plots.order_plot import order_sensitivity
 from credrank.plots.pairwise_plot import pairwise
 from credrank.plots.rank_interval_plot import rank_intervals
@@ -29,6 +30,7 @@ __all__ = [
     "effects",
     "forest",
     "history",
+    "judges",
     "order_sensitivity",
     "pairwise",
     "rank_intervals",

@@ -12,12 +12,13 @@ from credrank._notes import CLUSTERED, LIKELY_CLUSTER, Note, warning
 from credrank._options import flag
 from credrank._types import Positions
 from credrank.data import Data, Responses, WinTable
+from credrank.data.judging import CROWD
 from credrank.data.limits import MAX_DENSE_PLAYERS
 from credrank.data.vocabulary import is_judge, is_prompt, plain
 from credrank.data.win_table import CLUSTER_NAMES
 
 # Fewer are the very prompts, kinds of task or judges that the ranking is about, and no sample.
-_FEWEST_PROMPTS, _FEWEST_OTHERS = 5, 10
+_FEWEST_PROMPTS, _FEWEST_OTHERS = 5, CROWD
 _SHARED = 1.2  # the votes in a typical vote's cluster
 
 

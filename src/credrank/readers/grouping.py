@@ -18,7 +18,7 @@ from credrank.data.win_table import CLUSTER_NAMES
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
 from credrank.readers.names import refuse_twins
-from credrank.readers.rows import LABELS, joint_names, not_in_counts
+from credrank.readers.rows import JUDGED_QUESTION, LABELS, joint_names, not_in_counts
 from credrank.readers.suggestions import LIKELY_CATEGORY, SPARE_WEIGHT, suggest_category
 from credrank.readers.tables.dates import read_dates, refuse_stray_dates
 
@@ -48,7 +48,7 @@ def with_metadata(data: Data, columns: Mapping[str, pd.Series]) -> Data:
 
 
 def with_labels(data: Data, options: Options) -> Data:
-    """Apply `cluster=`, `crossed=`, `category=` and `weight=`. Readers only load their columns."""
+    """Apply `cluster=`, `crossed=`, `category=`, `judge=` and `weight=` to columns loaded."""
     fields: dict[str, Any] = {}
     columns = dict(data.schema.columns)
     for option in filter(options.__contains__, LABELS):
@@ -61,6 +61,11 @@ def with_labels(data: Data, options: Options) -> Data:
         refuse_twins(list(fields["categories"].categories), "categories", options)
         notes = fields.get("findings", data.findings)
         fields["findings"] = [note for note in notes if note.code != LIKELY_CATEGORY]
+    if "judge" in options:
+        fields["judges"] = joint_names(_columns(data, options, "judge"))
+        refuse_twins(list(fields["judges"].categories), "judges", options)
+        if JUDGED_QUESTION in data.metadata and "cluster" not in options:
+            fields["clusters"] = data.metadata[JUDGED_QUESTION].codes
     if "weight" in options:
         if isinstance(data, WinTable):
             raise not_in_counts("weights")

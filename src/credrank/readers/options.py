@@ -77,6 +77,12 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
             "The subject or kind of each question or match, given as for cluster. A fit or a diff "
             "then has a result in each category.",
         ),
+        "judge": (
+            Value("str, list of str, mapping, function or array_like", _JOINED.parsed),
+            "Who cast each vote or gave each score, given as for cluster. A fit then allows for "
+            "each judge's sharpness, bias and readiness to tie. By default it does so for a column "
+            "with a usual name where the judges clearly differ, which False turns off.",
+        ),
         "ignore": (_GATHERED, "Columns to leave out."),
         "keep": (
             _GATHERED,
@@ -198,6 +204,7 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
         ),
     },
 }
+_TURNED_OFF = {"cluster": "take each vote by itself", "judge": "take all judges as one"}
 KEYWORDS = {name: option for group in OPTIONS.values() for name, option in group.items()}
 
 
@@ -227,9 +234,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         for name, (value, text) in options.items():
             dashed, escaped = "--" + name.replace("_", "-"), text.replace("%", "%%")
             group.add_argument(dashed, default=None, help=escaped, **value.parsed)
-            if name == "cluster":
-                off: Any = {"action": "store_false", "help": "take each vote by itself"}
-                group.add_argument("--no-cluster", dest=name, default=None, **off)
+            if name in _TURNED_OFF:
+                off: Any = {"action": "store_false", "help": _TURNED_OFF[name]}
+                group.add_argument(f"--no-{name}", dest=name, default=None, **off)
 
 
 def from_arguments(namespace: argparse.Namespace) -> dict[str, Any]:

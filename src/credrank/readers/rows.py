@@ -24,6 +24,8 @@ COVARIATE, STYLE, METADATA, PARTNER = "covariate ", "style ", "metadata ", "part
 CONTENT, TELLING = "content ", "telling "
 # Values that only tell rows apart: their input, the trial that its path names, and a game's id.
 ORIGIN, RUN, GAME = "origin", "run", "game"
+# The metadata that names a question, where it stands once for each of its judges.
+JUDGED_QUESTION = "judged question"
 # The options that say something of each question or match.
 LABELS = (*GROUPINGS, "weight")
 # Two reasons for having no score. NaN is an attempt that has none for no known reason.

@@ -42,11 +42,11 @@ def _feature(column: Column) -> NDArray[Any]:
 
 
 def read_standing(source: str | os.PathLike[str]) -> pd.Series:
-    """Read each player's points, from the only other column or the one so named."""
+    """Read each player's points, from the column so named."""
     rule = "A standing needs the players in its first column, and a column 'points'."
     with opened(source) as table:
         others = table.columns[1:] if isinstance(table, Table) else []
-        wanted = [name for name in others if plain(name) in ("points", "pts")] or others
+        wanted = [name for name in others if plain(name) in ("points", "pts")]
         if len(wanted) != 1:
             raise InputError(rule)
         names, columns = _named_rows(table, tuple(wanted), rule)

@@ -130,6 +130,8 @@ def read_with(parser: Callable[[Options], Rows | Data], keywords: Options, sourc
         data = without_clusters(data)
     elif not isinstance(source, Data):
         data = with_usual_clusters(data)
+    if keywords.get("judge") is False:
+        data = replace(data, judges=None).noted(columns={**data.schema.columns, "judge": ()})
     if isinstance(source, Data):
         return data
     refuse_doubtful_names(data, options)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from credrank._display import counted, joined, level
+from credrank._display import counted, joined, level, listed
 from credrank._scale import Scale, measure
 from credrank.comparison.result import Comparison, category_notes
 from credrank.comparison.settings import has_ties, is_soft
@@ -61,10 +61,19 @@ def _fit(fit: Fit) -> Iterator[str]:
             yield f"The model allowed for {term.title}, with {priors}."
         else:
             yield sentence(term, spec)
+    if design.layout.panel:
+        yield (
+            "Each judge had a sharpness that multiplied the lead, a bias toward the first side and "
+            "a readiness to tie. Those were estimated under a mixture of careful and careless "
+            "kinds, and then held fixed; strengths are on a typical careful judge's scale."
+        )
+    if spec.trusted:
+        yield f"Only the votes of {listed(spec.trusted, 99)} entered the likelihood."
     if count := len(fit.run.approximation.scales.get(OUTLIERS, ())):
         yield f"The evidence gave {counted(count, 'outlier')} a wide prior with a fixed scale."
     if any(design.choices.values()):
         names = {"order_effect": "the order effect", "dynamic": "form", "ties": "the tie model"}
+        names["judge"] = "the model of the judges"
         chosen = joined([names[name] for name, said in design.choices.items() if said])
         yield f"A test on the same data decided on {chosen}."
     yield from _dependence(fit, design)
@@ -101,6 +110,9 @@ def _own_model(ranking: Ranking) -> Iterator[str]:
         if design.game_effects:
             yield f"It allowed for {joined(design.game_effects)}."
         yield from _dependence(ranking, design)
+    if ranking.context.of_prior:
+        yield ranking.context.scope
+        return
     yield f"Among the strengths, {_convergence(ranking)}."
 
 

@@ -11,6 +11,7 @@ from credrank.reporting.downloads import leaderboard_files
 from credrank.reporting.effects import effects
 from credrank.reporting.figures import figures
 from credrank.reporting.history import history
+from credrank.reporting.judges import judges
 from credrank.reporting.leaderboard import leaderboard
 from credrank.reporting.methods import methods
 from credrank.reporting.picker import picker
@@ -52,6 +53,7 @@ def render(
     illustrated = {
         "categories": categories(fit, summary, prob, units),
         "history": history(fit, prob, units),
+        "judges": judges(root, prob),
         "holdout": scores,
     }
     drawn |= {name: section["figure"] for name, section in illustrated.items() if section}

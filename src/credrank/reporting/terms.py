@@ -16,6 +16,7 @@ _HEADINGS = {
     "form_spread": "Spread of form",
     "form_memory": "Memory of form, in years",
     "order_effect": "Advantage of the first side",
+    "agreement": "Weight of the ranking by {}",
     "log_tie_odds": "Log of the tie parameter",
     "log_threshold_step": "Log of the step to the threshold of grade {}",
 }
@@ -28,6 +29,10 @@ _SENTENCES = {
     "home, with {prior}.",
     "covariate_effect": "Each game's log-odds were adjusted linearly for {columns}; each "
     "standardised coefficient had {prior}.",
+    "agreement": "The other judges' strengths, fitted separately, predicted those means; each "
+    "coefficient had {prior}.",
+    "shared_luck": "Each strength kept a further Normal part, for the luck of prompts that both "
+    "kinds of judge saw.",
     "log_tie_odds": "The log tie parameter had {prior}.",
     "log_threshold_step": "The log of each step between thresholds had {prior}.",
 }

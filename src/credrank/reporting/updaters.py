@@ -43,6 +43,8 @@ def updaters(compared: Comparison, prob: float, shuffles: int, units: Scale) -> 
         cards.append({"label": label, "first": list(first.items()), **measures.loc[name].to_dict()})
     return {
         "labels": labels,
+        "fits": list(compared.fits),
+        "by_fit": ranks.head(_MOST_DISAGREEMENTS).reset_index().to_dict("records"),
         "cards": cards,
         "measure": measure(ranks.attrs),
         "shuffles": shuffles,

@@ -15,7 +15,7 @@ from credrank._options import flag, given
 from credrank._scale import Scale
 from credrank._types import Floats
 from credrank.data import Data, without_categories
-from credrank.data.labels import find_players
+from credrank.data.labels import as_text, find_players
 from credrank.errors import InputError, check_count, check_number, check_probability
 from credrank.inference import diagnostics, predictive, sensitivity
 from credrank.inference.inference_data import inference_data
@@ -32,6 +32,7 @@ from credrank.model.variables import DRAWS, shifted, spread_shares
 from credrank.results import contenders
 from credrank.results.categories import ByCategory, Mix
 from credrank.results.context import Context
+from credrank.results.judges import Judges
 from credrank.results.prior_list import Priors, priors_of
 from credrank.results.prior_notes import prior_notes
 from credrank.results.ranking import Ranking
@@ -49,6 +50,7 @@ class Fit(Ranking):
         term, form = layout.find(Categories), layout.find(Form)
         self._categories = categories = ByCategory(run, term) if term else None
         self._timeline = timeline = Timeline(run, form) if form else None
+        self._judges, self._by_judge = Judges(run), dict[tuple[str, ...], Fit]()
         self._tables: dict[tuple[float, str], pd.DataFrame] = {}
         mix = categories.by_size if categories else None
         stopped = contenders.stopped(run.design, None)
@@ -128,7 +130,8 @@ class Fit(Ranking):
             f"(likelihood weight {found.likelihood_weight:.3g}{held})."
         )
         chosen = filter(None, self.design.choices.values())
-        about = [*self.context.selection, *chosen, *prior_notes(self.run), *self.findings.values()]
+        about = [*self.context.selection, *chosen, *self._judges.notes]
+        about += [*prior_notes(self.run), *self.findings.values()]
         return (*diagnostics.notes(self.run.design, effect), *about)
 
     @property
@@ -167,8 +170,15 @@ class Fit(Ranking):
         )
         return pd.DataFrame(statistics, index)
 
-    def at(self, *, category: object = None, weights: Any = None, date: object = None) -> Ranking:
-        """Return the ranking in one category or with the categories reweighted, and on a date.
+    def at(
+        self,
+        *,
+        category: object = None,
+        weights: Any = None,
+        date: object = None,
+        judge: object = None,
+    ) -> Ranking:
+        """Return the ranking in one category or with other weights, on a date, and by one judge.
 
         Parameters
         ----------
@@ -179,13 +189,20 @@ class Fit(Ranking):
         date : date or str, optional
             For a dynamic fit, the end of a day, a month or a year, such as "1970-06-21" or "1970".
             It ranks those who had played by then, in the light of later matches too.
+        judge : str, optional
+            The ranking that this judge would give, from a quick fit with it as ``trusted=``.
 
         Returns
         -------
         Ranking
-            Its accuracy follows the same weights. Nothing is fitted again.
+            Its accuracy follows the same weights. Only `judge` takes another fit.
         """
         where = given(category=category, weights=weights)
+        if judge is not None:
+            if (key := (as_text(judge),)) not in self._by_judge:
+                self._by_judge[key] = Fit(self._judges.trusting(judge))
+            own = self._by_judge[key]
+            return own.at(date=date, **where) if where or date is not None else own
         if len(where) > 1 or (not where and date is None):
             raise InputError(
                 "Give at either category= or weights=, or date=, or one of them with date=."
@@ -326,6 +343,42 @@ class Fit(Ranking):
         if (key := (check_probability("prob", prob), repr(units))) not in self._tables:
             self._tables[key] = categories.table(summary_of, prob, units)
         return self._tables[key].copy()
+
+    def judges(self, *, prob: float = 0.95) -> pd.DataFrame:
+        """List the judges, the sharpest first.
+
+        Parameters
+        ----------
+        prob : float
+            The mass of each interval, and the probability that every mark is right.
+
+        Returns
+        -------
+        DataFrame
+            By judge: its `votes`; its `sharpness`, which is 1 for a typical careful judge and 0
+            for one that votes at random; `first_side`, the log-odds for the first side between
+            equals; each of those two with `_low` and `_high`; the chance of `ties` between equals;
+            and whether it is `careless`, with under a third of the typical sharpness.
+        """
+        return self._judges.table(check_probability("prob", prob))
+
+    def by_judge(self, *, prob: float = 0.95) -> pd.DataFrame:
+        """Return each of a few judges' likings, apart from how sharp it is.
+
+        Parameters
+        ----------
+        prob : float
+            As in `by_category`.
+
+        Returns
+        -------
+        DataFrame
+            As `by_category` gives, with a `judge` for each category. Strengths are on the scale of
+            a typical judge, so `stands_out` marks the players that a judge likes or dislikes.
+        """
+        if () not in self._by_judge:
+            self._by_judge[()] = Fit(self._judges.as_categories())
+        return self._by_judge[()].by_category(prob=prob).rename(columns={"category": "judge"})
 
     def win_probability(
         self,

@@ -48,6 +48,15 @@ def import_draws(idata: Any, var: str, data: Data | None) -> tuple[xr.Dataset, C
         context = Context(observed=False, of_prior=True)
     elif data is not None:
         context, record = _with_games(context, records, data)
+    if data is not None and SHARES in record.constants:
+        names = record.constants[SHARES].to_series().index
+        if picked := [
+            str(c.item()) for c in draws.coords.values() if not c.ndim and c.item() in names
+        ]:
+            raise InputError(
+                f"The draws are those of {picked[0]!r}, and the data is of every category. For one "
+                "category's ranking, leave out data=."
+            )
     players, chains = _strengths(
         _overall(draws, [record, *records]), record, data, len(records) > 1
     )

@@ -94,6 +94,7 @@ def _from_version_5(old: Contents) -> Contents:
         "circuits": False,
         "outliers": False,
         "stopped_last": False,
+        "judge": False,
     }
     spec = {"order_effect": False, "dynamic": False} | old["about"]["spec"] | prior
     return old | {

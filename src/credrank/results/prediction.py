@@ -94,6 +94,7 @@ def read_games(fit: Forecaster, source: object, options: Options) -> tuple[pd.Da
         "warnings": [
             *fit.warnings,
             *_newcomers([name for name in new if name not in described], players),
+            *_new_labels(games.newcomers, design.features),
             *_doubts(design, fixtures),
         ],
     }
@@ -186,6 +187,16 @@ def _newcomers(names: list[str], players: tuple[str, ...]) -> Iterator[str]:
             f"The fit has never seen {listed(names, _NAMED_NEWCOMERS)}: a newcomer gets the prior, "
             f"as if drawn from the players around it.{''.join(hints)}"
         )
+
+
+def _new_labels(facts: pd.DataFrame | None, known: pd.DataFrame) -> Iterator[str]:
+    for name, labels in known.select_dtypes("category").items():
+        given = () if facts is None or name not in facts else facts[name].dropna().unique()
+        if new := [label for label in given if label not in labels.cat.categories]:
+            yield (
+                f"The fit has no {name!r} of {listed(new)}, so that counts as a new group; it has "
+                f"{listed(labels.cat.categories)}."
+            )
 
 
 def _doubts(design: Design, fixtures: Fixtures) -> Iterator[str]:

@@ -157,6 +157,19 @@ class Ranking(Card):
         return [self.players[at] for at in self._order if not self._barely_measured[at]]
 
     @property
+    def reliability(self) -> float:
+        """The share of the strengths' variance that is no error, among the players with games.
+
+        Comparative judgement calls it the scale separation reliability.
+        """
+        games = self.context.games
+        draws = self._strengths if games is None else self._strengths[:, games[self._kept] > 0]
+        if draws.shape[1] < 2:
+            return math.nan
+        draws = draws - draws.mean(axis=1, keepdims=True)
+        return float(np.mean(draws.mean(axis=0) ** 2) / np.mean(draws**2))
+
+    @property
     def notes(self) -> tuple[str, ...]:
         """What was selected, what the intervals apply to, and how dependence was allowed for."""
         context = self.context

@@ -17,7 +17,7 @@ from credrank._files import Kind, write_whole
 from credrank._notes import Note
 from credrank._signals import signals_held
 from credrank._types import Floats
-from credrank.data import Matches, Responses, WinTable
+from credrank.data import Data, Matches, Responses, WinTable
 from credrank.data.schema import Schema, ScoreScale
 from credrank.errors import InputError
 from credrank.inference.approximation import Approximation
@@ -25,6 +25,7 @@ from credrank.inference.reshaping import OuterWidening, Step
 from credrank.inference.run import Run
 from credrank.model.design import Design, make_design
 from credrank.model.layout import OUTLIERS, Layout
+from credrank.model.panel import Panel
 from credrank.model.spec import Spec
 from credrank.model.terms import Term
 from credrank.model.variables import reported_dims
@@ -34,6 +35,7 @@ from credrank.results.migrations import MIGRATIONS, Contents
 FORMAT_VERSION = 6
 _DRAWS = "posterior", "sample_stats", "observed_draws"
 _OF_OWN_MODEL = "observed", "of_prior", "reshaped", "likelihood_weight", "divergences"
+_NAMED = {"categories": "category_names", "judges": "judge_names"}
 _KINDS = {kind.__name__: kind for kind in (Responses, Matches, WinTable)}
 
 
@@ -57,6 +59,7 @@ def save(posterior: xr.Dataset, context: Context, path: str | os.PathLike[str]) 
     if run := context.run:
         about |= {"seed": run.seed, "engine": run.engine, "versions": dict(run.versions)}
         terms = _by_name(run.approximation, run.design.layout) | {"circuits": run.design.circuits}
+        parts |= _of_judges(run.design)
         parts |= {"/sample_stats": run.sample_stats, "/terms": _to_group(terms)}
     else:
         about["own_model"] = {name: getattr(context, name) for name in _OF_OWN_MODEL} | {
@@ -69,7 +72,10 @@ def save(posterior: xr.Dataset, context: Context, path: str | os.PathLike[str]) 
     # Checksums turn a damaged byte into an error instead of a wrong ranking.
     encoding = {
         name: {
-            variable: {"fletcher32": True, "zlib": name == "/data" or values.dtype == np.float32}
+            variable: {
+                "fletcher32": True,
+                "zlib": name in ("/data", "/all_votes") or values.dtype == np.float32,
+            }
             for variable, values in group.items()
             if values.size
         }
@@ -82,20 +88,6 @@ def save(posterior: xr.Dataset, context: Context, path: str | os.PathLike[str]) 
 
 def _of_design(design: Design) -> tuple[dict[str, Any], dict[str, xr.Dataset]]:
     """Return what the root says of the data and the spec, and their groups."""
-    data = _fields(design.data)
-    # A saved fit is passed on, and should not carry columns that it never used.
-    del data["metadata"]
-    schema = data["schema"]
-    data["schema"] = _fields(schema) | {
-        "columns": dict(schema.columns),
-        "scale": asdict(schema.scale),
-    }
-    data["findings"] = [_of_note(note) for note in data["findings"]]
-    if (categories := data["categories"]) is not None:
-        data |= {"categories": categories.codes, "category_names": list(categories.categories)}
-    if isinstance(design.data, Matches):
-        # In the order of `columns`; users' names are not always valid in netCDF.
-        data["covariates"] = np.array([data["covariates"][n] for n in design.layout.columns])
     about = {
         "kind": type(design.data).__name__,
         "spec": design.spec.settings,
@@ -110,7 +102,38 @@ def _of_design(design: Design) -> tuple[dict[str, Any], dict[str, xr.Dataset]]:
         "table": np.array(numbers, np.float64).T.reshape(table.shape),
         "labels": {name: list(groups[name].cat.categories) for name in groups},
     }
-    return about, {"/data": _to_group(data), "/features": _to_group(features)}
+    return about, {
+        "/data": _of_data(design.data, design.layout.columns),
+        "/features": _to_group(features),
+    }
+
+
+def _of_data(source: Data, columns: Sequence[str]) -> xr.Dataset:
+    data = _fields(source)
+    # A saved fit is passed on, and should not carry columns that it never used.
+    del data["metadata"]
+    schema = data["schema"]
+    data["schema"] = _fields(schema) | {
+        "columns": dict(schema.columns),
+        "scale": asdict(schema.scale),
+    }
+    data["findings"] = [_of_note(note) for note in data["findings"]]
+    for name, key in _NAMED.items():
+        if (labels := data[name]) is not None:
+            data |= {name: labels.codes, key: list(labels.categories)}
+    if isinstance(source, Matches):
+        # In the order of `columns`; users' names are not always valid in netCDF.
+        data["covariates"] = np.array([data["covariates"][n] for n in columns])
+    return _to_group(data)
+
+
+def _of_judges(design: Design) -> dict[str, xr.Dataset]:
+    parts = {"/panel": _to_group(_fields(panel))} if (panel := design.layout.panel) else {}
+    if design.all_votes is not None:
+        guides = {"names": list(design.guides), "values": np.array([*design.guides.values()])}
+        parts["/guides"] = _to_group(guides)
+        parts["/all_votes"] = _of_data(design.all_votes, design.layout.columns)
+    return parts
 
 
 def _of_note(note: Note) -> dict[str, Any]:
@@ -200,28 +223,34 @@ def _run(contents: Contents, name: str, terms: Sequence[Term]) -> Run:
 def _design(
     contents: Contents, name: str, terms: Sequence[Term], circuits: Floats | None
 ) -> Design:
-    about, given, features = contents["about"], contents["data"], contents["features"]
+    about, features = contents["about"], contents["features"]
     try:
         spec = Spec(**about["spec"] | {"terms": terms})
     except InputError as error:
         raise InputError(f"Register the family that made {name}. {error}") from None
-    if "covariates" in given:
-        names = about["columns"]
-        given["covariates"] = dict(zip(names, given["covariates"], strict=True))
-    if names := given.pop("category_names", None):
-        given["categories"] = pd.Categorical.from_codes(
-            given["categories"], pd.Index(names, object)
-        )
-    schema = given["schema"]
-    given["schema"] = Schema(**schema | {"scale": ScoreScale(**schema["scale"])})
-    given["findings"] = _as_notes(given["findings"])
-    data = _KINDS[about["kind"]](**given)
+    data = _data(contents["data"], about)
     table = pd.DataFrame(features["table"], index=list(data.players), columns=features["names"])
     for column, labels in features["labels"].items():
         table[column] = pd.Categorical.from_codes(
             table[column].astype(int), pd.Index(labels, object)
         )
-    return replace(make_design(data, spec, table, circuits), choices=about["choices"])
+    panel, guides, votes = (contents.get(part) for part in ("panel", "guides", "all_votes"))
+    guides = guides and dict(zip(guides["names"], guides["values"], strict=True))
+    design = make_design(data, spec, table, circuits, guides, panel and Panel(**panel))
+    return replace(design, choices=about["choices"], all_votes=votes and _data(votes, about))
+
+
+def _data(given: dict[str, Any], about: Mapping[str, Any]) -> Data:
+    if "covariates" in given:
+        names = about["columns"]
+        given["covariates"] = dict(zip(names, given["covariates"], strict=True))
+    for name, key in _NAMED.items():
+        if names := given.pop(key, None):
+            given[name] = pd.Categorical.from_codes(given[name], pd.Index(names, object))
+    schema = given["schema"]
+    given["schema"] = Schema(**schema | {"scale": ScoreScale(**schema["scale"])})
+    given["findings"] = _as_notes(given["findings"])
+    return _KINDS[about["kind"]](**given)
 
 
 def _by_name(approximation: Approximation, layout: Layout) -> dict[str, Any]:

@@ -20,8 +20,9 @@ def choose_engine(design: Design) -> str:
     check_choice("engine", asked, ("auto", *ENGINES))
     if asked == "auto":
         able = {name: engine for name, engine in ENGINES.items() if not engine.obstacle(design)}
-        # PyMC's exact draws are worth the wait, unless there are many local values.
-        exact = [name for name in able if name == "compiled" or not design.layout.local_terms]
+        # PyMC's exact draws are worth the wait, unless a player has many values.
+        many = design.layout.local_terms or design.layout.panel
+        exact = [name for name in able if name == "compiled" or not many]
         fallback = "laplace" if "laplace" in able else "pymc"
         asked = next((name for name in exact if able[name].samples), fallback)
     if reason := ENGINES[asked].obstacle(design):

@@ -32,6 +32,8 @@ class Compiled(Engine):
                 return f"it learns only scales, and not {each.name}"
         if names := design.layout.inexact:
             return f"only PyMC has the prior of {names[0]}"
+        if design.layout.panel:
+            return "it takes all judges as one"
         if not design.family.kernel:
             return f"the family {design.spec.ties!r} has no kernel"
         return Engine.obstacle(design)

@@ -28,6 +28,8 @@ class Family:
         The same likelihood for the compiled engine; see `binary.py`. Without one, PyMC samples.
     slope_kernel : function or None
         The same, where it is quicker without working out the value that it returns.
+    ties_vary : bool
+        Whether the first parameter makes ties likelier, and may have a value for each row.
     """
 
     outcomes: tuple[str, ...] = ("a", "tie", "b")
@@ -35,6 +37,7 @@ class Family:
     description: ClassVar[str]
     kernel: Callable[..., float] | None = None
     slope_kernel: Callable[..., float] | None = None
+    ties_vary: ClassVar[bool] = False
 
     @classmethod
     def for_data(cls, data: Data) -> "Family":
@@ -68,6 +71,12 @@ class Family:
     def decisive(self, counts: Floats) -> tuple[Floats, Floats]:
         """Return the games that side a won, and those that side b won."""
         return counts[self.points > 0.5].sum(axis=0), counts[self.points < 0.5].sum(axis=0)
+
+    def with_more_ties(self, parameters: Floats, shifts: Floats) -> Floats:
+        """Add to the first parameter where `ties_vary`; the second axis is for the rows."""
+        if not self.ties_vary:
+            return parameters[:, 0]
+        return parameters + np.multiply.outer(np.eye(1, len(parameters))[0], shifts)
 
     def log_chances(self, lead: Any, parameters: Any, xp: Any) -> Sequence[Any]:
         """Return the log probability of each outcome; `xp` is `numpy` or `pytensor.tensor`."""

@@ -21,7 +21,7 @@ class LogTieOdds(Term):
 class Davidson(Family):
     """P(a wins) : P(tie) : P(b wins) = exp(lead / 2) : nu : exp(-lead / 2)."""
 
-    terms = (LogTieOdds(),)
+    terms, ties_vary = (LogTieOdds(),), True
     description = "Ties were modelled by Davidson's extension."
 
     def log_chances(self, lead: Any, parameters: Any, xp: Any) -> Sequence[Any]:

@@ -29,6 +29,7 @@ class Ordinal(Family):
     """P(a wins by grade g or more) = sigmoid(lead - threshold[g]), and likewise for b."""
 
     description = "Grades and ties were modelled by a cumulative logit with symmetric thresholds."
+    ties_vary = True
 
     def __init__(self, sizes: Sequence[int] = (1,)) -> None:
         self._half, self.terms = len(sizes), (LogThresholdSteps(sizes),)
@@ -78,15 +79,15 @@ class Ordinal(Family):
 
     def slopes(self, lead: Floats, parameters: Floats) -> Floats:
         """Differentiate by each threshold, and carry that to the lead and the steps."""
-        steps = np.diag(np.exp(parameters))  # each row is one parameter's pull on the steps
+        # Each row is one parameter's pull on the steps.
+        steps = np.eye(self._half)[..., None] * np.exp(parameters).reshape(self._half, -1)
         cuts, gaps = np.array(_cuts(list(steps))), np.array(_gaps(list(steps)))
-        passed = expit(lead - cuts.sum(axis=1)[:, None])
-        moves = np.column_stack([np.ones(len(cuts)), -cuts]).T[..., None]  # of lead less cut
+        passed, totals = expit(lead - cuts.sum(axis=1)), gaps.sum(axis=1)
+        moves = np.concatenate([np.ones_like(cuts[:, :1]), -cuts], 1).swapaxes(0, 1)  # lead - cut
         slopes = np.zeros((len(moves), len(self.outcomes), len(lead)))
         slopes[:, :-1] += moves * (1 - passed)
         slopes[:, 1:] -= moves * passed
-        totals = gaps.sum(axis=1)
-        slopes[1:, 1:-1] += (gaps.T * np.exp(-totals) / -np.expm1(-totals))[..., None]
+        slopes[1:, 1:-1] += gaps.swapaxes(0, 1) * np.exp(-totals) / -np.expm1(-totals)
         return slopes
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from credrank._types import Floats
 from credrank.model.games import Sides
 from credrank.model.grouping import marks
+from credrank.model.noise import fixed_noise
 from credrank.model.priors import LEARNED
 from credrank.model.terms.base import Matrix, Term, parameter_draws
 
@@ -84,7 +86,11 @@ class Group(Term):
         draws = parameter_draws([self], posterior)
         scale = posterior[self.scale_name].values.ravel() if self.learned else draws.std(axis=0)
         known = (places >= 0)[:, None]
-        return known * draws[places], ~known * scale**2
+        # Newcomers with the same new label share one value.
+        codes, new = pd.factorize(labels)
+        shared = (fixed_noise(crc32(self.name.encode()), len(new) + 1, len(scale)) * scale)[codes]
+        blank = (codes < 0)[:, None]
+        return np.where(known, draws[places], shared * ~blank), blank * scale**2
 
 
 def feature_terms(table: pd.DataFrame) -> Iterator[Term]:

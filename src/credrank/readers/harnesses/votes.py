@@ -74,8 +74,8 @@ def _refuse_pooling(votes: pd.DataFrame, options: Options) -> None:
     if len(judges := votes["judge"].unique()) > 1 and not named:
         raise InputError(
             f"The verdicts are those of several judges, {listed(judges)}.",
-            f"For one judge's ranking give only its files; for each judge's, "
-            f"{flag('category', 'judge')}; and to pool them, {flag('ignore', ['judge'])}.",
+            f"For one judge's ranking give only its files; to allow for their differences, "
+            f"{flag('judge', 'judge')}; and to pool them, {flag('ignore', ['judge'])}.",
         )
     again = votes.duplicated(votes.columns.intersection(_IDENTITY))
     if again.any() and "run" not in options:

@@ -147,11 +147,12 @@ def refuse_pooled_variants(roles: Roles, values: Mapping[str, Any]) -> None:
         if doubtful:
             row, players = int(differs.argmax()), roles.chosen.get("player", ["file"])
             trials = "" if "trial" in values else f"{flag('trial', name)} or "
+            judged = f"{flag('judge', name)}, " * is_judge(name)
             raise InputError(
                 f"{player[row]!r} has several rows for question {question[row]!r} that differ in "
                 f"column {name!r} ({listed(setting.categories, 3)}), so they may not be repeated "
                 "trials.",
-                f"Choose {flag('question', [name, *roles.chosen['question']])}, "
+                f"Choose {judged}{flag('question', [name, *roles.chosen['question']])}, "
                 f"{flag('player', [*players, name])} or, if they are, {trials}"
                 f"{roles.ignoring([name])}.",
             )
