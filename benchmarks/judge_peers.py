@@ -31,9 +31,17 @@ def ppi(sides, human, model, labelled, reference):
 
     sides, human, model, labelled = map(np.array, (sides, human, model, labelled))
     x = np.delete(sides, reference, axis=1)
-    ends = ppi_logistic_ci(
-        x[labelled], human[labelled], model[labelled], x[~labelled], model[~labelled], alpha=0.05
-    )
+    try:
+        ends = ppi_logistic_ci(
+            x[labelled],
+            human[labelled],
+            model[labelled],
+            x[~labelled],
+            model[~labelled],
+            alpha=0.05,
+        )
+    except np.linalg.LinAlgError:
+        return None
     return np.insert(ends, reference, 0, axis=1).tolist()
 
 

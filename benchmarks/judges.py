@@ -173,8 +173,10 @@ def peers(repeats, seed):
     sides = np.subtract(
         *(1.0 * np.equal.outer(human[s].to_numpy(object), players) for s in ("model_a", "model_b"))
     )
+    # Its logistic regression takes no halves, so one coin settles both judges' ties.
+    coins = pd.Series(np.random.default_rng(seed).integers(2, size=len(human)))
     shares = [
-        each.winner.map({"model_a": 1, "model_b": 0}).fillna(0.5).tolist()
+        each.winner.map({"model_a": 1, "model_b": 0}).fillna(coins).tolist()
         for each in (human, model)
     ]
     reference, sides = int(np.abs(sides).sum(axis=0).argmax()), sides.tolist()
@@ -183,13 +185,15 @@ def peers(repeats, seed):
         tasks = [
             [sides, *shares, human.index.isin(each.index).tolist(), reference] for each in samples
         ]
-        low, high = np.swapaxes(black_box("ppi", tasks), 0, 1)
+        answered = list(filter(None, black_box("ppi", tasks)))
+        low, high = np.swapaxes(answered, 0, 1)
         middle, gaps = (low + high) / 2, truth - truth[reference]
         errors = np.mean((middle - middle.mean(axis=1, keepdims=True) - truth) ** 2, axis=1)
         held = np.delete((low <= gaps) & (gaps <= high), reference, axis=1).mean(axis=1)
         yield {
             "Peer": f"ppi-python, {count:,} human votes and GPT-4",
-            "Result": f"error {ELO * errors.mean() ** 0.5:.0f} (median {ELO * np.median(errors) ** 0.5:.0f}), coverage {percent(held)}",
+            "Result": f"median error {ELO * np.median(errors) ** 0.5:.0f}, "
+            f"coverage {percent(held)}, {repeats - len(answered)} of {repeats} failed",
         }
 
 

@@ -164,7 +164,8 @@ def test_a_liking_is_told_apart_from_a_flat_scale(shared):
     first = found.judges().loc["gpt-3.5", "first_side"]
     assert expit(first) == pytest.approx(0.86, abs=0.02)
     table = found.by_judge().set_index(["judge", "player"])
-    assert table.loc[("claude-3-opus", "claude-v1"), "stands_out"] == "better"
+    liked, rival = (table.loc[("claude-3-opus", name)] for name in ("claude-v1", "gpt-4"))
+    assert (liked["rank"], liked["deviation"] > 0, rival["stands_out"]) == (1, True, "worse")
 
 
 def test_the_reliability_of_the_essays_is_near_the_published_one(shared):

@@ -64,6 +64,14 @@ def check_judges(data: Data) -> None:
         )
 
 
+def judges_are_categories(data: Data) -> bool:
+    """Tell whether each judge is a category of its own."""
+    if data.categories is None or data.judges is None:
+        return False
+    labels = data.categories.codes, data.judges.codes
+    return np.array_equal(*(pd.factorize(each)[0] for each in labels))
+
+
 def marked(data: Data, names: Sequence[object]) -> NDArray[np.bool_]:
     """Mark the rows of these judges."""
     judges = pd.Categorical(data.judges)

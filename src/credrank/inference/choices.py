@@ -10,10 +10,11 @@ import pandas as pd
 from credrank._notes import Note, warning
 from credrank._options import flag
 from credrank._types import Floats
-from credrank.data import Data, Matches, count_ties
+from credrank.data import Data, Matches, count_ties, without_categories
 from credrank.data.judging import (
     check_judges,
     judged_by,
+    judges_are_categories,
     marked,
     votes_by_judge,
     with_crowd_as_clusters,
@@ -162,7 +163,11 @@ def _with_judges(
     trial = design.on(data, Panel.alike(len(votes_by_judge(data))))
     if "order_effect" in choices and not spec.order_effect and has_real_seats(data):
         trial = _seated(trial) or trial  # judges' biases may cancel
-    if (panel := estimate_panel(trial, found, if_clear=bool(usual))) is None:
+    flat, near = trial, found
+    if judges_are_categories(data):  # whose deviations would take up any sharpness
+        flat = trial.on(without_categories(data), trial.layout.panel, category=None)
+        near = approximate(flat)
+    if (panel := estimate_panel(flat, near, if_clear=bool(usual))) is None:
         return replace(design, spec=replace(spec, judge=False)), found
     if usual:
         choices["judge"] = (

@@ -13,10 +13,12 @@ _MOST_LISTED, _MOST_DRAWN = 200, 25
 
 
 def judges(root: Ranking, prob: float) -> dict[str, Any] | None:
-    """Describe each judge, the busiest first, if the fit tells them apart."""
+    """Describe each judge, the careless and the busy first, if the fit tells them apart."""
     if not isinstance(root, Fit) or not (root.design.layout.panel or root.spec.trusted):
         return None
-    table = root.judges(prob=prob).sort_values("votes", ascending=False, kind="stable")
+    table = root.judges(prob=prob).sort_values(
+        ["careless", "votes"], ascending=False, kind="stable"
+    )
     listed = table.head(_MOST_LISTED)
     rows = listed.assign(words=[in_words(row) for _, row in listed.iterrows()])
     return {
