@@ -18,7 +18,8 @@ from credrank.model.grouping import marks
 from credrank.model.likelihood import Likelihood
 from credrank.model.panel import FIRST_SIDE, SHARPNESS, TIES, Panel
 
-_STEPS = 6, 4, 4  # of the traits, between one mode and the next
+_STEPS = 6, 4, 4, 4, 4, 4  # of the traits, between one mode and the next
+_LEAST_TURNS, _SETTLED = 3, 0.015
 # How much better than one judge a panel must explain the votes: in all, and for each.
 _CLEAR, _NOTABLE = 10.0, 0.002
 _MOST_LEVERAGE, _RESCALING_SD = 0.9, 0.3
@@ -50,7 +51,9 @@ def estimate_panel(design: Design, found: Approximation, *, if_clear: bool) -> P
         bar = max(_CLEAR, _NOTABLE * votes.counts.sum())
         if if_clear and traits.evidence - _as_one_judge(votes) < bar:
             return None
-        panel = _as_panel(votes, traits)
+        before, panel = panel.gains.mean(), _as_panel(votes, traits)
+        if turn + 1 >= _LEAST_TURNS and abs(panel.gains.mean() / before - 1) < _SETTLED:
+            break
     return panel
 
 

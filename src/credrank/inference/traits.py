@@ -23,7 +23,8 @@ _CENTRE, _SPREAD, _SHARES = np.array([1.0, 0, 0]), np.array([0.25, 0.4, 0.6]), [
 _CENTRE_SD, _FLATTEST = np.array([0.5, 2, 2]), 0.2
 # Any wider, and the careful kind would take in the others.
 _WIDEST = np.array([0.35, 1.0, 2.0])
-_LONGEST_STEP, _UPDATES = 1.0, 8
+# The fewer votes each judge has, the more updates the kinds need to settle.
+_LONGEST_STEP, _MOST_UPDATES, _SETTLED = 1.0, 40, 3e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +105,7 @@ class Traits:
             start = self.means
             parts = zip(*(votes.expanded(own) for own in start.swapaxes(0, 1)), strict=True)
             height, slope, information = (np.stack(each, axis=1) for each in parts)
-            for _ in range(_UPDATES):
+            for _ in range(_MOST_UPDATES):
                 centres, sds = self._priors()
                 precision = information + np.eye(3) / sds[..., None] ** 2
                 covariance = np.linalg.inv(precision)
@@ -116,7 +117,10 @@ class Traits:
                 logs = height + gain - prior - np.linalg.slogdet(precision)[1] / 2
                 logs += np.log(self._shares)
                 self.chances, self.evidence = softmax(logs, axis=1), logsumexp(logs, axis=1).sum()
+                before = np.r_[self._shares, self.centre]
                 self._learn()
+                if np.abs(np.r_[self._shares, self.centre] - before).max() < _SETTLED:
+                    break
 
     def restart(self) -> None:
         """Measure sharpness from the careful kind's mean, as the next gaps will be."""
