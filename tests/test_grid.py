@@ -60,7 +60,10 @@ FITS = {
         DYNAMIC,
     ),
     "dynamic, soft votes": (replace(SOFT, dates=DAYS), DYNAMIC),
-    "dynamic, any scale, categories, clusters": (replace(TIMES, dates=DAYS[:360:6]), DYNAMIC),
+    "dynamic, any scale, categories, clusters": (
+        replace(TIMES, dates=DAYS[:360:6]),
+        DYNAMIC | {"cost": [4, 1, 2, 3]},
+    ),
     "categories, spanning clusters, weights": (
         replace(
             RESPONSES,
@@ -92,7 +95,7 @@ FITS = {
         replace(SOFT, judges=np.arange(400) % 3, clusters=np.arange(400) // 4),
         {"trusted": "1"},
     ),
-    "laplace, static": (LOG, {"engine": "laplace"}),
+    "laplace, static": (LOG, {"engine": "laplace", "cost": [4, 1, 2, 3]}),
     "grades, style": (replace(GRADED, style=("rest",)), {"order_effect": True}),
     "soft votes, weights": (replace(SOFT, weights=1 + np.arange(400) % 4), {}),
     "weighted responses": (replace(RESPONSES, weights=1 + np.arange(60) % 4), {}),
@@ -116,11 +119,17 @@ FITS = {
     ),
     "teams, clusters": (replace(DOUBLES, clusters=np.arange(400) // 8), {"order_effect": True}),
     "any scale, categories, clusters": (TIMES, {}),
-    "responses": (RESPONSES, {}),
+    "responses": (
+        replace(RESPONSES, costs=RESPONSES.successes + 1).noted(columns={"cost": ["usd"]}),
+        {},
+    ),
     "counts, half ties": (LOG.win_table(), {"ties": "half", "prior_sd": 1}),
     "clusters, every effect": (replace(LOG, clusters=np.arange(400) // 8), EFFECTS),
     "clustered counts": (cr.read(COUNTS, cluster="prompt"), {"order_effect": True}),
-    "categories": (replace(RESPONSES, categories=TOPICS[np.arange(60) % 3]), {}),
+    "categories": (
+        replace(RESPONSES, categories=TOPICS[np.arange(60) % 3]),
+        {"cost": [4, 1, 2, 3]},
+    ),
     "categories, clusters, every effect": (
         replace(LOG, clusters=np.arange(400) // 8, categories=TOPICS[np.arange(400) // 8 % 3]),
         EFFECTS,
@@ -140,7 +149,14 @@ VIEWS = {
     ),
     "among": lambda: result("clusters, every effect").among(["ash", "birch", "dogwood"]),
 }
+COSTED = {"responses", "laplace, static", "categories", "one category", "in a category at a date"}
+COSTED |= {"dynamic, any scale, categories, clusters"}
+ANSWERED = {kind for kind in FITS if isinstance(FITS[kind][0], cr.Responses)}
+ANSWERED |= {"own model", "one category", "in a category at a date"}
 REFUSED = {
+    **{(kind, "frontier"): "no costs" for kind in [*FITS, *OWN, *VIEWS] if kind not in COSTED},
+    **{(kind, "scores"): "win_rates" for kind in [*FITS, *OWN, *VIEWS] if kind not in ANSWERED},
+    **{(kind, "audit"): "a whole fit" for kind in [*OWN, *VIEWS]},
     **{(kind, output): "Save the fit itself" for kind in VIEWS for output in ("save", "command")},
     **{(kind, "next_matches"): "log of matches" for kind in FITS if "any scale" in kind},
     **{
@@ -270,6 +286,7 @@ def save(ranking, folder):
     loaded = cr.load(folder / "fit.nc", terms=own_terms(ranking))
     assert loaded.summary().equals(ranking.summary())
     assert (loaded.notes, loaded.warnings) == (ranking.notes, ranking.warnings)
+    assert loaded.provenance == ranking.provenance
     if isinstance(ranking, cr.Fit):
         assert loaded.effects().equals(ranking.effects())
         assert loaded.idata.posterior.equals(ranking.idata.posterior)
@@ -297,7 +314,28 @@ def win_rates(ranking, folder):
     assert rates["ash"] > rates["birch"] == pytest.approx(0.5)
 
 
+def scores(ranking, folder):
+    table = ranking.scores()
+    assert table["score"].between(table["low"], table["high"]).all()
+    plt.close(cr.plots.forest(ranking, scale="accuracy").figure)
+    return cr.export(table)
+
+
+def frontier(ranking, folder):
+    assert ranking.frontier(budget=2.5)["p_frontier"]["ash"] > 0.5
+    drawn(["frontier"], ranking)
+
+
+def audit(ranking, folder):
+    found = cr.audit(ranking, top=2)
+    assert "reliability" in found._repr_html_()
+    assert found.settling["rank_error"].iloc[-1] == 0
+
+
 OUTPUTS = [
+    scores,
+    frontier,
+    audit,
     win_rates,
     diff,
     next_matches,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from credrank import datasets, plots, rank, simulate
     from credrank.api import (
+        audit,
         build_model,
         compare,
         diff,
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
         report,
         trueskill,
     )
+    from credrank.auditing.result import Audit
     from credrank.comparison.result import Comparison
     from credrank.data import Matches, Responses, WinTable
     from credrank.decisions.difference import Diff
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Audit",
     "Comparison",
     "Diff",
     "Fit",
@@ -45,6 +48,7 @@ __all__ = [
     "Ratings",
     "Responses",
     "WinTable",
+    "audit",
     "build_model",
     "compare",
     "datasets",
@@ -68,6 +72,7 @@ __all__ = [
 # Names load on first use, so that `credrank --help` does not wait for the scientific stack.
 _MODULES = ("datasets", "plots", "rank", "simulate")
 _CLASSES = {
+    "Audit": "auditing.result",
     "Comparison": "comparison.result",
     "Diff": "decisions.difference",
     "Fit": "results.fit",

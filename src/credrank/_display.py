@@ -116,6 +116,8 @@ def html_card(
 class Card:
     """Gives a class its text and Jupyter representations from one `_card` method."""
 
+    _card_rows = PREVIEW_ROWS
+
     def _card(self) -> "tuple[str, pd.DataFrame | None, Sequence[str]]":
         raise NotImplementedError
 
@@ -124,10 +126,10 @@ class Card:
         return ()
 
     def __repr__(self) -> str:
-        return text_card(*self._card(), self._headlines())
+        return text_card(*self._card(), self._headlines(), self._card_rows)
 
     def _repr_html_(self) -> str:
-        return html_card(*self._card(), self._headlines())
+        return html_card(*self._card(), self._headlines(), self._card_rows)
 
 
 def _rows_left(table: "pd.DataFrame | None", rows: int) -> list[str]:

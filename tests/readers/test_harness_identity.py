@@ -350,11 +350,10 @@ def test_shards_share_an_attempt_only_where_its_uuid_is_the_same(log):
     assert read([first, second, log("birch", "IIII")]).trials[0].tolist() == [1, 1, 2, 1]
 
 
-def test_another_reducer_than_the_mean_is_questioned(runs):
-    error = refusal(read, runs / "reducer")
-    assert "scores 'mockllm/ash' 1 on 'sums', but the mean of its samples is 0.3333" in error.cause
-    data = read(runs / "reducer", **advised(error, "reduce"))
-    assert data.accuracy.tolist() == pytest.approx([1 / 3, 1 / 2])
+def test_a_log_is_ranked_by_its_own_reducer(runs):
+    data = read(runs / "reducer")
+    assert (data.accuracy["mockllm/ash"], data.schema.reduce) == (1, "pass@3")
+    assert read(runs / "reducer", reduce="mean").accuracy.tolist() == pytest.approx([1 / 3, 1 / 2])
 
 
 def test_sample_metadata_gives_clusters(runs):

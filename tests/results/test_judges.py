@@ -197,3 +197,51 @@ def test_the_command_and_the_report_list_the_judges(fit, tmp_path, capsys):
     assert capsys.readouterr().out.count("careless") == fit.judges()["careless"].sum()
     page = cr.report(fit, tmp_path / "a.html").read_text(encoding="utf-8")
     assert "picks the first answer 99% of the time between equals" in page
+
+
+def voted(judges, skill, among=None):
+    rng, parts = np.random.default_rng(0), []
+    for judge, (count, sharpness) in judges.items():
+        pool = np.array((among or {}).get(judge, range(len(skill))))
+        a, b = pool[rng.random((count, len(pool))).argsort()[:, :2].T]
+        won = sharpness * (skill[a] - skill[b]) + rng.logistic(size=count) > 0
+        parts.append(pd.DataFrame({"a": a, "b": b, "winner": np.where(won, "a", "b")}))
+        parts[-1]["judge"] = judge
+    return pd.concat(parts, ignore_index=True)
+
+
+@pytest.mark.parametrize("players", [2, 8])
+def test_two_camps_of_taste_count_alike_unless_the_judges_are_named(players):
+    camps = {f"u{at}": (40, 1 if at < 30 else -1) for at in range(40)}
+    votes = voted(camps, np.linspace(1, -1, players))
+    assert cr.fit(votes, engine="laplace").spec.judge is False
+    assert any("larger camp" in each for each in cr.fit(votes, judge="judge").warnings)
+
+
+@pytest.mark.parametrize("blind", ["human", "model"])
+def test_a_player_that_one_kind_of_judge_never_saw_keeps_a_wide_interval(blind):
+    skill = np.r_[np.linspace(1, -1, 19), 2.0]
+    votes = voted({"human": (600, 1), "model": (6000, 1)}, skill, {blind: range(19)})
+    table = cr.fit(votes, trusted="human", engine="laplace").summary()
+    assert abs(table.loc["19", "mean"] - 1.9) < 3 * table.loc["19", "sd"]
+    assert table.loc["19", "sd"] > 1.5 * table["sd"].median()
+
+
+def test_one_of_a_crowd_can_be_trusted():
+    votes = voted(dict.fromkeys(range(12), (40, 1)), np.linspace(1, -1, 5))
+    assert len(cr.fit(votes, trusted=np.int64(0), engine="laplace").data) == 40
+
+
+def test_a_few_trusted_votes_are_paired_by_their_prompts():
+    rng = np.random.default_rng(0)
+    winner = np.where(rng.random(3000) < 0.6, "a", "b")
+    model = pd.DataFrame({"a": "x", "b": "y", "winner": winner, "prompt": range(3000)})
+    votes = pd.concat([model.assign(judge="model"), model.head(100).assign(judge="human")])
+    found = cr.diff(votes, baseline="y", trusted="human").summary()
+    assert found["high"] - found["low"] < 0.2  # the 100 alone give 0.38
+
+
+def test_scores_by_different_judges_are_not_compared_unasked():
+    rows = [(m, q, q % 2, "strict" if m < 2 else "mild") for m in range(4) for q in range(8)]
+    with pytest.raises(cr.InputError, match="different judges"):
+        cr.read(pd.DataFrame(rows, columns=["model", "question", "score", "judge"]))

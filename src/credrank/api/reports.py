@@ -7,6 +7,7 @@ from typing import Any
 from credrank._files import Kind, check_destination, write_whole
 from credrank._keywords import check_keywords, keywords_of
 from credrank._scale import Scale
+from credrank.api import auditing
 from credrank.api.fitting import UPDATER_HINT, as_ranking, fit
 from credrank.data.limits import MAX_COMPARED_GAMES
 from credrank.errors import InputError, check_probability
@@ -32,6 +33,7 @@ def report(
     origin: float | None = None,
     updaters: bool = True,
     holdout: bool = False,
+    audit: bool = False,
     progress: bool | None = None,
     **fit_keywords: Any,
 ) -> Path:
@@ -39,7 +41,7 @@ def report(
 
     Parameters
     ----------
-    source : Fit, Ranking, Comparison, Diff, a saved fit, or anything that `credrank.fit` takes
+    source : Fit, Ranking, Comparison, Audit, Diff, a saved fit, or what `credrank.fit` takes
         Data is fitted first. A Comparison brings its own settings for the updaters. A Diff gets a
         page of its own, which takes only `title`.
     path : path-like
@@ -57,6 +59,8 @@ def report(
     holdout : bool
         Add which method best predicts games that it has not seen, as `Comparison.holdout` finds.
         That fits the model five more times.
+    audit : bool
+        Add whether the data can carry its ranking, as `credrank.audit` finds.
     progress : bool, optional
         As in `credrank.fit`.
     **fit_keywords
@@ -67,6 +71,7 @@ def report(
     Path
         The file that was written.
     """
+    from credrank.auditing.result import Audit
     from credrank.comparison.result import Comparison, why_no_games
     from credrank.comparison.workload import games_to_play
     from credrank.decisions.difference import Diff
@@ -77,7 +82,7 @@ def report(
     prob, units = check_probability("prob", prob), Scale(scale, reference, origin)
     target = check_destination(path, REPORT)  # before any wait
     if isinstance(source, Diff):
-        if fit_keywords or holdout or units != Scale() or prob not in (0.95, source.prob):
+        if fit_keywords or holdout or audit or units != Scale() or prob not in (0.95, source.prob):
             raise InputError(
                 "The page of a diff takes only title=. Give prob= and the options for reading to "
                 "credrank.diff; its figures are in points of score, on no other scale."
@@ -87,7 +92,10 @@ def report(
     if holdout and not updaters:
         raise InputError("holdout scores the updaters too, so it cannot go with updaters=False.")
     given = source if isinstance(source, Comparison) else None
-    fitted = as_ranking(given.fit if given else source, progress, fit_keywords)
+    audited = source if isinstance(source, Audit) else None
+    fitted = as_ranking(source.fit if given or audited else source, progress, fit_keywords)
+    if audit and not audited:
+        audited = auditing.audit(fitted)
     compared, unplayed = given if updaters else None, 0
     left_out = ""
     if holdout:  # which was asked for, and so is refused aloud
@@ -108,6 +116,7 @@ def report(
             units=units,
             progress=progress,
             holdout=holdout,
+            audited=audited,
             unplayed=unplayed,
             left_out=left_out,
         )

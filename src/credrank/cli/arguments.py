@@ -1,6 +1,7 @@
 """The command's flags. Needs only the standard library."""
 
 import argparse
+from functools import partial
 from typing import NoReturn
 
 import credrank
@@ -8,6 +9,7 @@ from credrank._scale import SCALES
 from credrank.readers import options
 
 FORMATS = ("table", "csv", "json", "markdown", "latex")
+AUDIT_TABLES = ("questions", "players", "fragility", "settling", "without-suspects")
 FIT_FLAGS = (
     "seed",
     "spec",
@@ -40,6 +42,7 @@ def parser() -> argparse.ArgumentParser:
     summaries = {
         "rank": "print strengths with intervals, rank intervals, P(best) and tiers",
         "compare": "set the posterior beside Elo, TrueSkill and Glicko",
+        "audit": "tell whether the data can carry its ranking",
         "report": "write a self-contained HTML report",
     }
     for name, summary in summaries.items():
@@ -54,7 +57,10 @@ def parser() -> argparse.ArgumentParser:
             "inputs", nargs="+", metavar="INPUT", help="files or folders, or one saved fit"
         )
         command.set_defaults(handler=f"commands.{name}")
-        _add_output(command, name)
+        (_add_audit if name == "audit" else partial(_add_output, name=name))(command)
+        add = command.add_argument
+        add("--save", metavar="FILE", help="save the whole fit as netCDF, such as fit.nc")
+        add("-q", "--quiet", action="store_true", help="no progress or notes; warnings still show")
         _add_model(command)
         options.add_arguments(command)
     _add_diff(commands)
@@ -112,6 +118,7 @@ def _add_output(command: argparse.ArgumentParser, name: str) -> None:
     if name == "report":
         add("-o", "--output", required=True, metavar="FILE", help="the HTML file to write")
         add("--title", help="the report's heading")
+        add("--audit", action="store_true", help="add whether the data can carry its ranking")
         add("--holdout", action="store_true", help="add which method predicts unseen games best")
     else:
         add("--format", choices=FORMATS, default="table", help="default: table")
@@ -122,6 +129,9 @@ def _add_output(command: argparse.ArgumentParser, name: str) -> None:
     add("--origin", type=float, metavar="X", help="the reference's Elo rating (default: 1500)")
     if name == "rank":
         add("--simultaneous", action="store_true", help="rank intervals that all hold at once")
+        add("--scores", action="store_true", help="accuracies with intervals instead")
+        add("--frontier", action="store_true", help="quality against --cost instead")
+        add("--budget", type=float, metavar="X", help="the best on the frontier within this cost")
         add("--judges", action="store_true", help="list the judges instead; --plot draws them")
         add("--baseline", metavar="PLAYER", help="add each player's win rate against this one")
         add(
@@ -145,8 +155,17 @@ def _add_output(command: argparse.ArgumentParser, name: str) -> None:
         add("--include", action="append", metavar="UPDATER", help="run a further one: glicko2")
         add("--holdout", action="store_true", help="add which method predicts unseen games best")
     add("--prob", type=float, default=0.95, metavar="P", help="the intervals' mass (default: 0.95)")
-    add("--save", metavar="FILE", help="save the whole fit as netCDF, such as fit.nc")
-    add("-q", "--quiet", action="store_true", help="no progress bar or notes; warnings still show")
+
+
+def _add_audit(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("output").add_argument
+    add("--table", choices=AUDIT_TABLES, help="print the whole of one table")
+    add("--format", choices=FORMATS, default="table", help="of that table (default: table)")
+    add("--top", type=int, default=10, metavar="N", help="the number of leaders (default: 10)")
+    add("--plot", metavar="FILE", help="draw how the ranks settle: .png, .svg or .pdf")
+    add("-o", "--output", metavar="FILE", help="also write the HTML report, with the audit")
+    whole = dict.fromkeys(["origin", "at", "weights", "min_games", "active_since"])
+    command.set_defaults(scale="log-odds", reference="mean", prob=0.95, **whole)
 
 
 def _add_model(command: argparse.ArgumentParser) -> None:

@@ -14,26 +14,31 @@ from credrank._files import check_destination
 from credrank._scale import Scale, players_in
 from credrank.api.fitting import is_saved_fit, read_and_fit
 from credrank.api.reports import REPORT
-from credrank.cli import terminal
+from credrank.cli import listings, terminal
 from credrank.cli.arguments import FIT_FLAGS
-from credrank.cli.screen import show_table, tell, warn_once, write_figure
+from credrank.cli.screen import show, show_table, tell, warn_once, write_figure
 from credrank.cli.selection import Selection
 from credrank.comparison.settings import asked_settings
 from credrank.comparison.workload import check_workload
 from credrank.data import Data
 from credrank.data.labels import find_player
 from credrank.data.limits import MAX_COMPARED_GAMES
-from credrank.errors import InputError, check_count, check_probability
+from credrank.errors import InputError, check_count, check_number, check_probability
 from credrank.readers.options import from_arguments
 from credrank.results.fit import Fit
+from credrank.results.frontier import check_costs
 from credrank.results.ranking import Ranking
 from credrank.results.store import SAVED_FIT
 
 
 def rank(options: Namespace) -> None:
     """Print the leaderboard."""
-    if options.judges or options.by_category:
-        (_list_judges if options.judges else _rank_by_category)(options)
+    options.frontier |= options.budget is not None
+    for kind in filter(vars(options).get, ("judges", "scores", "frontier")):
+        _list_instead(options, kind)
+        return
+    if options.by_category:
+        _rank_by_category(options)
         return
     with _fitted(options) as fit:
         table = fit.summary(options.prob, simultaneous=options.simultaneous, **_scale(options))
@@ -52,7 +57,8 @@ def _with_win_rates(table: pd.DataFrame, rates: pd.DataFrame) -> pd.DataFrame:
     table = table.assign(win_rate=rates["win_rate"], **columns)
     warnings = [*table.attrs["warnings"], *rates.attrs["warnings"]]
     table.attrs["warnings"] = list(dict.fromkeys(warnings))
-    table.attrs["notes"] = [f"Win rates are against {rates.attrs['baseline']!r}."]
+    against = f"Win rates are against {rates.attrs['baseline']!r}."
+    table.attrs["notes"] = [*table.attrs.get("notes", []), against]
     return table
 
 
@@ -91,9 +97,31 @@ def report(options: Namespace) -> None:
     """Write the HTML report."""
     keywords = {"title": options.title, "prob": options.prob, "progress": _bars(options)}
     with _fitted(options) as fit:
-        api.report(fit, options.output, holdout=options.holdout, **keywords, **_scale(options))
-        if not options.quiet:
-            tell("note", [f"Wrote {options.output}."])
+        _write_report(options, fit, holdout=options.holdout, audit=options.audit, **keywords)
+
+
+def audit(options: Namespace) -> None:
+    """Print what the audit finds, or one of its tables."""
+    if options.format != "table" and options.table is None:
+        raise InputError(f"--format {options.format} holds one table. Choose it with --table.")
+    check_count("--top", options.top, at_least=2)
+    with _fitted(options) as fit:
+        found = api.audit(fit, top=options.top)
+        if options.table is None:
+            show(listings.audit(found))
+        else:
+            table = listings.audit_table(found, options.table)
+            show_table(options, table, listings.plain, [*found.describe(), *found.notes])
+        if options.plot:
+            write_figure("settling", found, options.plot)
+        if options.output:
+            _write_report(options, found, progress=_bars(options))
+
+
+def _write_report(options: Namespace, source: object, **keywords: Any) -> None:
+    api.report(source, options.output, **keywords, **_scale(options))
+    if not options.quiet:
+        tell("note", [f"Wrote {options.output}."])
 
 
 @contextmanager
@@ -132,16 +160,37 @@ def _references(options: Namespace) -> list[object]:
     return named if (baseline := getattr(options, "baseline", None)) is None else [*named, baseline]
 
 
-def _list_judges(options: Namespace) -> None:
-    if options.by_category or options.baseline is not None or options.simultaneous:
-        raise InputError("--judges cannot go with --by-category, --baseline or --simultaneous.")
-    with _fitted(options) as ranking:
-        if not isinstance(fit := ranking.root, Fit):
+def _list_instead(options: Namespace, kind: str) -> None:
+    """Print the judges, the scores or the frontier."""
+    others = ["judges", "scores", "frontier", "by_category", "simultaneous"]
+    if sum(bool(getattr(options, name)) for name in others) > 1 or options.baseline is not None:
+        flags = [f"--{name.replace('_', '-')}" for name in [*others, "baseline"] if name != kind]
+        raise InputError(f"--{kind} cannot go with any of {', '.join(flags)}.")
+    if Scale(options.scale, options.reference) != Scale():
+        raise InputError(f"--{kind} has units of its own, so --scale and --reference cannot apply.")
+    if options.budget is not None:
+        check_number("--budget", options.budget, at_least=0)
+    with _fitted(options, check_costs if kind == "frontier" else None) as ranking:
+        source, figure, drawn = ranking, kind, dict[str, Any]()
+        if kind == "scores":
+            table = ranking.scores(prob=options.prob)
+            figure, drawn = "forest", {"scale": "accuracy", "top": options.top}
+        elif kind == "frontier":
+            table, drawn = (
+                ranking.frontier(options.budget, prob=options.prob),
+                {"budget": options.budget},
+            )
+            if options.top:
+                table = table[table.index.isin(table["p_frontier"].nlargest(options.top).index)]
+        elif isinstance(source := ranking.root, Fit):
+            table = source.judges(prob=options.prob)
+        else:
             raise InputError("--judges needs a fit by credrank, not one of your own model.")
-        table = fit.judges(prob=options.prob)
-        draw = partial(write_figure, "judges", fit, options.plot, prob=options.prob)
+        draw = partial(write_figure, figure, source, options.plot, prob=options.prob, **drawn)
         with _then(draw if options.plot else lambda: None):
-            show_table(options, table.iloc[: options.top], terminal.judges, table.attrs["notes"])
+            show_table(
+                options, table.iloc[: options.top], getattr(listings, kind), table.attrs["notes"]
+            )
 
 
 def _fit(options: Namespace, check: Callable[[Data], None]) -> Ranking:
@@ -186,7 +235,7 @@ def _check_before_waiting(options: Namespace) -> None:
         from credrank.plots.files import check_figure_path
 
         check_figure_path(options.plot)
-    sources = [*options.inputs, options.features, options.spec]
+    sources = [*options.inputs, options.features, options.spec, options.cost]
     taken = {Path(name).expanduser().resolve() for name in sources if name}
     for flag, kind in {"save": SAVED_FIT, "plot": None, "output": REPORT}.items():
         if (name := getattr(options, flag, None)) is not None:

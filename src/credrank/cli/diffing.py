@@ -35,7 +35,8 @@ def run(options: Namespace) -> int:
     warn_once(options, diff.warnings)
     if options.format == "table":
         shown = figures(diff)
-        lines = [f"{name:<26}{value:>14}" for name, value in shown.items()]
+        width = max(14, *map(len, shown.values()))
+        lines = [f"{name:<26}{value:>{width}}" for name, value in shown.items()]
         warnings = [f"Warning: {warning}" for warning in diff.warnings]
         parts = [
             paragraphs([diff.describe(), *gains_and_losses(diff), *warnings]),

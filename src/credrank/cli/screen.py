@@ -4,12 +4,27 @@ import sys
 import textwrap
 import warnings
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from unicodedata import combining, east_asian_width
 
 import pandas as pd
 
 from credrank._display import printable
+
+_NAMES = {
+    "player",
+    "effect",
+    "method",
+    "a",
+    "b",
+    "",
+    "question",
+    "closest",
+    "above",
+    "below",
+    "flag",
+}
 
 
 def tell(kind: str, sentences: Iterable[str]) -> None:
@@ -71,3 +86,19 @@ def show_table(
         shown = shown.assign(**names).rename(index=printable if shown.index.name else lambda at: at)
     # Files are UTF-8 whatever the terminal's encoding.
     sys.stdout.buffer.write(render(shown, options.format).encode())
+
+
+def grid(columns: Mapping[str, Iterable[object]]) -> str:
+    """Align columns of text, with names to the left."""
+    padded = []
+    for title, values in columns.items():
+        cells = [title, *map(printable, values)]
+        widest = max(map(_width, cells))
+        gaps = [(cell, " " * (widest - _width(cell))) for cell in cells]
+        is_text = title in _NAMES
+        padded.append([cell + gap if is_text else gap + cell for cell, gap in gaps])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
+
+
+def _width(text: str) -> int:
+    return sum(1 + (east_asian_width(each) in "WF") for each in text if not combining(each))

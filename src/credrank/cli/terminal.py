@@ -1,7 +1,6 @@
 """Results laid out for a terminal."""
 
-from collections.abc import Iterable, Mapping
-from unicodedata import combining, east_asian_width
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,7 @@ import pandas as pd
 from credrank._display import counted, in_own_units, level, printable, with_denominators
 from credrank._notes import warning_lines
 from credrank._scale import measure, scale_of
-from credrank.cli.screen import paragraphs
+from credrank.cli.screen import grid, paragraphs
 from credrank.comparison.result import Comparison
 from credrank.data import category_sizes
 from credrank.model.terms.form import MEMORY, SPREAD
@@ -24,7 +23,7 @@ _MOST_DISAGREEMENTS = 10
 def ranking(fit: Ranking, table: pd.DataFrame, prob: float, references: list[object]) -> str:
     """Lay out the leaderboard, the effects, the verdict and the sampler's health."""
     kind, units = table.attrs["rank_intervals"], measure(table.attrs)
-    parts = [_heading(fit), _grid(_leaderboard(table, prob)), *_effects(fit, prob)]
+    parts = [_heading(fit), grid(_leaderboard(table, prob)), *_effects(fit, prob)]
     legend = f"Strengths are in {units}. Ranks are {kind} {level(prob)} intervals."
     legend = " ".join(
         [legend + _effects_unit(table, len(parts) > 2), *table.attrs.get("notes", [])]
@@ -42,8 +41,8 @@ def by_category(fit: Fit, table: pd.DataFrame, prob: float, reference: object) -
     for name, rows in table.set_index("player").groupby("category", sort=False):
         marks = rows["stands_out"] + rows["predicted"].map({True: " predicted", False: ""})
         own = {"deviation": rows["deviation"].map(signed), "": marks.str.strip()}
-        grid = _grid(_leaderboard(rows, prob) | own)
-        parts.append(f"{printable(name)}: {counted(sizes[name], unit)}\n{grid}")
+        lines = grid(_leaderboard(rows, prob) | own)
+        parts.append(f"{printable(name)}: {counted(sizes[name], unit)}\n{lines}")
     legend = (
         f"Strengths are in {measure(table.attrs)}. Ranks are marginal {level(prob)} "
         "intervals. Each category is informed by the others. A deviation is the strength less the "
@@ -105,25 +104,7 @@ def _effects(ranking: Ranking, prob: float) -> list[str]:
         index=["scale", "circuit_scale", SPREAD, MEMORY], errors="ignore"
     )
     effects = effects[~is_category_scale(effects.index)]
-    return [_grid({"effect": effects.index} | _estimates(effects, prob, 3))] if len(effects) else []
-
-
-def judges(table: pd.DataFrame) -> str:
-    """Lay out the judges."""
-    columns: dict[str, Iterable[object]] = {
-        "judge": table.index,
-        "votes": table["votes"].map("{:,}".format),
-    }
-    for name in ("sharpness", "first_side"):
-        if table[name].notna().any():
-            ends = table[[name, f"{name}_low", f"{name}_high"]].to_numpy()
-            columns[name.replace("_", " ")] = [
-                "{:z.2f} ({:z.2f} to {:z.2f})".format(*e) for e in ends
-            ]
-    if table["ties"].notna().any():
-        columns["ties"] = table["ties"].map("{:.0%}".format)
-    columns[""] = np.where(table["careless"], "careless", "")
-    return f"{_grid(columns)}\n\n{paragraphs(table.attrs['notes'])}"
+    return [grid({"effect": effects.index} | _estimates(effects, prob, 3))] if len(effects) else []
 
 
 def forecasts(table: pd.DataFrame) -> str:
@@ -136,7 +117,7 @@ def forecasts(table: pd.DataFrame) -> str:
     marks = [table["new_a"] & table["new_b"], table["new_a"], table["new_b"], table["prior_only"]]
     columns[""] = np.select(marks, ["both are new", "a is new", "b is new", "prior only"], "")
     cautions = [f"Warning: {warning}" for warning in table.attrs["warnings"]]
-    return f"{_grid(columns)}\n\n{paragraphs([*cautions, *table.attrs['notes']])}"
+    return f"{grid(columns)}\n\n{paragraphs([*cautions, *table.attrs['notes']])}"
 
 
 def season(table: pd.DataFrame) -> str:
@@ -150,7 +131,7 @@ def season(table: pd.DataFrame) -> str:
         f"{held} places": [f"{row.rank_low}-{row.rank_high}" for row in rows],
     }
     notes = [*warning_lines(table.attrs["warnings"]), *table.attrs["notes"]]
-    return f"{_grid(columns)}\n\n{paragraphs(notes)}"
+    return f"{grid(columns)}\n\n{paragraphs(notes)}"
 
 
 def _effects_unit(table: pd.DataFrame, shown: bool) -> str:
@@ -183,7 +164,7 @@ def comparison(
     notes = paragraphs(
         [*warning_lines(fit.warnings), legend, *result.notes, *_notes(fit), _health(fit)]
     )
-    parts = [_heading(fit), _grid(columns), _grid(measures), *_misplaced(result, prob), notes]
+    parts = [_heading(fit), grid(columns), grid(measures), *_misplaced(result, prob), notes]
     return "\n\n".join(parts if scores is None else [*parts, *_held_out(scores)])
 
 
@@ -201,7 +182,7 @@ def _misplaced(result: Comparison, prob: float) -> list[str]:
         "posterior": [f"{row.rank_low}-{row.rank_high}" for row in shown.itertuples()],
     }
     extent = f", the farthest {len(shown)} of {len(found):,}" * (len(shown) < len(found))
-    return [f"Ranks {where}{extent}:\n{_grid(columns)}"]
+    return [f"Ranks {where}{extent}:\n{grid(columns)}"]
 
 
 def _held_out(scores: pd.DataFrame) -> list[str]:
@@ -214,7 +195,7 @@ def _held_out(scores: pd.DataFrame) -> list[str]:
             gaps["posterior"] = " " * gaps.str.len().max()
             columns[title] = scores[name].map("{:.4f}".format) + gaps
     columns["accuracy"] = scores["accuracy"].map("{:.1%}".format)
-    return [_grid(columns), paragraphs([scores.attrs["verdict"], *scores.attrs["notes"]])]
+    return [grid(columns), paragraphs([scores.attrs["verdict"], *scores.attrs["notes"]])]
 
 
 def _posterior_columns(table: pd.DataFrame, prob: float) -> dict[str, Iterable[object]]:
@@ -243,18 +224,3 @@ def _health(fit: Ranking) -> str:
         f"{checks['ess_bulk']:,.0f}, {counted(checks['divergences'], 'divergence')}; "
         f"seed {fit.seed}."
     )
-
-
-def _grid(columns: Mapping[str, Iterable[object]]) -> str:
-    padded = []
-    for title, values in columns.items():
-        cells = [title, *map(printable, values)]
-        widest = max(map(_width, cells))
-        gaps = [(cell, " " * (widest - _width(cell))) for cell in cells]
-        is_text = title in ("player", "effect", "method", "a", "b", "")
-        padded.append([cell + gap if is_text else gap + cell for cell, gap in gaps])
-    return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
-
-
-def _width(text: str) -> int:
-    return sum(1 + (east_asian_width(each) in "WF") for each in text if not combining(each))

@@ -106,6 +106,10 @@ class HeldOut:
             )
         if design.data.categories is not None:
             notes.append("The posterior knows each game's category; the updaters do not.")
+        if design.layout.panel:
+            notes.append("The posterior knows each vote's judge; the updaters do not.")
+        if design.guides:
+            notes.append("The posterior knows the other judges' rankings; the updaters do not.")
         if design.data.weights is not None:
             notes.append("Each game counts by its weight, in the scores as in the training.")
         if is_soft(design.data):

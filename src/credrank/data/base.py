@@ -24,6 +24,7 @@ class _Lacking:
 
     dates: NDArray[np.datetime64] | None = None
     weights: Floats | None = None
+    costs: Floats | None = None
     crossed_clusters: NDArray[np.int32] | None = None
     teams: NDArray[np.int32] | None = None
     grades: NDArray[np.int8] | None = None
@@ -45,6 +46,7 @@ class Results(Card, Selectable, _Lacking):
     _: KW_ONLY
     schema: Schema = field(default_factory=Schema)
     findings: tuple[Note, ...] = ()
+    prices: Mapping[str, float] | None = None  # each player's cost, where it is one number
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, **keywords: Any) -> Self:

@@ -8,15 +8,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from credrank._display import listed
 from credrank._options import flag
 from credrank.data import Data, Responses, WinTable
-from credrank.data.labels import find_label
+from credrank.data.labels import find_label, spelling
 from credrank.data.limits import MAX_DENSE_PLAYERS, MAX_JUDGES
 from credrank.data.vocabulary import is_judge
 from credrank.errors import InputError
 
 # Fewer are the very judges that the ranking is about, and no sample.
 CROWD = 10
+# With fewer players, a judge's taste would pass for its sharpness. So would that of a camp.
+FEWEST_PLAYERS, _CONTRARY, _CAMP = 4, -0.3, 0.1
 _UNNAMED = "(blank)"
 
 
@@ -29,9 +32,25 @@ def votes_by_judge(data: Data) -> NDArray[np.float64]:
     return np.bincount(judges.codes, each, len(judges.categories)).astype(np.float64)
 
 
-def with_usual_judges(data: Data) -> tuple[Data, str] | None:
-    """Take the judges from a column with a usual name, if some of them vote more than once."""
-    for name in filter(is_judge, data.metadata):
+def in_camps(data: Data, sharpness: NDArray[np.float64]) -> bool:
+    """Tell whether the judges may differ in taste, more than in care."""
+    votes = votes_by_judge(data)
+    return (
+        len(data.players) < FEWEST_PLAYERS or votes @ (sharpness < _CONTRARY) > _CAMP * votes.sum()
+    )
+
+
+def with_usual_judges(data: Data, wanted: Sequence[object] = ()) -> tuple[Data, str] | None:
+    """Take the judges from a column with a usual name, if some of them vote more than once.
+
+    A column that holds the `wanted` judges comes first, and one of users last.
+    """
+
+    def unlikely(name: str) -> tuple[bool, bool]:
+        labels = data.metadata[name].categories
+        return not all(spelling(each, labels) in labels for each in wanted), "user" in name.lower()
+
+    for name in sorted(filter(is_judge, data.metadata), key=unlikely):
         labels = data.metadata[name].remove_unused_categories()
         if 1 < len(labels.categories) <= MAX_JUDGES and name not in data.schema.of("ignore"):
             if (labels.codes < 0).any() and _UNNAMED not in labels.categories:
@@ -42,20 +61,24 @@ def with_usual_judges(data: Data) -> tuple[Data, str] | None:
     return None
 
 
-def with_judges(data: Data) -> tuple[Data, str | None]:
+def with_judges(data: Data, wanted: Sequence[object] = ()) -> tuple[Data, str | None]:
     """Return data that has judges, and the name of any usual column that gave them."""
     if data.judges is not None:
         return data, None
-    if not (usual := with_usual_judges(data)):
+    if not (usual := with_usual_judges(data, wanted)):
+        for name in filter(is_judge, data.metadata):
+            if data.metadata[name].codes.min() >= 0:
+                check_judges(replace(data, judges=data.metadata[name]), f"See column {name!r}.")
         raise InputError(
-            f"That needs several judges' votes. Name their column with {flag('judge')}."
+            f"That needs several judges' votes. Name their column with {flag('judge')}. A saved "
+            "fit keeps its judges only if it told them apart."
         )
     return usual
 
 
-def check_judges(data: Data) -> None:
+def check_judges(data: Data, leave: str = f"Leave out {flag('judge')}.") -> None:
     """Refuse judges that cannot be compared."""
-    votes, leave = votes_by_judge(data), f"Leave out {flag('judge')}."
+    votes = votes_by_judge(data)
     if np.count_nonzero(votes) < 2:
         raise InputError(f"There is only one judge, and no other to compare it with. {leave}")
     if votes.max() <= 1:
@@ -76,6 +99,12 @@ def marked(data: Data, names: Sequence[object]) -> NDArray[np.bool_]:
     """Mark the rows of these judges."""
     judges = pd.Categorical(data.judges)
     places = [find_label(list(judges.categories), name, "judge", "judges") for name in names]
+    chosen = {judges.categories[at].casefold() for at in places}
+    twins = [name for name in judges.categories if name.casefold() in chosen]
+    if len(twins) > len(set(places)):
+        raise InputError(
+            f"The judges {listed(twins)} differ only in case. Correct them, or trust them all."
+        )
     return np.isin(judges.codes, places)
 
 

@@ -47,6 +47,8 @@ class Responses(Results):
         The sum and the number of each cell's scores. A missing cell has no trials.
     scores : ndarray of shape (players, questions, trials), or None
         Every score, NaN where missing; None where only the counts are known.
+    costs : ndarray of shape (players, questions), or None
+        What each cell's score cost, NaN where that is not known.
     better : {"higher", "lower"} or None
         For scores on any scale, which of two wins the question.
     tolerance : float or None
@@ -79,6 +81,7 @@ class Responses(Results):
     successes: NDArray[np.float64]
     trials: NDArray[np.int64]
     scores: NDArray[np.float64] | None = None
+    costs: NDArray[np.float64] | None = None
     better: str | None = None
     tolerance: float | None = None
     weights: NDArray[np.float64] | None = None
@@ -105,7 +108,7 @@ class Responses(Results):
             raise InputError(f"Give {flag('out_of')} or {flag('better')}, not both.")
         if not self.trials.any():
             raise InputError("Every cell is missing, so there is nothing to rank.")
-        for array in (self.successes, self.trials, self.scores):
+        for array in (self.successes, self.trials, self.scores, self.costs):
             if array is not None:
                 sealed(array)
 
@@ -260,6 +263,19 @@ class Responses(Results):
         counts = np.count_nonzero(self.trials, axis=1)
         return pd.Series(counts, pd.Index(self.players, name="player"), name="questions")
 
+    def trial_noise(self, player: int, questions: NDArray[np.intp]) -> NDArray[np.float64] | None:
+        """Estimate each mean score's variance over reruns, lending to questions with one trial."""
+        trials = self.trials[player, questions]
+        if not (repeated := trials > 1).any():
+            return None
+        means = self.successes[player, questions] / trials
+        if self.scores is None:
+            squares = trials * means * (1 - means)
+        else:
+            squares = np.nansum((self.scores[player, questions] - means[:, None]) ** 2, axis=1)
+        variances = squares / np.maximum(trials - 1, 1)
+        return np.where(repeated, variances, variances[repeated].mean()) / trials
+
     def win_table(self) -> WinTable:
         """Count the games that the responses induce.
 
@@ -297,6 +313,8 @@ class Responses(Results):
         parts = [" x ".join([*sizes, trials]), *count_groups(self)]
         if missing := int((self.trials == 0).sum()):
             parts.append(counted(missing, "missing cell"))
+        if self.schema.reduce:
+            parts.append(f"scored by {self.schema.reduce}")
         if self.better:
             parts.append(f"{self.better} is better")
         if self.tolerance:
@@ -316,6 +334,7 @@ class Responses(Results):
             successes=self.successes[:, questions],
             trials=self.trials[:, questions],
             scores=None if self.scores is None else self.scores[:, questions],
+            costs=None if self.costs is None else self.costs[:, questions],
             metadata={name: labels[questions] for name, labels in self.metadata.items()},
             **columns,
         )

@@ -36,12 +36,15 @@ class Schema:
         are the names of the metric, in any layout that has one.
     missing
         How an attempt with no score counts, if the user said so.
+    reduce
+        What made one score of each question's trials, such as "pass@4".
     """
 
     columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     scale: ScoreScale = ScoreScale()
     missing: str | None = None
     date_format: str | None = None
+    reduce: str | None = None
 
     def __post_init__(self) -> None:
         columns = {role: tuple(names) for role, names in self.columns.items() if names}

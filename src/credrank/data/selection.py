@@ -136,7 +136,7 @@ def _played(data: Any, kept: _Mask, named: _Mask) -> tuple[_Mask, _Mask, bool]:
 def _among(data: Any, chosen: _Mask) -> dict[str, Any]:
     """Return the fields that change when only these players stay."""
     if hasattr(data, "questions"):
-        arrays = {name: getattr(data, name) for name in ("successes", "trials", "scores")}
+        arrays = {name: getattr(data, name) for name in ("successes", "trials", "scores", "costs")}
         fields = {name: each[chosen] for name, each in arrays.items() if each is not None}
     else:
         position = np.r_[chosen.cumsum() - 1, -1]

@@ -4,10 +4,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from credrank._types import Positions
 from credrank.data import Data
 from credrank.data.head_to_head import head_to_head
+from credrank.data.judging import CROWD
+from credrank.data.vocabulary import is_prompt
 from credrank.decisions.judging import FEW_UNITS
 from credrank.uncertainty.paired import Estimate, paired_estimate
 
@@ -26,10 +30,10 @@ def assisted(
 
     It counts as far as the two agree on the prompts that both judged (Angelopoulos and others).
     """
-    if votes.clusters is None or votes.crossed_clusters is not None:
+    if (labels := _prompts(votes)) is None:
         return None
     pair = head_to_head(votes, sides[1], sides[0])
-    prompts, own, leads = votes.clusters[pair.rows], trusted[pair.rows], pair.first - pair.second
+    prompts, own, leads = labels[pair.rows], trusted[pair.rows], pair.first - pair.second
     sizes, sums = (np.bincount(prompts, each * ~own) for each in (pair.times, pair.times * leads))
     seen = np.bincount(prompts, pair.times * own) > 0
     unseen = (sizes > 0) & ~seen
@@ -44,6 +48,20 @@ def assisted(
     noise = share**2 * elsewhere.var(ddof=1) / len(elsewhere)
     slope = float(np.clip(spread[0, 1] / max(spread[1, 1] + seen.sum() * noise, 1e-300), 0, 1))
     clusters = np.unique(prompts[own], return_inverse=True)[1]
-    found = paired_estimate(pair.first[own] - slope * control, pair.second[own], times, clusters)
+    judges = pd.factorize(pd.Categorical(votes.judges).codes[pair.rows][own])[0]
+    crowd = judges if judges.max() + 1 >= CROWD else None
+    adjusted = pair.first[own] - slope * control
+    found = paired_estimate(adjusted, pair.second[own], times, clusters, crowd)
     error = float(np.sqrt(found.error**2 + slope**2 * noise))
     return Assisted(replace(found, error=error), (alone.error / error) ** 2 - 1) if slope else None
+
+
+def _prompts(votes: Data) -> Positions | None:
+    """Take the clusters that are not the judges, or else a column with a usual name."""
+    judges = pd.Categorical(votes.judges).codes
+    usual = [each.codes for name, each in votes.metadata.items() if is_prompt(name)]
+    for labels in (votes.clusters, votes.crossed_clusters, *usual):
+        whole = labels is not None and labels.min() >= 0
+        if whole and pd.Series(judges).groupby(labels).nunique().max() > 1:
+            return np.asarray(labels, np.intp)
+    return None

@@ -29,6 +29,7 @@ from credrank.decisions.judging import (
     COLUMNS,
     FEW_UNITS,
     by_seat,
+    cost_difference,
     estimate,
     interval,
     mostly_first,
@@ -57,6 +58,8 @@ class Diff(Card):
         As given to `credrank.diff`.
     """
 
+    _card_rows = _CARD_ROWS
+
     def __init__(
         self,
         data: Data,
@@ -70,7 +73,7 @@ class Diff(Card):
     ) -> None:
         self._trusted, votes = trusted, data
         if trusted:
-            votes = with_judges(data)[0]
+            votes = with_judges(data, trusted)[0]
             data = judged_by(votes, rows := marked(votes, trusted))
         self.baseline, self.candidate = (data.players[side] for side in sides)
         self.margin, self.prob, self.anytime = margin, prob, anytime
@@ -105,7 +108,8 @@ class Diff(Card):
             with its interval, `low` to `high`; `p_better`; and the numbers of questions that were
             `fixed`, that `regressed` and that are shared (`questions`). For games, the scores are
             shares of the wins, a tie being half, and the counts are wins, losses and games.
-            With ``better=`` they are shares of the questions won, likewise.
+            With ``better=`` they are shares of the questions won, likewise. With ``cost=``,
+            `baseline_cost`, `candidate_cost` and `cost_difference`, from `cost_low` to `cost_high`.
         """
         row = tally(self._pair)
         if self._help:
@@ -113,7 +117,8 @@ class Diff(Card):
             row |= {"baseline": row["baseline"] - move, "candidate": row["candidate"] + move}
             row["difference"] = self._estimate.mean
         row |= {"low": self._low, "high": self._high, "p_better": self._estimate.p_positive}
-        return pd.Series(row, COLUMNS, dtype=object, name=f"{self.candidate} - {self.baseline}")
+        row = {name: row[name] for name in COLUMNS} | self._costs
+        return pd.Series(row, dtype=object, name=f"{self.candidate} - {self.baseline}")
 
     def by_category(self) -> pd.DataFrame:
         """Return the figures and the verdict of each category, for data read with ``category=``.
@@ -127,6 +132,10 @@ class Diff(Card):
             "undecided", with NaN for what cannot be known.
         """
         return self._categories.copy()
+
+    @cached_property
+    def _costs(self) -> dict[str, float]:
+        return cost_difference(self.data, self.sides, self._pair, self.prob)
 
     @cached_property
     def _categories(self) -> pd.DataFrame:
@@ -176,7 +185,7 @@ class Diff(Card):
         data, pair = self.data, self._pair
         if not isinstance(data, Responses) or data.better:
             return None
-        noises = [_trial_noise(data, side, pair.rows) for side in self.sides]
+        noises = [data.trial_noise(side, pair.rows) for side in self.sides]
         if noises[0] is None or noises[1] is None:
             return None
         variance = pair.times**2 @ (noises[0] + noises[1]) / pair.times.sum() ** 2
@@ -274,17 +283,19 @@ class Diff(Card):
             table["games"] = pair.times
         changed = table[sign * table["difference"].round(12) > 0]
         if data.better:
-            own = pd.DataFrame(self._own_units.T, index, list(scores)).loc[changed.index]
-            own["difference"] = own["candidate"] - own["baseline"]
-            rising = (sign < 0) == (data.better == "higher")
-            return own.sort_values("difference", ascending=rising, kind="stable")
-        return changed.sort_values("difference", ascending=sign < 0, kind="stable")
+            changed = pd.DataFrame(self._own_units.T, index, list(scores)).loc[changed.index]
+            changed["difference"] = changed["candidate"] - changed["baseline"]
+        rising = (sign < 0) != (data.better == "lower")
+        return changed.sort_values("difference", ascending=rising, kind="stable")
 
     def _notes(self) -> Iterator[str]:
         count, unit = self._units
         yield f"The interval applies to new {unit}s like the {count:,} that were compared."
         if self._trusted:
-            used = "Any other judges' votes were left out."
+            used = (
+                "Any other judges' votes were left out. They help only a fixed interval with even "
+                f"seats, given {FEW_UNITS} prompts that both kinds judged and as many more."
+            )
             if self._help:
                 used = (
                     "The others' votes on further prompts were worth about "
@@ -303,6 +314,8 @@ class Diff(Card):
                 f"{self._uneven_seats}, so the scores let both seats count equally; "
                 f"{flag('order_effect', False)} takes the games as they came."
             )
+        if self.anytime and self.data.costs is not None:
+            yield "The interval of the difference in cost holds for one look only."
         if self._pair.weighted:
             yield f"The scores follow the weights; the counts of {self._noun}s do not."
         if self.data.grades is not None:
@@ -366,19 +379,3 @@ class Diff(Card):
     def _uneven_seats(self) -> str:
         name = self.candidate if self._mostly_first > 0 else self.baseline
         return f"{name!r} was first or at home in most of the games"
-
-
-def _trial_noise(
-    data: Responses, player: int, questions: NDArray[np.intp]
-) -> NDArray[np.float64] | None:
-    """Estimate the variance of each mean score, lending to the questions that had one trial."""
-    trials = data.trials[player, questions]
-    if not (repeated := trials > 1).any():
-        return None
-    means = data.successes[player, questions] / trials
-    if data.scores is None:
-        squares = trials * means * (1 - means)
-    else:
-        squares = np.nansum((data.scores[player, questions] - means[:, None]) ** 2, axis=1)
-    variances = squares / np.maximum(trials - 1, 1)
-    return np.where(repeated, variances, variances[repeated].mean()) / trials

@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from credrank._types import Floats
+from credrank.data import Data
 from credrank.data.head_to_head import HeadToHead
 from credrank.uncertainty.anytime import confidence_sequence
+from credrank.uncertainty.means import Sample, mean_estimate
 from credrank.uncertainty.paired import Estimate, averaged, paired_estimate
 
 COUNTS = ["fixed", "regressed", "questions"]
@@ -62,6 +64,29 @@ def tally(pair: HeadToHead) -> dict[str, float]:
         "regressed": round(losses),
         "questions": round(pair.counts.sum()),
     }
+
+
+def cost_difference(
+    data: Data, sides: list[int], pair: HeadToHead, prob: float
+) -> dict[str, float]:
+    """Compare the costs on the shared questions. One number for each player has no error."""
+    if data.costs is not None:
+        costs = data.costs[sides][:, pair.rows]
+        pair, costs = pair.take(known := np.isfinite(costs).all(axis=0)), costs[:, known]
+        if units(pair) < 2:
+            return {}
+        baseline, candidate = np.average(costs, 1, pair.times)
+        sample = Sample(costs[1] - costs[0], pair.times, pair.clusters, pair.crossed)
+        low, high = mean_estimate(sample).interval(prob, -np.inf, np.inf)
+    elif data.prices is not None:
+        baseline, candidate = (data.prices[data.players[side]] for side in sides)
+        low = high = candidate - baseline
+    else:
+        return {}
+    names = "baseline_cost", "candidate_cost", "cost_difference", "cost_low", "cost_high"
+    return dict(
+        zip(names, map(float, (baseline, candidate, candidate - baseline, low, high)), strict=True)
+    )
 
 
 def interval(pair: HeadToHead, prob: float, anytime: bool) -> tuple[float, float]:

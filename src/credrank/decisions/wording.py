@@ -4,7 +4,7 @@ from typing import Protocol
 
 import pandas as pd
 
-from credrank._display import chance, counted, level, listed, points
+from credrank._display import chance, counted, in_own_units, level, listed, points
 from credrank.data import Data, Responses, on_any_scale
 
 _LONGEST_NAME = 60
@@ -40,13 +40,28 @@ def figures(diff: Compared) -> dict[str, str]:
         " anytime" * diff.anytime,
     )
     counts = ("Fixed", "Regressed", "Questions") if answers else ("Won", "Lost", "Games")
-    return {
+    shown = {
         f"Baseline's {score}": f"{row['baseline']:.1%}",
         f"Candidate's {score}": f"{row['candidate']:.1%}",
         "Difference, in points": points(row["difference"]),
         f"{level(diff.prob)}{kind} interval": f"{points(row['low'])} to {points(row['high'])}",
         "Chance of being better": chance(row["p_better"]),
-    } | {name: f"{count:,}" for name, count in zip(counts, row.iloc[-3:], strict=True)}
+    }
+    numbers = row[["fixed", "regressed", "questions"]]
+    shown |= {name: f"{count:,}" for name, count in zip(counts, numbers, strict=True)}
+    return shown | cost_figures(diff)
+
+
+def cost_figures(diff: Compared) -> dict[str, str]:
+    """Write the costs, if there are any."""
+    if "cost_difference" not in (row := diff.summary()):
+        return {}
+    low, high = (in_own_units(row[end]) for end in ("cost_low", "cost_high"))
+    return {
+        "Baseline's cost": in_own_units(row["baseline_cost"]),
+        "Candidate's cost": in_own_units(row["candidate_cost"]),
+        "Difference in cost": in_own_units(row["cost_difference"]),
+    } | ({} if low == high else {f"Its {level(diff.prob)} interval": f"{low} to {high}"})
 
 
 def changes(diff: Compared, most: int = 4) -> list[str]:

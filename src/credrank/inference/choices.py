@@ -13,6 +13,7 @@ from credrank._types import Floats
 from credrank.data import Data, Matches, count_ties, without_categories
 from credrank.data.judging import (
     check_judges,
+    in_camps,
     judged_by,
     judges_are_categories,
     marked,
@@ -36,7 +37,7 @@ from credrank.model.design import Design, make_design
 from credrank.model.matchmaking import follows_a_rating, hides_its_order
 from credrank.model.overrides import check_known, of_scale
 from credrank.model.panel import Panel
-from credrank.model.spec import Spec, asked_by_priors, resolve
+from credrank.model.spec import Spec, asked_by_priors, has_clusters, resolve
 from credrank.model.terms.order import OrderEffect
 
 # The value that leaves each setting to the data.
@@ -96,6 +97,7 @@ def choose(
             data, trusted, spec, partial(choose, features=None, approximate=approximate)
         )
         data = judged_by(data, trusted)
+        spec = spec if has_clusters(data) else replace(spec, cluster=spec.cluster and None)
     usual = with_usual_judges(data) if spec.judge is None and data.judges is None else None
     choices = {name: "" for name, value in OPEN.items() if getattr(spec, name) == value}
     if not usual:
@@ -140,7 +142,7 @@ def _with_named_judges(data: Data, spec: Spec) -> tuple[Data, Spec]:
     if spec.judge is False and not spec.trusted:
         return data if data.judges is None else replace(data, judges=None), spec
     if data.judges is None and (spec.judge or spec.trusted):
-        data, column = with_judges(data)
+        data, column = with_judges(data, spec.trusted)
         spec = replace(spec, judge=column)
     if data.judges is None:
         return data, spec
@@ -167,7 +169,8 @@ def _with_judges(
     if judges_are_categories(data):  # whose deviations would take up any sharpness
         flat = trial.on(without_categories(data), trial.layout.panel, category=None)
         near = approximate(flat)
-    if (panel := estimate_panel(flat, near, if_clear=bool(usual))) is None:
+    panel = estimate_panel(flat, near, if_clear=bool(usual))
+    if panel is None or (usual and in_camps(data, panel.gains)):
         return replace(design, spec=replace(spec, judge=False)), found
     if usual:
         choices["judge"] = (
@@ -193,6 +196,13 @@ def overruled(design: Design, found: Approximation) -> Iterator[Note]:
             "winner-first",
             f"Side a wins {share:.0%} of the games, which the fit takes as a seat's advantage. "
             f"If the log mostly lists the winner first, give {flag('order_effect', False)}.",
+        )
+    if (panel := design.layout.panel) and in_camps(design.data, panel.gains):
+        yield warning(
+            "camps",
+            "The judges may differ in taste and not in care, since many vote against the rest or "
+            "there are few players. The ranking is then that of the larger camp alone; "
+            f"{flag('judge', False)} lets all judges count alike.",
         )
     if "scale_prior" in design.choices and hides_its_order(design.data):
         yield warning(

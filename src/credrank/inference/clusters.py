@@ -99,7 +99,19 @@ class QuestionClusters:
 
     def scores(self, slopes: Floats) -> Scores:
         """Return each cluster's gradient, given the family's slopes in the likelihood's rows."""
-        rows, slots, pieces, used = self.likelihood, self.likelihood.slots, [], []
+        pieces, used = zip(*self._scores_by_part(slopes), strict=True)
+        places = np.r_[(slice(0), *used)].astype(np.intp)
+        return Scores(np.hstack(pieces), self.likelihood.slots.map[places])
+
+    def pulls(self, slopes: Floats, directions: Floats) -> Floats:
+        """Return each cluster's gradient along some columns of parameters."""
+        along = self.likelihood.slots.map @ directions
+        return cast(
+            Floats, sum(piece @ along[here] for piece, here in self._scores_by_part(slopes))
+        )
+
+    def _scores_by_part(self, slopes: Floats) -> Iterator[tuple[Floats, slice]]:
+        rows, slots = self.likelihood, self.likelihood.slots
         for part, questions in (parts := rows_by_label(self.parts)).items():
             own = self if len(parts) == 1 else self._on(questions, self.membership[:, questions])
             here = slots.of_part(part)
@@ -110,9 +122,7 @@ class QuestionClusters:
             by_question = np.subtract(*own.contests.records(gain))
             if here.stop - here.start < rows.players:
                 by_question = by_question[slots.teams[here]]
-            pieces.append(own.membership @ by_question.T)
-            used.append(here)
-        return Scores(np.hstack(pieces), slots.map[np.r_[(slice(0), *used)].astype(np.intp)])
+            yield own.membership @ by_question.T, here
 
     def surprises(self, a: Positions, b: Positions, chances: Floats) -> Floats:
         """Return a's wins less those expected at (pairs, questions) chances: (pairs, clusters)."""
@@ -198,6 +208,10 @@ class MatchClusters:
         inputs = zip(slopes, self.likelihood.maps, strict=True)
         scores = sparse.csr_array(sum(self._total(each) @ matrix for each, matrix in inputs))
         return Scores(scores, sparse.eye_array(scores.shape[1], format="csr"))
+
+    def pulls(self, slopes: Floats, directions: Floats) -> Floats:
+        """Return each cluster's gradient along some columns of parameters."""
+        return self.scores(slopes).matrix @ directions
 
     def recount(self, multipliers: NDArray[Any]) -> tuple[Floats, Floats]:
         """Return the rows' wins and losses, for each column of how often the clusters count."""

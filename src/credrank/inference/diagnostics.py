@@ -130,9 +130,10 @@ def data_warnings(design: Design, identified: Identification) -> Iterator[Note]:
     else:
         if not rows.active.all():
             idle = names[~rows.active]
-            yield warning(
-                "no-games", f"No games for {listed(idle)}: only the prior places them.", idle
-            )
+            said = "only the prior places them"
+            if design.guides:
+                said = "the trusted judges saw none, and any bias of the others cannot be seen"
+            yield warning("no-games", f"No games for {listed(idle)}: {said}.", idle)
         yield from _unidentified(design, identified, names)
         yield from _unbounded(rows, names)
         yield from _inseparable(design.data, names)

@@ -25,6 +25,7 @@ from credrank.model.spec import Spec
 
 _NOT_THE_RESULTS = ("schema", "findings", "metadata", "style")
 _LABELS = ("clusters", "crossed_clusters", "categories", "dates", "judges", "neutral")
+_COSTS = ("costs", "prices")
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +104,7 @@ def fingerprint(data: Data, *, labels: bool = True) -> str:
     digest = hashlib.sha256(type(data).__name__.encode())
     content = {field.name: getattr(data, field.name) for field in fields(data)}
     if not labels:
-        content |= dict.fromkeys(_LABELS) | {"covariates": {}}
+        content |= dict.fromkeys(_LABELS + _COSTS) | {"covariates": {}}
     content |= {f"covariate {name}": each for name, each in content.pop("covariates", {}).items()}
     if (categories := content.pop("categories")) is not None:
         content |= {

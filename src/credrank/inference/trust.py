@@ -18,6 +18,8 @@ _MOST_GUIDES = 5  # more judges than this make one ranking together
 # Luck that both kinds of judge share looks like agreement, so the strengths keep this many of the
 # guide's standard deviations for themselves.
 _ROOM_FOR_LUCK = 2.0
+# A player that one kind of judge never saw keeps this many times the field's spread for itself.
+_ROOM_FOR_UNSEEN = 1.5
 
 
 def guides_of(
@@ -26,8 +28,9 @@ def guides_of(
     spec: Spec,
     fitted: Callable[[Data, Spec], tuple[Design, Approximation]],
 ) -> dict[str, Floats]:
-    """Fit the others' votes. Return their strengths, and any room for shared luck under ''."""
+    """Fit the others' votes. Return their strengths, and the room that those leave under ''."""
     judges, guides, sds = pd.Categorical(data.judges), {}, []
+    unknown = _ROOM_FOR_UNSEEN * (~_have_votes(judged_by(data, trusted)))
     others = np.unique(judges.codes[~trusted])
     parts = {str(judges.categories[at]): judges.codes == at for at in others[: _MOST_GUIDES + 1]}
     for name, rows in ({"the others": ~trusted} if len(parts) > _MOST_GUIDES else parts).items():
@@ -39,10 +42,24 @@ def guides_of(
         columns -= columns.mean(axis=0, where=design.likelihood.active[:, None])
         guides[name] = columns[:, 0] * played
         sds.append(np.linalg.norm(columns[:, 1:], axis=1) * played)
-    if guides and (shared := _share_with_others(data, trusted)):
-        sharpest = int(np.argmax([each.std() for each in guides.values()]))
-        guides[""] = _ROOM_FOR_LUCK * np.sqrt(shared) * sds[sharpest]
+        # What a guide does not know of most players is learned; the rest of it is added.
+        usual = np.median(sds[-1][played] ** 2) if played.any() else 1
+        excess = (sds[-1] ** 2 - 2 * usual).clip(0) / (guides[name].var() + usual)
+        unknown = np.maximum(
+            unknown, _ROOM_FOR_UNSEEN * np.where(played, excess.clip(0, 1), 1) ** 0.5
+        )
+    if guides:
+        spreads = [each.std() for each in guides.values()]
+        luck = _ROOM_FOR_LUCK * np.sqrt(_share_with_others(data, trusted)) * sds[np.argmax(spreads)]
+        if (room := np.hypot(luck, unknown * max(*spreads, 0.5))).any():
+            guides[""] = room
     return guides
+
+
+def _have_votes(data: Data) -> NDArray[np.bool_]:
+    table = data.win_table()
+    games = np.sum(table.results(), axis=0)
+    return table.per_player(games, games) > 0
 
 
 def _share_with_others(data: Data, trusted: NDArray[np.bool_]) -> float:

@@ -4,6 +4,7 @@ import os
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any, cast
 
@@ -74,7 +75,8 @@ class Spec:
             covariates=_column_names(self.covariates, "covariate"),
             features=_column_names(self.features, "feature"),
             trusted=_column_names(
-                [self.trusted] if isinstance(self.trusted, int) else self.trusted, "trusted judge"
+                [self.trusted] if isinstance(self.trusted, Integral) else self.trusted,
+                "trusted judge",
             ),
             terms=as_terms(self.terms),
             priors=ReadOnly(as_priors(self.priors)),

@@ -10,12 +10,14 @@ from credrank.plots.density_plot import densities
 from credrank.plots.diff_plot import diff
 from credrank.plots.effects_plot import effects
 from credrank.plots.forest_plot import forest
+from credrank.plots.frontier_plot import frontier
 from credrank.plots.history_plot import history
 from credrank.plots.judges_plot import judges
 from credrank.plots.order_plot import order_sensitivity
 from credrank.plots.pairwise_plot import pairwise
 from credrank.plots.rank_interval_plot import rank_intervals
 from credrank.plots.rank_probability_plot import rank_probabilities
+from credrank.plots.settling_plot import settling
 from credrank.plots.trajectory_plot import trajectory
 
 __all__ = [
@@ -29,11 +31,13 @@ __all__ = [
     "diff",
     "effects",
     "forest",
+    "frontier",
     "history",
     "judges",
     "order_sensitivity",
     "pairwise",
     "rank_intervals",
     "rank_probabilities",
+    "settling",
     "trajectory",
 ]

@@ -13,6 +13,7 @@ from credrank.errors import InputError
 from credrank.plots.overlay_plot import overlay
 from credrank.plots.rows import Rows
 from credrank.plots.scales import axis_label
+from credrank.plots.score_plot import score_forest
 from credrank.plots.sources import Source, as_ranking, chosen, extent, scope
 from credrank.plots.style import BLUE, DOT, SLATE, colours_for, span
 
@@ -53,8 +54,8 @@ def forest(
     prob : float
         The mass of the outer interval and the rank intervals, and the level of the tiers. At 0.5
         or less, the inner interval has half of this mass.
-    scale : {"log-odds", "elo"}
-        "elo" gives 400 points for each tenfold rise in the odds.
+    scale : {"log-odds", "elo", "accuracy"}
+        "elo" gives 400 points for each tenfold rise in the odds. "accuracy" draws `Fit.scores`.
     reference : "mean", player or None
         What strengths are measured from, as in `Fit.summary`.
     origin : float, optional
@@ -73,6 +74,12 @@ def forest(
     -------
     Axes
     """
+    if scale == "accuracy":
+        if isinstance(source, Mapping) or simultaneous or (reference, origin) != ("mean", None):
+            raise InputError(
+                "scale='accuracy' draws one fit, with no reference, origin or simultaneous ranks."
+            )
+        return score_forest(as_ranking(source), top, players, prob, colors, caption, ax)
     units = Scale(scale, reference, origin)
     if isinstance(source, Mapping):
         if simultaneous:

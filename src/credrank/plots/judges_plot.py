@@ -59,7 +59,7 @@ def judges(
     rows.grid()
     shown = counted(len(whole), "judge")
     shown = shown if len(table) == len(whole) else f"the {len(table):,} busiest of {shown}"
-    notes = ["The shares of first answers and of ties are those between equal players."]
+    notes = ["The shares are those between equal players; that of first answers leaves ties aside."]
     label = "Sharpness (0 at random, 1 for a typical careful judge)"
     return rows.finish(
         label, keys, f"How sharp is each judge? {shown[0].upper()}{shown[1:]}", notes, caption

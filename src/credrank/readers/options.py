@@ -83,6 +83,11 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
             "each judge's sharpness, bias and readiness to tie. By default it does so for a column "
             "with a usual name where the judges clearly differ, which False turns off.",
         ),
+        "cost": (
+            Value("str, path, mapping or array_like", {"metavar": "COL|FILE"}),
+            "What each answer cost: a column of a long table, or a harness's 'usd', 'tokens' or "
+            "'seconds'. Or one number for each player, which a file gives in its second column.",
+        ),
         "ignore": (_GATHERED, "Columns to leave out."),
         "keep": (
             _GATHERED,
@@ -141,6 +146,12 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
             "'skip' leaves out empty and errored scores, 'failed' counts them as wrong, and "
             "'wrong' also counts every question that a player lacks.",
         ),
+        "reduce": (
+            _text("HOW"),
+            "One score from each question's trials: 'pass@K' if any of K is right, 'pass^K' if all "
+            "are, or 'at_least_K', 'max', 'median' or 'mode'. Inspect's logs name their own. "
+            "'mean' ranks a log by the plain mean of its samples, whatever score it states.",
+        ),
         "na_values": (_GATHERED, "Scores that stand for none, such as -1, or 0 for unranked."),
     },
     "matches": {
@@ -193,10 +204,6 @@ OPTIONS: dict[str, dict[str, tuple[Value, str]]] = {
         "metric": (_CHOSEN, "The metric or a score's key. Each task takes the first that it has."),
         "filter": (_CHOSEN, "lm-evaluation-harness's filter."),
         "scorer": (_CHOSEN, "Inspect's scorer."),
-        "reduce": (
-            _one_of("mean"),
-            "Rank by the plain mean of the samples, though the log states another score.",
-        ),
         "run": (
             Value("str or list of str", {"metavar": "WHICH", "action": "append"}),
             "Each model's 'first' or 'latest' run, 'all' as trials, or those that meet "

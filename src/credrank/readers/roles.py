@@ -13,7 +13,7 @@ from credrank.errors import InputError
 ANY_LAYOUT = frozenset({"players", "ignore", "keep", "drop_missing", "weight", *GROUPINGS})
 _JOINED = frozenset({"player", "question", *GROUPINGS})
 _LIST_OPTIONS = _JOINED | {"a", "b", "winner", "loser", "covariates", "ignore"}
-_COLUMN_OPTIONS = _LIST_OPTIONS.union(USUAL, *USUAL_PAIRS, ["weight"])
+_COLUMN_OPTIONS = _LIST_OPTIONS.union(USUAL, *USUAL_PAIRS, ["weight", "cost"])
 
 
 def named_columns(options: Options) -> list[str]:

@@ -54,6 +54,18 @@ def read_standing(source: str | os.PathLike[str]) -> pd.Series:
         return pd.Series(columns[wanted[0]].numbers(), names)
 
 
+def read_prices(source: str | os.PathLike[str]) -> pd.Series:
+    """Read each player's cost."""
+    rule = "A file of costs needs two columns: the players, and one number for each."
+    with opened(source) as table:
+        names, columns = _named_rows(table, (), rule)
+        column, *others = columns.values()
+        if others:
+            raise InputError(rule)
+        column.refuse_thousands(",")
+        return pd.Series(column.numbers(), names)
+
+
 def read_metadata(source: object) -> dict[str, pd.Series]:
     """Read columns of labels, indexed by question."""
     with opened(source) as table:

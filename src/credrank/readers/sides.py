@@ -77,11 +77,15 @@ def _as_built(sources: Sequence[Any], keywords: Options) -> Options:
         return keywords
     better, tolerance = scales.pop()
     own: dict[str, Any] = {"better": better, "tolerance": tolerance}
+    if len({getattr(getattr(each, "schema", None), "reduce", None) for each in sources}) > 1:
+        raise InputError(f"Read both sides with the same {flag('reduce')}, and then compare them.")
     if scales or any(keywords.get(name) not in (None, own[name]) for name in own):
         raise InputError(
             f"Data that is already built keeps its scale. Read both sides with the same "
             f"{flag('better')} and {flag('tolerance')}."
         )
+    if len(sources) == 1 and built[0].prices and keywords.get("cost") is None:
+        own["cost"] = built[0].prices
     for option, field in (GROUPINGS | {"weight": "weights"}).items():
         labelled = [each for each in built[::-1] if getattr(each, field) is not None]
         if labelled and keywords.get(option) is None:
@@ -189,14 +193,14 @@ def _is_scores(source: Any) -> bool:
 
 
 def _alike(parts: list[Rows]) -> list[Rows]:
-    """Let one side's labels serve both, and drop trial ids, which a diff does not pair."""
+    """Let one side's labels serve both, and drop the trial ids or costs that only one has."""
     keys = {key for part in parts for key in part.values}
     keys = {key for key in keys if key.startswith(METADATA)}
-    trials = all("trial" in part.values for part in parts)
+    lacking = {role for role in ("trial", "cost") if any(role not in p.values for p in parts)}
     return [
         replace(
             part,
-            values={key: each for key, each in part.values.items() if key != "trial" or trials}
+            values={key: each for key, each in part.values.items() if key not in lacking}
             | {key: pd.Categorical([None] * len(part)) for key in keys - part.values.keys()},
         )
         for part in parts
@@ -243,6 +247,8 @@ def _as_rows(data: Responses) -> Rows:
     else:
         player, question, trial = np.nonzero(~np.isnan(data.scores))
         scores = {"score": data.scores[player, question, trial]}
+    if data.costs is not None:
+        scores["cost"] = data.costs[player, question] * scores.get("out_of", 1)
     order = np.argsort(question, kind="stable")
     labels = {METADATA + name: each for name, each in data.metadata.items()}
     values = {
@@ -255,6 +261,7 @@ def _as_rows(data: Responses) -> Rows:
     scale = ScoreScale(
         better=data.better, tolerance=data.tolerance, stated=data.schema.scale.stated
     )
-    schema = Schema({"score": data.schema.of("score")}, scale, data.schema.missing)
+    columns = {role: data.schema.of(role) for role in ("score", "cost")}
+    schema = Schema(columns, scale, data.schema.missing)
     values = {role: each[order] for role, each in values.items()}
     return Rows(RESPONSES, values, list(data.findings), schema)

@@ -16,12 +16,14 @@ from credrank._files import note_input
 from credrank._notes import NAMED_BY_FILE
 from credrank._options import Options, flag, given, refuse_others
 from credrank.data import Data, Matches, Responses, WinTable
+from credrank.data.reducers import check_reducer, is_reducer, reduced
 from credrank.data.responses import checked_tolerance
 from credrank.errors import InputError, check_choice
 from credrank.readers import files, formats
 from credrank.readers.arrays import array_data, xarray_data
 from credrank.readers.build import build
 from credrank.readers.clusters import with_usual_clusters, without_clusters
+from credrank.readers.costs import PER_PLAYER, names_a_column, with_prices
 from credrank.readers.formats.table import Table, column_names, frame_table
 from credrank.readers.formats.text import reading
 from credrank.readers.gaps import settle_built
@@ -91,6 +93,12 @@ def read_with(parser: Callable[[Options], Rows | Data], keywords: Options, sourc
         options["players"] = list(players)
     metadata = read_metadata(options.pop("metadata")) if "metadata" in options else {}
     options.pop("crossed", None)
+    check_reducer(reducer := options.get("reduce"))
+    if reducer != "mean":  # which only tells a harness to set its own score aside
+        options.pop("reduce", None)
+    prices = None if names_a_column(options.get("cost")) else options.pop("cost", None)
+    if "cost" in options and isinstance(source, Data):
+        raise InputError("Name a column of costs while reading the file.", PER_PLAYER)
     labels = {option: options[option] for option in LABELS if option in options}
     if not isinstance(labels.get("weight", ""), str) and names_columns(labels["weight"]):
         labels["weight"] = pd.Series(list(labels["weight"])).to_numpy()
@@ -116,7 +124,13 @@ def read_with(parser: Callable[[Options], Rows | Data], keywords: Options, sourc
             columns[use] = tuple(
                 key for key in data.named(METADATA) if is_among(options[use], [key])
             )
-        data = build(replace(data, schema=replace(data.schema, columns=columns)), options)
+        logged, schema = data.schema.reduce, replace(data.schema, columns=columns, reduce=None)
+        data = build(replace(data, schema=schema), options)
+    else:
+        logged = None
+    data = _reduced(data, reducer, logged)
+    if prices is not None:
+        data = with_prices(data, prices)
     if isinstance(data, Matches):
         _check_aligned(labels.get("weight"), source)
     elif isinstance(data, Responses):
@@ -136,6 +150,20 @@ def read_with(parser: Callable[[Options], Rows | Data], keywords: Options, sourc
         return data
     refuse_doubtful_names(data, options)
     return with_suggestion(data)
+
+
+def _reduced(data: Data, asked: str | None, logged: str | None) -> Data:
+    """Make one score of each question's trials: as the user asks, or else as the logs did."""
+    if (name := asked or logged) in (None, "mean"):
+        return data
+    if not isinstance(data, Responses):
+        raise InputError(f"{flag('reduce')} applies to the trials of responses, and not to games.")
+    if not is_reducer(name):
+        raise InputError(
+            f"The logs reduce their trials in different ways: {name}.",
+            f"Choose one for all with {flag('reduce')}, such as {flag('reduce', 'mean')}.",
+        )
+    return reduced(data, str(name), logged=name == logged)
 
 
 def _check_aligned(weight: object, source: object) -> None:

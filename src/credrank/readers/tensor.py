@@ -12,7 +12,9 @@ from credrank._options import Options, flag
 from credrank.data import Responses
 from credrank.data.labels import GROUPINGS
 from credrank.data.limits import check_tensor
+from credrank.data.vocabulary import is_judge
 from credrank.errors import InputError
+from credrank.readers.costs import with_costs
 from credrank.readers.gaps import Gaps, settle_gaps
 from credrank.readers.rows import FAILED, LABELS, METADATA, NOT_ASKED, Rows, number_names
 
@@ -62,6 +64,8 @@ def build_responses(rows: Rows, options: Options) -> Responses:
     causes = score == FAILED, np.isnan(score), score == NOT_ASKED
     gaps = Gaps(*(tally(each) if each.any() else 0 for each in causes))
     data = settle_gaps(data, gaps, options.get("missing"))
+    if "cost" in values:
+        data = with_costs(data, values, cell, options)
     if (data.trials > 0).sum(axis=0).max() == 1:
         raise InputError(
             "No question has scores from two players, so there is nothing to compare. The "
@@ -139,5 +143,12 @@ def _question_labels(
                 f"If ids start again in each, give {flag('question', [key, *own])}."
                 if own
                 else f"Give each question one {key!r} with {flag('metadata')}.",
+            )
+        elif is_judge(key) and rows.schema.of("question"):
+            raise InputError(
+                f"Answers to {questions[question[differs.argmax()]]!r} were scored by different "
+                f"judges, in column {key!r}, and one may give more than another.",
+                f"To compare only the scores of one judge, give {flag('judge', key)}; to take all "
+                f"judges as one, {flag('ignore', [key])}.",
             )
     return metadata

@@ -19,7 +19,7 @@ _SAMPLER = ["r_hat", "ess_bulk"]
 
 
 def download(
-    table: pd.DataFrame, stem: str, format: str, headings: Mapping[str, str]
+    table: pd.DataFrame, stem: str, format: str, headings: Mapping[str, str] | None = None
 ) -> dict[str, Any]:
     """Return one file."""
     label, media = _FORMATS[format]

@@ -2,6 +2,7 @@
 
 from credrank._display import level
 from credrank._scale import Scale, measure
+from credrank.auditing.result import Audit
 from credrank.comparison.result import Comparison
 from credrank.data import Responses, has_teams
 from credrank.reporting.accuracy import gaps, reversals
@@ -15,6 +16,7 @@ from credrank.reporting.judges import judges
 from credrank.reporting.leaderboard import leaderboard
 from credrank.reporting.methods import methods
 from credrank.reporting.picker import picker
+from credrank.reporting.scores import audit, frontier, scores
 from credrank.reporting.standings import in_words, with_results
 from credrank.reporting.teams import teams
 from credrank.reporting.templating import fill
@@ -35,6 +37,7 @@ def render(
     units: Scale,
     progress: bool | None,
     holdout: bool = False,
+    audited: Audit | None = None,
     unplayed: int = 0,
     left_out: str = "",
 ) -> str:
@@ -43,7 +46,7 @@ def render(
     `unplayed` counts the games, where they were too many for the updaters, and `left_out`
     gives any other reason for their absence.
     """
-    scores = held_out(compared, prob) if compared and holdout else None  # first, as it may refuse
+    forecasts = held_out(compared, prob) if compared and holdout else None  # first: it may refuse
     summary = with_results(fit, fit.summary(prob, **units.keywords))
     root = fit.root
     design = root.design
@@ -54,7 +57,9 @@ def render(
         "categories": categories(fit, summary, prob, units),
         "history": history(fit, prob, units),
         "judges": judges(root, prob),
-        "holdout": scores,
+        "frontier": frontier(fit, prob),
+        "audit": audit(audited),
+        "holdout": forecasts,
     }
     drawn |= {name: section["figure"] for name, section in illustrated.items() if section}
     context = {
@@ -77,6 +82,8 @@ def render(
         "verdict": verdict(fit, summary, prob, units.reference),
         "board": leaderboard(fit, shown, prob, units),
         "results": {name: in_words(row) for name, row in summary.to_dict("index").items()},
+        "scores": scores(fit, prob),
+        "remarks": summary.attrs.get("notes", []),
         "gaps": gaps(fit, summary),
         "in_teams": has_teams(fit.data),
         "teams": teams(fit, prob, units),

@@ -28,6 +28,8 @@ def in_words(row: dict[Any, Any]) -> str:
     if not row.get("questions"):
         return "no answers" * ("questions" in row)
     questions = counted(row["questions"], "question")
+    if pd.isna(row.get("accuracy", row.get("mean_score"))):
+        return f"answered {questions}"
     if "accuracy" in row:
         return f"{row['accuracy']:.1%} on {questions}"
     return f"a mean of {in_own_units(row['mean_score'])} on {questions}"

@@ -32,7 +32,7 @@ _SENTENCES = {
     "agreement": "The other judges' strengths, fitted separately, predicted those means; each "
     "coefficient had {prior}.",
     "shared_luck": "Each strength kept a further Normal part, for the luck of prompts that both "
-    "kinds of judge saw.",
+    "kinds of judge saw, and for players that one kind hardly saw.",
     "log_tie_odds": "The log tie parameter had {prior}.",
     "log_threshold_step": "The log of each step between thresholds had {prior}.",
 }

@@ -37,13 +37,16 @@ class Judges:
 
     def table(self, prob: float) -> pd.DataFrame:
         """Summarise each judge, the sharpest first."""
-        design = self._everyone
+        design, mode = self._everyone.design, self._everyone.approximation.mode
         panel, family = cast(Panel, design.layout.panel), design.family
         columns: dict[str, Any] = {"votes": votes_by_judge(design.data).round().astype(int)}
         for name, trait in (("sharpness", SHARPNESS), ("first_side", FIRST_SIDE)):
             ends = (_quantile(panel, trait, (1 + sign * prob) / 2) for sign in (-1, 1))
             values = np.array([_mean(panel, trait), *ends])
-            values *= np.nan if trait == FIRST_SIDE and not design.spec.order_effect else 1
+            if trait == FIRST_SIDE:  # with grades, a lead is not yet the odds of being picked
+                own = family.with_more_ties(mode[design.layout.family_places, None], panel.ties)
+                values = np.array([family.decisive_log_odds(each, own, np) for each in values])
+                values *= 1 if design.spec.order_effect else np.nan
             columns |= dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
         columns["ties"] = _ties_between_equals(design, panel) if family.ties_vary else np.nan
         # So many are marked that all the marks are right with this chance.
@@ -53,7 +56,7 @@ class Judges:
         names = pd.Index(pd.Categorical(design.data.judges).categories, name="judge")
         table = pd.DataFrame(columns, names).query("votes > 0")
         table = table.sort_values("sharpness", ascending=False, kind="stable")
-        table.attrs = {"prob": prob, "notes": [_TRAITS], "warnings": []}
+        table.attrs = {"prob": prob, "scope": "", "notes": [_TRAITS], "warnings": []}
         return table
 
     def trusting(self, judge: object) -> Run:
@@ -118,9 +121,9 @@ class Judges:
         )
 
     @cached_property
-    def _everyone(self) -> Design:
+    def _everyone(self) -> Run:
         whole = self._design.layout.panel and not self._design.spec.trusted
-        return self._design if whole else self._refit(self.votes).design
+        return self._run if whole else self._refit(self.votes)
 
     def _refit(self, data: Data, **settings: Any) -> Run:
         spec = self._design.spec
@@ -153,7 +156,8 @@ def in_words(judge: pd.Series) -> str:
         parts.append(f"tells players apart {sharpness:.1f} times as sharply as a typical judge")
     if judge["first_side_low"] > 0 or judge["first_side_high"] < 0:
         share = min(max(expit(judge["first_side"]), 0.01), 0.99)
-        parts.append(f"picks the first answer {share:.0%} of the time between equals")
+        tied = ", ties aside" * bool(judge["ties"] > 0)
+        parts.append(f"picks the first answer {share:.0%} of the time between equals{tied}")
     return "; ".join(parts) or "is not clearly unlike a typical judge"
 
 

@@ -89,6 +89,7 @@ def read_games(fit: Forecaster, source: object, options: Options) -> tuple[pd.Da
         "notes": [
             *fixtures.notes,
             *_assumptions(design, fixtures),
+            *["The chances are those of a typical careful judge."] * bool(design.layout.panel),
             *[f"Placed by their features alone: {listed(described)}."] * bool(described),
         ],
         "warnings": [

@@ -19,7 +19,7 @@ from credrank._notes import warning_lines
 from credrank._options import given
 from credrank._scale import Scale, players_in
 from credrank._types import Floats
-from credrank.data import Data, from_responses, has_teams, independent_units
+from credrank.data import Data, Responses, from_responses, has_teams, independent_units
 from credrank.data.labels import as_text, find_player
 from credrank.data.limits import MAX_NEXT_MATCHES
 from credrank.errors import InputError, check_count, check_number, check_probability
@@ -29,8 +29,10 @@ from credrank.model.design import Design
 from credrank.readers.side_tables import read_standing
 from credrank.results import contenders, direct, store
 from credrank.results.context import Context
+from credrank.results.frontier import frontier_table
 from credrank.results.imported import import_draws
 from credrank.results.prediction import Forecaster, predict, read_games
+from credrank.results.scores import Means, score_table
 from credrank.results.season import Season
 from credrank.uncertainty import best, planning, ranks
 from credrank.uncertainty.intervals import describe, excludes_zero
@@ -258,11 +260,11 @@ class Ranking(Card):
             Indexed by player, best first: mean, sd, hdi_low, hdi_high (on the scale), rank,
             rank_low, rank_high, p_best, tier, games (where the data is known), r_hat and
             ess_bulk. Responses add accuracy or, read with ``better=``, mean_score and
-            mean_rank. Where the games cannot compare some players,
-            `group` says which they can. In a dynamic fit, any who are no longer `playing` rank
-            after all who are. ``attrs`` holds the "warnings" about the data and, by
-            player, the number of "questions" behind each accuracy. Its "scale", "reference" and
-            "origin" say how strengths are measured.
+            mean_rank; a mean of other questions than most players' is NaN. Where the games
+            cannot compare some players, `group` says which they can. In a dynamic fit, any who
+            are no longer `playing` rank after all who are. ``attrs`` holds the "warnings" about
+            the data and, by player, the number of "questions" behind each accuracy. Its "scale",
+            "reference" and "origin" say how strengths are measured.
         """
         prob, units = check_probability("prob", prob), Scale(scale, reference, origin)
         kind = "simultaneous" if simultaneous else "marginal"
@@ -287,6 +289,7 @@ class Ranking(Card):
         )
         if answers is not None:
             table = table.join(answers.drop(columns="questions"))
+            table.loc[self._apart, answers.columns[0]] = np.nan
         if self._stopped.any():
             table["playing"] = ~self._stopped
         if len(set(self._groups)) > 1:
@@ -300,6 +303,11 @@ class Ranking(Card):
         }
         if answers is not None:
             table.attrs["questions"] = answers["questions"].iloc[self._kept].to_dict()
+        if self._apart:
+            table.attrs["notes"] = [
+                f"The mean scores of {counted(len(self._apart), 'player')} are left out: they are "
+                "of other questions than most players', and cannot be compared. Strengths can."
+            ]
         if (anywhere := self.root.context.games) is not None:
             elsewhere = (anywhere > 0) & (True if games is None else games == 0)
             if predicted := list(self._index[elsewhere[self._kept]]):
@@ -493,6 +501,62 @@ class Ranking(Card):
         warnings = self._data_warnings(baseline)
         table.attrs = {"prob": prob, "baseline": as_text(baseline), "warnings": warnings}
         return table.iloc[self._order]
+
+    def scores(self, *, prob: float = 0.95) -> pd.DataFrame:
+        """Return each player's accuracy, or mean score, with intervals.
+
+        Parameters
+        ----------
+        prob : float
+            The mass of each interval.
+
+        Returns
+        -------
+        DataFrame
+            By player, best first: the `score`; `low` and `high` for new questions like these,
+            following any clusters and weights; `rank_low` and `rank_high` by that score; and the
+            number of `questions`. With trials, `rerun_low` and `rerun_high` hold the score that
+            endless reruns of these same questions would give. Where players had different
+            questions by design, only those marked `comparable` have ranks.
+        """
+        if self._means is None:
+            raise InputError(
+                "Scores need answers to questions. For games, win_rates gives each player's share "
+                "of the wins against a baseline."
+            )
+        with repeatable():
+            table = score_table(self._means, check_probability("prob", prob), self.seed)
+        table.attrs |= {"scope": " ".join(self.context.selection)}
+        table.attrs["warnings"] = list(self._means.data.warnings)
+        return table
+
+    def frontier(self, budget: float | None = None, *, prob: float = 0.95) -> pd.DataFrame:
+        """Return each player's chance that no other is both better and no dearer.
+
+        Parameters
+        ----------
+        budget : float, optional
+            The most that a question may cost on average, in the units of ``cost=``.
+        prob : float
+            The mass of each interval.
+
+        Returns
+        -------
+        DataFrame
+            By player, the cheapest first: `score` and `cost`, each with `_low` and `_high`, and
+            `p_frontier`. With a budget, `p_best` is the chance of being the best within it. The
+            score is that of `scores` or, for games and unlike questions, the strength.
+        """
+        budget = None if budget is None else check_number("budget", budget, at_least=0)
+        prob, means = check_probability("prob", prob), self._means
+        # A strength that changes is that of the day, while a mean score is of all dates.
+        means = None if self.context.over_time and means and means.data.costs is None else means
+        with repeatable():
+            strengths = self.draws().loc[:, ~self._stopped]
+            table = frontier_table(self.root.data, means, strengths, prob, budget, self.seed)
+        table.attrs["scope"] = self._scope
+        table.attrs["warnings"] += self._data_warnings()
+        return table
 
     def contrast(
         self,
@@ -831,6 +895,19 @@ class Ranking(Card):
         return self._field_groups[self._kept]
 
     @cached_property
+    def _means(self) -> Means | None:
+        if not isinstance(data := self.data, Responses):
+            return None
+        return Means(data, self.context.shares, self.players)
+
+    @cached_property
+    def _apart(self) -> list[str]:
+        """Those whose mean scores are of other questions than most players'."""
+        if (means := self._means) is None or (answers := self.context.answers) is None:
+            return []
+        return list(self._index[~means.comparable & (answers["questions"].iloc[self._kept] > 0)])
+
+    @cached_property
     def _index(self) -> pd.Index:
         return pd.Index(self.players, name="player")
 
@@ -891,6 +968,7 @@ class Ranking(Card):
 
     def _card(self) -> tuple[str, pd.DataFrame, Sequence[str]]:
         hidden = ["sd", "rank", "games", "r_hat", "ess_bulk"]
-        notes = ["95% HDIs in log-odds; marginal rank intervals.", *self.notes]
         table = with_denominators(self.summary()).drop(columns=hidden, errors="ignore")
+        notes = ["95% HDIs in log-odds; marginal rank intervals.", *table.attrs.get("notes", [])]
+        notes += self.notes
         return f"{self._title}: {self.subject}", table, notes

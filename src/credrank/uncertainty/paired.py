@@ -31,11 +31,11 @@ class Estimate:
         """Return how far the quantile of this chance lies above the centre."""
         return float(stdtrit(self.freedom, chance)) * self.error
 
-    def interval(self, prob: float) -> tuple[float, float]:
-        """Return the central interval, within what scores allow and round the sample's mean."""
+    def interval(self, prob: float, least: float = -1.0, most: float = 1.0) -> tuple[float, float]:
+        """Return the central interval, within what values allow and round the sample's mean."""
         reach = self.reach((1 + prob) / 2)
         low, high = min(self.centre - reach, self.mean), max(self.centre + reach, self.mean)
-        return max(low, -1.0), min(high, 1.0)
+        return max(low, least), min(high, most)
 
 
 def paired_estimate(
@@ -60,17 +60,13 @@ def paired_estimate(
         sizes = np.bincount(clusters, times).astype(np.float64)
         effects = [_design_effect(side, times, clusters) for side in (first, second)]
         imagined = float(np.clip(np.mean(effects), 1, sizes @ sizes / count))
-        freedom = _freedom(sizes)
+        freedom = effective_clusters(sizes)
     total = count + 2 * imagined
     centre = float(times @ differences) / total
     if clusters is None:
         squares = float(times @ (differences - centre) ** 2)
     else:
-        squares = _cluster_squares(differences, times, clusters)
-    if clusters is not None and crossed is not None and crossed.any():
-        cells = np.unique(clusters * len(times) + crossed, return_inverse=True)[1]
-        other, both = (_cluster_squares(differences, times, each) for each in (crossed, cells))
-        squares = max(squares + other - both, squares, other)
+        squares = squares_of(differences, times, clusters, crossed)
     size = max(np.abs(differences).max(), times[np.abs(differences) < 1e-12].sum() / count)
     added = 2 * imagined**2 * float(size**2 + centre**2)
     error = (squares + added) ** 0.5 / total
@@ -104,6 +100,18 @@ def detectable(differences: Floats, times: Floats, estimate: Estimate, half_widt
     return float(gap)
 
 
+def squares_of(
+    values: Floats, times: Floats, clusters: NDArray[np.intp], crossed: NDArray[np.intp] | None
+) -> float:
+    """Return the variance of the values' sum, under one clustering or two that cross."""
+    squares = _cluster_squares(values, times, clusters)
+    if crossed is None or not crossed.any():
+        return squares
+    cells = np.unique(clusters * len(times) + crossed, return_inverse=True)[1]
+    other, both = (_cluster_squares(values, times, each) for each in (crossed, cells))
+    return max(squares + other - both, squares, other)
+
+
 def _cluster_squares(values: Floats, times: Floats, clusters: NDArray[np.intp]) -> float:
     """Sum the clusters' squared residuals, allowing for each one's pull on the mean."""
     sizes = np.bincount(clusters, times)
@@ -117,6 +125,6 @@ def _design_effect(values: Floats, times: Floats, clusters: NDArray[np.intp]) ->
     return _cluster_squares(values, times, clusters) / apart if apart > 1e-12 else np.inf
 
 
-def _freedom(sizes: Floats) -> float:
+def effective_clusters(sizes: Floats) -> float:
     """Count the clusters, less one, as a few large ones would have it."""
     return max(float(sizes.sum() ** 2 / (sizes @ sizes)) - 1, 1.0)

@@ -25,7 +25,7 @@ class Guides(Term):
 
 
 class SharedLuck(Term):
-    """Keeps room for the luck of the prompts that both kinds of judge saw, and so agree on."""
+    """Keeps room for what the guides cannot know: unseen players, and shared prompts' luck."""
 
     name, title, scale = "shared_luck", "the shared luck", 1.0
     in_effects = False

@@ -50,6 +50,7 @@ _OPTIONS = {
     "tolerance",
     "missing",
     "reduce",
+    "cost",
     *LABELS,
 }
 _HEAD_BYTES = 2048
@@ -97,7 +98,8 @@ def log_rows(
             "The logs of a harness cannot be merged with tables or with another harness's logs, "
             f"since their questions are named differently. Give one kind ({held})."
         )
-    refuse_others(options, _allowed(harness), f"{harness.name} logs")
+    of_costs = {"drop_missing"} if "cost" in options else set()
+    refuse_others(options, _allowed(harness) | of_costs, f"{harness.name} logs")
     if not harness.votes:
         rows = run_rows(_runs(harness, sources[harness], parts, sides or {}), options, harness)
     elif any(parts.values()):

@@ -17,6 +17,8 @@ from credrank.readers.harnesses.runs import (
     document,
     grouped,
     parsing,
+    seconds_between,
+    spent,
 )
 
 _OPENING = re.compile(rb'\{[^{]*("task_name"[^{]*"trial_name"|"n_total_trials")')
@@ -105,6 +107,7 @@ def _settings(trial: dict[str, Any]) -> dict[str, Any]:
 
 def _sample(trial: dict[str, Any]) -> Sample:
     rewards = (trial.get("verifier_result") or {}).get("rewards")
+    usage, time = (trial.get(key) or {} for key in ("agent_result", "agent_execution"))
     return Sample(
         trial["task_name"],
         {"": rewards} if rewards and trial.get("reward_valid", True) else {},
@@ -113,6 +116,11 @@ def _sample(trial: dict[str, Any]) -> Sample:
         # A regrade scores an earlier trial again.
         attempt=((trial.get("config") or {}).get("source_trial") or {}).get("trial_id")
         or trial.get("id"),
+        costs=spent(
+            usd=usage.get("cost_usd"),
+            tokens=[usage.get("n_input_tokens"), usage.get("n_output_tokens")],
+            seconds=seconds_between(time.get("started_at"), time.get("finished_at")),
+        ),
     )
 
 

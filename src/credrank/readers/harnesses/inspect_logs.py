@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from credrank.data.reducers import is_reducer
 from credrank.errors import InputError
 from credrank.readers.formats.json_files import json_values
 from credrank.readers.harnesses.runs import (
@@ -24,6 +25,7 @@ from credrank.readers.harnesses.runs import (
     digest,
     parsing,
     short_labels,
+    spent,
     without_addresses,
 )
 
@@ -116,6 +118,7 @@ def _run(path: Path, log: dict[str, Any]) -> Run:
         shuffled=bool(dataset.get("shuffled")),
         passes=frozenset(_graded(log.get("samples") or [])),
         stated=_stated((log.get("results") or {}).get("scores") or []),
+        reducer=_reducer(config),
     )
 
 
@@ -185,7 +188,22 @@ def _samples(log: dict[str, Any]) -> list[Sample]:
         else:
             content = _content(each, prompts[key], uses[prompts[key]] > 1)
             samples.append(_sample(each, name, content, slot))
+            samples[-1].costs = _costs(each, spec["model"])
     return samples
+
+
+def _costs(sample: dict[str, Any], model: str) -> dict[str, float]:
+    """Count the evaluated model's own use, and not a grader's."""
+    usage = (sample.get("model_usage") or {}).get(model) or {}
+    seconds = sample.get("working_time") or sample.get("total_time")
+    return spent(usd=usage.get("total_cost"), tokens=usage.get("total_tokens"), seconds=seconds)
+
+
+def _reducer(config: dict[str, Any]) -> str | None:
+    """Name the first reducer, which gives the headline. One of the user's own is not followed."""
+    name = str((config.get("epochs_reducer") or ["mean"])[0]).removeprefix("inspect_ai/")
+    name = name.replace("pass_at_", "pass@").replace("pass_k_", "pass^")
+    return name if is_reducer(name) and (config.get("epochs") or 1) > 1 else None
 
 
 def _in_order(place: tuple[int, int | str]) -> tuple[int, int, str, bool]:

@@ -22,6 +22,7 @@ from credrank.readers.harnesses.runs import (
     grouped,
     parsing,
     short_labels,
+    spent,
 )
 from credrank.readers.harnesses.veil import Veil
 
@@ -160,7 +161,14 @@ def _sample(row: dict[str, Any], name: str, attempt: Hashable) -> Sample:
     if row.get("failureReason") == _ERROR or ungraded:
         return Sample(name, fault=ERRORED, attempt=attempt, metadata=metadata)
     scores = {**(row.get("namedScores") or {}), "pass": row["success"], "score": row.get("score")}
-    return Sample(name, {"": scores}, attempt=attempt, metadata=metadata)
+    response = row.get("response") or {}
+    costs = spent(
+        usd=row.get("cost"),
+        tokens=(response.get("tokenUsage") or {}).get("total"),
+        # An answer from the cache took no time that says anything of the model.
+        seconds=None if response.get("cached") else (row.get("latencyMs") or 0) / 1000 or None,
+    )
+    return Sample(name, {"": scores}, attempt=attempt, metadata=metadata, costs=costs)
 
 
 HARNESS = Harness("promptfoo", _wrote, _runs, metric="pass")

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,12 @@ import pandas as pd
 
 from credrank._display import counted, listed
 from credrank._notes import READING, Note
-from credrank._options import Options, given
+from credrank._options import Options, flag, given
 from credrank.data.labels import GROUPINGS
 from credrank.data.schema import Schema
 from credrank.data.vocabulary import is_usual_for
-from credrank.errors import check_choice
+from credrank.errors import InputError
+from credrank.readers.costs import PER_PLAYER
 from credrank.readers.grouping import is_among
 from credrank.readers.harnesses.attempts import Attempt, lost_notes, once_each
 from credrank.readers.harnesses.players import named_by, with_players
@@ -38,10 +40,11 @@ from credrank.readers.scales import check_comparable, score_scale, suggests_fail
 def run_rows(found: Iterable[Run], options: Options, harness: Harness) -> Rows:
     """Choose the runs, name their players and questions, and take one score from each sample."""
     scale = score_scale(options, full_mark=harness.full_mark)
-    check_choice("reduce", options.get("reduce"), ("mean", None))
     found = sorted(found, key=lambda run: run.started)
     parts = list(dict.fromkeys(name for run in found for name in run.place))
     options = {**_named_by_path(parts), **options}
+    if is_among(options.get("judge", ()), ["judge"]):
+        found, options = list(map(_with_its_judge, found)), {"run": "all", **options}
     veil = Veil(as_list(options.get("player", [])))
     runs = [cleaned(run, veil) for run in found]
     choice = parse_choice(options.get("run"), runs, veil)
@@ -72,6 +75,7 @@ def run_rows(found: Iterable[Run], options: Options, harness: Harness) -> Rows:
         text = f"Took repeated attempts at a question as trials, up to {most:,} of them."
         notes.append(Note("trials", text))
     notes += lost_notes(attempts, harness, options)
+    notes += _offered_costs(attempts, options)
     # A metric whose direction the log gives needs no word from the user.
     unsure = {
         name
@@ -81,15 +85,44 @@ def run_rows(found: Iterable[Run], options: Options, harness: Harness) -> Rows:
     }
     columns = {"score": tuple(sorted(unsure))}
     check_comparable(columns["score"])
+    columns["cost"] = (options["cost"],) if "cost" in options else ()
     columns |= {use: (use,) for use in GROUPINGS if use in parts}
     if not options.keys() & {"reduce", "weight", "category"} and tasks_count_alike(logged, scores):
         sizes = pd.Series(values["question"]).groupby(values[METADATA + "task"].codes)
         values[METADATA + TASK_SHARE] = pd.Categorical(1 / sizes.transform("nunique"))
         columns["weight"] = (TASK_SHARE,)
         notes.append(Note("task-weights", "Each task counts the same, as in its group's score."))
-    return Rows(
-        RESPONSES, values, [_opening(harness, chosen, scores), *notes], Schema(columns, scale)
-    )
+    reducers = " and ".join(sorted({run.reducer or "mean" for run in chosen}))
+    schema = Schema(columns, scale, reduce=reducers)
+    return Rows(RESPONSES, values, [_opening(harness, chosen, scores), *notes], schema)
+
+
+def _offered_costs(attempts: list[Attempt], options: Options) -> list[Note]:
+    """Name the costs that every player has, and refuse one that none has."""
+    own = [
+        {name for each in group for name, value in each.sample.costs.items() if value}
+        for group in grouped(attempts, lambda each: each.run.player).values()
+    ]
+    offered = sorted(set.intersection(*own))
+    if "cost" not in options:
+        text = f"The logs also give costs, for {flag('cost')}: {listed(offered)}."
+        return [Note("costs", text)] * bool(offered)
+    if not any(options["cost"] in each.sample.costs for each in attempts):
+        raise InputError(
+            f"The logs give no {options['cost']!r} for {flag('cost')}.",
+            f"They give {listed(offered)}." if offered else PER_PLAYER,
+        )
+    return []
+
+
+def _with_its_judge(run: Run) -> Run:
+    """Turn a run's judge from a setting into a label of its samples."""
+    if (judge := run.task_arguments.get("judge")) is None:
+        return run
+    label = {"judge": Veil().name(str(judge))}
+    samples = [replace(each, metadata={**each.metadata, **label}) for each in run.samples]
+    rest = {key: value for key, value in run.task_arguments.items() if key != "judge"}
+    return replace(run, samples=samples, task_arguments=rest)
 
 
 def _named_by_path(parts: list[str]) -> Options:
@@ -126,7 +159,10 @@ def _values(
     for name, each in rows:
         turns[each.run.player, name] += 1
         trials.append(str(turns[each.run.player, name]))
-    return {
+    costs = {}
+    if (unit := options.get("cost")) is not None:
+        costs["cost"] = np.array([each.sample.costs.get(unit, np.nan) for _, each in rows])
+    return costs | {
         "player": pd.Categorical([each.run.player for _, each in rows]),
         "question": pd.Categorical([name for name, _ in rows]),
         "trial": pd.Categorical(trials),

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -50,6 +51,8 @@ class Sample:
         The same in every log that holds this attempt.
     slot
         The same for an attempt and for the retry that takes its place.
+    costs
+        What the log gives of 'usd', 'tokens' and 'seconds'.
     """
 
     question: str
@@ -59,6 +62,7 @@ class Sample:
     attempt: Hashable = None
     slot: Hashable = None
     metadata: Mapping[str, str] = field(default_factory=dict)
+    costs: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +90,8 @@ class Run:
     stated
         The scores that the log gives for the whole run, by grader and metric. One of them must be
         the mean of the samples.
+    reducer
+        What the tool makes of a question's trials, as ``reduce=`` names it, if not their mean.
     group_scores
         The same for each group of tasks that the run is in, with the number of its tasks.
     lost_is_wrong
@@ -115,6 +121,7 @@ class Run:
     directions: Mapping[str, str] = field(default_factory=dict)
     passes: frozenset[str] = frozenset()
     stated: Stated = field(default_factory=dict)
+    reducer: str | None = None
     group_scores: Mapping[str, tuple[int, Stated]] = field(default_factory=dict)
     lost_is_wrong: bool = False
     secondary: bool = False
@@ -206,6 +213,24 @@ def short_labels(fields: Any) -> dict[str, str]:
         if isinstance(value, str | int | float) and value == value
         if 0 < len(text := str(value).strip()) <= _LONGEST_LABEL
     }
+
+
+def spent(**figures: Any) -> dict[str, float]:
+    """Keep the costs that are logged as numbers. A list stands for its sum."""
+    lists = {name: each if isinstance(each, list) else [each] for name, each in figures.items()}
+    return {
+        name: float(sum(parts))
+        for name, parts in lists.items()
+        if parts and all(isinstance(part, int | float) for part in parts)
+    }
+
+
+def seconds_between(start: Any, end: Any) -> float | None:
+    """Subtract two logged times, if both are there."""
+    try:
+        return (datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds()
+    except (TypeError, ValueError):
+        return None
 
 
 def as_number(value: Any) -> Any:

@@ -154,8 +154,11 @@ def _unlike(
     )
     if alone:
         return f"{opening} If these name the players, give {names}."
+    judged = f" To allow for the judges, give {flag('judge', 'judge')}."
+    judged *= "judge" in differing
     return (
-        f"{opening} Choose by an argument, as in {choice.plus(f'{key}={differing[key][0]}')}; "
+        f"{opening}{judged} Choose by an argument, as in "
+        f"{choice.plus(f'{key}={differing[key][0]}')}; "
         f"take {choice.plus('first')} or {choice.plus('latest')} of each model; rank each variant "
         f"with {names}; or merge them with {choice.plus('all')}."
     )

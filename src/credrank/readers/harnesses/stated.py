@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from credrank._options import flag
+from credrank.data.reducers import reduce_scores
 from credrank.errors import InputError
 from credrank.readers.harnesses.runs import ABSENT, INVALID, Run, grouped
 
@@ -26,12 +27,15 @@ def check_stated(run: Run, scores: NDArray[np.float64], chosen: tuple[str, str])
     if not stated or partial or run.status != "success":
         return
     counted_ones = pd.Series(np.nan_to_num(scores) if run.lost_is_wrong else scores)
-    by_question = counted_ones.groupby([sample.question for sample in run.samples]).mean()
+    trials = counted_ones.groupby([sample.question for sample in run.samples])
+    by_question = trials.mean()
+    if run.reducer:
+        by_question = trials.agg(lambda own: float(reduce_scores(str(run.reducer), own.to_numpy())))
     if not _agree(stated, by_question.mean()) and not _agree(stated, counted_ones.mean()):
         raise InputError(
-            f"{run.path.name} scores {run.name!r} {stated[0]:.4g} on {run.task!r}, but the mean of "
-            f"its samples is {by_question.mean():.4g}. The tool's score is no plain mean, or the "
-            "log is not whole.",
+            f"{run.path.name} scores {run.name!r} {stated[0]:.4g} on {run.task!r}, but the "
+            f"{run.reducer or 'mean'} of its samples is {by_question.mean():.4g}. The tool's score "
+            "is no plain mean, or the log is not whole.",
             _PLAIN,
         )
 

@@ -15,6 +15,7 @@ from credrank.readers.harnesses.runs import (
     digest,
     document,
     parsing,
+    spent,
 )
 
 _OPENING = re.compile(rb'\{\s*"timestamp"\s*:[^,]*,\s*"info"\s*:\s*\{[^{]*"num_trials"')
@@ -72,6 +73,7 @@ def _sample(simulation: dict[str, Any], content: tuple[str, ...]) -> Sample:
         fault=ERRORED if broken else UNSCORED,
         content=content,
         attempt=simulation.get("id"),
+        costs=spent(usd=simulation.get("agent_cost"), seconds=simulation.get("duration")),
     )
 
 

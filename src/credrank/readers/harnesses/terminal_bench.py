@@ -22,6 +22,8 @@ from credrank.readers.harnesses.runs import (
     document,
     grouped,
     parsing,
+    seconds_between,
+    spent,
 )
 from credrank.readers.harnesses.veil import Veil
 
@@ -82,6 +84,10 @@ def _sample(trial: dict[str, Any]) -> Sample:
         fault=ERRORED if resolved is None else UNSCORED,
         content=(digest(trial["instruction"]),) if trial.get("instruction") else (),
         attempt=trial.get("id"),
+        costs=spent(
+            tokens=[trial.get("total_input_tokens"), trial.get("total_output_tokens")],
+            seconds=seconds_between(trial.get("agent_started_at"), trial.get("agent_ended_at")),
+        ),
     )
 
 

@@ -8,6 +8,7 @@ from credrank._options import Options, flag, given, refuse_others
 from credrank.data.labels import GROUPINGS
 from credrank.data.vocabulary import is_usual_for
 from credrank.errors import InputError
+from credrank.readers.costs import PER_PLAYER
 from credrank.readers.formats.table import Table
 from credrank.readers.roles import Roles, named_columns
 from credrank.readers.rows import METADATA, RESPONSES, RUN, Rows, one_name
@@ -102,7 +103,10 @@ def _rows(table: Table, options: Options) -> Rows:
     table = with_derived(table, options)
     others = {name: value for name, value in {**table.roles, **options}.items() if name != "layout"}
     try:
-        return _READERS[options.get("layout") or _recognise(table, others)](table, others)
+        layout = options.get("layout") or _recognise(table, others)
+        if layout != "long" and "cost" in options:
+            raise InputError("Only a long table of responses has a column of costs.", PER_PLAYER)
+        return _READERS[layout](table, others)
     except InputError as error:
         if not table.grouped and (nested := nested_names(table)):
             more = f"Nested keys go by dotted names: {listed(nested, 20)}."

@@ -44,7 +44,7 @@ RESPONSE_OPTIONS = {
     "missing",
     "na_values",
 }
-LONG_OPTIONS = RESPONSE_OPTIONS | ANY_LAYOUT | {"date", "date_format"}
+LONG_OPTIONS = RESPONSE_OPTIONS | ANY_LAYOUT | {"date", "date_format", "cost"}
 _ANY_MEASURE = ("score", "value", "result")
 _METRIC_NAMES = ("metric", "metricname", "measure", "scorer")
 _COUNT_NAMES = {"successes", "ncorrect", "numcorrect", "npassed", "nsuccesses"}
@@ -62,9 +62,14 @@ def long_rows(table: Table, options: Options) -> Rows:
         roles.find("out_of")
     roles.find("trial")
     roles.find_groupings()
+    costs = roles.take("cost", roles.named("cost"))
     notes = [*table.notes, roles.sentence("a long response table")]
     notes += spare_weights(table, roles, roles.free)
-    values, columns = read_labels(table, roles, [score, *roles.chosen.get("out_of", [])], notes)
+    numbers = [score, *roles.chosen.get("out_of", []), *costs]
+    values, columns = read_labels(table, roles, numbers, notes)
+    for name in costs:
+        columns[name].refuse_thousands(",")
+        values["cost"] = columns[name].numbers("a cost")
     if "player" not in values:
         values["player"] = one_name(str(table.name), len(values["question"]))
         notes += [] if table.parts else [Note(NAMED_BY_FILE, "Named each player after its file.")]

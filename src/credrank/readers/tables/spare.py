@@ -12,6 +12,7 @@ from credrank._display import counted, listed
 from credrank._notes import LIKELY_CLUSTER, Note
 from credrank._options import flag
 from credrank.data.categories import hardly_repeat
+from credrank.data.judging import CROWD
 from credrank.data.limits import check_category_count
 from credrank.data.vocabulary import is_judge, is_prompt, is_result, is_usual_for, plain
 from credrank.errors import InputError
@@ -105,7 +106,8 @@ def suggest_cluster(table: Table, roles: Roles) -> Iterator[Note]:
     likely = [name for name in roles.free if is_prompt(name) or is_judge(name)]
     for name, column in table.load(likely, _SAMPLE).items():
         words = column.as_words()
-        if (distinct := len(words.coded[1])) > 1 and _repeats(words):
+        fewest = CROWD if is_judge(name) else 2
+        if (distinct := len(words.coded[1])) >= fewest and _repeats(words):
             first = "the first " if len(column.cells) == _SAMPLE else ""
             yield Note(
                 LIKELY_CLUSTER,

@@ -1,0 +1,1 @@
+"""Whether a benchmark or a log can carry its ranking."""
