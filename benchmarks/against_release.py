@@ -18,9 +18,14 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import markdown, peak_memory
-from tests.studies.public_data import ROOT
+from tests.studies.public_data import ROOT, data_file
 
-RELEASE = "cf75dba"
+RELEASE = "0e5b0b3"
+VOLLEYBALL = {
+    "winner": ["w_player1", "w_player2"],
+    "loser": ["l_player1", "l_player2"],
+    "drop_missing": True,
+}
 SMALL = "`credrank rank`, 20 players, 2,000 matches"
 SMALL_ROUNDS = 5  # for each round of a large job
 
@@ -37,6 +42,12 @@ def jobs():
         "1,000 models x 500 questions": (
             lambda folder: scale.right_or_wrong(500, folder, models=1_000),
             {"check": True},
+        ),
+        "Tennis in 2019": (lambda folder: data_file("tennis-2019.csv.gz"), {"ignore": "level"}),
+        "Beach volleyball": (lambda folder: data_file("beach-volleyball.csv"), VOLLEYBALL),
+        "130 models x 57 categories": (
+            partial(scale.categories, 130, 57),
+            {"category": "category"},
         ),
         "5,000 players, 200,000 matches": (
             lambda folder: scale.match_log(5_000, 200_000, folder),

@@ -65,7 +65,7 @@ VARIANTS = {
 }
 
 
-@patch("credrank.inference.engines.compiled.MANY_ROWS", np.inf)  # NUTS in every row
+@patch("credrank.inference.split_hmc.MIN_TUNE", np.inf)  # NUTS in every row
 def main():
     table = {}
     for title, (name, options) in DATA.items():

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -102,6 +103,9 @@ JOBS = {
     "500 players, 20,000 matches": partial(match_log, 500, 20_000),
     "5,000 players, 200,000 matches": partial(match_log, 5_000, 200_000),
     "5,000 players on a ladder, 200,000 matches": partial(match_log, 5_000, 200_000, reach=100),
+    "10,000 players, 400,000 matches": partial(match_log, 10_000, 400_000),
+    "100,000 players, 4 million matches": partial(match_log, 100_000, 4_000_000),
+    "Tennis, 16,506 players, 449,535 matches": lambda folder: data_file("tennis-1968-2007.csv.gz"),
     "Football, the last 4,952 matches": partial(football, 4_952),
     "Football, all 49,520 matches": partial(football, 49_520),
 }
@@ -114,15 +118,16 @@ def measure(path):
         category = "category" if "by-category" in path else None
         fit = cr.fit(path, progress=False, dynamic=False, category=category)
         fit.summary()
-        return fit.diagnostics()
+        return {**fit.diagnostics(), "warnings": len(fit.sampler_warnings)}
 
     took, checks = timed(job)
     return {
         "Seconds": f"{took:.1f}",
+        "CPU seconds": f"{time.process_time():.0f}",
         "Peak GB": f"{peak_memory() / 1e9:.2f}",
         "R-hat": f"{checks['r_hat']:.3f}",
         "Bulk ESS": f"{checks['ess_bulk']:,.0f}",
-        "Divergences": checks["divergences"],
+        "Sampler's warnings": checks["warnings"],
     }
 
 

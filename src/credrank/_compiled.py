@@ -7,12 +7,40 @@ from functools import partial
 from typing import Any
 
 import numba
+from llvmlite import ir
+from numba import types
 from numba.core.caching import FunctionCache
+from numba.extending import intrinsic
+
+DOUBLES = types.CPointer(types.double)
+# What `call_address` calls: a function of a whole number and four arrays.
+BY_ADDRESS = types.double(types.int64, DOUBLES, DOUBLES, DOUBLES, DOUBLES)
+_intrinsic: Any = intrinsic  # its stubs do not drop the first parameter as numba does
+
+
+@_intrinsic
+def call_address(typing: Any, address: Any, rows: Any, arrays: Any) -> Any:
+    """Call a compiled function by its address, which keeps the caller's code cacheable."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        structure = context.make_array(arrays.dtype)
+        members = (builder.extract_value(arguments[2], place) for place in range(len(arrays)))
+        values = [arguments[1], *(structure(context, builder, each).data for each in members)]
+        kind = ir.FunctionType(ir.DoubleType(), [value.type for value in values])
+        return builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), values)
+
+    return types.double(address, rows, arrays), generate
 
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """Compile a function on first call; it releases the GIL and divides as NumPy does."""
     return _cached(numba.njit, nogil=True, **options)
+
+
+def helper(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Compile a function that only compiled code calls, which spares its wrappers and its cache."""
+    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(error_model="numpy", **wrappers, **options)
 
 
 def callback(signature: Any, **options: Any) -> Callable[[Callable[..., Any]], Any]:

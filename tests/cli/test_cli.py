@@ -140,10 +140,9 @@ def test_help_loads_none_of_the_scientific_stack():
 def test_ctrl_c_stops_a_fit_and_leaves_no_file(tmp_path):
     # Many minutes of tuning, so the process ends in time only if the signal stops the sampler.
     script = (
-        "import sys, credrank.cli, credrank.inference.sampling as module\n"
-        "with module.quiet_imports(): import nutpie\n"
-        "start = nutpie.sample\n"
-        "nutpie.sample = lambda *a, **k: (start(*a, **k), print('sampling', flush=True))[0]\n"
+        "import sys, credrank.cli, credrank.inference.split_hmc as module\n"
+        "start = module.sample\n"
+        "module.sample = lambda *a, **k: (print('sampling', flush=True), start(*a, **k))[1]\n"
         "sys.exit(credrank.cli.main(sys.argv[1:]))"
     )
     arguments = ["rank", EXAMPLE, "--tune", "1000000", "--chains", "60", "--save", "fit.nc"]

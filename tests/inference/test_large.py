@@ -6,20 +6,24 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba import cfunc
 from scipy import sparse
 from scipy.signal import lfilter
 from scipy.special import digamma, polygamma
 
 import credrank as cr
+from credrank._compiled import BY_ADDRESS
 from credrank.inference import residuals, split_hmc
 from credrank.inference.approximation import approximate
 from credrank.inference.choices import resolved_design
 from credrank.inference.clusters import clusters_of
-from credrank.inference.engines import compiled, density
+from credrank.inference.engines import density
 from credrank.inference.whitening import whiten
 from credrank.model.families.logarithm import vector_exp
 from credrank.model.spec import make_spec
-from credrank.reporting.methods import methods
+from credrank.uncertainty.order import ByIntervals, ByPairs
+from credrank.uncertainty.simultaneous import simultaneous_intervals, tiers
+from tests.studies.wide_worlds import wide_field
 from tests.support import assert_moments, assert_same_posterior, chains
 
 RUN = {"draws": 1000, "tune": 200, "chains": 2, "seed": 0}
@@ -73,15 +77,30 @@ def test_replicates_of_responses_equal_refits_of_whole_tables(monkeypatch, group
         np.testing.assert_allclose(sizes, [np.abs(z).max(1), (z**2).sum(1)], rtol=1e-5)
 
 
+@cfunc(BY_ADDRESS)
+def log_of_gamma(valued, point, gradient, shapes, sizes):
+    total = 0.0
+    for at in range(int(sizes[0])):
+        gradient[at] = shapes[at] - np.exp(point[at])
+        total += shapes[at] * point[at] - np.exp(point[at])
+    return total if valued else np.nan
+
+
+@cfunc(BY_ADDRESS)
+def ridge(valued, point, gradient, steepness, sizes):
+    total = across = 0.0
+    for at in range(int(sizes[0])):
+        across += point[at]
+    for at in range(int(sizes[0])):
+        gradient[at] = -point[at] - steepness[0] * across
+        total += point[at] * gradient[at] / 2
+    return total
+
+
 def test_split_hmc_samples_a_skewed_density_from_a_wrong_guess():
     shapes = np.array([4.0, 10, 50])
-
-    def log_of_gamma(point, gradient, valued):
-        gradient[:] = shapes - np.exp(point)
-        return shapes @ point - np.exp(point).sum() if valued else np.nan
-
-    run = RUN | {"draws": 3000}
-    points, _ = split_hmc.sample(log_of_gamma, np.log(shapes) + 0.3, np.full(3, 0.4), **run)
+    guess = np.log(shapes) + 0.3, np.full(3, 0.4)
+    points, _ = split_hmc.sample(log_of_gamma.address, shapes, *guess, **RUN | {"draws": 3000})
     draws = np.moveaxis(points, -1, 0)
     assert_moments(draws, mean=digamma(shapes), sd=np.sqrt(polygamma(1, shapes)))
     assert_moments(np.exp(draws), mean=shapes)
@@ -89,13 +108,8 @@ def test_split_hmc_samples_a_skewed_density_from_a_wrong_guess():
 
 
 def test_split_hmc_gives_up_on_a_narrow_ridge():
-    precision = np.eye(20) + 1e5
-
-    def ridge(point, gradient, valued):
-        gradient[:] = -precision @ point
-        return point @ gradient / 2
-
-    assert split_hmc.sample(ridge, np.zeros(20), np.ones(20), **RUN) is None
+    guess = np.zeros(20), np.ones(20)
+    assert split_hmc.sample(ridge.address, np.array([1e5]), *guess, **RUN) is None
 
 
 def test_a_slow_direction_is_noticed_where_it_is_a_small_part_of_each_variable():
@@ -105,23 +119,49 @@ def test_a_slow_direction_is_noticed_where_it_is_a_small_part_of_each_variable()
     assert not split_hmc.mixes_well(noise[..., 1:] + slow / 2)
 
 
-def test_a_large_fit_has_the_posterior_of_nuts_and_names_its_sampler(
+def test_split_hmc_has_the_posterior_of_nuts_which_takes_over_if_it_fails(
     monkeypatch, rich_fit, tmp_path
 ):
-    monkeypatch.setattr(compiled, "MANY_ROWS", 0)
     options = {"spec": rich_fit.spec, "features": rich_fit.run.design.features}
-    fit = cr.fit(rich_fit.data, **options)
-    for name in rich_fit.idata.posterior:
-        assert_same_posterior(chains(fit.idata, name), chains(rich_fit.idata, name))
-    assert not fit.sampler_warnings
-    fit.save(tmp_path / "fit.nc")
-    assert "split Hamiltonian" in methods(cr.load(tmp_path / "fit.nc"), None, 0.95)
-    assert "the No-U-Turn" in methods(rich_fit, None, 0.95)
-
-    short = cr.fit(rich_fit.data, **options, draws=50, chains=2)
-    assert np.array_equal(chains(short.idata), chains(fit.idata)[..., :2, :50])
+    rich_fit.save(tmp_path / "fit.nc")
+    assert "split Hamiltonian" in cr.methods(cr.load(tmp_path / "fit.nc"))
     monkeypatch.setattr(split_hmc, "mixes_well", lambda values: False)
-    assert cr.fit(rich_fit.data, **options).draws().equals(rich_fit.draws())
+    nuts = cr.fit(rich_fit.data, **options)
+    for name in rich_fit.idata.posterior:
+        assert_same_posterior(chains(nuts.idata, name), chains(rich_fit.idata, name))
+    assert not rich_fit.sampler_warnings
+    assert "the No-U-Turn" in cr.methods(nuts)
+
+
+def test_the_test_by_intervals_agrees_with_its_own_table_and_is_the_more_cautious():
+    rng = np.random.default_rng(0)
+    draws = rng.normal(rng.normal(0, 2, 60), rng.uniform(0.1, 0.6, 60), (2000, 60))
+    groups, stopped, field = 1 + (np.arange(60) > 50), np.arange(60) % 7 == 0, np.arange(60)
+    wide, paired = ByIntervals(draws, groups, stopped), ByPairs(draws, groups, stopped, None)
+    above = wide.above(0.95, field)
+    assert above.any()
+    assert not (above & ~paired.above(0.95, field)).any()
+    ranked, order = (
+        np.where(stopped[:, None] == stopped, above, stopped),
+        np.lexsort((-draws.mean(0), stopped)),
+    )
+    np.testing.assert_array_equal(wide.rank_bounds(0.95), simultaneous_intervals(ranked))
+    np.testing.assert_array_equal(wide.tiers(0.95, order), tiers(ranked, order))
+    assert set(wide.contenders(0.95)) >= {order[0]}
+
+
+def test_a_wide_clustered_field_holds_its_truth_and_serves_every_output(tmp_path):
+    log, truth = wide_field(np.random.default_rng(0), 11_000, each=4, repeats=3)
+    fit = cr.fit(log, chains=2, draws=200, tune=200)
+    table = fit.summary().loc[list(log.players)]
+    assert 0.92 < ((table.hdi_low <= truth) & (truth <= table.hdi_high)).mean() < 0.98
+    fit.save(tmp_path / "fit.nc")
+    assert cr.load(tmp_path / "fit.nc").contrast("1", "2").equals(fit.contrast("1", "2"))
+    assert len(fit.predict([("1", "2")])) == 1
+    for method in (fit.clearly_above, fit.rank_probabilities, fit.next_matches):
+        with pytest.raises(cr.InputError, match="among"):
+            method()
+    assert cr.report(fit, tmp_path / "report.html").stat().st_size < 1e7
 
 
 @pytest.mark.parametrize("ties", ["drop", "davidson", "ordinal"])

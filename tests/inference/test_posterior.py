@@ -87,7 +87,12 @@ def test_pudding_with_davidson_ties(shared):
 
 def test_llmfao_with_ties_as_half_wins(shared):
     fit = cr.fit(
-        shared / "llmfao.csv", prior_sd=100, ties="half", order_effect=False, cluster=False
+        shared / "llmfao.csv",
+        prior_sd=100,
+        ties="half",
+        order_effect=False,
+        cluster=False,
+        judge=False,
     )
     reference = pd.read_csv(shared / "llmfao-reference.csv").query("algorithm == 'bradley_terry'")
     worths = pd.Series(np.exp(fit.run.approximation.mode), fit.players)

@@ -15,10 +15,11 @@ from credrank.plots.panel import blank_sheet
 from credrank.plots.style import span
 from tests.plots import support
 
-# Those that draw any fit.
+# Those that draw the players of any fit.
 PLOTS = sorted(
     {*cr.plots.__all__}
     - {"calibration", "categories", "category_forest", "critical_difference", "diff", "history"}
+    - {"check", "effects", "frontier", "judges", "settling"}
 )
 ROW_PLOTS = [name for name in PLOTS if name != "trajectory"]
 

@@ -178,7 +178,7 @@ PHRASES = {
     "dropped": "Ties were left out",
     "order": "order effect",
     "covariate": "adjusted linearly for 'length'",
-    "feature": "mean linear in 'size'",
+    "feature": "mean that depends on 'size'",
     "trials": "trials of a question were averaged",
 }
 

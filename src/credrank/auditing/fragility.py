@@ -37,7 +37,7 @@ def fragility_table(fit: Fit, pairs: int) -> pd.DataFrame:
     )
     removed: dict[int, list[int]] = {place: [] for place in table.index}
     if total > 1 and len(design.likelihood):
-        laplace, units = found.laplace(design).move({}), _Units(design, found.weights)
+        laplace, units = found.laplace(design, rough=True).move({}), _Units(design, found.weights)
         strengths = design.layout.strength_map[draws.columns.get_indexer(order)].toarray()
         gaps = strengths[:-1] - strengths[1:]
         slopes = design.likelihood.slopes(laplace.mode) * found.weights[design.likelihood.strata]

@@ -1,6 +1,7 @@
 """Results laid out for a terminal."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -9,13 +10,15 @@ from credrank._display import counted, in_own_units, level, printable, with_deno
 from credrank._notes import warning_lines
 from credrank._scale import measure, scale_of
 from credrank.cli.screen import grid, paragraphs
-from credrank.comparison.result import Comparison
 from credrank.data import category_sizes
 from credrank.model.terms.form import MEMORY, SPREAD
 from credrank.reporting.effects import is_category_scale
 from credrank.results.categories import FROM_THE_MEAN
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
+
+if TYPE_CHECKING:
+    from credrank.comparison.result import Comparison
 
 _MOST_DISAGREEMENTS = 10
 
@@ -139,7 +142,7 @@ def _effects_unit(table: pd.DataFrame, shown: bool) -> str:
 
 
 def comparison(
-    result: Comparison, table: pd.DataFrame, prob: float, scores: pd.DataFrame | None
+    result: "Comparison", table: pd.DataFrame, prob: float, scores: pd.DataFrame | None
 ) -> str:
     """Lay out every method's rating and rank, how well they agree, and any held-out scores."""
     columns, layout = _posterior_columns(table, prob), f"{{:.{scale_of(table.attrs).digits}f}}"
@@ -168,7 +171,7 @@ def comparison(
     return "\n\n".join(parts if scores is None else [*parts, *_held_out(scores)])
 
 
-def _misplaced(result: Comparison, prob: float) -> list[str]:
+def _misplaced(result: "Comparison", prob: float) -> list[str]:
     """Lay out the farthest disagreements of rank."""
     found = result.rank_disagreements(prob=prob)
     where = f"outside the posterior's {level(prob)} intervals"

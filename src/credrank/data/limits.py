@@ -4,8 +4,10 @@ from math import prod
 
 from credrank.errors import InputError
 
-MAX_PLAYERS = 10_000
-# Responses set every model against every other, and the dependence correction is dense.
+MAX_PLAYERS = 200_000
+# The most players in a table of players by players, and in a dense factor of their precision.
+MAX_SQUARE_PLAYERS = 10_000
+# Responses set every model against every other. Past this, the correction takes players one by one.
 MAX_DENSE_PLAYERS = 3_000
 MAX_CELLS = 100_000_000
 MAX_JUDGES = 60_000
@@ -39,6 +41,17 @@ def check_players(count: int, limit: int = MAX_PLAYERS) -> None:
         raise InputError(f"The data has {found}; a ranking needs at least two players.")
     if count > limit:
         raise InputError(f"The data has {count:,} players; the limit is {limit:,}. {USUAL_CAUSE}")
+
+
+def check_square(
+    count: int, what: str, remedy: str = "Choose some players with among().", spare: int = 0
+) -> None:
+    """Refuse work that grows with the square of too many players."""
+    if count > MAX_SQUARE_PLAYERS + spare:
+        raise InputError(
+            f"{what} sets every player against every other, and serves up to "
+            f"{MAX_SQUARE_PLAYERS:,}; there are {count:,}. {remedy}"
+        )
 
 
 def check_team_size(places: int) -> None:

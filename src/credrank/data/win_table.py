@@ -27,7 +27,7 @@ from credrank.data.labels import (
     sealed,
     set_fields,
 )
-from credrank.data.limits import check_players
+from credrank.data.limits import check_players, check_square
 from credrank.data.pairings import Pairings
 from credrank.errors import InputError
 
@@ -264,6 +264,7 @@ class WinTable(Results, Pairings):
         return replace(self, metadata=metadata, **columns)
 
     def _spread(self, forward: NDArray[np.float64], back: NDArray[np.float64]) -> pd.DataFrame:
+        check_square(len(self.players), "A square table", "Keep fewer with select().")
         whole = not (forward % 1).any() and not (back % 1).any()
         matrix = np.zeros((len(self.players),) * 2, dtype=np.int64 if whole else np.float64)
         np.add.at(matrix, (self.a, self.b), forward.astype(matrix.dtype))

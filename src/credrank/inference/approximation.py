@@ -9,7 +9,7 @@ from scipy import sparse
 from credrank._progress import progress_bar
 from credrank._types import Floats
 from credrank.data import Responses
-from credrank.data.limits import MAX_RESHAPED
+from credrank.data.limits import MAX_DENSE_PLAYERS, MAX_RESHAPED
 from credrank.errors import InputError
 from credrank.inference.clusters import clusters_of
 from credrank.inference.correction import Strata, Weighting
@@ -75,6 +75,13 @@ def approximate(
     For draws that are `sampled` it needs steps to reshape them, and may otherwise be rough.
     """
     rows, space, clusters = design.likelihood, ScaleSpace(design.layout), clusters_of(design)
+    one_by_one = design.corrected and len(design.data.players) > MAX_DENSE_PLAYERS
+    if one_by_one and (design.layout.local_terms or not sampled):
+        raise InputError(
+            f"Past {MAX_DENSE_PLAYERS:,} players, the correction for clusters serves only the "
+            "default engine, without form, categories or judges. Keep fewer players, or take every "
+            'game as independent with dependence="independent" (--dependence).'
+        )
     strata = Strata(clusters, design.strata) if clusters and len(rows) else None
     weights, found = np.ones(design.strata), list[Weighting]()
 
@@ -88,7 +95,10 @@ def approximate(
         return np.abs(np.log(weights / before)).max()
 
     with progress_bar("Finding the mode", None, progress) as bar:
-        start, rough = np.zeros(design.layout.size), sampled and not design.corrected
+        start, rough = (
+            np.zeros(design.layout.size),
+            sampled and (one_by_one or not design.corrected),
+        )
         laplace = Laplace(rows, start, space.scales(space.start), rough=rough, tick=bar.update)
         search(laplace, reweigh)
         if design.spec.outliers and free_outliers(laplace):
@@ -98,10 +108,16 @@ def approximate(
         return plain
     whole, by_stratum = found
     sandwich = Sandwich(strata.clusters, laplace.mode, by_stratum)
+    plain = replace(plain, likelihood_weight=float(whole.weight), bound=whole.bound)
+    if one_by_one:
+        stretches, places = sandwich.stretches(laplace), np.arange(len(start))
+        gain = (
+            rows.information(laplace.mode) + laplace.prior
+        ).diagonal() / laplace.precision().diagonal()
+        widening = float(np.median(stretches * np.sqrt(gain)))
+        return replace(plain, widening=widening, steps=[Step(places, stretches, places[:0], None)])
     return replace(
         plain,
-        likelihood_weight=float(whole.weight),
-        bound=whole.bound,
         widening=_widening(design, laplace, sandwich),
         steps=sandwich.steps(laplace) if sampled else None,
         outer_widening=outer_widening(laplace, sandwich),
@@ -112,7 +128,7 @@ def approximate(
 def can_reshape(design: Design) -> bool:
     """Tell whether the correction has a map that is small enough to form."""
     layout, data = design.layout, design.data
-    if not design.corrected or layout.size <= MAX_RESHAPED:
+    if not design.corrected or layout.size <= MAX_RESHAPED or len(data.players) > MAX_DENSE_PLAYERS:
         return True
     if data.categories is None or layout.labels != (CATEGORY,) or data.crossed_clusters is not None:
         return False

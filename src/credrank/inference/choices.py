@@ -22,7 +22,7 @@ from credrank.data.judging import (
     with_judges,
     with_usual_judges,
 )
-from credrank.data.limits import MAX_FITTED_GAMES
+from credrank.data.limits import MAX_DENSE_PLAYERS, MAX_FITTED_GAMES
 from credrank.data.seating import first_share, has_real_seats
 from credrank.errors import InputError
 from credrank.inference.approximation import Approximation
@@ -98,7 +98,8 @@ def choose(
         )
         data = judged_by(data, trusted)
         spec = spec if has_clusters(data) else replace(spec, cluster=spec.cluster and None)
-    usual = with_usual_judges(data) if spec.judge is None and data.judges is None else None
+    open_to_judges = spec.judge is None and len(data.players) <= MAX_DENSE_PLAYERS
+    usual = with_usual_judges(data) if open_to_judges and data.judges is None else None
     choices = {name: "" for name, value in OPEN.items() if getattr(spec, name) == value}
     if not usual:
         choices.pop("judge", None)

@@ -12,7 +12,7 @@ from scipy import sparse
 from credrank._types import Floats, Positions
 from credrank.data import Responses, has_partial_credit, independent_units
 from credrank.data.contests import Contests
-from credrank.data.limits import BLOCK_CELLS, MAX_DENSE_PLAYERS
+from credrank.data.limits import BLOCK_CELLS
 from credrank.errors import InputError
 from credrank.inference.scores import Scores
 from credrank.inference.tally import Tally
@@ -290,15 +290,10 @@ def _keeping_zeros(clusters: Positions, weights: Floats) -> sparse.csr_array:
 
 
 def _check_correctable(design: Design) -> None:
-    (count, unit), players = independent_units(design.data), len(design.data.players)
+    count, unit = independent_units(design.data)
     remedy = 'or take every game as independent with dependence="independent" (--dependence).'
     if count < 2:
         raise InputError(
             f"The data has one {unit}, so it cannot show how results vary from {unit} to {unit}. "
             f"Add {unit}s, {remedy}"
-        )
-    if players > MAX_DENSE_PLAYERS:
-        raise InputError(
-            f"The correction for clusters serves up to {MAX_DENSE_PLAYERS:,} players, and the "
-            f"data has {players:,}. Keep fewer players, {remedy}"
         )

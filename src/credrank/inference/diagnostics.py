@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
+from scipy.special import chdtri
 
 from credrank._display import counted, joined, listed
 from credrank._notes import CLUSTERED, LIKELY_CLUSTER, Note, warning, warnings_among
@@ -20,6 +21,7 @@ from credrank.data import (
     has_partial_credit,
     independent_units,
 )
+from credrank.data.limits import MAX_SQUARE_PLAYERS
 from credrank.data.seating import lists_winner_first
 from credrank.data.teams import inseparable
 from credrank.inference.clusters import clusters_of
@@ -83,7 +85,15 @@ def notes(design: Design, correction: str) -> list[str]:
     return sentences
 
 
-def convergence_warnings(checks: pd.Series, remedies: tuple[str, str]) -> Iterator[str]:
+def highest_r_hat(chains: int, draws: int, players: int) -> float:
+    """Return the bar for R-hat. In the widest fields, somebody passes the usual one by chance."""
+    if players <= MAX_SQUARE_PLAYERS:
+        return MAX_R_HAT
+    freedom = 2 * chains - 1  # of the halves' means; their draws count as half as many
+    return max(MAX_R_HAT, round(1 + (2 * chdtri(freedom, 0.01 / players) / freedom - 1) / draws, 3))
+
+
+def convergence_warnings(checks: pd.Series, remedies: tuple[str, str], bar: float) -> Iterator[str]:
     """Judge the sampler's run."""
     remedy, after_divergences = remedies
     if "skew" in checks:
@@ -103,10 +113,10 @@ def convergence_warnings(checks: pd.Series, remedies: tuple[str, str]) -> Iterat
             )
     elif np.isnan(checks["r_hat"]):
         yield f"The sampler did not converge: R-hat cannot be computed from its draws. {remedy}"
-    elif checks["r_hat"] > MAX_R_HAT:
+    elif checks["r_hat"] > bar:
         yield (
             f"The sampler did not converge: R-hat reaches {checks['r_hat']:.3f}, and should be "
-            f"at most {MAX_R_HAT}. {remedy}"
+            f"at most {bar}. {remedy}"
         )
     if checks["ess_bulk"] < MIN_ESS:
         yield (

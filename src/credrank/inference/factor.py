@@ -10,6 +10,7 @@ from scipy.linalg import blas, cholesky, lapack
 from scipy.sparse.linalg import cg
 
 from credrank._types import Floats, Positions
+from credrank.data.limits import check_square
 from credrank.model.likelihood import Likelihood
 
 # Past this many parameters, dense factorisations cost more than they save.
@@ -39,6 +40,9 @@ def factorise(precision: sparse.csr_array, stages: Positions, *, rough: bool = F
     """Choose the form. Where `rough` will do, only `solve` need be exact."""
     if rough and len(stages) > DENSE_SIZE and not stages.any():
         return Iterative(precision)
+    if not stages.any():
+        remedy = "The default fit does without it; for the rest, keep fewer with data.select."
+        check_square(len(stages), "That method", remedy, spare=_ONE_BLOCK)
     return Frontal(precision, stages)
 
 

@@ -12,6 +12,7 @@ from scipy.special import chdtrc, ndtr
 from credrank._display import Card, counted, joined, listed
 from credrank._notes import Note, warning
 from credrank._types import Floats
+from credrank.data.limits import MAX_SQUARE_PLAYERS
 from credrank.inference.approximation import Approximation
 from credrank.inference.clusters import clusters_of
 from credrank.inference.pooled_check import check_pooled
@@ -124,7 +125,7 @@ def gross_misfit(run: Run) -> Iterator[Note]:
     )
     often = games >= _ENOUGH_GAMES
     beyond_chance = ((excess**2 - variance)[often] / games[often]).sum()
-    if beyond_chance <= _GROSS_MISFIT**2 * games.sum():
+    if beyond_chance <= _GROSS_MISFIT**2 * games.sum() or rows.players > MAX_SQUARE_PLAYERS:
         return
     found = check_run(run, 500)
     sure = found.p_value < 0.003 or found.pairs["p_value"].min() < 0.003

@@ -9,7 +9,10 @@ from credrank._types import Floats, Positions
 
 
 class Step(NamedTuple):
-    """Sets ``x[places]`` to ``own @ x[places] + coupling @ x[others]``; None leaves a part out."""
+    """Sets ``x[places]`` to ``own @ x[places] + coupling @ x[others]``; None leaves a part out.
+
+    A vector for `own` stands for a diagonal.
+    """
 
     places: Positions
     own: Floats | None
@@ -20,7 +23,9 @@ class Step(NamedTuple):
 def apply_steps(steps: list[Step], columns: Any, xp: Any = np) -> Any:
     """Map vectors that lie along the first axis. An array is changed in place."""
     for places, own, others, coupling in steps:
-        value = columns[places] if own is None else xp.dot(own, columns[places])
+        value = columns[places]
+        if own is not None:
+            value = (value.T * own).T if own.ndim == 1 else xp.dot(own, value)
         if coupling is not None and len(others):
             value = value + xp.dot(coupling, columns[others])
         if xp is np:
@@ -34,7 +39,9 @@ def undo_steps(steps: list[Step], columns: Floats) -> Floats:
     """Invert `apply_steps`, in place."""
     for places, own, others, coupling in reversed(steps):
         value = columns[places] - (0 if coupling is None else coupling @ columns[others])
-        columns[places] = value if own is None else np.linalg.solve(own, value)
+        if own is not None:
+            value = (value.T / own).T if own.ndim == 1 else np.linalg.solve(own, value)
+        columns[places] = value
     return columns
 
 

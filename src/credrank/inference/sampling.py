@@ -9,6 +9,7 @@ import pyarrow
 from credrank._progress import bars_wanted
 from credrank._quiet import quiet_imports
 from credrank.model.design import Design
+from credrank.uncertainty.mixing import r_hat_and_ess
 
 # A run that diverges is repeated with smaller steps.
 TARGET_ACCEPT = (0.8, 0.95, 0.99)
@@ -16,6 +17,8 @@ TARGET_ACCEPT = (0.8, 0.95, 0.99)
 MANY_CELLS, BOLD_ACCEPT = 300, 0.65
 # Rows and parameters times iterations past which a fit takes a second or more.
 LONG_WORK = 100_000_000
+# A full run that leaves too few effective draws is repeated at greater length, and thinned.
+_FULL_RUN, _FEW_DRAWS, _THINNING = 4000, 400, 4
 _STATS = {
     "diverging": "diverging",
     "energy": "energy",
@@ -36,19 +39,17 @@ def sample(
     if progress is None:
         size = len(design.likelihood) + 50 * layout.size
         progress = bars_wanted(None) and size * spec.chains * (spec.tune + draws) > LONG_WORK
+    options = {"tune": spec.tune, "chains": spec.chains, "seed": seed, "progress_bar": progress}
     bold = bool(layout.local_terms) and layout.size > MANY_CELLS
     for target_accept in (BOLD_ACCEPT, *TARGET_ACCEPT)[1 - bold :]:
-        values, statistics = _run(
-            model,
-            draws=draws,
-            tune=spec.tune,
-            chains=spec.chains,
-            seed=seed,
-            progress_bar=progress,
-            target_accept=target_accept,
-        )
+        values, statistics = _run(model, draws=draws, target_accept=target_accept, **options)
         if not statistics["diverging"].any():
             break
+    mixing = (r_hat_and_ess(each.reshape(*each.shape[:2], -1))[1] for each in values.values())
+    if spec.chains * draws >= _FULL_RUN and min(each.min() for each in mixing) < _FEW_DRAWS:
+        longer = _run(model, draws=_THINNING * draws, target_accept=target_accept, **options)
+        values, statistics = ({n: each[n][:, ::_THINNING] for n in each} for each in longer)
+        statistics["diverging"] = longer[1]["diverging"].reshape(-1, draws, _THINNING).any(axis=-1)
     named = {new: statistics[old] for old, new in _STATS.items()}
     return values, named, {"target_accept": target_accept}
 

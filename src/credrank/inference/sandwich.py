@@ -48,6 +48,12 @@ class Sandwich:
         """Return the covariance of the weighted score."""
         return sparse.csr_array(self._information + scatter(self._scores))
 
+    def stretches(self, laplace: Laplace) -> Floats:
+        """Return how much wider each parameter is, given the rest, than in the weighted fit."""
+        squares = sum((each * each).sum(axis=0) @ (basis * basis) for each, basis in self._scores)
+        filling = (self._information + laplace.prior).diagonal() + squares
+        return np.sqrt(filling / laplace.precision().diagonal())
+
     def variances(self, laplace: Laplace, responses: Floats) -> Floats:
         """Return the variances of some sums of parameters, given the factor's `solve` of them."""
         local = np.einsum("ij,ij->j", responses, (self._information + laplace.prior) @ responses)

@@ -1,4 +1,4 @@
-"""Split Hamiltonian Monte Carlo, for large data.
+"""Split Hamiltonian Monte Carlo, for posteriors that are not far from normal.
 
 NUTS spends most of its steps on following the normal part of a posterior. Here that part is solved
 exactly, as a rotation, and steps are needed only for what is left. Each move is accepted by the
@@ -8,15 +8,14 @@ true density, so the normal sets the speed and never the answer.
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from threading import Event
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from credrank._compiled import call_address, kernel
 from credrank._types import Floats
-
-# Writes the gradient at a point. If the flag is set, it also returns the log density.
-Density = Callable[[Floats, Floats, bool], float]
 
 NAME = "split Hamiltonian Monte Carlo"
 TARGET_ACCEPT = 0.87
@@ -31,16 +30,22 @@ MIN_TUNE = 200
 _WINDOWS = (0.05, 0.15, 0.35, 0.75)
 _BATCH = 20
 _DIVERGENT = 1000  # an error in the energy, as in NUTS
-
-
-class _State(NamedTuple):
-    point: Floats
-    log_density: float
-    gradient: Floats
+_BATCH_WORK = 20_000_000  # numbers read; Ctrl-C is heard between batches of moves
+# Under ArviZ's names. The last says whether a move was accepted.
+_STATISTICS = {
+    "diverging": bool,
+    "energy": float,
+    "lp": float,
+    "step_size": float,
+    "n_steps": int,
+    "acceptance_rate": float,
+    "": bool,
+}
 
 
 def sample(
-    density: Density,
+    address: int,
+    buffer: Floats,
     centre: Floats,
     widths: Floats,
     *,
@@ -48,42 +53,43 @@ def sample(
     tune: int,
     chains: int,
     seed: int,
-    tick: Callable[[], object] = lambda: None,
+    tick: Callable[[int], object] = lambda moves: None,
 ) -> tuple[Floats, dict[str, Any]] | None:
     """Return (chain, draw, coordinate) and the statistics, or None if the method does not suit.
 
+    The function at `address` takes a flag, a point, its gradient, the `buffer`, and the sizes of
+    the point and the buffer. It writes the gradient and, if flagged, returns the log density.
     `centre` and `widths` are a first guess at the normal. Each chain improves it by itself.
     """
     points, stop = np.empty((chains, draws, len(centre))), Event()
+    batch = min(_BATCH_WORK // (len(buffer) + len(centre)) + 1, tune)
+    refits = [round(share * tune) for share in _WINDOWS]
 
-    def run(out: Floats, rng: np.random.Generator) -> list[dict[str, Any]] | None:
-        chain, statistics = _Chain(density, centre, widths, rng), []
-        with np.errstate(all="ignore"):  # a move that overflows is rejected
-            for number in range(-tune, draws):
-                if stop.is_set():
-                    return None
-                move = chain.move()
-                if number < 0:
-                    suits = chain.learn(move["acceptance_rate"], tune)
-                else:
-                    out[number], suits = chain.state.point, not move["diverging"]
-                    statistics.append(move)
-                if not suits:
-                    stop.set()
-                    return None
-                tick()
-        return statistics
+    def run(out: Floats, rng: np.random.Generator) -> Floats | None:
+        chain, statistics = _Chain(address, buffer, centre, widths, rng), []
+        for start, end in pairwise(sorted({*range(0, tune, batch), *refits, tune})):
+            chain.move(np.empty((end - start, len(centre))), tuning=True)
+            if end in refits:
+                chain.refit()
+            if stop.is_set() or not chain.suits(tune):
+                return stop.set()
+            tick(end - start)
+        for start in range(0, draws, batch):
+            statistics.append(chain.move(out[start : start + batch], tuning=False))
+            if stop.is_set() or statistics[-1][:, 0].any():
+                return stop.set()
+            tick(len(statistics[-1]))
+        return np.vstack(statistics)
 
     with ThreadPoolExecutor(min(chains, os.cpu_count() or 1)) as pool:
         try:
             runs: list[Any] = list(pool.map(run, points, np.random.default_rng(seed).spawn(chains)))
         finally:  # on Ctrl-C too
             stop.set()
-    if not all(runs):
+    if any(each is None for each in runs):
         return None
-    return points, {
-        name: np.array([[move[name] for move in own] for own in runs]) for name in runs[0][0]
-    }
+    columns = zip(_STATISTICS.items(), np.moveaxis(runs, -1, 0), strict=True)
+    return points, {name: values.astype(kind) for (name, kind), values in columns if name}
 
 
 def mixes_well(values: Floats) -> bool:
@@ -102,64 +108,107 @@ def mixes_well(values: Floats) -> bool:
 
 class _Chain:
     def __init__(
-        self, density: Density, centre: Floats, widths: Floats, rng: np.random.Generator
+        self, address: int, buffer: Floats, centre: Floats, widths: Floats, rng: np.random.Generator
     ) -> None:
-        self.density, self.centre, self.widths, self.rng = density, centre, widths, rng
-        self.steps = float(MAX_STEPS)  # on average
-        self.state = self._at(rng.uniform(-2, 2, len(centre)))
-        self._tuned, self._window = 0, list[_State]()
+        self._density, self.rng = (
+            (address, buffer, np.array([len(centre), len(buffer)], float)),
+            rng,
+        )
+        self.normal = np.array([centre, widths])
+        self.state = np.array([centre + widths * rng.uniform(-2, 2, len(centre)), 0 * centre])
+        # The log density, the mean number of steps in a move, and the moves of tuning so far.
+        self._numbers = np.array([np.nan, MAX_STEPS, 0])
+        self._sums, self._moved = np.zeros((5, len(centre))), 0
 
-    def move(self) -> dict[str, Any]:
-        """Make one transition, and return its statistics under ArviZ's names."""
-        state, rng = self.state, self.rng
-        steps = int(self.steps + rng.random())
-        angle = rng.uniform(*ANGLES) / steps
+    def move(self, out: Floats, *, tuning: bool) -> Floats:
+        """Make a transition for each row of `out`, and return their statistics."""
+        statistics, sums = np.empty((len(out), len(_STATISTICS))), self._sums[: 5 * tuning]
+        self.rng.standard_normal(out=out)
+        luck = self.rng.random((len(out), 3))
+        _move(*self._density, self.normal, self.state, self._numbers, luck, out, statistics, sums)
+        self._moved += int(statistics[:, -1].sum())
+        return statistics
+
+    def suits(self, tune: int) -> bool:
+        """Tell whether a move takes few enough steps, once the normal has been fitted."""
+        return bool(self._numbers[2] < tune // 4 or self._numbers[1] <= MAX_STEPS)
+
+    def refit(self) -> None:
+        """Fit the normal to the points since the last time. Their gradients make a few enough."""
+        with np.errstate(all="ignore"):
+            offset, square, gradient, gradient_square = self._sums[1:] / self._sums[0]
+            variances = np.sqrt((square - offset**2) / (gradient_square - gradient**2))
+        if self._moved >= 5 and np.isfinite(variances).all() and variances.all():
+            self.normal[0] += offset + variances * gradient
+            self.normal[1] = np.sqrt(variances)
+        self._sums[:], self._moved = 0, 0
+
+
+@kernel()
+def _move(
+    address: int,
+    buffer: Floats,
+    sizes: Floats,
+    normal: Floats,
+    state: Floats,
+    numbers: Floats,
+    luck: Floats,
+    out: Floats,
+    statistics: Floats,
+    sums: Floats,
+) -> None:
+    """Each row of `out` brings a move's momentum, and takes the point where it ends."""
+    size, centre, widths = normal.shape[1], normal[0], normal[1]
+    work = np.empty((3, size))
+    place, point, gradient = work[0], work[1], work[2]
+    if np.isnan(numbers[0]):
+        numbers[0] = call_address(address, 1, (state[0], state[1], buffer, sizes))
+    for move in range(len(out)):
+        momentum, steps = out[move], int(numbers[1] + luck[move, 0])
+        angle = (ANGLES[0] + luck[move, 1] * (ANGLES[1] - ANGLES[0])) / steps
         cos, sin = np.cos(angle), np.sin(angle)
         # Any size of kick is valid. Half the tangent cancels the error from a normal of slightly
         # the wrong shape; for long steps it is unstable, and less does better.
-        push = min(np.tan(angle) / 2, 0.6)
-        place = (state.point - self.centre) / self.widths
-        momentum = rng.standard_normal(len(place))
-        before = momentum @ momentum / 2 - state.log_density
-        kick = (state.gradient * self.widths + place) * push
+        push, before, after, height = min(sin / cos / 2, 0.6), -numbers[0], 0.0, 0.0
+        for at in range(size):
+            before += momentum[at] ** 2 / 2
+            place[at], gradient[at] = (state[0, at] - centre[at]) / widths[at], state[1, at]
         for step in range(steps):
-            momentum += kick
-            place, momentum = cos * place + sin * momentum, cos * momentum - sin * place
-            state = self._at(place, valued=step == steps - 1)
-            kick = (state.gradient * self.widths + place) * push
-            momentum += kick
-        after = momentum @ momentum / 2 - state.log_density
+            share = 2 * push if step else push
+            for at in range(size):
+                kicked = momentum[at] + (gradient[at] * widths[at] + place[at]) * share
+                momentum[at] = cos * kicked - sin * place[at]
+                place[at] = cos * place[at] + sin * kicked
+                point[at] = centre[at] + widths[at] * place[at]
+            height = call_address(address, int(step == steps - 1), (point, gradient, buffer, sizes))
+        for at in range(size):
+            after += (momentum[at] + (gradient[at] * widths[at] + place[at]) * push) ** 2 / 2
+        after -= height
         error = after - before if np.isfinite(after) else np.inf
-        chance = np.exp(-max(error, 0))
-        if accepted := rng.random() < chance:
-            self.state = state
-        return {
-            "diverging": error > _DIVERGENT,
-            "energy": after if accepted else before,
-            "lp": self.state.log_density,
-            "step_size": angle,
-            "n_steps": steps,
-            "acceptance_rate": chance,
-        }
-
-    def learn(self, chance: float, tune: int) -> bool:
-        """Tune after a move, and tell whether the method may still suit."""
-        self._tuned += 1
-        gain = 1 / (1 + self._tuned / 20)
-        self.steps = min(
-            max(self.steps * np.exp(gain * (TARGET_ACCEPT - chance)), MIN_STEPS), 2 * MAX_STEPS
+        chance = np.exp(-max(error, 0.0))
+        accepted = luck[move, 2] < chance
+        for at in range(size):
+            if accepted:
+                state[0, at], state[1, at] = point[at], gradient[at]
+            momentum[at] = state[0, at]
+        numbers[0] = height if accepted else numbers[0]
+        if len(sums):
+            numbers[2] += 1
+            wanted = numbers[1] * np.exp((TARGET_ACCEPT - chance) / (1 + numbers[2] / 20))
+            numbers[1] = min(max(wanted, MIN_STEPS), 2 * MAX_STEPS)
+            for at in range(size):
+                offset, slope = state[0, at] - centre[at], state[1, at]
+                for row, value in enumerate((1.0, offset, offset * offset, slope, slope * slope)):
+                    sums[row, at] += value
+        energy = after if accepted else before
+        found = (
+            1.0 * (error > _DIVERGENT),
+            energy,
+            numbers[0],
+            angle,
+            1.0 * steps,
+            chance,
+            1.0 * accepted,
         )
-        self._window.append(self.state)
-        if self._tuned in [round(share * tune) for share in _WINDOWS]:
-            points, _, gradients = map(np.array, zip(*self._window, strict=True))
-            self._window = []
-            # With the gradients, a few draws fix a normal: two would, if the posterior were one.
-            variances = points.std(axis=0) / gradients.std(axis=0)
-            if len(np.unique(points[:, 0])) >= 5 and np.isfinite(variances).all():
-                self.widths = np.sqrt(variances)
-                self.centre = points.mean(axis=0) + variances * gradients.mean(axis=0)
-        return self._tuned < tune // 4 or self.steps <= MAX_STEPS
-
-    def _at(self, place: Floats, *, valued: bool = True) -> _State:
-        point, gradient = self.centre + self.widths * place, np.empty(len(place))
-        return _State(point, self.density(point, gradient, valued), gradient)
+        for column, value in enumerate(found):
+            statistics[move, column] = value

@@ -51,7 +51,7 @@ def critical_difference(
     table = picked.dropna(subset="mean_rank").sort_values("mean_rank", kind="stable")
     if table.empty:
         raise InputError("None of these players has a score, so none has a mean rank.")
-    above = fit.clearly_above(prob=prob).loc[table.index, table.index].to_numpy()
+    above = fit.clearly_above(prob=prob, players=table.index).to_numpy()
     apart, ranks = above | above.T, table["mean_rank"].to_numpy()
     runs = _runs(apart)
     ends = ranks[np.array(runs, int).reshape(-1, 2)]

@@ -53,7 +53,7 @@ def pairwise(
     count = len(table)
     draws = np.ascontiguousarray(fit.draws()[table.index].to_numpy().T)
     chances = np.array([np.count_nonzero(own > draws, axis=1) for own in draws]) / draws.shape[1]
-    above = fit.clearly_above(prob=prob).loc[table.index, table.index].to_numpy()
+    above = fit.clearly_above(prob=prob, players=table.index).to_numpy()
     classes = np.select(
         [np.eye(count, dtype=bool), above, above.T, groups(table)[:, None] != groups(table)],
         [-1, _ABOVE, _BELOW, _PRIOR],

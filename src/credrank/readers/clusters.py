@@ -13,7 +13,6 @@ from credrank._options import flag
 from credrank._types import Positions
 from credrank.data import Data, Responses, WinTable
 from credrank.data.judging import CROWD
-from credrank.data.limits import MAX_DENSE_PLAYERS
 from credrank.data.vocabulary import is_judge, is_prompt, plain
 from credrank.data.win_table import CLUSTER_NAMES
 
@@ -24,8 +23,7 @@ _SHARED = 1.2  # the votes in a typical vote's cluster
 
 def with_usual_clusters(data: Data) -> Data:
     """Cluster by the coarsest column of prompts and that of judges, crossed unless they nest."""
-    unclustered = not isinstance(data, Responses) and data.clusters is None
-    if not unclustered or len(data.players) > MAX_DENSE_PLAYERS:
+    if isinstance(data, Responses) or data.clusters is not None:
         return data
     found = _coarsest(data, is_prompt) | _coarsest(data, is_judge)
     names = sorted(found, key=lambda name: found[name].max())

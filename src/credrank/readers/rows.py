@@ -12,7 +12,7 @@ from credrank._display import counted, listed
 from credrank._notes import Note
 from credrank._options import flag
 from credrank.data.labels import GROUPINGS, as_names, spelling
-from credrank.data.limits import USUAL_CAUSE
+from credrank.data.limits import MAX_SQUARE_PLAYERS, USUAL_CAUSE
 from credrank.data.schema import Schema
 from credrank.errors import InputError
 from credrank.readers.formats.cells import Column
@@ -30,6 +30,7 @@ JUDGED_QUESTION = "judged question"
 LABELS = (*GROUPINGS, "weight")
 # Two reasons for having no score. NaN is an attempt that has none for no known reason.
 FAILED, NOT_ASKED = -np.inf, np.inf
+_HARDLY_REPEATED = 0.95  # distinct names, as a share of the rows
 
 
 def complete_rows(
@@ -181,9 +182,14 @@ def not_in_counts(what: str) -> InputError:
 
 def refuse_ids(table: Table, names: Iterable[str], limit: int) -> None:
     """Refuse a column of ids by its first rows, before the whole of it is loaded."""
-    for column in table.load(names, 2 * limit).values():
-        if (count := len(column.coded[1])) > limit:
+    usual = min(limit, MAX_SQUARE_PLAYERS)
+    for name, column in table.load(names, 2 * usual).items():
+        if len(column.coded[1]) > usual < limit:  # a wide field, if its names come back
+            column = table.load([name], limit + 1)[name]
+        count, rows = len(column.coded[1]), len(column.cells)
+        if count > limit or count > max(usual, _HARDLY_REPEATED * rows):
+            rule = f"the limit is {limit:,}" if count > limit else "hardly any comes back"
             raise InputError(
-                f"Column {column.name!r} names {count:,} players in its first "
-                f"{len(column.cells):,} rows; the limit is {limit:,}. {USUAL_CAUSE}"
+                f"Column {column.name!r} names {count:,} players in its first {rows:,} rows; "
+                f"{rule}. {USUAL_CAUSE}"
             )

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from credrank.inference.diagnostics import MAX_R_HAT, MAX_SKEW, MIN_ESS
+from credrank.inference.diagnostics import MAX_SKEW, MIN_ESS
 from credrank.inference.predictive import FLAG_BELOW
 from credrank.reporting.effects import is_category_scale
 from credrank.reporting.terms import heading
@@ -19,7 +19,7 @@ def checks(ranking: Ranking, prob: float) -> dict[str, Any]:
     """Gather the sampler's figures and, for a fit, the checks of its model."""
     return ranking.diagnostics().to_dict() | {
         "failures": ranking.sampler_warnings,
-        "max_r_hat": MAX_R_HAT,
+        "max_r_hat": ranking.context.highest_r_hat,
         "max_skew": MAX_SKEW,
         "min_ess": MIN_ESS,
         "model": _model_checks(ranking, prob) if isinstance(ranking, Fit) else None,

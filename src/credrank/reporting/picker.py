@@ -34,7 +34,7 @@ def picker(fit: Ranking, table: pd.DataFrame, prob: float, units: Scale) -> dict
     total = len(every)
     stride = math.ceil(total / np.clip(_MOST_VALUES / len(table), _FEWEST_DRAWS, _MOST_DRAWS))
     draws = every[::stride].T
-    above = fit.clearly_above(prob=prob).loc[table.index, table.index].to_numpy()
+    above = fit.clearly_above(prob=prob, players=table.index).to_numpy()
     low = draws.min(axis=1, keepdims=True)
     # Three bytes a draw: with two, rounding sometimes moves the shortest interval visibly.
     step = np.maximum(np.ptp(draws, axis=1, keepdims=True), 1e-9) / (2**24 - 1)

@@ -90,6 +90,13 @@ class Context:
         return self.of_prior or (self.run is not None and "skew" in self.run.sample_stats)
 
     @property
+    def highest_r_hat(self) -> float:
+        """The bar for R-hat."""
+        if self.run is None:
+            return diagnostics.MAX_R_HAT
+        return diagnostics.highest_r_hat(*self.run.posterior["strength"].shape)
+
+    @property
     def scope(self) -> str:
         """What the intervals apply to."""
         if design := self.observed_design or (self.whole and self.whole.design):

@@ -20,8 +20,8 @@ from credrank._options import given
 from credrank._scale import Scale, players_in
 from credrank._types import Floats
 from credrank.data import Data, Responses, from_responses, has_teams, independent_units
-from credrank.data.labels import as_text, find_player
-from credrank.data.limits import MAX_NEXT_MATCHES
+from credrank.data.labels import as_text, find_player, find_players
+from credrank.data.limits import MAX_NEXT_MATCHES, check_square
 from credrank.errors import InputError, check_count, check_number, check_probability
 from credrank.inference import diagnostics
 from credrank.inference.run import fingerprint, repeatable, versions
@@ -34,10 +34,10 @@ from credrank.results.imported import import_draws
 from credrank.results.prediction import Forecaster, predict, read_games
 from credrank.results.scores import Means, score_table
 from credrank.results.season import Season
-from credrank.uncertainty import best, planning, ranks
+from credrank.uncertainty import planning, ranks
 from credrank.uncertainty.intervals import describe, excludes_zero
+from credrank.uncertainty.order import MOST_PAIRED, ByIntervals, ByPairs
 from credrank.uncertainty.pairing import informative_pairs
-from credrank.uncertainty.simultaneous import PairTest, simultaneous_intervals, tiers
 from credrank.uncertainty.tails import near_half
 
 
@@ -134,7 +134,8 @@ class Ranking(Card):
             return []
         own = self.context.run is not None
         remedies = diagnostics.FIT_REMEDIES if own else diagnostics.OWN_MODEL_REMEDIES
-        return list(diagnostics.convergence_warnings(self.diagnostics(), remedies))
+        bar = self.context.highest_r_hat
+        return list(diagnostics.convergence_warnings(self.diagnostics(), remedies, bar))
 
     def warnings_with(self, *outsiders: object) -> list[str]:
         """Return the warnings, with any about a reference or a baseline that `among` left out."""
@@ -334,20 +335,31 @@ class Ranking(Card):
         table.attrs = units.attrs(self.reference_name(reference))
         return table
 
-    def clearly_above(self, *, prob: float = 0.95) -> pd.DataFrame:
+    def clearly_above(
+        self, *, prob: float = 0.95, players: Iterable[object] | None = None
+    ) -> pd.DataFrame:
         """Mark where the row is above the column, by one test of all pairs at once.
 
         Parameters
         ----------
         prob : float
             The probability that every mark is right.
+        players : iterable of str, optional
+            Show only these. The test is still that of the whole field.
 
         Returns
         -------
         DataFrame
             Players by players, in the order of `players`.
         """
-        return pd.DataFrame(self._clearly_above(prob), self._index, self.players, copy=True)
+        at = (
+            np.arange(len(self.players))
+            if players is None
+            else np.array(find_players(self.players, players), int)
+        )
+        check_square(len(at), "clearly_above")
+        above = self._test.above(check_probability("prob", prob), at)
+        return pd.DataFrame(above, self._index[at], list(self._index[at]))
 
     def rank_probabilities(self) -> pd.DataFrame:
         """Return the chance that each player holds each rank.
@@ -357,6 +369,7 @@ class Ranking(Card):
         DataFrame
             Players, best first, by ranks from 1. Every row and column sums to 1.
         """
+        check_square(len(self.players), "rank_probabilities")
         return pd.DataFrame(
             ranks.rank_probabilities(self._ranks[:, self._order]),
             index=self._index[self._order],
@@ -396,7 +409,7 @@ class Ranking(Card):
         """
         bounds = [
             *ranks.marginal_intervals(self._ranks, check_probability("prob", prob)),
-            *simultaneous_intervals(self._ranked_above(prob)),
+            *self._test.rank_bounds(prob),
         ]
         names = ["marginal_low", "marginal_high", "simultaneous_low", "simultaneous_high"]
         return pd.DataFrame(np.transpose(bounds), self._index, names).iloc[self._order]
@@ -418,8 +431,7 @@ class Ranking(Card):
         list of str
             The likeliest first.
         """
-        prob, playing = check_probability("prob", prob), np.flatnonzero(~self._stopped)
-        kept = self._index[best.contenders(self._pair_test, prob, playing)]
+        kept = self._index[self._test.contenders(check_probability("prob", prob))]
         likeliest = self.prob_top(1).sort_values(ascending=False, kind="stable").index
         return list(likeliest[likeliest.isin(kept)])
 
@@ -436,8 +448,8 @@ class Ranking(Card):
         str or None
         """
         leader = self._order[0]
-        beaten = self._ranked_above(prob)[leader].sum()
-        return self.players[leader] if beaten == len(self.players) - 1 else None
+        worst = self._test.rank_bounds(check_probability("prob", prob))[1, leader]
+        return self.players[leader] if worst == 1 else None
 
     def prob_better(self, a: object, b: object) -> float:
         """Return the probability that one strength exceeds another.
@@ -592,13 +604,12 @@ class Ranking(Card):
         first, second = self._pair(a, b)
         difference = Scale(scale).gap(self._strengths[:, first] - self._strengths[:, second])
         summary = describe(difference[:, None], check_probability("prob", prob))
-        above = self._clearly_above(prob)
         result: dict[str, object] = {name: float(value[0]) for name, value in summary.items()}
         result["prob_better"] = self.prob_better(a, b)
         if rope is not None:
             inside = np.abs(difference) <= check_number("rope", rope, above=0)
             result["prob_equivalent"] = float(inside.mean())
-        result["clear"] = bool(above[first, second] or above[second, first])
+        result["clear"] = bool(self._test.above(prob, np.array([first, second])).any())
         result["prior_only"] = bool(self._groups[first] != self._groups[second])
         if self.data is not None:
             first, second = (self.data.players.index(self.players[at]) for at in (first, second))
@@ -676,6 +687,7 @@ class Ranking(Card):
             raise InputError(
                 f"n is {n:,}; the limit is {MAX_NEXT_MATCHES:,}. Refit between batches."
             )
+        check_square(len(self.players), "next_matches")
         playing = ~self._stopped if (~self._stopped).sum() > 1 else slice(None)
         worth, draws = self.context.likelihood_weight, self._strengths[:, playing]
         if data is not None:
@@ -858,18 +870,9 @@ class Ranking(Card):
             raise InputError(f"{str(a)!r} cannot be set against itself; name two players.")
         return first, second
 
-    def _clearly_above(self, prob: float) -> NDArray[np.bool_]:
-        """Apply the test of all pairs; the prior alone never makes a difference clear."""
-        return self._pair_test.clearly_above(check_probability("prob", prob))
-
-    def _ranked_above(self, prob: float) -> NDArray[np.bool_]:
-        """Do the same, with all who still play above all who have stopped."""
-        above, stopped = self._clearly_above(prob), self._stopped
-        return np.where(stopped[:, None] == stopped, above, stopped) if stopped.any() else above
-
     def _tiers(self, prob: float) -> NDArray[np.int64]:
-        order = np.lexsort((-self._pair_test.steady_means, self._stopped))
-        numbers = tiers(self._ranked_above(prob), order)
+        order = np.lexsort((-self._test.steady_means, self._stopped))
+        numbers = self._test.tiers(prob, order)
         numbers[self._order] = numbers[order]  # which differ only between players that are level
         return numbers
 
@@ -928,11 +931,12 @@ class Ranking(Card):
         return ranks.rank_draws(draws - 2 * np.ptp(draws) * stopped if stopped.any() else draws)
 
     @cached_property
-    def _pair_test(self) -> PairTest:
-        steady = self.context.steady_draws
-        return PairTest(
-            self._strengths, self._groups, None if steady is None else steady[:, self._kept]
-        )
+    def _test(self) -> ByPairs | ByIntervals:
+        """The test of all pairs; the prior alone never makes a difference clear."""
+        known, steady = (self._strengths, self._groups, self._stopped), self.context.steady_draws
+        if len(self.players) > MOST_PAIRED:
+            return ByIntervals(*known)
+        return ByPairs(*known, None if steady is None else steady[:, self._kept])
 
     @cached_property
     def _scope(self) -> str:

@@ -11,7 +11,7 @@ from credrank._notes import warning_lines
 from credrank._options import flag
 from credrank._types import Floats
 from credrank.data.labels import as_text, spelling
-from credrank.data.limits import MAX_PLAYERS, MAX_SEASON_FIXTURES
+from credrank.data.limits import MAX_SEASON_FIXTURES, MAX_SQUARE_PLAYERS
 from credrank.errors import InputError, check_number, check_probability
 from credrank.model.forecast import outcome_draws
 from credrank.model.games import Games
@@ -137,8 +137,10 @@ def _awards(points: Any) -> Floats:
 
 def _start(standing: Any, sides: list[str], fitted: tuple[str, ...]) -> pd.Series:
     """Return the points so far of all who play, and of any others that the standing names."""
-    if len(sides) > MAX_PLAYERS:
-        raise InputError(f"The fixtures have {len(sides):,} sides; the limit is {MAX_PLAYERS:,}.")
+    if len(sides) > MAX_SQUARE_PLAYERS:
+        raise InputError(
+            f"The fixtures have {len(sides):,} sides; the limit is {MAX_SQUARE_PLAYERS:,}."
+        )
     if standing is None:
         return pd.Series(0.0, sides)
     if not isinstance(standing, Mapping | pd.Series):

@@ -1,7 +1,6 @@
-"""Highest-density intervals, by ArviZ, and convergence statistics."""
+"""Highest-density intervals and convergence statistics."""
 
 import numpy as np
-from arviz_stats.base import array_stats
 from numpy.typing import NDArray
 
 from credrank._types import Floats
@@ -16,13 +15,20 @@ def describe(draws: Floats, prob: float) -> dict[str, Floats]:
         starts = range(0, draws.shape[1], _BLOCK)
         parts = [describe(draws[:, start : start + _BLOCK], prob) for start in starts]
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    bounds = array_stats.hdi(np.ascontiguousarray(draws.T), prob)
+    bounds = _shortest(np.sort(np.ascontiguousarray(draws.T)), prob)
     return {
         "mean": draws.mean(axis=0),
         "sd": draws.std(axis=0, ddof=1),
         "hdi_low": bounds[..., 0],
         "hdi_high": bounds[..., 1],
     }
+
+
+def _shortest(ordered: Floats, prob: float) -> Floats:
+    """Find the HDI as ArviZ does, which takes half a second to import."""
+    inside = int(prob * ordered.shape[-1])
+    start = (ordered[..., inside:] - ordered[..., : ordered.shape[-1] - inside]).argmin(axis=-1)
+    return np.take_along_axis(ordered, start[..., None] + [0, inside], axis=-1)
 
 
 def excludes_zero(draws: Floats, prob: float) -> NDArray[np.bool_]:

@@ -10,6 +10,8 @@ from credrank.inference.sampling import sample
 from credrank.model.design import Design
 from credrank.model.variables import DRAWS, labelled, reported_dims
 
+_KEPT_STRENGTHS, _FEWEST_DRAWS = 15_000_000, 300  # in a chain
+
 
 class Engine:
     """One way to evaluate the posterior's density."""
@@ -26,8 +28,14 @@ class Engine:
 
     @staticmethod
     def default_draws(design: Design) -> int:
-        """Among many players, the largest R-hat of 1,000 draws passes 1.01 by chance alone."""
-        return 1500 if len(design.data.players) * design.strata > 300 else 1000
+        """Among many players, the largest R-hat of 1,000 draws passes 1.01 by chance alone.
+
+        The widest fields get fewer, to save memory.
+        """
+        usual = 1500 if len(design.data.players) * design.strata > 300 else 1000
+        return min(
+            usual, max(_KEPT_STRENGTHS // len(design.data.players) // 100 * 100, _FEWEST_DRAWS)
+        )
 
     def draw(self, seed: int, progress: bool | None) -> tuple[xr.Dataset, xr.Dataset]:
         """Return the posterior and the sampler's statistics; by default, those of NUTS."""

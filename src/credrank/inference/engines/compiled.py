@@ -1,7 +1,7 @@
 """The engine that samples one cached numba density, and so compiles nothing for a fit."""
 
 from dataclasses import fields
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
@@ -16,9 +16,6 @@ from credrank.inference.scales import ScaleSpace
 from credrank.model.design import Design
 from credrank.model.priors import log_densities
 from credrank.model.variables import reported_values
-
-# From so many rows on, a gradient costs far more than the Python that split HMC runs around it.
-MANY_ROWS = 10_000
 
 
 class Compiled(Engine):
@@ -39,20 +36,15 @@ class Compiled(Engine):
         return Engine.obstacle(design)
 
     def draw(self, seed: int, progress: bool | None) -> tuple[xr.Dataset, xr.Dataset]:
-        """Try split HMC on large data, and leave to NUTS what that does not suit."""
+        """Try split HMC, and leave to NUTS what that does not suit."""
         design = self.design
-        large = len(design.likelihood.a) >= MANY_ROWS and not design.layout.local_terms
-        if (
-            large
-            and design.spec.tune >= split_hmc.MIN_TUNE
-            and (found := self._split(seed, progress))
-        ):
+        if design.spec.tune >= split_hmc.MIN_TUNE and (found := self._split(seed, progress)):
             return found
         return super().draw(seed, progress)
 
     def compile(self) -> Any:
         """Give nutpie the density's address, so that chains run without the GIL."""
-        from credrank.inference.engines import density
+        from credrank.inference.engines import callbacks
 
         with quiet_imports():
             from nutpie.compile_pymc import CompiledPyMCModel
@@ -66,8 +58,8 @@ class Compiled(Engine):
         # nutpie's releases differ in fields that sampling never reads.
         known: dict[str, Any] = dict.fromkeys(field.name for field in fields(CompiledPyMCModel))
         known.update(
-            compiled_logp_func=density.density_callback,
-            compiled_expand_func=density.draw_callback,
+            compiled_logp_func=callbacks.density_callback,
+            compiled_expand_func=callbacks.draw_callback,
             user_data=self._words,
             initial_point_func=start,
             _n_dim=len(centre),
@@ -112,7 +104,8 @@ class Compiled(Engine):
         draws = cast(int, spec.draws)
         with progress_bar("Sampling", spec.chains * (spec.tune + draws), progress) as bar:
             found = split_hmc.sample(
-                partial(density.log_density, self._words),
+                density.density_at_address.address,
+                self._words.view(np.float64),
                 self._centre,
                 np.r_[np.ones(layout.size), widths],
                 draws=draws,

@@ -10,13 +10,11 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import carray, types
-from numba.extending import intrinsic
+from numba import carray
 from numpy.typing import NDArray
 from scipy import sparse
 
-from credrank._compiled import callback, kernel
+from credrank._compiled import BY_ADDRESS, call_address, callback, helper, kernel
 from credrank._types import Floats
 from credrank.inference.approximation import Approximation
 from credrank.inference.scales import ScaleSpace
@@ -32,10 +30,9 @@ _Shape = tuple[Floats, Floats, Floats, Floats]
 
 # Sums may be reordered for SIMD, but NaN and infinity keep their meaning.
 _SIMD = {"reassoc", "contract", "arcp"}
-_DOUBLES = types.CPointer(types.double)
-FAMILY_SIGNATURE = types.double(types.int64, _DOUBLES, _DOUBLES, _DOUBLES, _DOUBLES)
+# These are NumPy's integers, since numba compiles a function anew for each of Python's.
 # A sparse matrix takes three places: its values, their columns, and each row's first entry.
-_MAP, _PRIOR, _INNER, _OUTER, _RARE_EFFECTS = 0, 3, 6, 9, 12
+_MAP, _PRIOR, _INNER, _OUTER, _RARE_EFFECTS = np.arange(0, 15, 3)
 (
     _SCALE_PRIORS,
     _TYPICAL_LOG_SCALES,
@@ -56,8 +53,8 @@ _MAP, _PRIOR, _INNER, _OUTER, _RARE_EFFECTS = 0, 3, 6, 9, 12
     _EFFECTS,
     _EFFECT_PLACES,
     _UNBROKEN,
-    _END,
-) = range(15, 35)
+    END,
+) = np.arange(15, 35)
 # The likelihood takes whole slots with about so many rows at a time, which stay in cache.
 BLOCK_ROWS = 1024
 _ONE = np.uint64(1)  # an unsigned position needs no check for a negative one
@@ -109,35 +106,18 @@ def pack(design: Design, approximation: Approximation) -> Words:
         parts |= dict(enumerate((matrix.data, matrix.indices, matrix.indptr), place))
     arrays = [
         part.view(np.uint64) if part.dtype.kind == "f" else part.astype(np.uint64)
-        for part in (np.ravel(parts[place]) for place in range(_END))
+        for part in (np.ravel(parts[place]) for place in range(END))
     ]
-    offsets = np.cumsum([_END + 1, *map(len, arrays)]).astype(np.uint64)
+    offsets = np.cumsum([END + 1, *map(len, arrays)]).astype(np.uint64)
     return np.concatenate([offsets, *arrays])
 
 
 @cache  # also keeps the code alive for as long as a buffer may hold its address
 def _compiled(family_kernel: Callable[..., float]) -> Any:
-    return callback(FAMILY_SIGNATURE, fastmath=_SIMD)(family_kernel)
+    return callback(BY_ADDRESS, fastmath=_SIMD)(family_kernel)
 
 
-_intrinsic: Any = intrinsic  # its stubs do not drop the first parameter as numba does
-
-
-@_intrinsic
-def _call(typing: Any, address: Any, rows: Any, arrays: Any) -> Any:
-    """Call a family's kernel by its address, which keeps this module's code cacheable."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        structure = context.make_array(arrays.dtype)
-        members = (builder.extract_value(arguments[2], place) for place in range(len(arrays)))
-        values = [arguments[1], *(structure(context, builder, each).data for each in members)]
-        kind = ir.FunctionType(ir.DoubleType(), [value.type for value in values])
-        return builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), values)
-
-    return types.double(address, rows, arrays), generate
-
-
-@kernel(fastmath=_SIMD, inline="always")
+@helper(fastmath=_SIMD)
 def _dot(left: Floats, right: Floats) -> float:
     total = 0.0
     for index in range(len(left)):
@@ -145,23 +125,35 @@ def _dot(left: Floats, right: Floats) -> float:
     return total
 
 
-@kernel(fastmath=_SIMD, inline="always")
+@helper(fastmath=_SIMD)
 def _add(target: Floats, factor: float, source: Floats) -> None:
     for index in range(len(source)):
         target[index] += factor * source[index]
 
 
-@kernel(inline="always")
+@helper()
+def _clear(target: Floats) -> Floats:
+    for index in range(len(target)):
+        target[index] = 0
+    return target
+
+
+@helper()
+def _zeros(size: int) -> Floats:
+    return _clear(np.empty(size))
+
+
+@helper()
 def _positions(words: Words, part: int) -> Words:
     return words[words[part] : words[part + 1]]
 
 
-@kernel(inline="always")
+@helper()
 def _floats(words: Words, part: int) -> Floats:
     return _positions(words, part).view(np.float64)
 
 
-@kernel()
+@helper()
 def _multiply(words: Words, matrix: int, vector: Floats) -> Floats:
     values, columns = _floats(words, matrix), _positions(words, matrix + 1)
     starts = _positions(words, matrix + 2)
@@ -174,7 +166,7 @@ def _multiply(words: Words, matrix: int, vector: Floats) -> Floats:
     return product
 
 
-@kernel()
+@helper()
 def _add_transposed(words: Words, matrix: int, vector: Floats, target: Floats) -> None:
     values, columns = _floats(words, matrix), _positions(words, matrix + 1)
     starts = _positions(words, matrix + 2)
@@ -183,7 +175,7 @@ def _add_transposed(words: Words, matrix: int, vector: Floats, target: Floats) -
             target[columns[entry]] += values[entry] * vector[row]
 
 
-@kernel(fastmath=_SIMD)
+@helper(fastmath=_SIMD)
 def _stretch(words: Words, vector: Floats, stretches: Floats) -> Floats:
     """Stretch a vector in place along the orthogonal directions; return how far it lay on each."""
     directions, along = _floats(words, _DIRECTIONS), np.empty(len(stretches))
@@ -201,7 +193,12 @@ def unwhiten(words: Words, point: Floats, out: Floats) -> _Shape:
     typical, numbers = _floats(words, _TYPICAL_LOG_SCALES), _positions(words, _SCALE_NUMBERS)
     precisions, parts = _floats(words, _PRECISIONS), _floats(words, _PRIOR_PARTS)
     means = _floats(words, _MEANS)
-    ratios, stretches, growth = np.ones(len(typical) + 1), precisions.copy(), widths.copy()
+    ratios, stretches, growth = (
+        np.empty(len(typical) + 1),
+        np.empty(len(precisions)),
+        np.empty(len(mode)),
+    )
+    ratios[-1] = 1
     for scale in range(len(typical)):
         ratios[scale] = np.exp(2 * (typical[scale] - point[len(mode) + scale]))
     for index in range(len(stretches)):
@@ -223,25 +220,30 @@ def unwhiten(words: Words, point: Floats, out: Floats) -> _Shape:
     return ratios, growth, stretches, along
 
 
-@kernel(fastmath=_SIMD)
+@helper(fastmath=_SIMD)
 def _log_likelihood(words: Words, parameters: Floats, slope: Floats, valued: bool) -> float:
     first_row, opponent = _positions(words, _FIRST_ROW), _positions(words, _OPPONENT)
     blocks, unbroken = _positions(words, _BLOCKS), _positions(words, _UNBROKEN)
     places, counts = _positions(words, _EFFECT_PLACES), _floats(words, _COUNTS)
-    effects = _floats(words, _EFFECTS).reshape(len(places), len(opponent))
-    with_value, without, first = _positions(words, _FAMILY)
-    address = with_value if valued else without
+    effects, rows, family = (
+        _floats(words, _EFFECTS),
+        np.uint64(len(opponent)),
+        _positions(words, _FAMILY),
+    )
+    address, first = family[0 if valued else 1], family[2]
     outcomes = np.uint64(len(counts) // max(len(opponent), 1))
 
     # Each row's exp(lead / 2) takes one exponential for each slot, and one for its effects.
     halves, rare = _multiply(words, _MAP, parameters), _multiply(words, _RARE_EFFECTS, parameters)
+    inverses, sums, longest = np.empty(len(halves)), _zeros(len(halves)), 0
     for slot in range(len(halves)):
         halves[slot] = np.exp(halves[slot] / 2)
-    inverses, sums = 1 / halves, np.zeros(len(halves))
+        inverses[slot] = 1 / halves[slot]
+    for block in range(len(blocks) - 1):
+        longest = max(longest, np.int64(first_row[blocks[block + 1]] - first_row[blocks[block]]))
     own_parameters, own_slopes = parameters[first:], np.empty(len(parameters[first:]))
-    longest = np.diff(first_row[blocks]).max()
     values, shifts, total = np.empty(longest), np.empty(longest), 0.0
-    slope[:] = 0
+    _clear(slope)
     for block in range(len(blocks) - 1):
         low, high = first_row[blocks[block]], first_row[blocks[block + 1]]
         by_row = values[: high - low]
@@ -254,16 +256,17 @@ def _log_likelihood(words: Words, parameters: Floats, slope: Floats, valued: boo
                 for row in range(start, stop):
                     by_row[row - low] = own * inverses[opponent[row]]
         if len(places) or len(rare):
-            shifts[: high - low] = 0
+            _clear(shifts[: high - low])
             _add(shifts, 0.5, rare[low:high])
             for column in range(len(places)):
-                _add(shifts, parameters[places[column]] / 2, effects[column, low:high])
+                effect = effects[np.uint64(column) * rows :][low:high]
+                _add(shifts, parameters[places[column]] / 2, effect)
             for index in range(len(by_row)):
                 by_row[index] *= vector_exp(shifts[index])
 
-        own_slopes[:] = 0
+        _clear(own_slopes)
         arrays = by_row, counts[outcomes * low :], own_parameters, own_slopes
-        total += _call(address, len(by_row), arrays)
+        total += call_address(address, len(by_row), arrays)
         _add(slope[first:], 1.0, own_slopes)
 
         # The rows' slopes go back the same way.
@@ -271,7 +274,7 @@ def _log_likelihood(words: Words, parameters: Floats, slope: Floats, valued: boo
             for row in range(low, high):
                 rare[row] = by_row[row - low]
         for column in range(len(places)):
-            slope[places[column]] += _dot(effects[column, low:high], by_row)
+            slope[places[column]] += _dot(by_row, effects[np.uint64(column) * rows + low :])
         for slot in range(blocks[block], blocks[block + 1]):
             own, start, stop = 0.0, first_row[slot], first_row[slot + _ONE]
             if unbroken[slot]:
@@ -298,7 +301,7 @@ def log_density(words: Words, point: Floats, gradient: Floats, valued: bool) -> 
     numbers, priors = _positions(words, _SCALE_NUMBERS), _floats(words, _SCALE_PRIORS)
     size, values = len(widths), np.empty(len(point))
     ratios, growth, stretches, along = unwhiten(words, point, values)
-    parameters, slopes, counts = values[:size], np.zeros(len(ratios)), np.zeros(len(ratios))
+    parameters, slopes, counts = values[:size], _zeros(len(ratios)), _zeros(len(ratios))
     density = _log_likelihood(words, parameters, gradient[:size], valued)
     if valued:
         for index in range(size):
@@ -314,7 +317,7 @@ def log_density(words: Words, point: Floats, gradient: Floats, valued: bool) -> 
         slopes[scale] += pull[index] * value + by_growth * shares[index] * ratios[scale] * grown
         counts[scale] += 1
         gradient[index] = slope * growth[index]
-    inner = np.zeros(len(_positions(words, _INNER + 2)) - 1)
+    inner = _zeros(len(_positions(words, _INNER + 2)) - 1)
     _add_transposed(words, _OUTER, gradient[: len(_positions(words, _OUTER + 2)) - 1], inner)
     for index in range(size):
         gradient[index] *= widths[index]
@@ -342,18 +345,8 @@ def log_density(words: Words, point: Floats, gradient: Floats, valued: bool) -> 
     return density - _dot(pull, parameters) / 2
 
 
-@callback(types.int64(types.uint64, _DOUBLES, _DOUBLES, _DOUBLES, types.voidptr))
-def density_callback(size: int, point: Any, gradient: Any, density: Any, buffer: Any) -> int:
-    """Serve nutpie, which takes a positive code for a divergence."""
-    words = carray(buffer, carray(buffer, _END + 1, np.uint64)[_END], np.uint64)
-    slope = carray(gradient, size)
-    density[0] = log_density(words, carray(point, size), slope, np.bool_(True))
-    return 0 if np.isfinite(density[0] + slope.sum()) else 3
-
-
-@callback(types.int64(types.uint64, types.uint64, _DOUBLES, _DOUBLES, types.voidptr))
-def draw_callback(size: int, out_size: int, point: Any, out: Any, buffer: Any) -> int:
-    """Give nutpie the values to keep for a draw."""
-    words = carray(buffer, carray(buffer, _END + 1, np.uint64)[_END], np.uint64)
-    unwhiten(words, carray(point, size), carray(out, out_size))
-    return 0
+@callback(BY_ADDRESS)
+def density_at_address(valued: int, point: Any, gradient: Any, buffer: Any, sizes: Any) -> float:
+    """Serve a sampler that has only this address. `sizes` are the point's and the buffer's."""
+    words, size = carray(buffer, int(sizes[1])).view(np.uint64), int(sizes[0])
+    return log_density(words, carray(point, size), carray(gradient, size), valued > 0)
