@@ -5,7 +5,7 @@ from credrank.api.diffing import diff
 from credrank.api.fitting import fit, load
 from credrank.api.modelling import build_model, observe
 from credrank.api.planning import plan
-from credrank.api.reports import export, report
+from credrank.api.reports import export, methods, report
 from credrank.api.updaters import compare, elo, glicko, glicko2, trueskill
 from credrank.readers.source import read
 
@@ -20,6 +20,7 @@ __all__ = [
     "glicko",
     "glicko2",
     "load",
+    "methods",
     "observe",
     "plan",
     "read",

@@ -47,7 +47,7 @@ def report(
     path : path-like
         Where to write. Only a page is replaced, and a failure leaves it whole.
     title : str, optional
-        The page's heading.
+        The page's heading. By default it names the data.
     prob : float
         The mass of the intervals, and the level of the test behind the tiers and the winner.
     scale, reference, origin
@@ -77,7 +77,7 @@ def report(
     from credrank.decisions.difference import Diff
     from credrank.inference.run import repeatable
     from credrank.reporting import diff_page
-    from credrank.reporting.page import render
+    from credrank.reporting.page import default_title, render
 
     prob, units = check_probability("prob", prob), Scale(scale, reference, origin)
     target = check_destination(path, REPORT)  # before any wait
@@ -111,7 +111,7 @@ def report(
         page = render(
             fitted,
             compared,
-            title=title,
+            title=default_title(fitted, source) if title is None else title,
             prob=prob,
             units=units,
             progress=progress,
@@ -122,6 +122,42 @@ def report(
         )
     write_whole(path, page.encode(), REPORT)
     return target
+
+
+@check_keywords()
+def methods(
+    source: Any,
+    *,
+    prob: float = 0.95,
+    scale: str = "log-odds",
+    reference: object = "mean",
+    origin: float | None = None,
+) -> str:
+    """Write a methods paragraph for a paper, from the settings that a fit really used.
+
+    Parameters
+    ----------
+    source : Fit, Ranking or Comparison
+        What to describe.
+    prob, scale, reference, origin
+        As in `Fit.summary`.
+
+    Returns
+    -------
+    str
+        The paragraph, a blank line, and the works that it cites, one on each line.
+    """
+    from credrank.comparison.result import Comparison
+    from credrank.reporting.methods import methods as paragraph_of
+    from credrank.reporting.references import references
+    from credrank.results.ranking import Ranking
+
+    compared = source if isinstance(source, Comparison) else None
+    if not isinstance(fitted := compared.fit if compared else source, Ranking):
+        raise InputError(f"methods needs a Fit or a Comparison, not {type(source).__name__}.")
+    units = Scale(scale, reference, origin)
+    paragraph = paragraph_of(fitted, compared, check_probability("prob", prob), units)
+    return "\n".join([paragraph, "", *references(paragraph)])
 
 
 @check_keywords()
@@ -136,9 +172,9 @@ def export(
 ) -> str:
     """Write a table as Markdown, LaTeX, CSV or JSON, with its index first.
 
-    Markdown and LaTeX are rounded, and end with what the intervals apply to. CSV and JSON keep
-    every digit. JSON keeps names exactly; CSV puts an apostrophe before text, such as ``=1+1``,
-    that a spreadsheet would run as a formula.
+    LaTeX is laid out for print. It and Markdown are rounded, and end with what the intervals apply
+    to. CSV and JSON keep every digit. JSON keeps names exactly; CSV puts an apostrophe before
+    text, such as ``=1+1``, that a spreadsheet would run as a formula.
 
     Parameters
     ----------

@@ -95,9 +95,9 @@ def compare(options: Namespace) -> None:
 
 def report(options: Namespace) -> None:
     """Write the HTML report."""
-    keywords = {"title": options.title, "prob": options.prob, "progress": _bars(options)}
+    keywords = {"prob": options.prob, "progress": _bars(options)}
     with _fitted(options) as fit:
-        _write_report(options, fit, holdout=options.holdout, audit=options.audit, **keywords)
+        _write_report(options, fit, fit, holdout=options.holdout, audit=options.audit, **keywords)
 
 
 def audit(options: Namespace) -> None:
@@ -115,11 +115,15 @@ def audit(options: Namespace) -> None:
         if options.plot:
             write_figure("settling", found, options.plot)
         if options.output:
-            _write_report(options, found, progress=_bars(options))
+            _write_report(options, fit, found, progress=_bars(options))
 
 
-def _write_report(options: Namespace, source: object, **keywords: Any) -> None:
-    api.report(source, options.output, **keywords, **_scale(options))
+def _write_report(options: Namespace, fit: Ranking, source: object, **keywords: Any) -> None:
+    from credrank.reporting.page import default_title
+
+    if (title := getattr(options, "title", None)) is None:
+        title = default_title(fit, None if options.inputs[1:] else options.inputs[0])
+    api.report(source, options.output, title=title, **keywords, **_scale(options))
     if not options.quiet:
         tell("note", [f"Wrote {options.output}."])
 

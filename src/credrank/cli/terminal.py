@@ -174,7 +174,7 @@ def comparison(
 def _misplaced(result: "Comparison", prob: float) -> list[str]:
     """Lay out the farthest disagreements of rank."""
     found = result.rank_disagreements(prob=prob)
-    where = f"outside the posterior's {level(prob)} intervals"
+    where = f"outside the Bayesian fit's {level(prob)} intervals"
     if found.empty:
         return [f"No updater's ranks lie {where}."]
     shown = found.head(_MOST_DISAGREEMENTS)

@@ -30,6 +30,7 @@ THREE_WAY_SCORES = {
     "three_way_log_loss": lambda chances: -np.log(chances.clip(SUREST)),
     "three_way_brier": lambda chances: (chances**2).sum(axis=0) + 1 - 2 * chances,
 }
+_TINY = 0.005  # in log loss
 _CLEAR = 2  # standard errors
 
 
@@ -67,7 +68,8 @@ class HeldOut:
         table = pd.concat(tables, axis=1).assign(settings=self._settings())
         table.attrs = {
             "notes": self.notes(),
-            "verdict": _verdict(table.drop(list(self._rivals))) + _of_rivals(table, self._rivals),
+            "verdict": _verdict(table.drop(list(self._rivals)), self._decisive.sum())
+            + _of_rivals(table, self._rivals),
             "labels": {method: label_of(method) for method in self.methods},
         }
         return table
@@ -83,7 +85,7 @@ class HeldOut:
             if by == "date"
             else f"The data was split by {by} into {folds} folds, each predicted from the others.",
             f"Every method is scored on the same {counted(self._decisive.sum(), 'decisive game')}. "
-            "A difference is the method's score less the posterior's, and its standard error "
+            "A difference is the method's score less the Bayesian fit's, and its standard error "
             f"takes {self.groups.described(self._decisive > 0)} as independent.",
             "Tuned updaters had their settings chosen, and their log-odds rescaled, on the "
             "training part alone. The settings shown were chosen most often.",
@@ -97,32 +99,32 @@ class HeldOut:
             )
         if terms := extra_terms(design):
             notes.append(
-                f"The posterior and the tuned updaters allow for {terms}; the others do not."
+                f"The Bayesian fit and the tuned updaters allow for {terms}; the others do not."
             )
         if design.spec.dynamic:
             notes.append(
-                "The posterior learns how form changes from each training part, and carries it to "
-                "each game's date; the updaters keep their last ratings."
+                "The Bayesian fit learns how form changes from each training part, and carries "
+                "it to each game's date; the updaters keep their last ratings."
             )
         if design.data.categories is not None:
-            notes.append("The posterior knows each game's category; the updaters do not.")
+            notes.append("The Bayesian fit knows each game's category; the updaters do not.")
         if design.layout.panel:
-            notes.append("The posterior knows each vote's judge; the updaters do not.")
+            notes.append("The Bayesian fit knows each vote's judge; the updaters do not.")
         if design.guides:
-            notes.append("The posterior knows the other judges' rankings; the updaters do not.")
+            notes.append("The Bayesian fit knows the other judges' rankings; the updaters do not.")
         if design.data.weights is not None:
             notes.append("Each game counts by its weight, in the scores as in the training.")
         if is_soft(design.data):
             notes.append("A soft vote is scored as its shares of a win and of a loss.")
         elif design.family.counts_ties:
-            halves = "the posterior and " if design.spec.ties == "half" else ""
+            halves = "the Bayesian fit and " if design.spec.ties == "half" else ""
             notes.append(
                 f"With ties as half wins, {halves}untuned Elo and Glicko learn an expected score, "
                 "which is too cautious as a forecast of decisive games."
             )
         if has_partial_credit(design.data):
             notes.append(
-                "Partial credit is scored as shares of a win, as the posterior counts it; among "
+                "Partial credit is scored as shares of a win, as the Bayesian fit counts it; among "
                 "the updaters only the tuned ones can adapt to that."
             )
         return notes
@@ -172,7 +174,7 @@ def score_table(
 def label_of(method: str) -> str:
     """Name a row of the scores in print."""
     if (name := method.removesuffix("_tuned")) == "posterior":
-        return "Posterior"
+        return "Bayesian fit"
     return UPDATERS[name].label + ", tuned" * (name != method) if name in UPDATERS else method
 
 
@@ -190,14 +192,18 @@ def _three_way_totals(rows: Outcomes, forecast: Forecast, score: Any) -> Floats:
     return rows.totals(won, lost, tied)
 
 
-def _verdict(table: pd.DataFrame) -> str:
+def _verdict(table: pd.DataFrame, games: float) -> str:
     """Say which method predicts best, and whether that is clear."""
     best = table["log_loss"].drop("posterior").sort_values(kind="stable")
     verdict = (
-        f"On held-out decisive games, the posterior predicts {_standing(table, 'log_loss')}. Its "
-        f"log loss is {table['log_loss']['posterior']:.4f}, against {best.iloc[0]:.4f} for the "
-        f"best updater, {_named(best.index[:1])}; lower is better."
+        f"On {counted(games, 'held-out decisive game')}, the Bayesian fit predicts "
+        f"{_standing(table, 'log_loss')}. Its log loss is {table['log_loss']['posterior']:.4f}, "
+        f"against {best.iloc[0]:.4f} for the best updater, {_named(best.index[:1])}; lower is "
+        "better."
     )
+    gap, error = table.loc[[best.index[0]], ["log_loss_diff", "log_loss_se"]].to_numpy(float)[0]
+    if _CLEAR * error < abs(gap) < _TINY:
+        verdict += " That difference is real, but too small to matter in a forecast."
     if "three_way_log_loss" in table:
         verdict += f" With ties counted too, it predicts {_standing(table, 'three_way_log_loss')}."
     return verdict

@@ -378,7 +378,7 @@ class Comparison(Card):
         for name in list(self.fits)[:1]:
             scores = scores.rename(index={"posterior": name})
             scores.attrs["labels"] = {name: name, **scores.attrs["labels"]}
-            scores.attrs["verdict"] = f"The posterior is {name!r}. {scores.attrs['verdict']}"
+            scores.attrs["verdict"] = f"The Bayesian fit is {name!r}. {scores.attrs['verdict']}"
         return scores
 
     def _anchor(self, reference: object) -> int | None:
@@ -403,8 +403,8 @@ class Comparison(Card):
         agreement = ", ".join(f"{self.ratings[name].label} {tau:.2f}" for name, tau in taus.items())
         table = self.summary()
         shown = table.loc[:, ~table.columns.str.endswith("_sd")]
-        first = [f"The posterior is {name!r}." for name in list(self.fits)[:1]]
-        notes = [*first, f"Kendall tau-b with the posterior: {agreement}.", *self.notes]
+        first = [f"The Bayesian fit is {name!r}." for name in list(self.fits)[:1]]
+        notes = [*first, f"Kendall tau-b with the Bayesian fit: {agreement}.", *self.notes]
         return f"Comparison: {self.fit.subject}", shown, notes
 
     def _headlines(self) -> Sequence[str]:
@@ -442,7 +442,9 @@ def category_notes(ranking: Ranking) -> list[str]:
     if whole is None or whole.data.categories is None:
         return []
     if design.data.categories is None:
-        return ["The updaters played only this category; the posterior also learns from the rest."]
+        return [
+            "The updaters played only this category; the Bayesian fit also learns from the rest."
+        ]
     return ["The updaters know nothing of the categories or their weights: each game counts once."]
 
 

@@ -67,7 +67,9 @@ def same_games_note(settings: Settings, design: Design) -> str:
     used = "wins, losses and ties" if counts_ties else "the decisive games"
     used = "shares of a win" if is_soft(data) else used
     if others:
-        return f"The games differ, as asked: the posterior used {used}, unlike {', '.join(others)}."
+        return (
+            f"The games differ, as asked: the Bayesian fit used {used}, unlike {', '.join(others)}."
+        )
     return f"Every method got the same games: {used}."
 
 
@@ -78,7 +80,7 @@ def stretch_note(stretch: Mapping[str, float], design: Design) -> list[str]:
         return []
     cause = "ties" if has_ties(design.data) else "grades"
     return [
-        f"The posterior models {cause} on a scale of its own, so the updaters' ratings are "
+        f"The Bayesian fit models {cause} on a scale of its own, so the updaters' ratings are "
         f"multiplied by {' or '.join(factors)} to compare like with like. That keeps "
         "each one's order."
     ]
@@ -88,7 +90,7 @@ def dynamic_note(design: Design) -> list[str]:
     """Say what moment a dynamic fit is compared at."""
     return [
         "All methods are as of the last date. By then the form of a player who has been away has "
-        "faded in the posterior, while an updater keeps its last rating."
+        "faded in the Bayesian fit, while an updater keeps its last rating."
     ] * bool(design.spec.dynamic)
 
 
@@ -106,21 +108,23 @@ def like_for_like_notes(
         notes += [
             *stretched,
             "Before that, the scales differ in meaning: an updater that counts draws learns the "
-            "expected score, while the posterior models ties apart. The factor follows from that "
-            "model, and is not fitted to the ratings.",
+            "expected score, while the Bayesian fit models ties apart. The factor follows from "
+            "that model, and is not fitted to the ratings.",
         ]
     notes += dynamic_note(design)
     if data.clusters is not None and design.corrected:
-        notes.append("The posterior allows for the clusters; the updaters know nothing of them.")
+        notes.append("The Bayesian fit allows for the clusters; the updaters know nothing of them.")
     if isinstance(data, Responses) and data.trials.max() > 1 and design.corrected:
-        notes.append("The posterior pools a question's trials; the updaters pair them one to one.")
+        notes.append(
+            "The Bayesian fit pools a question's trials; the updaters pair them one to one."
+        )
     if has_partial_credit(data):
         notes.append(
-            "With partial credit the posterior counts shares of a win, while for the updaters "
+            "With partial credit the Bayesian fit counts shares of a win, while for the updaters "
             "the higher score wins outright, which tends to spread their ratings wider."
         )
     if terms := extra_terms(design):
-        notes.append(f"The posterior allows for {terms}; the updaters cannot.")
+        notes.append(f"The Bayesian fit allows for {terms}; the updaters cannot.")
     return notes
 
 

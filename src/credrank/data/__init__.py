@@ -24,6 +24,7 @@ __all__ = [
     "has_teams",
     "independent_units",
     "on_any_scale",
+    "result_count",
     "without_categories",
 ]
 
@@ -54,9 +55,12 @@ def independent_units(data: Data) -> tuple[int, str]:
     """Count and name what the intervals treat as drawn independently."""
     if data.clusters is not None:
         return int(data.clusters.max()) + 1, "cluster"
-    if isinstance(data, WinTable):
-        return round(np.sum(data.results())), data.unit
-    return data.row_count, data.unit
+    return result_count(data), data.unit
+
+
+def result_count(data: Data) -> int:
+    """Count the questions or the games."""
+    return round(np.sum(data.results())) if isinstance(data, WinTable) else data.row_count
 
 
 def without_categories(data: Data) -> Data:

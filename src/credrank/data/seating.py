@@ -38,3 +38,10 @@ def lists_winner_first(data: Data) -> bool:
         return False
     first = data.win_table().games_first
     return bool(first.sum() > 20 and first.sum(axis=0) @ first.sum(axis=1))
+
+
+def is_home_and_away(data: Data | None) -> bool:
+    """Tell whether side a is at home, and not merely shown first."""
+    if data is None:
+        return False
+    return data.neutral is not None or any("home" in name.lower() for name in data.schema.of("a"))

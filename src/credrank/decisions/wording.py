@@ -88,7 +88,12 @@ def gains_and_losses(diff: Compared) -> list[str]:
     ]
     whole = counted(len(verdicts), "category", "categories")
     said = ", and ".join(parts) or "clearly better or worse in none"
-    return [f"Of {whole}, the candidate is {said}."]
+    fallen = table["difference"][table["difference"] < 0].head(3)
+    falls = ", ".join(f"{name[:_LONGEST_NAME]!r} ({points(gap)})" for name, gap in fallen.items())
+    unclear = f" Its score fell most in {falls}, which may be luck."
+    return [
+        f"Of {whole}, the candidate is {said}." + unclear * bool(falls and not len(found["worse"]))
+    ]
 
 
 def chief_categories(diff: Compared, most: int) -> tuple[pd.DataFrame, list[str]]:

@@ -74,7 +74,7 @@ def calibration(
     games = counted(round(own["games"].sum()), "decisive game" if outcome == "win" else "game")
     notes = [
         "Calibrated forecasts lie on the diagonal; those below it were too high. Each mark is a "
-        f"bin of the {games} held out, and the posterior's have {level(prob)} intervals.",
+        f"bin of the {games} held out, and the Bayesian fit's have {level(prob)} intervals.",
         table.attrs["notes"][0],
     ]
     title = "Did the forecasts come true?"

@@ -55,7 +55,7 @@ def comparison(
         for ends, mass, colour in ((table, prob, WASH), (inner, inner_prob, PALE_BLUE))
     ]
     tick = {"marker": "|", "markeredgewidth": 1.6, "color": BLUE}
-    mean = rows.points(rows.y, units(table["mean"]), "Posterior mean", rows.band_width, **tick)
+    mean = rows.points(rows.y, units(table["mean"]), "Bayesian fit", rows.band_width, **tick)
     keys = [mean, *keys[::-1]]
     lanes = rows.lanes(len(compared.ratings))
     final = compared.summary(prob, **units.keywords).loc[table.index]
@@ -64,6 +64,6 @@ def comparison(
         keys.append(rows.points(lanes[place], rating, ratings.label, 4.8, **updater_style(place)))
     rows.grid()
     rows.ax.xaxis.label.set(**rows.lettering)  # it may name the reference
-    title = f"The posterior and the updaters: {extent(fit, table)}"
+    title = f"The Bayesian fit and the updaters: {extent(fit, table)}"
     notes = like_for_like(compared) + dynamic_note(compared_design(fit)) + scope(table)
     return rows.finish(axis_label(units), keys, title, notes, caption)

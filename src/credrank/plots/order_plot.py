@@ -55,7 +55,7 @@ def order_sensitivity(
     rows.stripes()
     _, low, high = values.loc["posterior"].loc[table.index].to_numpy().T
     kind, reach = ("marginal", RANK_REACH) if ranked else ("HDI", 0)
-    keys = [rows.band(low - reach, high + reach, f"Posterior {level(prob)} {kind}", WASH)]
+    keys = [rows.band(low - reach, high + reach, f"Bayesian {level(prob)} {kind}", WASH)]
     lanes = rows.lanes(len(compared.ratings))
     for place, (method, ratings) in enumerate(compared.ratings.items()):
         own = values.loc[method].loc[table.index[table["games"] > 0]].reindex(table.index)

@@ -84,8 +84,13 @@ class Panel:
     ) -> Axes:
         """Add the legend and, as a caption, the title and the notes; then size a sheet."""
         ax = self.ax
-        ax.set_xlabel(xlabel, color=MUTED, fontsize=_SMALL)
-        above, below = self.above + self._legend(keys), 28 + 2 * _MARGIN
+        # The label is centred under the axes, so the nearer edge of the figure bounds it.
+        room = self.width - abs(self.left - self.right) - 4 * _MARGIN
+        fits = len(xlabel) * room / max(text_width(xlabel, _SMALL), 1)
+        labels = [xlabel] if fits >= len(xlabel) else wrap(xlabel, max(int(0.9 * fits), 12))
+        ax.set_xlabel("\n".join(labels), color=MUTED, fontsize=_SMALL)
+        self._label_drop = 10 * (len(labels) - 1)
+        above, below = self.above + self._legend(keys), 28 + 2 * _MARGIN + self._label_drop
         if caption:
             title = printable(caption) if isinstance(caption, str) else title
             lines = wrap(title, max(int(self.width / 7.2), 20))
@@ -155,7 +160,7 @@ class Panel:
             "\n".join(lines),
             (0, 0),
             xycoords="axes fraction",
-            xytext=(-self.left, -35),
+            xytext=(-self.left, -35 - self._label_drop),
             textcoords="offset points",
             va="top",
             color=MUTED,

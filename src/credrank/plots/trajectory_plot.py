@@ -58,7 +58,7 @@ def trajectory(
     ax = panel.ax
     ends = units(row["hdi_low"]), units(row["hdi_high"])
     keys = [
-        ax.axhline(units(row["mean"]), color=BLUE, linewidth=1.2, label="Posterior mean"),
+        ax.axhline(units(row["mean"]), color=BLUE, linewidth=1.2, label="Bayesian fit"),
         ax.axhspan(*ends, color=WASH, linewidth=0, zorder=0, label=f"{level(prob)} HDI"),
     ]
     for place, ratings in enumerate(compared.ratings.values()):
@@ -80,7 +80,7 @@ def trajectory(
     ax.set_ylabel(f"Strength in {units.unit}\n({anchor(units)})", color=MUTED, fontsize=8)
     panel.grid("y")
     panel.left = 40
-    notes = ["The posterior takes all games at once.", *like_for_like(compared)]
+    notes = ["The Bayesian fit takes all games at once.", *like_for_like(compared)]
     notes += scope(table)
     return panel.finish(
         "Date" if dated else "Games in the whole field", keys, title, notes, caption

@@ -10,7 +10,7 @@ import pandas as pd
 from credrank._display import listed
 from credrank._notes import CLUSTERED, Note
 from credrank._options import Options, flag
-from credrank.data import Data, Responses, WinTable
+from credrank.data import Data, Responses, WinTable, result_count
 from credrank.data.categories import usable_categories
 from credrank.data.labels import as_text
 from credrank.data.vocabulary import is_usual_for
@@ -57,7 +57,7 @@ def with_labels(data: Data, options: Options) -> Data:
         fields |= _clusters(data, options, columns.get("cluster", ()))
     if "category" in options:
         labels = joint_names(_columns(data, options, "category"))
-        fields["categories"] = usable_categories(labels, *_size(data))
+        fields["categories"] = usable_categories(labels, result_count(data), data.unit)
         refuse_twins(list(fields["categories"].categories), "categories", options)
         notes = fields.get("findings", data.findings)
         fields["findings"] = [note for note in notes if note.code != LIKELY_CATEGORY]
@@ -137,12 +137,6 @@ def with_suggestion(data: Data) -> Data:
     """Note a label that could be the category, unless it is the cluster."""
     spare = {n: each for n, each in data.metadata.items() if n not in data.schema.of("cluster")}
     return data.noted(suggest_category(spare)) if data.categories is None else data
-
-
-def _size(data: Data) -> tuple[float, str]:
-    if isinstance(data, WinTable):
-        return (data.wins_a + data.wins_b + data.tied).sum(), "game"
-    return data.row_count, data.unit
 
 
 def _columns(data: Data, options: Options, option: str) -> list[Column]:

@@ -20,14 +20,15 @@ _MOST_CATEGORIES, _MOST_QUESTIONS = 200, 1000
 
 def render(diff: Diff, title: str | None) -> str:
     """Return the page."""
-    categories = None
+    categories: dict[str, Any] | None = None
     if diff.data.categories is not None:
         table, rest = chief_categories(diff, _MOST_CATEGORIES)
         categories = {"rows": table.reset_index().to_dict("records"), "rest": rest}
+        categories["file"] = download(diff.by_category(), "categories", "csv")
     responses = isinstance(diff.data, Responses)
     lists = {"regressed": diff.regressed, "fixed": diff.fixed, "unpaired": diff.unpaired}
     context = {
-        "title": "Is the candidate better?" if title is None else title,
+        "title": f"Is {diff.candidate} better than {diff.baseline}?" if title is None else title,
         "diff": diff,
         "row": diff.summary().to_dict(),
         "level": level(diff.prob),
@@ -52,7 +53,10 @@ def _questions(diff: Diff, name: str, table: pd.DataFrame) -> dict[str, Any]:
         "baseline": f"Baseline: {diff.baseline}",
         "candidate": f"Candidate: {diff.candidate}",
         "difference": "Difference",
+        "category": "Category",
     }
+    if isinstance(data := diff.data, Responses) and data.categories is not None:
+        table = table.assign(category=pd.Series(data.categories, data.questions).astype(str))
     return {
         "count": len(table),
         "rows": table.head(_MOST_QUESTIONS).reset_index().to_dict("records"),

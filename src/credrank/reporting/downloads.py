@@ -15,6 +15,7 @@ _FORMATS = {
     "markdown": ("Markdown", "text/markdown"),
     "latex": ("LaTeX", "application/x-tex"),
 }
+_ENCODINGS = {"csv": "utf-8-sig"}  # without that mark, Excel garbles accents
 _SAMPLER = ["r_hat", "ess_bulk"]
 
 
@@ -27,14 +28,18 @@ def download(
         "label": label,
         "file": stem + tables.SUFFIXES[format],
         "type": media,
-        "content": tables.render(table, format, headings).encode(),
+        "content": tables.render(table, format, headings).encode(_ENCODINGS.get(format, "utf-8")),
     }
 
 
 def leaderboard_files(table: pd.DataFrame, rows: int) -> list[dict[str, Any]]:
     """Return the leaderboard in each format. The CSV has every row, and the JSON every column."""
     readable, headings = table.drop(columns=_SAMPLER), _headings(table)
-    cuts = {"csv": readable, "json": table.head(rows)}
+    cuts = {
+        "csv": readable if len(table) <= rows else readable.round(3),
+        "json": table.head(rows),
+        "latex": table.head(rows),
+    }
     return [
         download(cuts.get(format, readable.head(rows)), "ranking", format, headings)
         for format in _FORMATS

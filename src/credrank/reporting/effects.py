@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from credrank._types import Floats
 from credrank.data import from_responses
+from credrank.data.seating import is_home_and_away
 from credrank.model.forecast import expected_points, outcome_chances, tie_share
 from credrank.model.games import Games
 from credrank.model.terms.base import parameter_draws
@@ -37,7 +38,7 @@ def effects(ranking: Ranking, prob: float) -> dict[str, Any] | None:
         "grades": _grades(fit),
     }
     about = {
-        "at_home": data.neutral is not None,
+        "at_home": is_home_and_away(data),
         "ties_count": design.family.counts_ties and not from_responses(data),
     }
     return found | about if any(found.values()) else None

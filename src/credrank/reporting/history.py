@@ -7,15 +7,17 @@ import numpy as np
 import pandas as pd
 
 from credrank import plots
+from credrank._display import printable
 from credrank._scale import Scale
 from credrank.data import Data
 from credrank.plots.history_plot import MOST_PLAYERS
 from credrank.reporting.figures import figure
 from credrank.reporting.standings import in_words, with_results
+from credrank.results import contenders
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
 
-_LEADERS_OF_TODAY = 3
+_LEADERS_OF_TODAY, _OF_TODAY, _MOST_EXPLORED = 3, 100, 500
 _FEWEST_STEPS, _MOST_STEPS = 5, 11
 
 
@@ -34,7 +36,49 @@ def history(ranking: Ranking, prob: float, units: Scale) -> dict[str, Any] | Non
         "form": fit.findings["form"],
         "figure": figure(partial(plots.history, ranking, shown, prob=prob, **units.keywords)),
         "leaders": leaders,
+        "data": _explorer(fit, ranking, shown, prob, units),
         "not_drawn": {each["player"] for each in leaders}.difference(shown),
+    }
+
+
+def _explorer(
+    fit: Fit, ranking: Ranking, drawn: list[str], prob: float, units: Scale
+) -> dict[str, Any]:
+    """Give a script the history of the leaders and the busiest, and who counted on each date."""
+    summary = ranking.summary()
+    busiest = summary["games"].sort_values(ascending=False, kind="stable").index
+    names = list(dict.fromkeys([*drawn, *summary.index[:_OF_TODAY], *busiest]))[:_MOST_EXPLORED]
+    table = fit.history(names, prob=prob, **units.keywords, **ranking.context.where)
+    states, everyone = pd.Series(0, table.index), pd.Index(fit.players)
+    dates = np.unique(table["date"])
+    for date, own in table.groupby("date"):
+        end = (
+            cast(pd.Timestamp, date).to_datetime64()
+            + np.timedelta64(1, "D")
+            - np.timedelta64(1, "us")
+        )
+        gone = contenders.stopped(fit.design, end)
+        vague = contenders.too_vague(own["mean"].to_numpy(), own["sd"].to_numpy() ** 2)
+        states[own.index] = 2 * vague + (
+            0 if gone is None else gone[everyone.get_indexer(own["player"])]
+        )
+    table = table.round(dict.fromkeys(("mean", "hdi_low", "hdi_high"), units.digits)).assign(
+        state=states
+    )
+    series = dict(list(table.groupby("player", sort=False)))
+    columns = {"mean": "mean", "low": "hdi_low", "high": "hdi_high", "state": "state"}
+    hourly = str(fit.spec.period).endswith("H")
+    return {
+        "names": list(map(printable, series)),
+        "dates": np.datetime_as_string(dates, "m" if hourly else "D").tolist(),
+        "series": [
+            {"first": len(dates) - len(own)}
+            | {key: own[name].tolist() for key, name in columns.items()}
+            for own in series.values()
+        ],
+        "chosen": [at for at, name in enumerate(series) if name in drawn[:_LEADERS_OF_TODAY]],
+        "unit": units.unit,
+        "digits": units.digits,
     }
 
 

@@ -13,8 +13,9 @@ from credrank.model.layout import OUTLIERS
 from credrank.reporting.terms import sentence
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
+from credrank.uncertainty.order import MOST_PAIRED
 
-_MODEL = "Bayesian Bradley\N{EN DASH}Terry model"
+_MODEL = "Bayesian Bradley\N{EN DASH}Terry model (Bradley and Terry, 1952)"
 _LOG_ODDS = Scale()
 
 
@@ -38,8 +39,14 @@ def methods(
         "Tiers, simultaneous rank intervals and any winner come from one test of all pairs, "
         f"against the {level(prob)} quantile of the largest standardised error among normal "
         "differences with the posterior's covariance; a skewed difference was judged by its tail "
-        "nearer zero. The players who could be best come from step-down comparisons with the best."
+        "nearer zero. The players who could be best come from step-down comparisons with the "
+        "best (Hsu, 1984)."
     )
+    if len(ranking.players) > MOST_PAIRED:
+        sentences[-1] = sentences[-1].split(" Tiers, ")[0] + (
+            " Tiers, simultaneous rank intervals and any winner come from intervals that hold for "
+            "all players at once, by Bonferroni's bound."
+        )
     if compared:
         *others, last = (ratings.label for ratings in compared.ratings.values())
         sentences.append(
@@ -95,8 +102,11 @@ def _sampler(fit: Fit) -> str:
     """Name the Markov chain sampler behind a fit, and its source."""
     versions = fit.run.versions
     if name := fit.run.sample_stats.attrs.get("sampler"):
-        return f"{name} (credrank {versions['credrank']}, seed {fit.seed})"
-    return f"the No-U-Turn sampler (nutpie {versions['nutpie']}, seed {fit.seed})"
+        return f"{name} (Shahbaba et al., 2014; credrank {versions['credrank']}, seed {fit.seed})"
+    return (
+        f"the No-U-Turn sampler (Hoffman and Gelman, 2014; nutpie {versions['nutpie']}, seed "
+        f"{fit.seed})"
+    )
 
 
 def _own_model(ranking: Ranking) -> Iterator[str]:
@@ -165,7 +175,7 @@ def _dependence(ranking: Ranking, design: Design) -> Iterator[str]:
         yield (
             f"Since {cause}, the likelihood was "
             f"weighted by {weight}{shape}; the "
-            "result is an adjusted composite-likelihood posterior."
+            "result is an adjusted composite-likelihood posterior (Ribatet et al., 2012)."
         )
         if design.strata > 1:
             yield "Each category had a weight and a covariance of its own."
@@ -177,8 +187,8 @@ def _dependence(ranking: Ranking, design: Design) -> Iterator[str]:
 def _convergence(ranking: Ranking) -> str:
     figures = ranking.diagnostics()
     text = (
-        f"the largest R-hat was {figures['r_hat']:.3f} and the smallest bulk effective sample "
-        f"size {figures['ess_bulk']:,.0f}"
+        f"the largest R-hat (Vehtari et al., 2021) was {figures['r_hat']:.3f} and the smallest "
+        f"bulk effective sample size {figures['ess_bulk']:,.0f}"
     )
     if figures["divergences"] is None:
         return text

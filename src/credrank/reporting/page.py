@@ -1,10 +1,15 @@
 """Putting the report of a ranking together as one HTML page."""
 
-from credrank._display import level
+import os
+import re
+from pathlib import Path
+
+from credrank._display import counted, level
 from credrank._scale import Scale, measure
 from credrank.auditing.result import Audit
 from credrank.comparison.result import Comparison
-from credrank.data import Responses, has_teams
+from credrank.data import Responses, has_teams, result_count
+from credrank.data.seating import is_home_and_away
 from credrank.reporting.accuracy import gaps, reversals
 from credrank.reporting.categories import categories
 from credrank.reporting.checks import checks
@@ -16,6 +21,7 @@ from credrank.reporting.judges import judges
 from credrank.reporting.leaderboard import leaderboard
 from credrank.reporting.methods import methods
 from credrank.reporting.picker import picker
+from credrank.reporting.references import references
 from credrank.reporting.scores import audit, frontier, scores
 from credrank.reporting.standings import in_words, with_results
 from credrank.reporting.teams import teams
@@ -26,6 +32,15 @@ from credrank.results.ranking import Ranking
 
 # The leaderboard and the picker stop here, which bounds the size of the file.
 MOST_PLAYERS = 1000
+_ENDINGS = re.compile(r"(\.[a-z]+)+$|.*[*{].*")
+
+
+def default_title(fit: Ranking, source: object) -> str:
+    """Name the data: by its file or folder, or else by its size."""
+    if isinstance(source, str | os.PathLike) and (name := _ENDINGS.sub("", Path(source).name)):
+        return f"Who is best in {name}?"
+    size = "" if fit.data is None else f", on {counted(result_count(fit.data), fit.data.unit)}"
+    return f"Who is best of {counted(len(fit.players), 'player')}{size}?"
 
 
 def render(
@@ -63,7 +78,7 @@ def render(
     }
     drawn |= {name: section["figure"] for name, section in illustrated.items() if section}
     context = {
-        "title": "Who is best, and how sure are we?" if title is None else title,
+        "title": default_title(fit, None) if title is None else title,
         "fit": fit,
         "root": root,
         "subject": fit.subject,
@@ -96,7 +111,8 @@ def render(
         **illustrated,
         "left_out": left_out,
         "checks": checks(root, prob),
-        "methods": methods(fit, compared, prob, units),
+        "methods": (paragraph := methods(fit, compared, prob, units)),
+        "references": references(paragraph),
         "downloads": leaderboard_files(summary, MOST_PLAYERS),
     }
-    return fill("report.html", context)
+    return fill("report.html", context, home=is_home_and_away(root.data))

@@ -7,7 +7,7 @@ import math
 import os
 import re
 from ast import literal_eval
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -16,33 +16,19 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from credrank._display import level, printable, with_denominators
 from credrank._scale import measure, scale_of
 from credrank.errors import InputError, check_choice
+from credrank.reporting.latex import latex
 
 SUFFIXES = {"markdown": ".md", "latex": ".tex", "csv": ".csv", "json": ".json"}
-# More rows than fit a page would run off it in a tabular.
-_PAGE_ROWS = 45
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 _NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 # An underscore inside a word is never emphasis.
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
-_LATEX = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {character: "{" + character + "}" for character in "[]*"}  # or \\ would take them
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-    }
-)
 
 
 def render(table: pd.DataFrame, format: str, headings: Mapping[str, str] | None = None) -> str:
     """Write a table with its index first. CSV and JSON keep every digit.
 
-    `headings` replaces the names of columns, except in JSON, which is for programs.
+    `headings` replaces the names of columns, in CSV and Markdown.
     """
     check_choice("format", format, SUFFIXES)
     if format in ("markdown", "latex"):
@@ -57,10 +43,12 @@ def render(table: pd.DataFrame, format: str, headings: Mapping[str, str] | None 
             flat.insert(flat.shape[1], name, literal_eval(value) if quoted else value, True)
     if format == "json":
         return _json(flat)
+    if format == "latex":
+        return latex(flat, table.attrs, _note(table))
     flat = flat.rename(columns=headings or {})
     if format == "csv":
         return _csv(flat)
-    return (_markdown if format == "markdown" else _latex)(flat, _note(table))
+    return _markdown(flat, _note(table))
 
 
 def format_of(path: str | os.PathLike[str]) -> str:
@@ -124,7 +112,7 @@ def _json(table: pd.DataFrame) -> str:
 
 
 def _markdown(table: pd.DataFrame, note: str) -> str:
-    head, *body = _aligned(table, escape_markdown, "-")
+    head, *body = _aligned(table)
     rule = [
         "-" * (len(cell) - 1) + ":" if right else "-" * len(cell)
         for cell, right in zip(head, _numeric(table), strict=True)
@@ -133,46 +121,26 @@ def _markdown(table: pd.DataFrame, note: str) -> str:
     return "".join(lines) + (f"\n{escape_markdown(note)}\n" if note else "")
 
 
-def _latex(table: pd.DataFrame, note: str) -> str:
-    def escape(text: str) -> str:
-        return re.sub("-(?=-)", "-{}", text.translate(_LATEX))  # two hyphens make a dash
-
-    head, *body = (" & ".join(row) + r" \\" for row in _aligned(table, escape, "$-$"))
-    long = len(body) > _PAGE_ROWS
-    environment = "longtable" if long else "tabular"
-    columns = "".join("r" if right else "l" for right in _numeric(table))
-    lines = [
-        rf"% Needs \usepackage{{booktabs{',longtable' * long}}}",
-        rf"\begin{{{environment}}}{{{columns}}}",
-        r"\toprule",
-        head,
-        r"\midrule" + r"\endhead" * long,
-        *body,
-        r"\bottomrule",
-        rf"\end{{{environment}}}",
-    ]
-    if note:
-        lines += ["", rf"{{\footnotesize {escape(note)}\par}}"]
-    return "\n".join(lines) + "\n"
-
-
 def _numeric(table: pd.DataFrame) -> list[bool]:
     return [is_numeric_dtype(kind) and not is_bool_dtype(kind) for kind in table.dtypes]
 
 
-def _aligned(table: pd.DataFrame, escape: Callable[[str], str], minus: str) -> list[list[str]]:
+def _aligned(table: pd.DataFrame) -> list[list[str]]:
     """Return the header and the rows as padded text, with floats rounded for reading."""
     columns = []
     for (name, values), right in zip(table.items(), _numeric(table), strict=True):
-        layout, cells = _float_layout(values) if right else ".3f", [escape(printable(name))]
+        layout, cells = (
+            _float_layout(values) if right else ".3f",
+            [escape_markdown(printable(name))],
+        )
         for value in values:
             if pd.isna(value):
                 cells.append("")
             elif right or isinstance(value, float):
                 number = format(value, "z" + layout) if isinstance(value, float) else str(value)
-                cells.append(re.sub("^-", minus, number))
+                cells.append(number)
             else:
-                cells.append(escape(printable(value)))
+                cells.append(escape_markdown(printable(value)))
         width = max(3, *map(len, cells))
         columns.append([cell.rjust(width) if right else cell.ljust(width) for cell in cells])
     return [list(row) for row in zip(*columns, strict=True)]

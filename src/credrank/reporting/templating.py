@@ -10,9 +10,10 @@ from markupsafe import Markup
 from credrank._display import chance, counted, in_own_units, points, printable
 from credrank.plots.sources import PREDICTED
 from credrank.plots.style import span
+from credrank.reporting.phrasing import at_home, without_advice
 
 
-def fill(template: str, context: dict[str, Any]) -> str:
+def fill(template: str, context: dict[str, Any], *, home: bool = False) -> str:
     """Return one of the pages."""
     environment = Environment(
         loader=PackageLoader("credrank.reporting"),
@@ -28,9 +29,11 @@ def fill(template: str, context: dict[str, Any]) -> str:
         "counted": counted,
         "in_own_units": in_own_units,
         "number": _number,
+        "plain": lambda text: (at_home if home else str)(without_advice(text)),
         "points": lambda value: _with_minus(value, points(value)),
         "share": lambda value: _number(value, ".0%"),
     }
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.globals |= {"span": span, "PREDICTED": PREDICTED}
     return environment.get_template(template).render(context)
 

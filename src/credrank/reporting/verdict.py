@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
+from credrank._display import chance
 from credrank._scale import players_in
 from credrank.plots.sources import predicted, stopped, unlinked
-from credrank.reporting.shares import percentages
 from credrank.results.ranking import Ranking
 
 _MOST_BARS = 8
@@ -20,10 +20,7 @@ def verdict(fit: Ranking, summary: pd.DataFrame, prob: float, reference: object)
     if len(others) == 1 and not unlisted:  # a group of one may as well have its name
         listed, others = [*listed, *others.index], others.iloc[:0]
     shares = [*p_best[listed], p_best[unlisted].sum(), others.sum()]
-    *bars, more, rest = (
-        {"share": share, "chance": text}
-        for share, text in zip(shares, percentages(shares), strict=True)
-    )
+    *bars, more, rest = ({"share": share, "chance": chance(share)} for share in shares)
     failures, warnings = fit.sampler_warnings, fit.warnings_with(*players_in(reference))
     return {
         "winner": fit.winner(prob=prob),

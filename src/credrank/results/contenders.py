@@ -40,8 +40,13 @@ def barely_measured(draws: Floats, context: Context) -> NDArray[np.bool_]:
             draws = draws - (shared.T - shared.mean(axis=1))
     means = draws.mean(axis=0)
     variances = np.einsum("ij,ij->j", draws, draws) / len(draws) - means**2
+    return usual & too_vague(means, variances)
+
+
+def too_vague(means: Floats, variances: Floats) -> NDArray[np.bool_]:
+    """Mark the variances that are large beside both the field's and a well-known player's."""
     field, well_known = variances.mean() + means.var(), np.quantile(variances, 0.1)
-    return usual & (variances > max(_OF_THE_FIELD * field, _OF_THE_WELL_KNOWN * well_known))
+    return variances > max(_OF_THE_FIELD * field, _OF_THE_WELL_KNOWN * well_known)
 
 
 def stopped(design: Design, moment: np.datetime64 | None) -> NDArray[np.bool_] | None:

@@ -22,7 +22,7 @@ class Davidson(Family):
     """P(a wins) : P(tie) : P(b wins) = exp(lead / 2) : nu : exp(-lead / 2)."""
 
     terms, ties_vary = (LogTieOdds(),), True
-    description = "Ties were modelled by Davidson's extension."
+    description = "Ties were modelled by Davidson's extension (Davidson, 1970)."
 
     def log_chances(self, lead: Any, parameters: Any, xp: Any) -> Sequence[Any]:
         """Return the log probabilities of a win, a tie and a loss."""

@@ -40,7 +40,8 @@
       });
     const room = width - 2 * MARGIN;
     const heading = wrap(words(".heading, .extent.if-wide", figure).join(": "), `bold 11px ${FONT}`, room);
-    const said = [...words("figcaption p", figure), ...words("[data-with-figures]")];
+    const notesFor = all("[data-with-figures]").filter((each) => source.includes(each.dataset.withFigures));
+    const said = [...words("figcaption p", figure), ...notesFor.map((each) => each.textContent)];
     const notes = wrap(said.join(" "), `7.5px ${FONT}`, room);
     const above = MARGIN + 15 * heading.length;
     const whole = above + height + 10.2 * notes.length + MARGIN;
@@ -67,7 +68,7 @@
       const figure = button.closest("figure");
       const drawing = captioned(figure);
       const href = button.value === "png" ? await asPng(drawing) : drawing.url;
-      const download = `${figure.id.replace("figure-", "")}.${button.value}`;
+      const download = fileName(`${figure.id.replace("figure-", "")}.${button.value}`);
       Object.assign(document.createElement("a"), { href, download }).click();
     });
   }

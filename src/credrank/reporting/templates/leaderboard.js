@@ -68,10 +68,12 @@
     heading.addEventListener("click", () => sort(heading));
   }
   byId("search").addEventListener("input", filter);
-  byId("show-all").addEventListener("click", ({ target }) => {
+  byId("show-all").addEventListener("click", ({ target, detail }) => {
     unfolded = !unfolded;
     filter();
-    if (!unfolded) target.scrollIntoView({ block: "nearest" });
+    // A key press has no detail, and its user must still see where the focus is.
+    if (!unfolded || !detail) target.scrollIntoView({ block: "nearest" });
+    target.focus({ preventScroll: true });
   });
   // Paper gets every row, whatever is folded away or filtered out on the screen.
   const paper = matchMedia("print");

@@ -1,10 +1,6 @@
 {
   const BINS = 80;
   const data = JSON.parse(byId("picker-data").textContent);
-  const bytes = (text) => {
-    const binary = atob(text);
-    return new Uint8Array(binary.length).map((_, place) => binary.charCodeAt(place));
-  };
   const draws = bytes(data.draws);
   const above = bytes(data.above);
   const players = data.names.length;
@@ -19,9 +15,7 @@
   };
   const clearlyAbove = (a, b) => (above[(a * players + b) >> 3] << (a * players + b) % 8) & 128;
   const mean = (values, of) => values.reduce((sum, value) => sum + of(value), 0) / values.length;
-  const number = (logOdds) =>
-    (logOdds * data.unit).toFixed(data.digits).replace(/^-([0.]+)$/, "$1").replace("-", "−");
-  const chance = (p) => (p < 0.01 ? "<1%" : p > 0.99 ? ">99%" : `${Math.round(100 * p)}%`);
+  const number = (logOdds) => fixed(logOdds * data.unit, data.digits);
 
   // With grades, the log-odds of a win are not the lead itself, so they come as a table.
   const winChance = (lead) => {
@@ -65,11 +59,12 @@
   };
 
   const stateOf = (a, b, low, high) => {
+    if (sides.some((id) => byId(id).disabled)) return "none";
     if (a === b) return "same";
     if (data.groups[a] !== data.groups[b]) return "prior";
     if (clearlyAbove(a, b)) return "above";
     if (clearlyAbove(b, a)) return "below";
-    return low > 0 || high < 0 ? "alone" : "close";
+    return low > 0 ? "ahead" : high < 0 ? "behind" : "close";
   };
 
   const show = () => {
@@ -97,16 +92,24 @@
     const direct = !record ? "unknown" : wins + ties + losses ? "met" : "unmet";
     for (const element of all("[data-direct]")) element.hidden = element.dataset.direct !== direct;
     if (record) byId("leaning").hidden = (wins - losses) * mean(leads, (lead) => lead) >= 0;
-    byId("contrast").hidden = a === b;
+    byId("contrast").hidden = ["same", "none"].includes(state);
     drawHistogram(leads);
   };
 
-  // A search narrows a list, and picks its first match unless the present choice is one.
+  // A search narrows a list. It picks the very name, or else one with a word that starts so.
   const narrow = (side) => {
-    const matches = matcher(byId(`${sides[side]}-search`).value);
+    const query = byId(`${sides[side]}-search`).value.trim();
+    const [matches, typed] = [matcher(query), plain(query)];
+    const fit = (place) => {
+      const name = plain(data.names[place]);
+      const starts = name.split(/[^\p{L}\p{N}]+/u).some((word) => word.startsWith(typed));
+      return (data.names[place] === query) + (name === typed) + (starts || name.startsWith(typed));
+    };
     const found = [...data.names.keys()].filter((place) => matches(data.names[place]));
-    if (found.length && !found.includes(chosen[side])) {
-      chosen[side] = found.find((place) => place !== chosen[1 - side]) ?? found[0];
+    const best = Math.max(...found.map(fit));
+    const likeliest = found.filter((place) => fit(place) === best);
+    if (found.length && !likeliest.includes(chosen[side])) {
+      chosen[side] = likeliest.find((place) => place !== chosen[1 - side]) ?? likeliest[0];
     }
     const option = (place) =>
       new Option(`${data.names[place]} (rank ${place + 1})`, place, false, place === chosen[side]);

@@ -1,0 +1,39 @@
+"""The works that the methods paragraph may cite."""
+
+_WORKS = {
+    "Bradley and Terry, 1952": (
+        "Bradley, R. A. and Terry, M. E. (1952). Rank analysis of incomplete block designs: I. "
+        "The method of paired comparisons. Biometrika 39, 324-345."
+    ),
+    "Davidson, 1970": (
+        "Davidson, R. R. (1970). On extending the Bradley-Terry model to accommodate ties in "
+        "paired comparison experiments. Journal of the American Statistical Association 65, "
+        "317-328."
+    ),
+    "Hoffman and Gelman, 2014": (
+        "Hoffman, M. D. and Gelman, A. (2014). The No-U-Turn sampler: adaptively setting path "
+        "lengths in Hamiltonian Monte Carlo. Journal of Machine Learning Research 15, 1593-1623."
+    ),
+    "Hsu, 1984": (
+        "Hsu, J. C. (1984). Constrained simultaneous confidence intervals for multiple "
+        "comparisons with the best. Annals of Statistics 12, 1136-1144."
+    ),
+    "Ribatet et al., 2012": (
+        "Ribatet, M., Cooley, D. and Davison, A. C. (2012). Bayesian inference from composite "
+        "likelihoods, with an application to spatial extremes. Statistica Sinica 22, 813-845."
+    ),
+    "Shahbaba et al., 2014": (
+        "Shahbaba, B., Lan, S., Johnson, W. O. and Neal, R. M. (2014). Split Hamiltonian Monte "
+        "Carlo. Statistics and Computing 24, 339-349."
+    ),
+    "Vehtari et al., 2021": (
+        "Vehtari, A., Gelman, A., Simpson, D., Carpenter, B. and Bürkner, P.-C. (2021). Rank-"
+        "normalization, folding, and localization: an improved R-hat for assessing convergence of"
+        " MCMC. Bayesian Analysis 16, 667-718."
+    ),
+}
+
+
+def references(paragraph: str) -> list[str]:
+    """List the works that a paragraph cites."""
+    return [work for citation, work in _WORKS.items() if citation in paragraph]
