@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from credrank.results.ranking import Ranking
     from credrank.sequential.ratings import Ratings
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Audit",

@@ -1,5 +1,6 @@
 """The report in a real browser, opened from its file with the network off."""
 
+import csv
 import io
 import json
 import shutil
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 from itertools import permutations
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from matplotlib.image import imread
 
@@ -191,7 +193,7 @@ def test_a_figure_downloads_with_its_heading(opened):
         for kind in ("svg", "png"):
             with page.expect_download() as started:
                 page.click(f"#figure-forest button[value={kind}]")
-            assert started.value.suggested_filename == f"forest.{kind}"
+            assert started.value.suggested_filename.endswith(f"-forest.{kind}")
             files[kind] = io.BytesIO(started.value.path().read_bytes())
     words = " ".join(ElementTree.parse(files["svg"]).getroot().itertext())
     assert all(name in words for name in ["Strengths and tiers", *fit.players])
@@ -221,3 +223,69 @@ def test_names_that_differ_only_in_spaces_differ_in_their_warning(opened, tmp_pa
     (log := tmp_path / "log.csv").write_text("winner,loser\nAnn Ash,Bo\nBo,Ann  Ash\n")
     with opened(cr.fit(log, keep="Ann  Ash", chains=1, draws=100)) as page:
         assert "'Ann  Ash'" in page.inner_text("#verdict")
+
+
+def downloaded(page, button):
+    with page.expect_download() as started:
+        page.click(button)
+    content = started.value.path().read_bytes()
+    assert content.startswith("\ufeff".encode())  # or Excel garbles accents
+    return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"))))
+
+
+def column(rows, name):
+    return [float(row[name]) for row in rows]
+
+
+def test_the_reader_ranks_by_a_category_or_by_weights_as_the_fit_does(opened):
+    fit = support.subjects()
+    with opened(fit, 320) as page:
+        page.select_option("#category", label=support.SUBJECTS[0])
+        alone = downloaded(page, "#save-category")
+        page.select_option("#category", "own")
+        page.locator("#weights input").nth(1).fill("3")
+        mixed = downloaded(page, "#save-category")
+        page.locator("#weights input").nth(1).fill("-1")
+        assert page.is_visible("#weights-fault")
+        assert page.locator("#by-category .name").count() == 0
+        assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    for rows, weights in ((alone, [1]), (mixed, [1, 3])):
+        expected = fit.at(weights=dict(zip(support.SUBJECTS, weights, strict=False))).summary()
+        assert [row["Player"] for row in rows] == list(expected.index)
+        assert column(rows, "Strength (log-odds)") == pytest.approx(
+            expected["mean"].values, abs=0.002
+        )
+        assert column(rows, "Accuracy") == pytest.approx(expected.accuracy.values, abs=0.001)
+        # The end of an HDI from 600 draws errs by about 0.15 standard deviations.
+        assert np.abs((column(rows, "Low") - expected.hdi_low) / expected.sd).max() < 3.5 * 0.15
+
+
+def test_the_reader_chooses_a_date_and_players_and_hides_the_retired(opened):
+    # Simulated: Oman leads and then fades, and Dahomey stops after four years.
+    names, rng = ["Romania", "Oman", "Slovakia", "Dahomey"], np.random.default_rng(0)
+    time = np.linspace(0, 1, 900)
+    a, b = np.transpose([rng.permutation(3 + (each < 0.4))[:2] for each in time])
+    lead = (3 - 6 * time) * np.subtract(a == 1, b == 1, dtype=float) + rng.logistic(size=900)
+    days = np.datetime64("2000-01-01") + (3650 * time).astype("m8[D]")
+    log = cr.Matches(players=names, a=a, b=b, outcome=np.sign(lead).astype(int), dates=days)
+    fit = cr.fit(log, dynamic=True, period="1Y")
+    with opened(fit) as page:
+        assert "Dahomey" not in page.inner_text("#by-date")
+        page.uncheck("#hide-retired")
+        page.uncheck("#hide-vague")
+        assert "Retired" in page.inner_text("#by-date tr:has-text('Dahomey')")
+        page.fill("#date", "1")
+        then = downloaded(page, "#save-date")
+        for name in names:
+            page.set_checked(f"#by-date tr:has-text('{name}') input", name == "Dahomey")
+        assert {row["Player"] for row in downloaded(page, "#save-history")} == {"Dahomey"}
+
+        page.fill("#first-search", "Oman")
+        assert field(page, "a") == "Oman"
+        page.fill("#first-search", "Atlantis")
+        assert page.locator(".answer:visible").get_attribute("data-state") == "none"
+        assert page.is_hidden("#contrast")
+    assert then[0]["Player"] == "Oman"
+    expected = fit.at(date=then[0]["Date"]).summary().loc[[row["Player"] for row in then]]
+    errors = (column(then, "Strength (log-odds)") - expected["mean"]) / expected.sd
+    assert errors.abs().max() < 0.25

@@ -61,20 +61,31 @@ def test_markdown():
     ]
 
 
-def test_latex():
+def test_latex_keeps_names_as_text():
     text = cr.export(table(["[a]--$b_c$ & 5%", r"\input{x}"]), format="latex")
-    assert [" ".join(line.split()) for line in text.splitlines()] == [
-        r"% Needs \usepackage{booktabs}",
-        r"\begin{tabular}{lr}",
-        r"\toprule",
-        r"player & mean \\",
+    assert text.splitlines()[4:8] == [
+        r"Player & Mean \\",
         r"\midrule",
         r"{[}a{]}-{}-\$b\_c\$ \& 5\% & $-$1.500 \\",
         r"\textbackslash{}input\{x\} & $-$1.500 \\",
-        r"\bottomrule",
-        r"\end{tabular}",
     ]
     assert r"\begin{longtable}" in cr.export(table(list(map(str, range(134)))), format="latex")
+
+
+def test_a_summary_in_latex_could_be_printed(responses_fit):
+    head, _, first = cr.export(responses_fit, format="latex").splitlines()[4:7]
+    assert "Strength" in head
+    assert "_" not in head
+    best = responses_fit.summary().iloc[0]
+    estimate = f"{best['mean']:.2f} {{[}}{best.hdi_low:.2f}, {best.hdi_high:.2f}{{]}}"
+    assert first.split(" & ")[:3] == ["1", best.name, estimate]
+    assert f"{100 * best.accuracy:.1f}\\%" in first
+
+
+def test_the_methods_cite_what_the_fit_used_and_no_more(responses_fit):
+    corrected, plain = cr.methods(responses_fit), cr.methods(support.ladder())
+    assert "Bradley" in corrected.partition("References")[2]
+    assert (corrected.count("Ribatet"), plain.count("Ribatet")) == (2, 0)
 
 
 @pytest.mark.parametrize("format", ["markdown", "latex"])

@@ -68,6 +68,9 @@ def test_saved_files_say_what_they_said_when_they_were_made(name, tmp_path):
     # The free variables follow from the draws through the correction that the file holds.
     squares = {name: (fit.idata.posterior[name].values ** 2).mean() for name in said["free"]}
     assert squares == pytest.approx(said["free"], rel=1e-5)
+    for method, columns in said.get("tables", {}).items():
+        table = getattr(fit, method)()[list(columns)]
+        np.testing.assert_allclose(table.astype(float), pd.DataFrame(columns), rtol=1e-5)
     if fit.spec.dynamic:
         assert fit.history()["date"].nunique() == 4
     assert_mode_of_its_model(fit)

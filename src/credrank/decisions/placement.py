@@ -1,4 +1,14 @@
-"""A plan: the questions to ask next, and where the answers so far place the new model."""
+"""A plan: the questions to ask next, and where the answers so far place the new model.
+
+1. Predict each question's score from the board's models that answered as the new one did.
+2. Draw. The rounds spend 15, 20, 30 and 35% of the budget. A question's chance is 65% in proportion
+   to its prediction's standard deviation, and 35% even. Pivotal sampling spreads the draws.
+3. Correct. A round estimates the total as the earlier answers, plus the predictions, plus each
+   drawn question's error over its chance. That is unbiased however wrong the predictions are.
+4. Bound, by inverting a test as Wilson does. The variance is the larger of what the answers show
+   and what the predictions imply, plus an allowance for upsets among rarely drawn questions.
+5. Steady the estimate by at most half a standard error toward the predictions' own total.
+"""
 
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches

@@ -29,7 +29,8 @@ _LATEX = str.maketrans(
 # What a whole summary leaves out.
 _DETAILS = ["sd", "r_hat", "ess_bulk", "games", "questions"]
 _SHARES = {"accuracy", "win_rate", "solved", "inside_hdi", "inside_ranks", "rerun"}
-_HEADINGS = {"sd": "SD", "p_best": "P(best)", "p_frontier": "P(frontier)", "r_hat": "R-hat"}
+_WORDS = {"trueskill": "TrueSkill", "glicko2": "Glicko-2", "sd": "SD", "se": "SE"}
+_HEADINGS = {"p_best": "P(best)", "p_frontier": "P(frontier)", "r_hat": "R-hat"}
 _HEADINGS |= {"ess_bulk": "ESS", "p_value": "p", "kendall_tau": "Kendall's tau"}
 
 
@@ -38,9 +39,7 @@ def latex(table: pd.DataFrame, about: Mapping[Any, Any], note: str) -> str:
     if "r_hat" in table and "rank" in table:
         table = table[["rank", *table.columns.drop([*_DETAILS, "rank"], errors="ignore")]]
     columns = list(_columns(table, about))
-    widths = [
-        max(len(cell) for cell in [*heading.split(" ["), *cells]) for heading, cells, _ in columns
-    ]
+    widths = [max(map(len, [*_lines(heading), *cells])) for heading, cells, _ in columns]
     kinds = ["r" if numeric else "l" for _, _, numeric in columns]
     body = [[_escape(cell, numeric) for cell in cells] for _, cells, numeric in columns]
     if (excess := sum(widths) + _GAP * len(widths) - _LINE) > 0 and "l" in kinds[:-1]:
@@ -121,7 +120,7 @@ def _owner(stem: str, names: list[str]) -> str | None:
 def _title(name: str, about: Mapping[Any, Any]) -> str:
     if name == "mean" and "reference" in about:
         return "Rating" if scale_of(about).in_points else "Strength"
-    words = name.replace("_", " ")
+    words = " ".join(_WORDS.get(word, word) for word in name.split("_"))
     return _HEADINGS.get(name, words[:1].upper() + words[1:])
 
 
@@ -145,11 +144,16 @@ def _cells(name: str, values: pd.Series, about: Mapping[Any, Any], like: Any = N
     ]
 
 
+def _lines(heading: str) -> list[str]:
+    """Break a heading before its interval, or else before its last word."""
+    return re.split(r" (?=\[)" if " [" in heading else r" (?=\S+$)", heading, maxsplit=1)
+
+
 def _heading(text: str, kind: str) -> str:
-    first, _, second = text.partition(" [")
-    if not second:
+    if len(lines := _lines(text)) == 1 or kind not in "lr":
         return _escape(text)
-    return rf"\shortstack[{kind}]{{{_escape(first)}\\{_escape('[' + second)}}}"
+    first, second = map(_escape, lines)
+    return rf"\shortstack[{kind}]{{{first}\strut\\{second}\strut}}"
 
 
 def _escape(text: str, numeric: bool = False) -> str:

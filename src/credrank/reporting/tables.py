@@ -7,7 +7,7 @@ import math
 import os
 import re
 from ast import literal_eval
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -17,6 +17,7 @@ from credrank._display import level, printable, with_denominators
 from credrank._scale import measure, scale_of
 from credrank.errors import InputError, check_choice
 from credrank.reporting.latex import latex
+from credrank.reporting.phrasing import without_advice
 
 SUFFIXES = {"markdown": ".md", "latex": ".tex", "csv": ".csv", "json": ".json"}
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
@@ -44,7 +45,7 @@ def render(table: pd.DataFrame, format: str, headings: Mapping[str, str] | None 
     if format == "json":
         return _json(flat)
     if format == "latex":
-        return latex(flat, table.attrs, _note(table))
+        return latex(flat, table.attrs, _note(table, without_advice))
     flat = flat.rename(columns=headings or {})
     if format == "csv":
         return _csv(flat)
@@ -67,7 +68,7 @@ def escape_markdown(text: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", text).replace("&", "&amp;").replace("<", "&lt;")
 
 
-def _note(table: pd.DataFrame) -> str:
+def _note(table: pd.DataFrame, worded: Callable[[str], str] = str) -> str:
     """Say what the intervals of a summary are, what they apply to, and any warnings."""
     about, parts = table.attrs, []
     if "prob" in about and "hdi_low" in table:
@@ -79,7 +80,7 @@ def _note(table: pd.DataFrame) -> str:
         parts.append(f"Rank intervals are {about['rank_intervals']}.")
     parts += [about.get("scope", ""), *about.get("notes", [])]
     parts += [f"Warning: {warning}" for warning in about.get("warnings", [])]
-    return printable(" ".join(filter(None, parts)))
+    return printable(" ".join(map(worded, filter(None, parts))))
 
 
 def _values(table: pd.DataFrame) -> list[list[object]]:

@@ -1,4 +1,9 @@
-"""What every sequential updater provides."""
+"""What every sequential updater provides. `elo` is the shortest example.
+
+List a new one in `registry`, and every table of the comparison includes it. Its dataclass fields
+are its settings. Compile its loop with `credrank._compiled.kernel`. An update must touch only the
+players of its game: within a question, games come in an order that suits the processor.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,4 +1,13 @@
-"""From the logs of an evaluation harness to rows: one file for each harness."""
+"""From the logs of an evaluation harness to rows: one file for each harness.
+
+Each defines ``HARNESS = Harness(name, wrote, runs)``; `swebench` is a short example. `wrote` sees
+every input's name and first bytes, so it must be cheap and claim no ordinary table. `runs` gives
+settings as they are logged, and the stated score and each sample's content where there are any.
+Shared code hides secrets, chooses runs, names players, pairs questions and checks the mean. A tool
+that judges pairs gives `votes` instead. Test each accuracy against the tool's own, on its own log.
+
+No harness's package is used: Inspect's brings about 40 dependencies to read JSON in a zip archive.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
