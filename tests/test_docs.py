@@ -37,6 +37,20 @@ def test_links_lead_to_files():
     assert [link for link in links if not link.exists()] == []
 
 
+def test_links_lead_to_headings():
+    def anchors(page):
+        headings = re.findall(r"(?m)^#+ (.+)", page.read_text(encoding="utf-8"))
+        return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+    links = [
+        (page.parent / target if target else page, anchor)
+        for page, text in TEXTS.items()
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)", text)
+    ]
+    assert links
+    assert [(page.name, anchor) for page, anchor in links if anchor not in anchors(page)] == []
+
+
 def test_every_public_name_is_documented():
     reference = TEXTS[ROOT / "docs" / "reference.md"]
     public = {name: getattr(cr, name) for name in cr.__all__}

@@ -4,8 +4,10 @@ import json
 
 import numpy as np
 import pytest
+from scipy.stats import binom
 
 import credrank as cr
+from credrank.auditing.answers import player_table
 from credrank.cli import main
 from tests.studies.cost_worlds import board
 
@@ -70,3 +72,26 @@ def test_the_command_prints_the_findings_and_writes_a_page(planted, tmp_path, ca
     assert "on only 0 questions" in (tmp_path / "audit.html").read_text(encoding="utf-8")
     assert main(["audit", path, "--table", "questions", "--format", "json"]) == 0
     assert len(json.loads(capsys.readouterr().out)) == 400
+
+
+def test_copies_of_questions_flag_no_more_players_than_the_level_allows():
+    rng, boards = np.random.default_rng(0), 100
+    copied = (
+        board(rng, np.linspace(-1, 1, 20), 40)[0].successes.repeat(10, axis=1)
+        for _ in range(boards)
+    )
+    tables = (player_table(cr.read(each, cluster=np.arange(400) // 10)) for each in copied)
+    assert sum((table["flag"] != "").any() for table in tables) <= binom.ppf(0.999, boards, 0.05)
+
+
+def test_equal_measurements_are_a_copy_though_misfits_cannot_be_told():
+    times = np.random.default_rng(0).lognormal(size=(4, 30))[[0, 1, 2, 3, 0]]
+    found = cr.audit(times, better="lower", engine="laplace")
+    assert list(found.players.query("flag != ''").index) == ["0", "4"]
+    assert "cannot show" in found.describe()[-1]
+
+
+def test_an_idle_player_changes_no_reliability(planted):
+    scores = np.r_[planted.fit.data.successes, np.full((1, 400), np.nan)]
+    again = cr.audit(scores, engine="laplace").reliability
+    assert list(again) == pytest.approx(list(planted.reliability))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numba import cfunc
+from numba import cfunc, njit
 from scipy import sparse
 from scipy.signal import lfilter
 from scipy.special import digamma, polygamma
@@ -18,6 +18,7 @@ from credrank.inference.approximation import approximate
 from credrank.inference.choices import resolved_design
 from credrank.inference.clusters import clusters_of
 from credrank.inference.engines import density
+from credrank.inference.reshaping import apply_steps
 from credrank.inference.whitening import whiten
 from credrank.model.families.logarithm import vector_exp
 from credrank.model.spec import make_spec
@@ -34,6 +35,12 @@ def test_the_kernels_exponential_is_the_librarys(value):
     assert vector_exp(value) == pytest.approx(np.exp(value), rel=2e-13, abs=0)
 
 
+@njit
+def log_likelihood(words, point, slope, valued):
+    """Only compiled code may call a helper."""
+    return density._log_likelihood(words, point, slope, valued)
+
+
 @pytest.mark.parametrize("block", [1, 50, 1024])
 @pytest.mark.parametrize("covariates", [[], ["rare"], ["common", "rare", "other"]])
 @pytest.mark.parametrize("ties", ["half", "davidson"])
@@ -47,7 +54,7 @@ def test_blocks_and_dense_effects_give_the_plain_likelihood(monkeypatch, block, 
     words, rows = density.pack(design, approximate(design)), design.likelihood
     point, slope = rng.normal(size=(2, design.layout.size))
     for valued in (False, True):
-        value = density._log_likelihood(words, point, slope, valued)
+        value = log_likelihood(words, point, slope, valued)
         np.testing.assert_allclose(slope, rows.gradient(point), atol=1e-10)
     assert value == pytest.approx(rows.value(point), 1e-12)
 
@@ -182,3 +189,29 @@ def test_whitening_finds_as_many_slow_directions_as_there_are(leagues):
     prior = sparse.eye_array(1200, format="csr")
     games = sparse.kron(sparse.eye_array(leagues), size * np.eye(size) - 1)
     assert len(whiten(sparse.csr_array(games + prior), prior).precisions) == leagues
+
+
+def test_the_wide_correction_has_the_sandwich_of_a_gap_between_leagues(monkeypatch):
+    # Simulated: two leagues of 30 meet only at 30 events, whose games share their luck.
+    rng, event = np.random.default_rng(0), np.arange(3000) % 30
+    a, b = rng.integers(30, size=(2, 3000))
+    within = rng.integers(60, size=6000)
+    a, b = (
+        np.r_[a, within],
+        np.r_[b + 30, within // 30 * 30 + (within + rng.integers(1, 30, 6000)) % 30],
+    )
+    lead = np.r_[rng.normal(size=30)[event], np.zeros(6000)] + rng.logistic(size=9000)
+    clusters, outcome = np.r_[event, 30 + np.arange(6000)], np.sign(lead).astype(int)
+    log = cr.Matches(
+        players=list(map(str, range(60))), a=a, b=b, outcome=outcome, clusters=clusters
+    )
+    design, gap = resolved_design(log, make_spec(prior_sd=1)), np.repeat([1, -1], 30) / 30
+    sds = []
+    for limit in (3000, 10):
+        monkeypatch.setattr("credrank.inference.approximation.MAX_DENSE_PLAYERS", limit)
+        found = approximate(design)
+        columns = found.laplace(design).factor.draw(np.eye(60))
+        sds.append(np.linalg.norm(gap @ apply_steps(found.steps, columns.copy())))
+        np.testing.assert_allclose(found.unreshaped(found.reshaped(columns)), columns, atol=1e-8)
+    assert sds[0] > 2 * np.linalg.norm(gap @ columns)
+    assert sds[1] == pytest.approx(sds[0], rel=0.05)

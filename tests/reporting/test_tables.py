@@ -80,11 +80,15 @@ def test_a_summary_in_latex_could_be_printed(responses_fit):
     estimate = f"{best['mean']:.2f} {{[}}{best.hdi_low:.2f}, {best.hdi_high:.2f}{{]}}"
     assert first.split(" & ")[:3] == ["1", best.name, estimate]
     assert f"{100 * best.accuracy:.1f}\\%" in first
+    assert "R-hat" in cr.export(responses_fit.summary()[["rank", "r_hat"]], format="latex")
+    found = cr.diff(responses_fit.data, baseline="cedar", candidate="ash")
+    row = cr.export(found, format="latex").splitlines()[6]
+    assert row.startswith(f"ash - cedar & {100 * found.summary()['baseline']:.1f}\\% &")
 
 
 def test_the_methods_cite_what_the_fit_used_and_no_more(responses_fit):
     corrected, plain = cr.methods(responses_fit), cr.methods(support.ladder())
-    assert "Bradley" in corrected.partition("References")[2]
+    assert "Bradley" in corrected.splitlines()[2]
     assert (corrected.count("Ribatet"), plain.count("Ribatet")) == (2, 0)
 
 

@@ -179,3 +179,34 @@ def test_the_command_gives_scores_the_frontier_and_costs(tmp_path, capsys):
     ]:
         assert main(arguments) == 0
         assert expected in " ".join(capsys.readouterr().out.split())
+
+
+def test_skipping_a_small_hard_benchmark_wins_nothing():
+    hard = np.arange(530) >= 500
+    scores = 1.0 * (RNG(0).random((4, 530)) < np.where(hard, 0.2, [[0.85], [0.8], [0.75], [0.7]]))
+    scores[3, hard] = np.nan
+    table = quick(scores, category=hard).at(weights="equal").scores()
+    assert table["comparable"].to_dict() == {"0": True, "1": True, "2": True, "3": False}
+
+
+def test_a_reducer_neither_favours_more_trials_nor_applies_twice():
+    scores = 1.0 * (RNG(0).random((2, 30, 4)) < 0.4)
+    with pytest.raises(cr.InputError, match="already scored by pass@4"):
+        cr.read(cr.read(scores, reduce="pass@4"), reduce="pass@1")
+    scores[1, :, 2:] = np.nan
+    with pytest.raises(cr.InputError, match="favours whoever had more trials"):
+        cr.read(scores, reduce="max")
+
+
+def test_the_cost_of_an_unscored_attempt_counts_only_if_the_attempt_does():
+    lost = long_table().head(1).assign(score=np.nan, usd=50.0)
+    table = pd.concat([long_table(score=1.0 * long_table().score), lost])
+    skipped, failed = (cr.read(table, cost="usd", missing=how) for how in ("skip", "failed"))
+    assert (skipped.costs[0, 0], failed.costs[0, 0]) == (3, 26.5)
+    assert any("adds up to 50" in note for note in skipped.notes)
+
+
+def test_a_diff_takes_costs_whose_gaps_were_accepted():
+    table = long_table(usd=long_table().usd.mask(lambda usd: usd.index == 0))
+    data = cr.read(table, cost="usd", drop_missing=True)
+    assert cr.diff(data, baseline="ash", candidate="birch").summary()["questions"] == 9

@@ -214,7 +214,11 @@ def export(
         raise InputError(
             f"export needs a table, a Fit, a Comparison or Ratings, not {type(table).__name__}."
         )
-    text = tables.render(frame.to_frame() if isinstance(frame, pd.Series) else frame, format)
+    if isinstance(frame, pd.Series):
+        about, mixed = frame.attrs, format == "latex" and frame.dtype == object
+        frame = frame.to_frame().T.infer_objects() if mixed else frame.to_frame()
+        frame.attrs = about
+    text = tables.render(frame, format)
     if path is not None:
         write_whole(path, text.encode())
     return text

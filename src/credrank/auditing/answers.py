@@ -7,12 +7,14 @@ from scipy.special import expit, gammaincc, logit, ndtri, stdtr
 
 from credrank._types import Floats
 from credrank.data import Responses
+from credrank.model.grouping import marks
 
 LEVEL = 0.05
 # A player is flagged if its slope is clearly under this share of the typical one, or if it and
 # another differ clearly less than this share of what their levels lead one to expect.
 _FLAT, _CLOSE = 2 / 3, 1 / 3
-_FEWEST_PLAYERS, _NEIGHBOURS = 4, 51
+_FEWEST_PLAYERS, _NEIGHBOURS, _MANY_FRACTIONS = 4, 51, 10
+_TELLING = 0.2  # the typical slope below which questions hardly differ
 
 
 def as_shares(data: Responses) -> tuple[Floats, NDArray[np.bool_]]:
@@ -63,19 +65,24 @@ def player_table(data: Responses) -> pd.DataFrame:
     others = present.sum(axis=0) - seen
     ease = logit((scores.sum(axis=0) - scores + 0.5) / (others + 1)) * (data.better is None)
     slopes, errors, chances = _regressions(scores, seen * (others > 0), ease)
+    residuals, shared = (scores - chances) * seen, seen @ seen.T
     judged = (errors < 0.9) & ((errors < 0.9).sum() >= _FEWEST_PLAYERS)
-    typical = max(float(np.median(slopes[judged])), 1e-9) if judged.any() else np.nan
+    typical = float(np.median(slopes[judged])) if judged.any() else np.nan
+    judged &= typical > _TELLING
+    repeats = _design_effect(data, residuals * (ease - ease.mean(axis=1, keepdims=True)))
+    errors *= repeats**0.5
     # Half of the level goes to each kind of flag.
     flat = judged & (slopes - errors * ndtri(LEVEL / 2 / players) < _FLAT * typical)
 
-    residuals, shared = (scores - chances) * seen, seen @ seen.T
     noise = residuals**2 @ seen.T
     apart = _squared_distances(scores, seen)
     expected = noise + noise.T + _squared_distances(chances * seen, seen)
     # In units of a typical disagreement, the squares add up much as a count does.
-    unit = 2 * (residuals**4).sum() / max((residuals**2).sum(), 1e-12) or 1
+    unit = 2 * repeats * (residuals**4).sum() / max((residuals**2).sum(), 1e-12) or 1
     tail = gammaincc(apart / unit + 1, _CLOSE * expected / unit)
-    copies = (tail < LEVEL / players / (players - 1)) & ~np.eye(players, dtype=bool)
+    bar, fractions = LEVEL / players / (players - 1), (scores % 1 > 0) @ seen.T
+    same = (apart < 1e-9) & ((np.exp(-expected / unit) < bar) | (fractions >= _MANY_FRACTIONS))
+    copies = ((tail < bar) | same) & ~np.eye(players, dtype=bool)
     enough = shared >= np.maximum((shared - np.diag(np.diag(shared))).max(1, keepdims=True) / 2, 1)
     distances = np.where(enough | copies, apart / np.maximum(shared, 1) - copies, np.inf)
     np.fill_diagonal(distances, np.inf)
@@ -83,7 +90,7 @@ def player_table(data: Responses) -> pd.DataFrame:
     differ = ((np.abs(scores - scores[closest]) > 1e-9) & present & present[closest]).sum(axis=1)
     table = pd.DataFrame(
         {
-            "misfit": np.where(judged, 1 - slopes / typical, np.nan),
+            "misfit": np.where(judged, 1 - slopes / max(typical, _TELLING), np.nan),
             "closest": np.where(met, np.array(data.players, object)[closest], ""),
             "differ_on": pd.array(np.where(met, differ, np.nan), "Int64"),
             "flag": [
@@ -94,6 +101,13 @@ def player_table(data: Responses) -> pd.DataFrame:
         pd.Index(data.players, name="player"),
     )
     return table.iloc[np.lexsort((-table["misfit"], table["flag"] == ""))]
+
+
+def _design_effect(data: Responses, pulls: Floats) -> float:
+    """Return how much more sums over the questions vary than if they shared no clusters."""
+    ways = [each for each in (data.clusters, data.crossed_clusters) if each is not None]
+    totals = [((pulls @ marks(each, each.max() + 1)) ** 2).sum() for each in ways]
+    return max(max(totals, default=0) / max((pulls**2).sum(), 1e-12), 1)
 
 
 def _regressions(scores: Floats, seen: Floats, ease: Floats) -> tuple[Floats, Floats, Floats]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, cast
 
 import numpy as np
@@ -71,18 +72,21 @@ class Audit(Card):
     def reliability(self) -> pd.Series:
         """The share of the differences that is no error: in the `field`, and among the `leaders`.
 
-        It is that of the mean scores, as Cronbach's alpha is, or for games that of the strengths.
+        It is that of the mean scores, as Cronbach's alpha is. For games, and where the leaders had
+        unlike questions, it is that of the strengths.
         """
         fit, sizes = self.fit, {"field": None, "leaders": self.top}
+        order = list(fit.summary().index)
         if isinstance(data := fit.data, Responses) and not (fit.context.over_time or data.better):
             means = Means(data, fit.context.shares, fit.players)
-            samples = list(filter(has_spread, map(means.of_scores, means.places)))
-            if means.comparable.all() and len(samples) == len(fit.players):
-                found, pulls = means.estimated(cast(Any, samples), means.score_estimate)
+            samples = list(map(means.of_scores, means.places))
+            usable = means.comparable & list(map(has_spread, samples))
+            if usable.sum() > 1 and usable[means.index.isin(order[: self.top])].all():
+                kept = cast(Any, list(compress(samples, usable)))
+                found, pulls = means.estimated(kept, means.score_estimate)
                 scores = np.array([each.mean for each in found])
                 best = {n: np.argsort(-scores, kind="stable")[:size] for n, size in sizes.items()}
                 return pd.Series({name: _alpha(scores[at], pulls[at]) for name, at in best.items()})
-        order = list(fit.summary().index)
         return pd.Series({n: fit.among(order[:size]).reliability for n, size in sizes.items()})
 
     @cached_property
@@ -192,7 +196,9 @@ class Audit(Card):
             yield f"These answer nearly as another player does: {listed(alike, 4)}."
         if len(odd := flags.index[flags.str.contains("misfit")]):
             yield f"These have results that do not fit their level: {listed(odd, 4)}."
-        if len(flags) and not len(alike) and not len(odd):
+        if not self.players["misfit"].notna().any():
+            yield "This data cannot show whether a player's results fit its level."
+        elif not len(alike) and not len(odd):
             yield "No player's results stand out."
 
     def _headlines(self) -> Sequence[str]:

@@ -13,6 +13,7 @@ from credrank.comparison.agreement import correlation
 from credrank.comparison.settings import asked_settings, completed
 from credrank.comparison.workload import games_to_play
 from credrank.data import Data, Responses, WinTable
+from credrank.data.limits import MAX_CELLS
 from credrank.inference.laplace import Laplace
 from credrank.model.rows import aggregate
 from credrank.results.fit import Fit
@@ -39,7 +40,7 @@ def settling_table(fit: Fit) -> pd.DataFrame:
 
     for added, parts in (
         (f"{data.unit}s", _more_results(data, rng)),
-        ("trials", _more_trials(data)),
+        ("trials", _more_trials(data, rng)),
     ):
         steps = {count: ratings(part) for count, part in parts}
         for count, step in steps.items():
@@ -87,10 +88,18 @@ def _more_counts(data: WinTable, rng: np.random.Generator) -> Iterator[tuple[int
     yield from parts[::-1]
 
 
-def _more_trials(data: Data) -> Iterator[tuple[int, Data]]:
-    if not isinstance(data, Responses) or data.scores is None or data.scores.shape[2] == 1:
+def _more_trials(data: Data, rng: np.random.Generator) -> Iterator[tuple[int, Data]]:
+    if not isinstance(data, Responses) or (most := int(data.trials.max())) == 1:
         return
-    for count in np.unique(np.ceil(_SHARES * data.scores.shape[2]).astype(int)):
-        if (seen := ~np.isnan(scores := data.scores[..., :count])).any():
+    if (every := data.scores) is None:
+        if most * data.trials.size > MAX_CELLS / 10 or (data.successes % 1).any():
+            return
+        # Counts have no order, so deal them out in a random one.
+        places = np.arange(most)
+        asked = places < data.trials[..., None]
+        order = (rng.random(asked.shape) - asked).argsort()
+        every = np.where(asked, order < data.successes[..., None], np.nan)
+    for count in np.unique(np.ceil(_SHARES * every.shape[2]).astype(int)):
+        if (seen := ~np.isnan(scores := every[..., :count])).any():
             sums = scores.sum(axis=2, where=seen)
             yield int(count), replace(data, scores=scores, successes=sums, trials=seen.sum(axis=2))

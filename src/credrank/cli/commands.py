@@ -185,7 +185,8 @@ def _list_instead(options: Namespace, kind: str) -> None:
                 {"budget": options.budget},
             )
             if options.top:
-                table = table[table.index.isin(table["p_frontier"].nlargest(options.top).index)]
+                chances = table.get("p_best", table["p_frontier"])
+                table = table[table.index.isin(chances.nlargest(options.top).index)]
         elif isinstance(source := ranking.root, Fit):
             table = source.judges(prob=options.prob)
         else:

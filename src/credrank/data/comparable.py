@@ -8,30 +8,33 @@ from numpy.typing import NDArray
 from credrank._types import Floats
 from credrank.data.responses import Responses
 
-_MOSTLY_SHARED, _CLEAR, _ALIKE = 0.9, 4.0, 0.5
+_MANY, _CLEAR, _ALIKE = 0.1, 4.0, 0.5
+_MATTERS = 0.05  # of the spread of the questions' ease; about a point of accuracy
 _MOST_QUESTIONS, _SWEEPS = 4000, 8
 
 
-def set_apart(data: Responses, players: Any = slice(None)) -> NDArray[np.bool_]:
+def set_apart(data: Responses, players: Any, weights: Floats) -> NDArray[np.bool_]:
     """Mark the players whose questions differ from most players' by design, and not by chance.
 
-    Such a player has clearly easier or harder ones, or the same gaps as another.
+    Such a player has clearly easier or harder ones, or many of the same gaps as another.
     """
     some = slice(None, None, len(data.questions) // _MOST_QUESTIONS + 1)
-    present = data.trials[players, some] > 0
+    present = (data.trials[players, some] > 0) & (weights[some] > 0)
     asked, active = present.any(axis=0), present.any(axis=1)
-    present = present[:, asked]
+    present, weights = present[:, asked], weights[some][asked]
     usual = 2 * present.sum(axis=0) >= active.sum()
     usual = usual if usual.any() else ~usual
-    partial = active & ((present != usual).sum(axis=1) > (1 - _MOSTLY_SHARED) * usual.sum())
-    if not partial.any():
+    gaps = active * ((present != usual) @ weights) / max(usual @ weights, 1e-300)
+    if not (partial := gaps > 0).any():
         return partial
     scores = (data.successes[players, some] / np.maximum(data.trials[players, some], 1))[:, asked]
-    ease, own = _ease(scores, present), present[partial]
-    chance = ease.var() * ((own / own.sum(1, keepdims=True) - usual / usual.sum()) ** 2).sum(1)
-    apart = (own @ ease / own.sum(axis=1) - ease[usual].mean()) ** 2 > _CLEAR**2 * chance + 1e-24
-    if not data.better:  # those who race together need not have had easier races
-        apart |= _share_gaps(own)
+    ease, own, many = _ease(scores * present, present), present[partial], gaps[partial] > _MANY
+    change = own * weights / (own @ weights)[:, None] - usual * weights / (usual @ weights)
+    shift = np.abs(change @ ease)
+    apart = shift > _CLEAR * ease.std() * np.linalg.norm(change, axis=1) + 1e-12
+    apart &= many | (shift > _MATTERS * ease.std())
+    if many.any() and not data.better:  # those who race together need not have had easier races
+        apart[many] |= _share_gaps(own[many])
     partial[partial] = apart
     return partial
 

@@ -60,9 +60,13 @@ def find_player(players: Sequence[str], name: object) -> int:
 def find_players(players: Sequence[str], names: Any) -> list[int]:
     """Return the positions of one player or several, each once."""
     several = np.iterable(names) and not isinstance(names, str)
-    return list(
-        dict.fromkeys(find_player(players, name) for name in (names if several else [names]))
-    )
+    places = {name: place for place, name in enumerate(players)}
+
+    def place_of(name: object) -> int:
+        place = places.get(spelling(name, places))
+        return find_player(players, name) if place is None else place
+
+    return list(dict.fromkeys(map(place_of, names if several else [names])))
 
 
 def find_label(labels: Sequence[str], name: object, kind: str, plural: str) -> int:

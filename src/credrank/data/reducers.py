@@ -16,6 +16,7 @@ from credrank._types import Floats
 from credrank.data.responses import Responses
 from credrank.errors import InputError
 
+_NEARLY_ALIKE = 1.1
 _WITH_COUNT = re.compile(r"(pass@|pass\^|at_least_)([1-9][0-9]{0,5})")
 
 
@@ -72,6 +73,8 @@ def reduce_scores(name: str, scores: Floats) -> Floats:
 def reduced(data: Responses, name: str, *, logged: bool = False) -> Responses:
     """Give each cell one score. It costs as much as the trials that it stands for."""
     found, present = _WITH_COUNT.fullmatch(name), data.trials > 0
+    if name == "max" or name.startswith("at_least"):
+        _check_alike(data, name)
     if found:
         _check_counts(data, name, int(found[2]), logged)
     if data.scores is not None:
@@ -92,6 +95,16 @@ def reduced(data: Responses, name: str, *, logged: bool = False) -> Responses:
         scores=np.where(present, values, np.nan)[..., None],
         costs=None if data.costs is None else data.costs * used,
     ).noted(notes, reduce=name)
+
+
+def _check_alike(data: Responses, name: str) -> None:
+    tries = (data.trials.sum(axis=1) / data.answered).dropna()
+    if tries.max() > _NEARLY_ALIKE * tries.min():
+        raise InputError(
+            f"{name} favours whoever had more trials: {tries.idxmax()!r} has {tries.max():.3g} a "
+            f"question, and {tries.idxmin()!r} has {tries.min():.3g}.",
+            f"Give {flag('reduce', f'pass@{int(tries.min())}')} or {flag('reduce', 'mean')}.",
+        )
 
 
 def _check_counts(data: Responses, name: str, k: int, logged: bool) -> None:

@@ -291,6 +291,8 @@ class Diff(Card):
     def _notes(self) -> Iterator[str]:
         count, unit = self._units
         yield f"The interval applies to new {unit}s like the {count:,} that were compared."
+        if reducer := self.data.schema.reduce:
+            yield f"Each question is scored by {reducer} of its trials."
         if self._trusted:
             used = (
                 "Any other judges' votes were left out. They help only a fixed interval with even "

@@ -110,12 +110,12 @@ def approximate(
     sandwich = Sandwich(strata.clusters, laplace.mode, by_stratum)
     plain = replace(plain, likelihood_weight=float(whole.weight), bound=whole.bound)
     if one_by_one:
-        stretches, places = sandwich.stretches(laplace), np.arange(len(start))
+        steps = sandwich.thin_steps(laplace)
         gain = (
             rows.information(laplace.mode) + laplace.prior
         ).diagonal() / laplace.precision().diagonal()
-        widening = float(np.median(stretches * np.sqrt(gain)))
-        return replace(plain, widening=widening, steps=[Step(places, stretches, places[:0], None)])
+        widening = float(np.median(steps[0].own * np.sqrt(gain)))
+        return replace(plain, widening=widening, steps=steps)
     return replace(
         plain,
         widening=_widening(design, laplace, sandwich),

@@ -129,6 +129,7 @@ def choose(
     may_change = (
         "dynamic" in choices and spec.engine in ("auto", "laplace") and not design.layout.inexact
     )
+    may_change &= not design.corrected or len(data.players) <= MAX_DENSE_PLAYERS
     if may_change and strengths_change(design, found) and periods.is_quick(data):
         design = design.changed(dynamic=True, period=periods.settled_period(data, None))
         choices["dynamic"] = (

@@ -41,8 +41,10 @@ def factorise(precision: sparse.csr_array, stages: Positions, *, rough: bool = F
     if rough and len(stages) > DENSE_SIZE and not stages.any():
         return Iterative(precision)
     if not stages.any():
-        remedy = "The default fit does without it; for the rest, keep fewer with data.select."
-        check_square(len(stages), "That method", remedy, spare=_ONE_BLOCK)
+        remedy = "The default fit does without it; or keep fewer with data.select."
+        check_square(
+            len(stages), "Laplace's engine, which also serves judges,", remedy, spare=_ONE_BLOCK
+        )
     return Frontal(precision, stages)
 
 

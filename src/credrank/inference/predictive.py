@@ -12,7 +12,7 @@ from scipy.special import chdtrc, ndtr
 from credrank._display import Card, counted, joined, listed
 from credrank._notes import Note, warning
 from credrank._types import Floats
-from credrank.data.limits import MAX_SQUARE_PLAYERS
+from credrank.data.limits import MAX_SQUARE_PLAYERS, check_square
 from credrank.inference.approximation import Approximation
 from credrank.inference.clusters import clusters_of
 from credrank.inference.pooled_check import check_pooled
@@ -149,6 +149,7 @@ def check(
     design: Design, approximation: Approximation, draws: Floats, seed: int
 ) -> PredictiveCheck:
     """Check the model or, with categories, each by itself; those checks share no games."""
+    check_square(len(design.data.players), "The predictive check", "Fit a part from data.select.")
     data, clusters, rows = design.data, clusters_of(design), design.likelihood
     names = np.array(data.sides, object)
     labels = tuple(dict.fromkeys(str(term.label) for term in design.layout.local_terms))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.linalg import qr
 
 from credrank._types import Floats, Positions
 
@@ -18,6 +19,18 @@ class Step(NamedTuple):
     own: Floats | None
     others: Positions
     coupling: Floats | None
+
+
+def low_rank(tall: Floats, wide: Floats) -> list[Step]:
+    """Write ``x + tall @ (wide @ x)`` as steps, in which a few places stand for the columns."""
+    pivots, rest = np.split(qr(tall.T, mode="r", pivoting=True)[1].astype(np.intp), [len(wide)])
+    follow, wide = np.linalg.solve(tall[pivots].T, tall[rest].T).T, tall[pivots] @ wide
+    own = np.eye(len(wide)) + wide[:, pivots] + wide[:, rest] @ follow
+    return [
+        Step(rest, None, pivots, -follow),
+        Step(pivots, own, rest, wide[:, rest]),
+        Step(rest, None, pivots, follow),
+    ]
 
 
 def apply_steps(steps: list[Step], columns: Any, xp: Any = np) -> Any:

@@ -8,6 +8,7 @@ import pyarrow
 
 from credrank._progress import bars_wanted
 from credrank._quiet import quiet_imports
+from credrank.data.limits import MAX_KEPT_VALUES
 from credrank.model.design import Design
 from credrank.uncertainty.mixing import r_hat_and_ess
 
@@ -46,7 +47,12 @@ def sample(
         if not statistics["diverging"].any():
             break
     mixing = (r_hat_and_ess(each.reshape(*each.shape[:2], -1))[1] for each in values.values())
-    if spec.chains * draws >= _FULL_RUN and min(each.min() for each in mixing) < _FEW_DRAWS:
+    affordable = _THINNING * spec.chains * draws * layout.size <= MAX_KEPT_VALUES / 4
+    if (
+        affordable
+        and spec.chains * draws >= _FULL_RUN
+        and min(each.min() for each in mixing) < _FEW_DRAWS
+    ):
         longer = _run(model, draws=_THINNING * draws, target_accept=target_accept, **options)
         values, statistics = ({n: each[n][:, ::_THINNING] for n in each} for each in longer)
         statistics["diverging"] = longer[1]["diverging"].reshape(-1, draws, _THINNING).any(axis=-1)

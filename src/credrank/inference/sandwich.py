@@ -11,8 +11,9 @@ from credrank.inference.clusters import Clusters
 from credrank.inference.correction import Weighting
 from credrank.inference.factor import Frontal
 from credrank.inference.laplace import Laplace
-from credrank.inference.reshaping import Step
+from credrank.inference.reshaping import Step, low_rank
 from credrank.inference.scores import Scores, condensed, root_of, scatter, squares_along
+from credrank.inference.whitening import whiten
 
 
 class Sandwich:
@@ -48,11 +49,27 @@ class Sandwich:
         """Return the covariance of the weighted score."""
         return sparse.csr_array(self._information + scatter(self._scores))
 
-    def stretches(self, laplace: Laplace) -> Floats:
-        """Return how much wider each parameter is, given the rest, than in the weighted fit."""
+    def thin_steps(self, laplace: Laplace) -> list[Step]:
+        """Return a map to about the sandwich that forms no square of the parameters.
+
+        It stretches each parameter by itself. An error that many share, as in the gap between two
+        leagues, lies along a slow direction, so those then get the sandwich's own covariance.
+        """
+        local, precision = self._information + laplace.prior, laplace.precision()
         squares = sum((each * each).sum(axis=0) @ (basis * basis) for each, basis in self._scores)
-        filling = (self._information + laplace.prior).diagonal() + squares
-        return np.sqrt(filling / laplace.precision().diagonal())
+        own = np.sqrt((local.diagonal() + squares) / precision.diagonal())
+        found = whiten(precision, laplace.prior)
+        slow = (found.directions * found.widths)[found.precisions <= 1].T
+        slow = slow @ _power(slow.T @ (precision @ slow), -0.5)
+        # These read off how far a draw lies along each: a standard normal, until it is stretched.
+        readers = precision @ slow
+        stretched = own[:, None] * readers
+        present = stretched.T @ laplace.factor.solve(stretched)
+        pulls = [each @ (basis @ slow) for each, basis in self._scores]
+        wanted = slow.T @ (local @ slow) + sum(each.T @ each for each in pulls)
+        change = _power(wanted, 0.5) @ _power(present, -0.5) - np.eye(len(wanted))
+        places = np.arange(len(own))
+        return [Step(places, own, places[:0], None), *low_rank(slow, change @ readers.T)]
 
     def variances(self, laplace: Laplace, responses: Floats) -> Floats:
         """Return the variances of some sums of parameters, given the factor's `solve` of them."""
@@ -89,6 +106,11 @@ class Sandwich:
             forward.append(Step(own.front, None, own.places, -own.regression.T))
             back.append(Step(own.places, np.linalg.inv(own.precision), own.front, -own.regression))
         return [step for step in (*stretch, *join[::-1], *forward, *back[::-1]) if len(step.places)]
+
+
+def _power(square: Floats, exponent: float) -> Floats:
+    values, vectors = np.linalg.eigh(square)
+    return (vectors * values**exponent) @ vectors.T
 
 
 def stretching(precision: Floats, change: Floats) -> Floats:

@@ -17,6 +17,7 @@ from credrank._types import Floats
 from credrank.data import Data, Responses
 from credrank.data.labels import as_numbers, spelling
 from credrank.errors import InputError
+from credrank.readers.rows import FAILED
 from credrank.readers.side_tables import read_prices
 
 PER_PLAYER = (
@@ -75,7 +76,10 @@ def with_costs(
     total = f"{counted(lacking.sum(), 'attempt')} in all"
     refuse(lacking, "nothing", f"a score needs its cost, which is missing for {total}", hint)
     refuse((cost < 0) | np.isinf(cost), "{:g}", _RULE)
-    known, shape = ~np.isnan(cost), data.trials.shape
+    score, missing = values["score"], options.get("missing")
+    counts_as_wrong = (missing in ("failed", "wrong")) | ((score == FAILED) & (missing != "skip"))
+    scored = np.isfinite(score) | counts_as_wrong
+    known, shape = scored & ~np.isnan(cost), data.trials.shape
     tries = np.nan_to_num(values["out_of"], nan=1)[known] if "out_of" in values else None
     sums, counts = (
         np.bincount(cell[known], each, data.trials.size) for each in (cost[known], tries)
@@ -84,9 +88,12 @@ def with_costs(
     costs[data.trials == 0] = np.nan
     _refuse_free(data, costs, name, options)
     notes = [Note("costs", "Took a row's cost as that of all its trials.")] * (tries is not None)
-    if unknown := int((np.isnan(costs) & (data.trials > 0)).sum()):
-        text = f"The mean costs leave out {counted(unknown, 'answer')} with no {name!r}."
+    if unknown := (scored & ~known).sum():
+        text = f"The mean costs leave out {counted(unknown, 'attempt')} with no {name!r}."
         notes.append(Note("costs", text))
+    if (spent := ~scored & (cost > 0)).any():
+        text = f"The mean costs leave out {counted(spent.sum(), 'attempt')} with no score"
+        notes.append(Note("costs", f"{text}, whose {name!r} adds up to {cost[spent].sum():,.4g}."))
     return replace(data, costs=costs).noted(notes)
 
 
@@ -98,6 +105,6 @@ def _refuse_free(data: Responses, costs: Floats, name: str, options: Options) ->
         raise InputError(f"Every {name!r} is 0, so none was recorded.", PER_PLAYER)
     if len(doubtful := free[~free.isin(kept)]):
         raise InputError(
-            f"Every {name!r} of {listed(doubtful)} is 0, as where none was recorded.",
+            f"Every {name!r} of {listed(doubtful)} is 0 or empty, as where none was recorded.",
             f"If they were free, give {flag('keep', list(doubtful))}. {PER_PLAYER}",
         )

@@ -180,14 +180,14 @@ def not_in_counts(what: str) -> InputError:
     )
 
 
-def refuse_ids(table: Table, names: Iterable[str], limit: int) -> None:
-    """Refuse a column of ids by its first rows, before the whole of it is loaded."""
+def refuse_ids(table: Table, names: Iterable[str], limit: int, *, counts: bool = False) -> None:
+    """Refuse a column of ids by its first rows. Among `counts`, a name need not come back."""
     usual = min(limit, MAX_SQUARE_PLAYERS)
     for name, column in table.load(names, 2 * usual).items():
         if len(column.coded[1]) > usual < limit:  # a wide field, if its names come back
-            column = table.load([name], limit + 1)[name]
+            column = table.load([name], 2 * limit)[name]
         count, rows = len(column.coded[1]), len(column.cells)
-        if count > limit or count > max(usual, _HARDLY_REPEATED * rows):
+        if count > limit or (not counts and count > max(usual, _HARDLY_REPEATED * rows)):
             rule = f"the limit is {limit:,}" if count > limit else "hardly any comes back"
             raise InputError(
                 f"Column {column.name!r} names {count:,} players in its first {rows:,} rows; "

@@ -84,6 +84,9 @@ def _as_built(sources: Sequence[Any], keywords: Options) -> Options:
             f"Data that is already built keeps its scale. Read both sides with the same "
             f"{flag('better')} and {flag('tolerance')}."
         )
+    if len(built) == len(sources) and any(each.costs is not None for each in built):
+        # Their gaps and zeros were accepted when they were read.
+        own |= {"drop_missing": True, "keep": [name for each in built for name in each.players]}
     if len(sources) == 1 and built[0].prices and keywords.get("cost") is None:
         own["cost"] = built[0].prices
     for option, field in (GROUPINGS | {"weight": "weights"}).items():
@@ -98,7 +101,7 @@ def _parsed(source: Any, options: Options) -> Rows | Data:
     if isinstance(source, Data):
         refuse_others(
             options,
-            {"missing", "better", "tolerance", "keep", *LABELS}
+            {"missing", "better", "tolerance", "keep", "drop_missing", *LABELS}
             if isinstance(source, Responses)
             else (),
             "data that is already built",

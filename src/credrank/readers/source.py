@@ -154,7 +154,11 @@ def read_with(parser: Callable[[Options], Rows | Data], keywords: Options, sourc
 
 def _reduced(data: Data, asked: str | None, logged: str | None) -> Data:
     """Make one score of each question's trials: as the user asks, or else as the logs did."""
-    if (name := asked or logged) in (None, "mean"):
+    if asked and (done := data.schema.reduce) and asked != done:
+        raise InputError(
+            f"The data is already scored by {done}. Read its trials again for {asked}."
+        )
+    if (name := asked or logged) in (None, "mean", data.schema.reduce):
         return data
     if not isinstance(data, Responses):
         raise InputError(f"{flag('reduce')} applies to the trials of responses, and not to games.")

@@ -51,7 +51,7 @@ def categories(
         "standing_out": int((cells["stands_out"] != "").sum()),
         "triangles": triangles(prob),
         "figure": figure,
-        **_explorer(fit, cells, prob, units),
+        **_explorer(fit, cells, summary, prob, units),
         "columns": {"wide": _WIDE_MAP[1], "narrow": _PHONE_MAP[1]},
         "leaders": [
             {"name": name, "size": size, "contenders": _contenders(fit, cells, name, prob)}
@@ -66,7 +66,9 @@ def _contenders(fit: Fit, cells: pd.DataFrame, category: str, prob: float) -> li
     return list(contenders.reset_index().to_dict("records"))
 
 
-def _explorer(fit: Fit, cells: pd.DataFrame, prob: float, units: Scale) -> dict[str, Any]:
+def _explorer(
+    fit: Fit, cells: pd.DataFrame, summary: pd.DataFrame, prob: float, units: Scale
+) -> dict[str, Any]:
     """Give a script each category's table, and draws of a byte each by which to weigh several."""
     shares, players = category_shares(fit.data), list(fit.players)
     kept = int(np.clip(_MOST_VALUES // len(cells), _FEWEST_DRAWS, _MOST_DRAWS))
@@ -83,11 +85,14 @@ def _explorer(fit: Fit, cells: pd.DataFrame, prob: float, units: Scale) -> dict[
     names = ["mean", "low", "high", "accuracy", "p_best", "rank_low", "rank_high", "predicted"]
     table = table.filter(names).astype(float).round(4)
     known = table.astype(object).where(table.notna(), None)
+    overall = summary.loc[players]
     return {
         "kept": coded.shape[2],
         "weights": [f"{100 * share:.4g}" for share in shares],
         "data": {
             "names": list(map(printable, players)),
+            "stopped": [not each for each in overall.get("playing", [])],
+            "incomparable": overall.filter(["accuracy"]).isna().any(axis=1).tolist(),
             "categories": list(map(printable, shares.index)),
             "cells": {n: own.to_numpy().reshape(steps.shape).tolist() for n, own in known.items()},
             "steps": [[float(f"{each:.3g}") for each in row] for row in steps],

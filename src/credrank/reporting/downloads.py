@@ -8,6 +8,7 @@ import pandas as pd
 from credrank._display import level
 from credrank._scale import scale_of
 from credrank.reporting import tables
+from credrank.reporting.phrasing import without_advice
 
 _FORMATS = {
     "csv": ("CSV", "text/csv"),
@@ -24,6 +25,8 @@ def download(
 ) -> dict[str, Any]:
     """Return one file."""
     label, media = _FORMATS[format]
+    table = table.copy(deep=False)
+    table.attrs["warnings"] = list(map(without_advice, table.attrs.get("warnings", [])))
     return {
         "label": label,
         "file": stem + tables.SUFFIXES[format],

@@ -49,6 +49,8 @@ def _explorer(
     busiest = summary["games"].sort_values(ascending=False, kind="stable").index
     names = list(dict.fromkeys([*drawn, *summary.index[:_OF_TODAY], *busiest]))[:_MOST_EXPLORED]
     table = fit.history(names, prob=prob, **units.keywords, **ranking.context.where)
+    if (moment := ranking.context.moment) is not None:  # its players are those of that day
+        table = table[table["date"] <= max(moment, np.unique(table["date"])[:2][-1])]
     states, everyone = pd.Series(0, table.index), pd.Index(fit.players)
     dates = np.unique(table["date"])
     for date, own in table.groupby("date"):

@@ -12,6 +12,7 @@ from credrank._scale import scale_of
 
 # More rows than fit a page would run off it in a tabular, and so would longer lines.
 _PAGE_ROWS, _LINE, _GAP, _NARROWEST = 40, 80, 2, 14
+_OPENING = re.compile(r"(?<![^\s(])'")
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {character: "{" + character + "}" for character in "[]*"}  # or \\ would take them
@@ -27,17 +28,22 @@ _LATEX = str.maketrans(
 )
 
 # What a whole summary leaves out.
-_DETAILS = ["sd", "r_hat", "ess_bulk", "games", "questions"]
+_WHOLE = "mean", "sd", "hdi_low", "hdi_high", "rank", "rank_low", "rank_high"
+_DETAILS = "sd", "r_hat", "ess_bulk", "games", "questions"
 _SHARES = {"accuracy", "win_rate", "solved", "inside_hdi", "inside_ranks", "rerun"}
+_SHARES |= {"baseline", "candidate", "difference"}
+_CHANCES = "p_best", "p_frontier", "p_better", "prob_better"
 _WORDS = {"trueskill": "TrueSkill", "glicko2": "Glicko-2", "sd": "SD", "se": "SE"}
-_HEADINGS = {"p_best": "P(best)", "p_frontier": "P(frontier)", "r_hat": "R-hat"}
+_HEADINGS = {"index": "", "p_best": "P(best)", "p_frontier": "P(frontier)", "r_hat": "R-hat"}
 _HEADINGS |= {"ess_bulk": "ESS", "p_value": "p", "kendall_tau": "Kendall's tau"}
+_HEADINGS |= dict.fromkeys(("p_better", "prob_better"), "P(better)")
 
 
 def latex(table: pd.DataFrame, about: Mapping[Any, Any], note: str) -> str:
     """Write a frame without its index, and a note below it."""
-    if "r_hat" in table and "rank" in table:
-        table = table[["rank", *table.columns.drop([*_DETAILS, "rank"], errors="ignore")]]
+    if all(name in table for name in _WHOLE):
+        spare = [name for name in table if name in _DETAILS or name.endswith("_sd")]
+        table = table[["rank", *table.columns.drop([*spare, "rank"])]]
     columns = list(_columns(table, about))
     widths = [max(map(len, [*_lines(heading), *cells])) for heading, cells, _ in columns]
     kinds = ["r" if numeric else "l" for _, _, numeric in columns]
@@ -54,17 +60,19 @@ def latex(table: pd.DataFrame, about: Mapping[Any, Any], note: str) -> str:
     )
     long = len(table) > _PAGE_ROWS
     environment = "longtable" if long else "tabular"
+    # One that is still too wide for its column shrinks, which a table of several pages cannot.
+    shrunk = r"\noindent\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
     lines = [
-        rf"% Needs \usepackage{{booktabs{',longtable' * long}}}",
-        r"{\footnotesize\setlength{\tabcolsep}{4pt}" + r"\noindent" * (not long),
+        rf"% Needs \usepackage{{booktabs,{'longtable' if long else 'graphicx'}}}",
+        r"{\footnotesize\setlength{\tabcolsep}{4pt}" + shrunk * (not long),
         rf"\begin{{{environment}}}{{@{{}}{''.join(kinds)}@{{}}}}",
         r"\toprule",
         rf"{head} \\",
         r"\midrule" + r"\endhead" * long,
         *(" & ".join(row) + r" \\" for row in zip(*body, strict=True)),
         r"\bottomrule",
-        rf"\end{{{environment}}}\par",
-        *[rf"\smallskip\noindent {_escape(note)}\par"] * bool(note),
+        rf"\end{{{environment}}}{'}' * (not long)}\par",
+        *[rf"\smallskip\noindent {_OPENING.sub('`', _escape(note))}\par"] * bool(note),
         "}",
     ]
     return "\n".join(lines) + "\n"
@@ -128,6 +136,7 @@ def _cells(name: str, values: pd.Series, about: Mapping[Any, Any], like: Any = N
     if is_bool_dtype(values):
         return ["yes" if value else "no" for value in values]
     if not is_numeric_dtype(values):
+        values = values.astype(str).where(values.notna()) if values.dtype.kind == "M" else values
         return ["" if pd.isna(value) is True else printable(value) for value in values]
     largest = (values if like is None else like).astype(float).abs().max()
     layout = ",.0f" if largest >= 100 else ".2g" if 0 < largest < 0.01 else ".3f"
@@ -137,7 +146,7 @@ def _cells(name: str, values: pd.Series, about: Mapping[Any, Any], like: Any = N
         layout = ",.0f"
     elif name == "mean" and "reference" in about:
         layout = f".{scale_of(about).digits}f"
-    chances = name in ("p_best", "p_frontier")
+    chances = name in _CHANCES
     return [
         "" if pd.isna(v) else chance(v) if chances else format(float(v), "z" + layout)
         for v in values

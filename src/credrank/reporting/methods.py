@@ -7,9 +7,12 @@ from credrank._scale import Scale, measure
 from credrank.comparison.result import Comparison, category_notes
 from credrank.comparison.settings import has_ties, is_soft
 from credrank.data import Responses, from_responses, has_partial_credit, has_teams
+from credrank.data.seating import is_home_and_away
 from credrank.inference.diagnostics import scope
 from credrank.model.design import Design
 from credrank.model.layout import OUTLIERS
+from credrank.reporting.phrasing import at_home
+from credrank.reporting.references import cited
 from credrank.reporting.terms import sentence
 from credrank.results.fit import Fit
 from credrank.results.ranking import Ranking
@@ -48,12 +51,12 @@ def methods(
             "all players at once, by Bonferroni's bound."
         )
     if compared:
-        *others, last = (ratings.label for ratings in compared.ratings.values())
+        *others, last = (cited(ratings.label) for ratings in compared.ratings.values())
         sentences.append(
             f"For comparison, {', '.join(others)} and {last} ratings were put on the same scale."
         )
         sentences += category_notes(ranking)
-    return " ".join(sentences)
+    return (at_home if is_home_and_away(root.data) else str)(" ".join(sentences))
 
 
 def _fit(fit: Fit) -> Iterator[str]:

@@ -32,12 +32,14 @@ from credrank.results.ranking import Ranking
 
 # The leaderboard and the picker stop here, which bounds the size of the file.
 MOST_PLAYERS = 1000
-_ENDINGS = re.compile(r"(\.[a-z]+)+$|.*[*{].*")
+_ENDINGS = re.compile(r"\.[a-z]+(\.gz)?$")
+_NO_NAME = re.compile(r"[*{]|\.nc$")  # a pattern, or a saved fit
 
 
 def default_title(fit: Ranking, source: object) -> str:
     """Name the data: by its file or folder, or else by its size."""
-    if isinstance(source, str | os.PathLike) and (name := _ENDINGS.sub("", Path(source).name)):
+    named = isinstance(source, str | os.PathLike) and not _NO_NAME.search(str(source))
+    if named and (name := _ENDINGS.sub("", Path(str(source)).name)):
         return f"Who is best in {name}?"
     size = "" if fit.data is None else f", on {counted(result_count(fit.data), fit.data.unit)}"
     return f"Who is best of {counted(len(fit.players), 'player')}{size}?"

@@ -16,4 +16,5 @@ def without_advice(text: str) -> str:
 
 def at_home(text: str) -> str:
     """Name the first side's advantage as a league's readers do."""
+    text = text.replace("the advantage of the side that was first or at home", "home advantage")
     return _SEAT.sub("home advantage", text).replace("the first side", "the home side")

@@ -10,6 +10,19 @@ _WORKS = {
         "paired comparison experiments. Journal of the American Statistical Association 65, "
         "317-328."
     ),
+    "Elo, 1978": "Elo, A. E. (1978). The Rating of Chessplayers, Past and Present. Arco.",
+    "Glickman, 1999": (
+        "Glickman, M. E. (1999). Parameter estimation in large dynamic paired comparison "
+        "experiments. Applied Statistics 48, 377-394."
+    ),
+    "Glickman, 2001": (
+        "Glickman, M. E. (2001). Dynamic paired comparison models with stochastic variances. "
+        "Journal of Applied Statistics 28, 673-689."
+    ),
+    "Herbrich et al., 2006": (
+        "Herbrich, R., Minka, T. and Graepel, T. (2006). TrueSkill: a Bayesian skill rating "
+        "system. Advances in Neural Information Processing Systems 19, 569-576."
+    ),
     "Hoffman and Gelman, 2014": (
         "Hoffman, M. D. and Gelman, A. (2014). The No-U-Turn sampler: adaptively setting path "
         "lengths in Hamiltonian Monte Carlo. Journal of Machine Learning Research 15, 1593-1623."
@@ -32,6 +45,17 @@ _WORKS = {
         " MCMC. Bayesian Analysis 16, 667-718."
     ),
 }
+_UPDATERS = {
+    "Elo": "Elo, 1978",
+    "TrueSkill": "Herbrich et al., 2006",
+    "Glicko": "Glickman, 1999",
+    "Glicko-2": "Glickman, 2001",
+}
+
+
+def cited(updater: str) -> str:
+    """Name an updater with its source."""
+    return f"{updater} ({_UPDATERS[updater]})" if updater in _UPDATERS else updater
 
 
 def references(paragraph: str) -> list[str]:

@@ -71,7 +71,11 @@ def escape_markdown(text: str) -> str:
 def _note(table: pd.DataFrame, worded: Callable[[str], str] = str) -> str:
     """Say what the intervals of a summary are, what they apply to, and any warnings."""
     about, parts = table.attrs, []
-    if "prob" in about and "hdi_low" in table:
+    if "baseline" in about and "win_rate" in table:
+        parts.append(
+            f"Win rates are against {about['baseline']}, with {level(about['prob'])} HDIs."
+        )
+    elif "prob" in about and "hdi_low" in table:
         parts.append(f"Strengths are in {measure(about)}, with {level(about['prob'])} HDIs.")
     elif scale_of(about).in_points:
         what = "Strengths" if "reference" in about else "Differences"

@@ -55,6 +55,7 @@ class Context:
     subject: str | None = None  # by default the data
     shares: Floats | None = None  # of the categories
     where: Mapping[str, Any] = field(default_factory=dict)  # the keyword of `at` that chose them
+    moment: np.datetime64 | None = None  # the date that `at` chose
     reweighed: bool = False  # whether the strengths weigh the games otherwise than the data does
     stopped: NDArray[np.bool_] | None = None  # those who no longer play, and so rank last
     cautions: Sequence[Note] = ()  # warnings that depend on the selection

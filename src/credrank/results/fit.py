@@ -240,6 +240,7 @@ class Fit(Ranking):
             subject=subject,
             shares=mix.shares if mix else None,
             where=where,
+            moment=moment,
             stopped=stopped,
             reweighed=weights is not None and mix is not self._with_categories().by_size,
             cautions=self._with_categories().cautions(mix, design, by_then=moment is not None)

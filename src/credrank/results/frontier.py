@@ -60,7 +60,8 @@ def frontier_table(
         within = np.where(costs <= budget, quality, -np.inf)
         best = within.argmax(axis=1)[np.isfinite(within.max(axis=1))]
         table["p_best"] = np.bincount(best, minlength=len(table)) / len(costs)
-        notes.append(_choice(table, budget))
+        rest = " That is among the players in the table." * (len(table) < strengths.shape[1])
+        notes.append(_choice(table, budget) + rest)
     warnings = []
     if len(left := strengths.columns.difference(table.index, sort=False)):
         warnings.append(f"Left out {listed(left)}, with other questions than most, or too few.")

@@ -121,13 +121,13 @@ def _lineups(
             f"side, as in {flag('a', ['a1', 'a2'])}."
         )
     places = {name: place for place, name in enumerate(data.players)}
+    known = set(places)
     width = max(fixtures.a.shape[1], fixtures.b.shape[1])
     sides = []
     for side in (fixtures.a, fixtures.b):
         codes, typed = pd.factorize(side.ravel())
         own = [
-            places.setdefault(spelling(name, data.players), len(places)) if name else -1
-            for name in typed
+            places.setdefault(spelling(name, known), len(places)) if name else -1 for name in typed
         ]
         found = np.array(own)[codes].reshape(side.shape)
         sides.append(np.pad(found, [(0, 0), (0, width - side.shape[1])], constant_values=-1))

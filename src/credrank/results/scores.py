@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,16 +32,20 @@ class Means:
     def comparable(self) -> NDArray[np.bool_]:
         """Mark those whose means can be set beside each other."""
         answered = self.data.trials[self.places].any(axis=1)
-        return answered & ~set_apart(self.data, self.places)
+        return answered & ~set_apart(self.data, self.places, self._weights(True))
+
+    def _weights(self, counted: Any) -> Floats:
+        data = self.data
+        weights = counted * (np.ones(data.row_count) if data.weights is None else data.weights)
+        if self._shares is None or data.categories is None:
+            return weights
+        codes = data.categories.codes
+        totals = np.bincount(codes, weights, len(self._shares))
+        return weights * (self._shares / totals.clip(1e-300))[codes]
 
     def sample(self, values: Floats) -> tuple[Sample, Positions] | None:
         """Take one player's values, which are NaN for none, and the questions that they are of."""
-        data = self.data
-        weights = np.isfinite(values) * (1.0 if data.weights is None else data.weights)
-        if self._shares is not None and data.categories is not None:
-            codes = data.categories.codes
-            totals = np.bincount(codes, weights, len(self._shares))
-            weights = weights * (self._shares / totals.clip(1e-300))[codes]
+        data, weights = self.data, self._weights(np.isfinite(values))
         if not len(rows := np.flatnonzero(weights > 0)):
             return None
         times = effective_weights(weights[rows] / weights.max())

@@ -59,7 +59,7 @@ class Glicko(Updater):
         """Return the ratings and RDs as they would be if the period ended here."""
         state = self._state.copy()
         _settle_all(state, self._latest, self._periods.reached(events), *self._growth)
-        return state[:, _RATING], np.sqrt(state[:, _VARIANCE])
+        return state[:, _RATING].copy(), np.sqrt(state[:, _VARIANCE])
 
     def lead(self, a: Positions, b: Positions) -> Floats:
         """Return the log-odds of the expected score, damped by the RDs."""

@@ -24,6 +24,7 @@ _RESPONSE_TIES = {
     "draw": "Ties, such as both right or both wrong, counted as draws.",
     "correct_draw_only": "Both right counted as a draw, and both wrong was skipped.",
 }
+_MOST_KEPT = 2_000_000  # ratings on an updater's path
 
 
 def rate(
@@ -37,11 +38,12 @@ def rate(
     updaters = start(data, list(settings.items()), seed=check_seed(seed))
     games = {updater.stream: np.zeros(len(data.players), np.int64) for updater in updaters}
     paths = {updater: {0: updater.read(0)[0]} for updater in updaters}
+    kept = min(_MOST_KEPT // len(data.players), CHECKPOINTS)
     reached, played = dict.fromkeys(games, 0), dict.fromkeys(games, 0)
     for stream, events, batch in play(updaters, progress=progress, batches=CHECKPOINTS):
         _tally(games[stream], batch.a.ravel(), batch.b.ravel())
         played[stream] += len(batch.outcome)
-        if (checkpoint := events * CHECKPOINTS // stream.events) > reached[stream]:
+        if (checkpoint := events * kept // stream.events) > reached[stream]:
             reached[stream] = checkpoint
             for updater in updaters:
                 if updater.stream is stream:

@@ -10,10 +10,11 @@
   const showRows = rankingTable("by-category", data.digits, more);
   let rows = [];
 
+  const about = (player) => ({ name: data.names[player], stopped: Boolean(data.stopped[player]) });
   const inOne = (at) =>
     players.map((player) => {
       const row = Object.fromEntries(Object.entries(data.cells).map(([key, table]) => [key, table[at][player]]));
-      return { ...row, name: data.names[player], mark: row.predicted ? make("sup", {}, "‡") : "" };
+      return { ...row, ...about(player) };
     });
 
   // The means are exact. The rest comes from the draws that the page has, with normal intervals.
@@ -32,15 +33,16 @@
     const places = players.map(() => new Uint32Array(count));
     for (let draw = 0; draw < count; draw++) {
       const value = (player) => means[player] + errors[player][draw];
-      [...players].sort((a, b) => value(b) - value(a)).forEach((player, at) => (places[player][draw] = at + 1));
+      [...players].sort((a, b) => about(a).stopped - about(b).stopped || value(b) - value(a)).forEach((player, at) => (places[player][draw] = at + 1));
     }
     const outside = Math.floor(((1 - data.prob) / 2) * count);
     return players.map((player) => {
       const reach = data.reach * Math.sqrt(errors[player].reduce((total, each) => total + each ** 2, 0) / count);
       const own = places[player].sort();
-      const scored = data.cells.accuracy && used.every((at) => data.cells.accuracy[at][player] !== null);
+      const scored = data.cells.accuracy && !data.incomparable[player] && used.every((at) => data.cells.accuracy[at][player] !== null);
       return {
-        name: data.names[player],
+        ...about(player),
+        predicted: used.every((at) => data.cells.predicted[at][player]),
         mean: means[player],
         low: means[player] - reach,
         high: means[player] + reach,

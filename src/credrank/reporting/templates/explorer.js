@@ -15,15 +15,20 @@ const saveTable = (name, rows) => {
   make("a", { href, download: fileName(`${name}.csv`) }).click();
 };
 
-// A row has a name, mean, low and high. `more` gives the cells that follow, and `lead` any before.
+const unlinked = new Set(all("#board sup").filter((each) => each.textContent === "†").map((each) => each.previousElementSibling.textContent));
+const mark = (row) => make("sup", {}, unlinked.has(row.name) ? "†" : row.predicted ? "‡" : row.stopped ? "§" : "");
+
+// A row has a name, mean, low and high; one that is `hidden` has no rank, and shows only in a search.
+// `more` gives the cells that follow, and `lead` any before.
 const rankingTable = (id, digits, more, lead = () => "") => {
   const FIRST_ROWS = 12;
   const part = (name) => byId(id).querySelector(name);
   let rows = [];
   let unfolded = false;
   const show = () => {
-    const matches = matcher(part("input[type=search]").value);
-    const found = rows.filter((row) => matches(row.name));
+    const typed = part("input[type=search]").value.trim();
+    const matches = matcher(typed);
+    const found = rows.filter((row) => (typed ? matches(row.name) : !row.hidden));
     const shown = unfolded ? found : found.slice(0, FIRST_ROWS);
     const low = Math.min(...shown.map((row) => row.low));
     const span = Math.max(...shown.map((row) => row.high)) - low || 1;
@@ -36,7 +41,7 @@ const rankingTable = (id, digits, more, lead = () => "") => {
         "tr",
         {},
         make("td", { className: "place" }, row.rank),
-        make("th", { scope: "row" }, make("label", {}, lead(row), make("bdi", { className: "name" }, row.name), row.mark ?? "")),
+        make("th", { scope: "row" }, make("label", {}, lead(row), make("bdi", { className: "name" }, row.name), mark(row))),
         make("td", { className: "bar" }, bar),
         make("td", {}, make("b", {}, fixed(row.mean, digits)), range),
         ...more(row).map((text) => make("td", {}, text)),
@@ -54,8 +59,11 @@ const rankingTable = (id, digits, more, lead = () => "") => {
     if (!unfolded || !detail) target.scrollIntoView({ block: "nearest" });
   });
   return (given) => {
-    rows = given.sort((a, b) => b.mean - a.mean).map((row, place) => ({ ...row, rank: place + 1 }));
+    let place = 0;
+    rows = given
+      .sort((a, b) => Boolean(a.stopped) - Boolean(b.stopped) || b.mean - a.mean)
+      .map((row) => ({ ...row, rank: row.hidden ? "" : ++place }));
     show();
-    return rows;
+    return rows.filter((row) => !row.hidden);
   };
 };

@@ -2,6 +2,7 @@
   const COLOURS = ["#2f7fd6", "#d55e00", "#009e73", "#b5588c", "#9a7400", "#56b4e9", "#7c6bd6", "#8a949e"];
   const data = JSON.parse(byId("history-data").textContent);
   const chosen = new Set(data.chosen);
+  const colours = new Map();
   const slider = byId("date");
   let rows = [];
 
@@ -41,12 +42,18 @@
       shape("text", { x: left - 6, y: y(value) + 4, "text-anchor": "end" }, fixed(value, Math.max(0, -Math.floor(Math.log10(step)))));
     }
     const long = end - start > 8 * 365 * 864e5;
-    for (const [share, anchor] of [[0, "start"], [0.5, "middle"], [1, "end"]]) {
-      const date = data.dates[Math.round(share * (data.dates.length - 1))];
+    const gaps = Math.min(Math.max(Math.floor(width / 150), 1), data.dates.length - 1);
+    for (let gap = 0; gap <= gaps; gap++) {
+      const anchor = gap === 0 ? "start" : gap === gaps ? "end" : "middle";
+      const date = data.dates[Math.round((gap / gaps) * (data.dates.length - 1))];
       shape("text", { x: x(date), y: height - 5, "text-anchor": anchor }, long ? date.slice(0, 4) : date);
     }
+    shape("text", { x: left + 4, y: 12 }, `Strength (${data.unit})`);
+    for (const player of colours.keys()) if (!chosen.has(player)) colours.delete(player);
     lines.forEach((line, at) => {
-      const colour = COLOURS[at % COLOURS.length];
+      const taken = [...colours.values()];
+      const colour = colours.get(line[0].player) ?? COLOURS.find((each) => !taken.includes(each)) ?? COLOURS[at % COLOURS.length];
+      colours.set(line[0].player, colour);
       const along = (key) => line.map((each) => `${x(each.date)},${y(each[key])}`);
       shape("polygon", { points: [...along("low"), ...along("high").reverse()].join(" "), fill: colour, opacity: 0.1 });
       shape("polyline", { points: along("mean").join(" "), fill: "none", stroke: colour, "stroke-width": 2 });
@@ -74,7 +81,7 @@
   const show = () => {
     const hidden = byId("hide-retired").checked + 2 * byId("hide-vague").checked;
     const present = data.names.flatMap((_, player) => on(player, Number(slider.value)) ?? []);
-    rows = showRows(present.filter((row) => !(row.state & hidden)));
+    rows = showRows(present.map((row) => ({ ...row, hidden: row.state & hidden })));
     byId("day").value = slider.ariaValueText = data.dates[slider.value];
     draw();
   };
