@@ -20,7 +20,7 @@ ASH = "'ash' has no score for 40 of 60 samples"
 
 @pytest.fixture(scope="module")
 def frame():
-    scores = [1] * 20 + [np.nan] * 40 + [0] * 18 + [1] * 37 + [0] * 5
+    scores = [1] * 20 + [np.nan] * 40 + ([0] * 18 + [1] * 2) * 3
     players = np.repeat(["ash", "birch"], 60)
     return pd.DataFrame({"model": players, "question": [*range(60)] * 2, "score": scores})
 
@@ -46,7 +46,7 @@ def test_the_terminal_has_them_once_after_the_verdict(
     out, err = map(flat, capsys.readouterr())
     warnings = " ".join(f"Warning: {each}" for each in fit.warnings)
     assert f"'ash' is clearly above every other player. {warnings}" in out
-    assert re.search(r"accuracy questions .* 100\.0% 20 .* 61\.7% 60 ", out)
+    assert re.search(r"accuracy questions .* 100\.0% 20 .* 10\.0% 60 ", out)
     assert (ASH in err) == (on_screen == ("stderr",))
     assert main(["compare", str(path)]) == 0
     assert warnings in flat(capsys.readouterr().out)
@@ -70,9 +70,9 @@ def test_the_report_has_them_in_its_verdict(fit, tmp_path, monkeypatch):
 
 
 def test_tables_for_people_have_them_and_those_for_programs_keep_their_columns(fit):
-    for format in ("markdown", "latex"):
-        text = flat(cr.export(fit, format=format)).replace("\\%", "%")
-        assert re.search(r"accuracy . questions .* 1\.000 . 20 .* 0\.617 . 60 ", text)
+    for format, shares in (("markdown", ("1.000", "0.100")), ("latex", ("100.0%", "10.0%"))):
+        text = flat(cr.export(fit, format=format)).replace("\\%", "%").replace("`", "'")
+        assert re.search("(?i)accuracy . questions .* {} . 20 .* {} . 60 ".format(*shares), text)
         assert ASH in text
     assert cr.export(fit, format="csv").split("\n")[0].endswith(",ess_bulk,accuracy")
     assert "| questions" not in cr.export(fit.summary().reset_index())

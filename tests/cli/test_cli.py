@@ -58,7 +58,9 @@ def test_compare_holds_out_and_includes_glicko2_on_request(run):
     Path("games.csv").write_text("home,away,result\n" + "x,y,H\ny,z,D\nz,x,A\ny,x,H\n" * 9)
     flags = ["compare", "games.csv", "--holdout", "--draws", 50, "--tune", 50, "--chains", 1]
     out = run(*flags, "--include", "glicko2").out
-    assert all(words in out for words in ("Glicko-2, tuned", "with ties", "On held-out decisive"))
+    assert all(
+        words in out for words in ("Glicko-2, tuned", "with ties", "held-out decisive games")
+    )
     table = pd.read_csv(io.StringIO(run(*flags, "--format", "csv").out), index_col="method")
     assert f"{table.loc['elo', 'log_loss']:.4f}" in out
     assert "'glicko2'" in run("compare", "absent.csv", "--include", "elo2", status=2).err

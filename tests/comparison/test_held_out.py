@@ -233,7 +233,7 @@ def test_the_verdict_gives_both_scores_where_they_disagree():
     table = pd.DataFrame(index=["posterior", "elo"])
     for score, gap in gaps.items():
         table[[score, f"{score}_diff", f"{score}_se"]] = [[0.5, 0, 0], [0.5 + gap, gap, 0.001]]
-    decisive, with_ties = held_out._verdict(table).split("With ties")
+    decisive, with_ties = held_out._verdict(table, 100).split("With ties")
     assert "worse than Elo" in decisive
     assert "better than every updater" in with_ties
 
@@ -257,7 +257,7 @@ def test_calibration_finds_the_forecasts_that_are_too_cautious(large):
 def test_the_calibration_plot_draws_the_table(large):
     ax = cr.plots.calibration(large, outcome="tie", folds=2, ax=blank_sheet())
     table, lines = large.calibration(outcome="tie", folds=2), {e.get_label(): e for e in ax.lines}
-    for method, label in (("posterior", "Posterior"), ("elo_tuned", "Elo, tuned")):
+    for method, label in (("posterior", "Bayesian fit"), ("elo_tuned", "Elo, tuned")):
         np.testing.assert_array_equal(lines[label].get_xydata(), table.loc[method].iloc[:, :2])
     assert ax.get_xlim() == ax.get_ylim()
 

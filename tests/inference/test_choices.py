@@ -146,7 +146,8 @@ def test_a_record_of_28_to_0_gives_a_winner(noise):
     places = np.arange(120) + np.random.default_rng(0).normal(0, noise, (16, 120))
     scores = places < np.r_[0, 0, np.linspace(80, 5, 14)][:, None]
     scores[0], scores[1] = True, np.arange(120) < 92
-    assert cr.fit(scores).winner() == "0"
+    # The lead scores 3.57 against a bar of 3.35, and 4,000 draws fix that only to 0.12.
+    assert cr.fit(scores, draws=5000).winner() == "0"
 
 
 def test_unequal_clusters_give_intervals_near_the_jackknifes(shared):

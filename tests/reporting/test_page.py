@@ -54,8 +54,8 @@ def test_the_leaderboard_and_its_downloads_agree_with_the_table(report_of):
     np.testing.assert_allclose(sheet["Strength, 95% low"], table["hdi_low"])
     assert sheet["Questions answered"]["dogwood"] == 4
     assert not any("_" in heading for heading in sheet)
-    for suffix in ("md", "tex"):
-        assert "Chance of being best" in download(path, f"ranking.{suffix}")
+    for suffix, heading in (("md", "Chance of being best"), ("tex", "P(best)")):
+        assert heading in download(path, f"ranking.{suffix}")
         assert fit.notes[0] in download(path, f"ranking.{suffix}")
     records = pd.DataFrame(json.loads(download(path, "ranking.json"))).set_index("player")
     pd.testing.assert_frame_equal(records[table.columns], table, check_dtype=False)
@@ -125,18 +125,19 @@ def test_swebench_is_under_4_mb_and_shows_where_accuracy_disagrees(report_of, sh
     verdict = section(path, "verdict")
     assert not re.search("tier|HDI|log-odds|posterior", text(verdict), re.I)
     assert "79.2% on 500 questions" in verdict
-    assert sum(map(int, re.findall(r"<b>(\d+)%</b></li>", verdict))) == 100
+    chances = list(map(int, re.findall(r"<b>(\d+)%</b></li>", verdict)))
+    assert chances[0] == round(100 * fit.summary()["p_best"].max())
+    assert abs(sum(chances) - 100) <= len(chances) / 2  # each is rounded by itself
 
 
 def test_a_strong_player_that_met_only_hard_questions_is_a_reversal():
-    easy, hard = np.ones(30), np.zeros(10)
-    scores = [[*easy * np.nan, *[1] * 6, *[0] * 4], [*easy, *hard]]
+    scores = [[*[np.nan] * 3, 1, 1, 0, 0, 0], [1, 1, 1, 0, 0, 0, 0, 1]]
     fit = cr.fit(cr.Responses.from_array(scores, players=["ash", "birch"]))
     (pair,) = reversals(fit, fit.summary())["pairs"]
     stronger, more_accurate = pair["sides"]
     assert not pair["same_questions"]
-    assert (stronger["player"], stronger["accuracy"]) == ("ash", 0.6)
-    assert (more_accurate["player"], more_accurate["accuracy"]) == ("birch", 0.75)
+    assert (stronger["player"], stronger["accuracy"]) == ("ash", 0.4)
+    assert (more_accurate["player"], more_accurate["accuracy"]) == ("birch", 0.5)
 
 
 def test_a_field_past_the_limits_is_cut_and_says_so(monkeypatch, tmp_path):

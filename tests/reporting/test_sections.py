@@ -135,8 +135,8 @@ def test_a_diff_has_a_page(tmp_path, capsys):
     assert "50.0% on 200 questions" in verdict
     assert "Regressed: 95 questions" in section(path, "regressed")
     assert download(path, "fixed.csv").splitlines()[:2] == [
-        "Question,Baseline: <b>new,Candidate: old,Difference",
-        "q0,0.0,1.0,1.0",
+        "\ufeffQuestion,Baseline: <b>new,Candidate: old,Difference,Category",
+        "q0,0.0,1.0,1.0,art",
     ]
     assert text(section(path, "categories")).count("100 questions") == 2
     assert main([*command, "-o", str(tmp_path / "runs.csv")]) == 2

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import subprocess
 import sys
 
@@ -145,7 +146,7 @@ def test_a_table_names_its_reference_and_a_failed_sampler(format):
     data = cr.simulate.matches({"ash": 1, "birch": 0, "cedar": -1}, seed=0)
     good, hasty = cr.fit(data), cr.fit(data, tune=5, draws=20)
     text = cr.export(good.summary(reference="birch"), format=format)
-    assert "log-odds from 'birch'" in text
+    assert re.search("log-odds from [`']birch'", text)
     assert "Warning" not in text
     for table in (hasty.summary()[["mean"]], cr.compare(hasty)):
         assert "failed its convergence checks" in cr.export(table, format=format)

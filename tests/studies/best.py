@@ -9,7 +9,7 @@ from tests.studies.coverage import ranks_hold
 
 def candidates(ranking):
     """Each candidate's members, by name."""
-    names, test = np.array(ranking.players), ranking._pair_test
+    names, test = np.array(ranking.players), ranking._test._test
     likeliest = ranking.prob_top(1).sort_values(ascending=False, kind="stable")
     return {
         "First tier": ranking.summary().query("tier == 1").index,

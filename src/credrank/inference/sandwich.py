@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import orth
 
 from credrank._types import Floats
 from credrank.data.limits import BLOCK_CELLS, MAX_DENSE_PLAYERS
@@ -14,6 +15,8 @@ from credrank.inference.laplace import Laplace
 from credrank.inference.reshaping import Step, low_rank
 from credrank.inference.scores import Scores, condensed, root_of, scatter, squares_along
 from credrank.inference.whitening import whiten
+
+_SHARED, _POWERS = 6, 12  # directions, and the steps of the power method that finds them
 
 
 class Sandwich:
@@ -53,20 +56,31 @@ class Sandwich:
         """Return a map to about the sandwich that forms no square of the parameters.
 
         It stretches each parameter by itself. An error that many share, as in the gap between two
-        leagues, lies along a slow direction, so those then get the sandwich's own covariance.
+        leagues, lies along a slow direction or one in which the scores vary most. Those directions
+        then get the sandwich's own covariance.
         """
         local, precision = self._information + laplace.prior, laplace.precision()
         squares = sum((each * each).sum(axis=0) @ (basis * basis) for each, basis in self._scores)
-        own = np.sqrt((local.diagonal() + squares) / precision.diagonal())
+        diagonal = local.diagonal() + squares
+        own = np.sqrt(diagonal / precision.diagonal())
+
+        def filled(columns: Floats) -> Floats:
+            pulls = (
+                basis.T @ (each.T @ (each @ (basis @ columns))) for each, basis in self._scores
+            )
+            return sum(pulls, local @ columns)
+
         found = whiten(precision, laplace.prior)
-        slow = (found.directions * found.widths)[found.precisions <= 1].T
+        shared = np.random.default_rng(0).normal(size=(len(own), _SHARED))
+        for _ in range(_POWERS):
+            shared = np.linalg.qr(filled(shared) / diagonal[:, None])[0]
+        slow = orth(np.c_[(found.directions * found.widths)[found.precisions <= 1].T, shared])
         slow = slow @ _power(slow.T @ (precision @ slow), -0.5)
         # These read off how far a draw lies along each: a standard normal, until it is stretched.
         readers = precision @ slow
         stretched = own[:, None] * readers
         present = stretched.T @ laplace.factor.solve(stretched)
-        pulls = [each @ (basis @ slow) for each, basis in self._scores]
-        wanted = slow.T @ (local @ slow) + sum(each.T @ each for each in pulls)
+        wanted = slow.T @ filled(slow)
         change = _power(wanted, 0.5) @ _power(present, -0.5) - np.eye(len(wanted))
         places = np.arange(len(own))
         return [Step(places, own, places[:0], None), *low_rank(slow, change @ readers.T)]

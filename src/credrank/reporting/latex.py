@@ -29,7 +29,7 @@ _LATEX = str.maketrans(
 
 # What a whole summary leaves out.
 _WHOLE = "mean", "sd", "hdi_low", "hdi_high", "rank", "rank_low", "rank_high"
-_DETAILS = "sd", "r_hat", "ess_bulk", "games", "questions"
+_DETAILS = "sd", "r_hat", "ess_bulk", "games"
 _SHARES = {"accuracy", "win_rate", "solved", "inside_hdi", "inside_ranks", "rerun"}
 _SHARES |= {"baseline", "candidate", "difference"}
 _CHANCES = "p_best", "p_frontier", "p_better", "prob_better"
@@ -43,6 +43,7 @@ def latex(table: pd.DataFrame, about: Mapping[Any, Any], note: str) -> str:
     """Write a frame without its index, and a note below it."""
     if all(name in table for name in _WHOLE):
         spare = [name for name in table if name in _DETAILS or name.endswith("_sd")]
+        spare += ["questions"] * ("questions" in table and table["questions"].nunique() == 1)
         table = table[["rank", *table.columns.drop([*spare, "rank"])]]
     columns = list(_columns(table, about))
     widths = [max(map(len, [*_lines(heading), *cells])) for heading, cells, _ in columns]
