@@ -110,7 +110,7 @@ def test_the_heat_map_and_the_trajectory_are_in_points(fit, compared):
 def test_every_format_names_the_scale_and_the_anchor(fit):
     for format in ("markdown", "latex"):
         assert SAID in cr.export(fit, format=format, **ANCHORED).replace("`", "'")
-        assert SAID in cr.export(fit.summary(**ANCHORED)[["mean"]], format=format)
+        assert SAID in cr.export(fit.summary(**ANCHORED)[["mean"]], format=format).replace("`", "'")
     last = json.loads(cr.export(fit, format="json", **ANCHORED))[-1]
     assert [last[name] for name in ("mean", *ANCHORED)] == [1000, "elo", "cedar", 1000]
     assert "origin" not in cr.export(fit, format="csv")

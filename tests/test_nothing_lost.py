@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tracemalloc
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -264,7 +265,8 @@ def test_bars_are_for_people_unless_asked_for(stream, progress, shown, monkeypat
     monkeypatch.setattr(sampling, "LONG_WORK", 0)
     monkeypatch.setattr(_progress, "DELAY", 0)
     keywords = {} if progress is None else {"progress": progress}
-    for call in (cr.elo, cr.rank.elo, lambda *given, **more: cr.compare(*given, draws=20, **more)):
+    by_nuts = partial(cr.compare, draws=20, tune=20)
+    for call in (cr.elo, cr.rank.elo, partial(cr.compare, draws=20), by_nuts):
         monkeypatch.setattr(sys, "stderr", stream())
         call([[1, 0, 1], [0, 1, 0]], **keywords)
         assert bool(sys.stderr.getvalue()) == shown

@@ -31,8 +31,8 @@ def test_without_interaction_the_truth_is_the_abilities():
     "name",
     [
         "Interaction, 20 x 100 x 4",
-        "30% missing, 20 x 100 x 4",
-        "80 clusters of 5, 12 x 400 x 1",
+        pytest.param("30% missing, 20 x 100 x 4", marks=pytest.mark.study),
+        pytest.param("80 clusters of 5, 12 x 400 x 1", marks=pytest.mark.study),
         "Matches in 80 clusters, 10 players",
     ],
 )
@@ -49,6 +49,7 @@ def test_more_models_than_questions():
     )
 
 
+@pytest.mark.study
 def test_two_models_that_rarely_disagree():
     world = SIMULATED["Two that differ on 3%, 9 to 1, 2 x 100 x 1"]()
     assert_between(study(world, 100, **SHORT).pairs, 0.88)
@@ -81,12 +82,14 @@ def test_the_weight_alone_with_a_plain_prior_as_in_a_users_model(shared):
     assert_between(held, 0.91)
 
 
+@pytest.mark.study
 def test_simulation_based_calibration_of_the_full_model():
     table, divergences = sbc.ranks(sbc.MODELS["Ties, order, a covariate and a feature"], 80)
     assert sbc.uniformity(table).min() > 0.01 / table.shape[1]
     assert divergences == 0
 
 
+@pytest.mark.study
 def test_the_planned_games_separate_the_pair_as_often_as_promised():
     outcomes, _ = checks.separated_after_plan("games", 80)
     assert_between(outcomes, 0.8, 0.8)

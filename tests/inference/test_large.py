@@ -159,7 +159,7 @@ def test_the_test_by_intervals_agrees_with_its_own_table_and_is_the_more_cautiou
 
 def test_a_wide_clustered_field_holds_its_truth_and_serves_every_output(tmp_path):
     log, truth = wide_field(np.random.default_rng(0), 11_000, each=4, repeats=3)
-    fit = cr.fit(log, chains=2, draws=200, tune=200)
+    fit = cr.fit(log, chains=1, draws=400, tune=200)
     table = fit.summary().loc[list(log.players)]
     assert 0.92 < ((table.hdi_low <= truth) & (truth <= table.hdi_high)).mean() < 0.98
     fit.save(tmp_path / "fit.nc")

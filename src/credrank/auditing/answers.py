@@ -61,7 +61,7 @@ def question_table(data: Responses, strengths: Floats) -> pd.DataFrame:
 def player_table(data: Responses) -> pd.DataFrame:
     """Tabulate the players, the flagged first."""
     scores, present = as_shares(data)
-    players, seen = len(scores), present * 1.0
+    players, seen = len(scores), present.astype(np.float64)
     others = present.sum(axis=0) - seen
     ease = logit((scores.sum(axis=0) - scores + 0.5) / (others + 1)) * (data.better is None)
     slopes, errors, chances = _regressions(scores, seen * (others > 0), ease)

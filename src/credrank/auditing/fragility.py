@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from credrank._types import Floats, Positions
-from credrank.data import Responses, WinTable, independent_units
+from credrank.data import Matches, Responses, WinTable, independent_units
 from credrank.inference.clusters import Clusters, MatchClusters, clusters_of
 from credrank.model.design import Design
 from credrank.model.likelihood import Likelihood
@@ -51,7 +51,7 @@ def fragility_table(fit: Fit, pairs: int) -> pd.DataFrame:
                 return float(gap @ (laplace.mode - refit.move({}).mode))
 
             lead = draws[order[place - 1]] - draws[order[place]]
-            ranked = np.argsort(-pull, kind="stable")[: (pull > 0).sum()]
+            ranked: Positions = np.argsort(-pull, kind="stable")[: (pull > 0).sum()]
             ranked = units.repeated(ranked, int(_MOST_REMOVED * total))
             need = max(lead.mean(), gap @ laplace.mode) + _MARGIN * lead.std()
             if count := _fewest(ranked, pull[ranked].cumsum(), need, fall):
@@ -94,7 +94,7 @@ class _Units:
         elif isinstance(data, Responses) or design.corrected:
             self.clusters = cast(Clusters, clusters_of(replace(design, corrected=True)))
         else:
-            single = replace(data, crossed_clusters=None)
+            single = replace(data, crossed_clusters=None) if isinstance(data, Matches) else data
             rows, counted = aggregate(single, design.layout, design.family, corrected=True)
             self.clusters = MatchClusters(rows, cast(Any, counted))
 
@@ -120,4 +120,4 @@ class _Units:
             gone = np.array([times @ each for each in self.clusters.counts])
             return replace(rows, counts=(rows.counts - gone).clip(0)).weighted(self._weights)
         rest = self._design.take(np.delete(np.arange(data.row_count), self.rows(chosen)))
-        return rest and rest.likelihood.weighted(self._weights)
+        return rest.likelihood.weighted(self._weights) if rest else None

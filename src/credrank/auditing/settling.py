@@ -69,7 +69,7 @@ def _more_results(data: Data, rng: np.random.Generator) -> Iterator[tuple[int, D
     if data.weights is not None:
         order = order[data.weights[order] > 0]
     if isinstance(data, Responses):
-        order = order[data.trials.any(axis=0)[order]]
+        order = order[data.trials.sum(axis=0)[order] > 0]
     for count in np.unique(np.ceil(_SHARES * len(order)).astype(int)):
         yield int(count), data.take(order[:count])
 

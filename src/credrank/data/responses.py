@@ -263,7 +263,9 @@ class Responses(Results):
         counts = np.count_nonzero(self.trials, axis=1)
         return pd.Series(counts, pd.Index(self.players, name="player"), name="questions")
 
-    def trial_noise(self, player: int, questions: NDArray[np.intp]) -> NDArray[np.float64] | None:
+    def trial_noise(
+        self, player: int, questions: NDArray[np.integer]
+    ) -> NDArray[np.float64] | None:
         """Estimate each mean score's variance over reruns, lending to questions with one trial."""
         trials = self.trials[player, questions]
         if not (repeated := trials > 1).any():

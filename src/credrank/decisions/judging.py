@@ -72,7 +72,7 @@ def cost_difference(
     """Compare the costs on the shared questions. One number for each player has no error."""
     if data.costs is not None:
         costs = data.costs[sides][:, pair.rows]
-        pair, costs = pair.take(known := np.isfinite(costs).all(axis=0)), costs[:, known]
+        pair, costs = pair.take(known := np.isfinite(costs.sum(axis=0))), costs[:, known]
         if units(pair) < 2:
             return {}
         baseline, candidate = np.average(costs, 1, pair.times)

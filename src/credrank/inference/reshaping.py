@@ -51,7 +51,7 @@ def apply_steps(steps: list[Step], columns: Any, xp: Any = np) -> Any:
 def undo_steps(steps: list[Step], columns: Floats) -> Floats:
     """Invert `apply_steps`, in place."""
     for places, own, others, coupling in reversed(steps):
-        value = columns[places] - (0 if coupling is None else coupling @ columns[others])
+        value: Any = columns[places] - (0 if coupling is None else coupling @ columns[others])
         if own is not None:
             value = (value.T / own).T if own.ndim == 1 else np.linalg.solve(own, value)
         columns[places] = value

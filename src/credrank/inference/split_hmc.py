@@ -72,12 +72,14 @@ def sample(
             if end in refits:
                 chain.refit()
             if stop.is_set() or not chain.suits(tune):
-                return stop.set()
+                stop.set()
+                return None
             tick(end - start)
         for start in range(0, draws, batch):
             statistics.append(chain.move(out[start : start + batch], tuning=False))
             if stop.is_set() or statistics[-1][:, 0].any():
-                return stop.set()
+                stop.set()
+                return None
             tick(len(statistics[-1]))
         return np.vstack(statistics)
 
@@ -88,7 +90,7 @@ def sample(
             stop.set()
     if any(each is None for each in runs):
         return None
-    columns = zip(_STATISTICS.items(), np.moveaxis(runs, -1, 0), strict=True)
+    columns = zip(_STATISTICS.items(), np.moveaxis(np.array(runs), -1, 0), strict=True)
     return points, {name: values.astype(kind) for (name, kind), values in columns if name}
 
 

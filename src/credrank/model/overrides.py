@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -139,6 +140,14 @@ def _drawn(name: str, prior: Prior, given: Any, shape: tuple[int, ...]) -> tuple
         raise InputError(
             f"The prior of {name!r} is {prior.distribution!r}, which is none of PyMC's proper, "
             f"continuous distributions.{f' Is it {listed(close)}?' * bool(close)}"
+        )
+    # PyMC 6 passes over an argument that it does not know.
+    taken = signature(kind.dist).parameters  # type: ignore[union-attr]
+    names = [key for key in taken if key not in ("args", "kwargs")]
+    if unknown := [key for key in given if key not in names]:
+        raise InputError(
+            f"PyMC cannot take {listed(unknown)} in the prior of {name!r}; "
+            f"{prior.distribution} has {listed(names)}."
         )
     try:
         variable = kind.dist(**given, shape=(_TRIAL_DRAWS, *shape))  # type: ignore[union-attr]

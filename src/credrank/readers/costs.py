@@ -53,9 +53,9 @@ def with_prices(data: Data, given: Any) -> Data:
         raise InputError(f"The cost of {bad.index[0]!r} is {bad.iloc[0]:g}; {_RULE}.")
     if not prices.any():
         raise InputError("Every cost is 0, so they cannot set one player apart from another.")
-    priced = replace(
-        data, prices=prices.to_dict(), **{"costs": None} if data.costs is not None else {}
-    )
+    priced = replace(data, prices=prices.to_dict())
+    if isinstance(priced, Responses):
+        priced = replace(priced, costs=None)
     return priced.noted(columns={**data.schema.columns, "cost": ()})
 
 

@@ -30,8 +30,8 @@ class Sample(NamedTuple):
 
 def share_estimate(sample: Sample) -> Estimate:
     """Estimate the mean of scores in [0, 1], as their lead over what they leave of a full score."""
-    values, *design = sample
-    centre, error, freedom, mean, imagined = astuple(paired_estimate(values, 1 - values, *design))
+    lead = paired_estimate(sample.values, 1 - sample.values, *sample[1:])
+    centre, error, freedom, mean, imagined = astuple(lead)
     return Estimate((1 + centre) / 2, error / 2, freedom, (1 + mean) / 2, imagined / 4)
 
 
@@ -43,7 +43,7 @@ def mean_estimate(sample: Sample) -> Estimate:
     error = squares_of(values, times, clusters, crossed) ** 0.5 / times.sum()
     # Satterthwaite's degrees of freedom. A few values underrate their own kurtosis.
     heavy = parts.sum() ** 2 / (parts @ parts) * 2 if parts.any() else np.inf
-    freedom = max(min(heavy, effective_clusters(np.bincount(clusters, times))), 1)
+    freedom = max(min(heavy, effective_clusters(np.bincount(clusters, times).astype(float))), 1)
     return Estimate(sample.mean, error, freedom, sample.mean, 0)
 
 

@@ -76,7 +76,7 @@ def pack(design: Design, approximation: Approximation) -> Words:
     # Rows that run through the next slots in turn need no look-ups.
     in_turn = rows.b - rows.a == np.arange(len(rows.a)) - first_row[rows.a] + 1
     nothing = sparse.csr_array((0, 0))
-    parts = {
+    parts: dict[Any, Any] = {
         _SCALE_PRIORS: space.sampled_priors(scales).astype(float),
         _TYPICAL_LOG_SCALES: np.log(space.joined(scales)),
         _SCALE_NUMBERS: (numbers := layout.scale_numbers(scales)),
@@ -103,7 +103,7 @@ def pack(design: Design, approximation: Approximation) -> Words:
         (_PRIOR, prior),
         *zip((_INNER, _OUTER), whitening.sparse_part or (nothing, nothing), strict=True),
     ):
-        parts |= dict(enumerate((matrix.data, matrix.indices, matrix.indptr), place))
+        parts |= dict(enumerate((matrix.data, matrix.indices, matrix.indptr), int(place)))
     arrays = [
         part.view(np.uint64) if part.dtype.kind == "f" else part.astype(np.uint64)
         for part in (np.ravel(parts[place]) for place in range(END))
@@ -235,12 +235,14 @@ def _log_likelihood(words: Words, parameters: Floats, slope: Floats, valued: boo
 
     # Each row's exp(lead / 2) takes one exponential for each slot, and one for its effects.
     halves, rare = _multiply(words, _MAP, parameters), _multiply(words, _RARE_EFFECTS, parameters)
-    inverses, sums, longest = np.empty(len(halves)), _zeros(len(halves)), 0
+    inverses, sums, longest = np.empty(len(halves)), _zeros(len(halves)), np.int64(0)
     for slot in range(len(halves)):
         halves[slot] = np.exp(halves[slot] / 2)
         inverses[slot] = 1 / halves[slot]
     for block in range(len(blocks) - 1):
-        longest = max(longest, np.int64(first_row[blocks[block + 1]] - first_row[blocks[block]]))
+        longest = np.maximum(
+            longest, np.int64(first_row[blocks[block + 1]] - first_row[blocks[block]])
+        )
     own_parameters, own_slopes = parameters[first:], np.empty(len(parameters[first:]))
     values, shifts, total = np.empty(longest), np.empty(longest), 0.0
     _clear(slope)
