@@ -22,8 +22,9 @@ TARGET_ACCEPT = 0.87
 # The angle of a move. A right angle gives an independent draw, and a little more makes up for the
 # moves that are rejected. Much more would help the means at the cost of the tails.
 ANGLES = (0.58 * np.pi, 0.68 * np.pi)
-# A posterior that needs more steps than this is too far from normal, and is left to NUTS.
-MAX_STEPS = 10
+# A posterior that needs more steps than this is too far from normal, and is left to NUTS. Past
+# so many coordinates, either method needs more steps, as the fourth root of their number.
+MAX_STEPS, _USUAL_SIZE = 10, 2000
 MIN_STEPS = 2  # with one, a chain lingers in the tails
 MIN_TUNE = 200
 # The shares of the tuning after which the normal is fitted again.
@@ -118,8 +119,9 @@ class _Chain:
         )
         self.normal = np.array([centre, widths])
         self.state = np.array([centre + widths * rng.uniform(-2, 2, len(centre)), 0 * centre])
-        # The log density, the mean number of steps in a move, and the moves of tuning so far.
-        self._numbers = np.array([np.nan, MAX_STEPS, 0])
+        # The log density, the mean steps in a move, the moves of tuning so far, and the most steps.
+        most = MAX_STEPS * max(len(centre) / _USUAL_SIZE, 1) ** 0.25
+        self._numbers = np.array([np.nan, MAX_STEPS, 0, most])
         self._sums, self._moved = np.zeros((5, len(centre))), 0
 
     def move(self, out: Floats, *, tuning: bool) -> Floats:
@@ -133,7 +135,7 @@ class _Chain:
 
     def suits(self, tune: int) -> bool:
         """Tell whether a move takes few enough steps, once the normal has been fitted."""
-        return bool(self._numbers[2] < tune // 4 or self._numbers[1] <= MAX_STEPS)
+        return bool(self._numbers[2] < tune // 4 or self._numbers[1] <= self._numbers[3])
 
     def refit(self) -> None:
         """Fit the normal to the points since the last time. Their gradients make a few enough."""
@@ -197,7 +199,7 @@ def _move(
         if len(sums):
             numbers[2] += 1
             wanted = numbers[1] * np.exp((TARGET_ACCEPT - chance) / (1 + numbers[2] / 20))
-            numbers[1] = min(max(wanted, MIN_STEPS), 2 * MAX_STEPS)
+            numbers[1] = min(max(wanted, MIN_STEPS), 2 * numbers[3])
             for at in range(size):
                 offset, slope = state[0, at] - centre[at], state[1, at]
                 for row, value in enumerate((1.0, offset, offset * offset, slope, slope * slope)):
