@@ -145,6 +145,8 @@ def _cells(name: str, values: pd.Series, about: Mapping[Any, Any], like: Any = N
         layout = ".1%"
     elif values.dtype.kind != "f" or "rank" in name.split("_")[:1]:
         layout = ",.0f"
+    elif name in ("wins", "ties", "losses"):
+        layout = ",.1f" if (values % 1).any() else ",.0f"
     elif name == "mean" and "reference" in about:
         layout = f".{scale_of(about).digits}f"
     chances = name in _CHANCES
