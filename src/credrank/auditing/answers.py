@@ -7,6 +7,7 @@ from scipy.special import expit, gammaincc, logit, ndtri, stdtr
 
 from credrank._types import Floats
 from credrank.data import Responses
+from credrank.data.labels import clusterings
 from credrank.model.grouping import marks
 
 LEVEL = 0.05
@@ -105,8 +106,7 @@ def player_table(data: Responses) -> pd.DataFrame:
 
 def _design_effect(data: Responses, pulls: Floats) -> float:
     """Return how much more sums over the questions vary than if they shared no clusters."""
-    ways = [each for each in (data.clusters, data.crossed_clusters) if each is not None]
-    totals = [((pulls @ marks(each, each.max() + 1)) ** 2).sum() for each in ways]
+    totals = [((pulls @ marks(each, each.max() + 1)) ** 2).sum() for each in clusterings(data)]
     return max(max(totals, default=0) / max((pulls**2).sum(), 1e-12), 1)
 
 

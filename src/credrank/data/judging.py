@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from credrank._display import listed
 from credrank._options import flag
 from credrank.data import Data, Responses, WinTable
-from credrank.data.labels import find_label, spelling
+from credrank.data.labels import clusterings, find_label, spelling
 from credrank.data.limits import MAX_DENSE_PLAYERS, MAX_JUDGES
 from credrank.data.vocabulary import is_judge
 from credrank.errors import InputError
@@ -120,7 +120,7 @@ def judged_by(data: Data, rows: NDArray[np.bool_]) -> Data:
 def with_crowd_as_clusters(data: Data) -> Data:
     """Let the votes of each of many judges go together, as their tastes make them."""
     judges = pd.Categorical(data.judges).codes.astype(np.int64)
-    known = [each for each in (data.clusters, data.crossed_clusters) if each is not None]
+    known = clusterings(data)
     count, room = len(pd.unique(judges)), 1 if isinstance(data, WinTable) else 2
     if count < CROWD or len(data.players) > MAX_DENSE_PLAYERS:
         return data

@@ -99,6 +99,11 @@ def cluster_codes(labels: ArrayLike | None, count: int, unit: str) -> NDArray[np
     return frozen(codes, np.int32)
 
 
+def clusterings(data: Any) -> list[NDArray[np.int64]]:
+    """List the data's clusters and then any that cross them."""
+    return [each for each in (data.clusters, data.crossed_clusters) if each is not None]
+
+
 def category_labels(
     labels: Any, count: int, unit: str, kind: str = "category"
 ) -> pd.Categorical | None:

@@ -75,7 +75,7 @@ def approximate(
     For draws that are `sampled` it needs steps to reshape them, and may otherwise be rough.
     """
     rows, space, clusters = design.likelihood, ScaleSpace(design.layout), clusters_of(design)
-    one_by_one = design.corrected and len(design.data.players) > MAX_DENSE_PLAYERS
+    one_by_one = is_corrected_one_by_one(design)
     if one_by_one and (design.layout.local_terms or not sampled):
         raise InputError(
             f"Past {MAX_DENSE_PLAYERS:,} players, the correction for clusters serves only the "
@@ -125,10 +125,15 @@ def approximate(
     )
 
 
+def is_corrected_one_by_one(design: Design) -> bool:
+    """Tell whether the games need the correction, in a field too wide for the whole sandwich."""
+    return design.corrected and len(design.data.players) > MAX_DENSE_PLAYERS
+
+
 def can_reshape(design: Design) -> bool:
     """Tell whether the correction has a map that is small enough to form."""
     layout, data = design.layout, design.data
-    if not design.corrected or layout.size <= MAX_RESHAPED or len(data.players) > MAX_DENSE_PLAYERS:
+    if not design.corrected or layout.size <= MAX_RESHAPED or is_corrected_one_by_one(design):
         return True
     if data.categories is None or layout.labels != (CATEGORY,) or data.crossed_clusters is not None:
         return False

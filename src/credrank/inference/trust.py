@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from credrank._types import Floats
 from credrank.data import Data, without_categories
 from credrank.data.judging import judged_by
+from credrank.data.labels import clusterings
 from credrank.inference.approximation import Approximation
 from credrank.model.design import Design
 from credrank.model.spec import Spec
@@ -64,6 +65,5 @@ def _have_votes(data: Data) -> NDArray[np.bool_]:
 
 def _share_with_others(data: Data, trusted: NDArray[np.bool_]) -> float:
     """Return the share of the trusted votes whose prompt others may have judged too."""
-    known = [each for each in (data.clusters, data.crossed_clusters) if each is not None]
-    shared = [np.isin(each[trusted], each[~trusted]) for each in known]
-    return float(np.any(shared, axis=0).mean()) if known else 1.0
+    shared = [np.isin(each[trusted], each[~trusted]) for each in clusterings(data)]
+    return float(np.any(shared, axis=0).mean()) if shared else 1.0

@@ -36,20 +36,19 @@ def methods(
     if units != _LOG_ODDS:
         measured = measure(ranking.draws(**units.keywords).attrs)
         measured += ", at 400 for each tenfold rise in the odds" * units.in_points
+    test = (
+        f"one test of all pairs, against the {level(prob)} quantile of the largest standardised "
+        "error among normal differences with the posterior's covariance; a skewed difference was "
+        "judged by its tail nearer zero. The players who could be best come from step-down "
+        "comparisons with the best (Hsu, 1984)"
+    )
+    if len(ranking.players) > MOST_PAIRED:
+        test = "intervals that hold for all players at once, by Bonferroni's bound"
     sentences.append(
         f"Strengths are in {measured}, and are given with "
         f"{level(prob)} highest-density intervals and marginal and simultaneous rank intervals. "
-        "Tiers, simultaneous rank intervals and any winner come from one test of all pairs, "
-        f"against the {level(prob)} quantile of the largest standardised error among normal "
-        "differences with the posterior's covariance; a skewed difference was judged by its tail "
-        "nearer zero. The players who could be best come from step-down comparisons with the "
-        "best (Hsu, 1984)."
+        f"Tiers, simultaneous rank intervals and any winner come from {test}."
     )
-    if len(ranking.players) > MOST_PAIRED:
-        sentences[-1] = sentences[-1].split(" Tiers, ")[0] + (
-            " Tiers, simultaneous rank intervals and any winner come from intervals that hold for "
-            "all players at once, by Bonferroni's bound."
-        )
     if compared:
         *others, last = (cited(ratings.label) for ratings in compared.ratings.values())
         sentences.append(

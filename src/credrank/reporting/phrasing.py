@@ -4,7 +4,10 @@ import re
 
 _LAST_CLAUSE = re.compile(r"(?s)(.*\S)[.;] (.+)")
 _CODE = re.compile(r"\w\(\)|\(--\w|\bengine=")
-_SEAT = re.compile("home advantage or position bias|the order effect")
+_SEAT = re.compile(
+    "home advantage or position bias|the order effect"
+    "|the advantage of the side that was first or at home"
+)
 
 
 def without_advice(text: str) -> str:
@@ -16,5 +19,4 @@ def without_advice(text: str) -> str:
 
 def at_home(text: str) -> str:
     """Name the first side's advantage as a league's readers do."""
-    text = text.replace("the advantage of the side that was first or at home", "home advantage")
     return _SEAT.sub("home advantage", text).replace("the first side", "the home side")

@@ -13,6 +13,7 @@ from credrank._display import level, listed
 from credrank._types import Floats, Positions
 from credrank.data import Responses
 from credrank.data.comparable import set_apart
+from credrank.data.labels import clusterings
 from credrank.data.sampling import effective_weights
 from credrank.model.grouping import marks
 from credrank.uncertainty import ranks
@@ -69,8 +70,7 @@ class Means:
         pulls = np.zeros((len(samples), self.data.row_count))
         for own, (sample, rows) in zip(pulls, samples, strict=True):
             own[rows] = sample.times * (sample.values - sample.mean) / sample.times.sum()
-        if (clusters := self.data.clusters) is not None:
-            ways = [each for each in (clusters, self.data.crossed_clusters) if each is not None]
+        if ways := clusterings(self.data):
             pulls = pulls @ sparse.hstack([marks(each, each.max() + 1) for each in ways])
         return [estimate(sample) for sample, _ in samples], pulls
 

@@ -10,7 +10,8 @@
   const showRows = rankingTable("by-category", data.digits, more);
   let rows = [];
 
-  const about = (player) => ({ name: data.names[player], stopped: Boolean(data.stopped[player]) });
+  const stopped = players.map((player) => Boolean(data.stopped[player]));
+  const about = (player) => ({ name: data.names[player], stopped: stopped[player] });
   const inOne = (at) =>
     players.map((player) => {
       const row = Object.fromEntries(Object.entries(data.cells).map(([key, table]) => [key, table[at][player]]));
@@ -33,7 +34,7 @@
     const places = players.map(() => new Uint32Array(count));
     for (let draw = 0; draw < count; draw++) {
       const value = (player) => means[player] + errors[player][draw];
-      [...players].sort((a, b) => about(a).stopped - about(b).stopped || value(b) - value(a)).forEach((player, at) => (places[player][draw] = at + 1));
+      [...players].sort((a, b) => stopped[a] - stopped[b] || value(b) - value(a)).forEach((player, at) => (places[player][draw] = at + 1));
     }
     const outside = Math.floor(((1 - data.prob) / 2) * count);
     return players.map((player) => {
