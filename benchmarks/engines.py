@@ -12,6 +12,7 @@ from nutpie.compiled_pyfunc import from_pyfunc
 
 import credrank as cr
 from benchmarks.common import markdown, timed
+from credrank._compiled import BY_ADDRESS
 from credrank.inference.engines import density
 from credrank.inference.engines.compiled import Compiled
 from tests.studies.public_data import data_file
@@ -33,11 +34,11 @@ def through_python():
 
         def logp(point):
             gradient = np.empty(size)
-            return density.log_density(words, point, gradient, True), gradient
+            return density.evaluate(words, density.VALUE, point[None], gradient[None])[0], gradient
 
         def expand(point):
             out = np.empty(size)
-            density.unwhiten(words, point, out)
+            density.evaluate(words, density.PARAMETERS, point[None], out[None])
             return {"draw_values": out}
 
         outputs = [np.dtype(float)], [(size,)], ["draw_values"]
@@ -53,7 +54,7 @@ def through_python():
 def with_library_log(kernel):
     """A family's kernel with `np.log` for `vector_log`."""
     plain = types.FunctionType(kernel.__code__, kernel.__globals__ | {"vector_log": np.log})
-    return numba.cfunc(density.FAMILY_SIGNATURE, fastmath=density._SIMD, error_model="numpy")(plain)
+    return numba.cfunc(BY_ADDRESS, fastmath=density._SIMD, error_model="numpy")(plain)
 
 
 VARIANTS = {

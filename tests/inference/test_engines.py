@@ -55,7 +55,7 @@ def assert_compiled_density_is_the_graphs(fit):
 
     def named(point):
         out = np.empty_like(point)
-        density.unwhiten(words, point, out)
+        density.evaluate(words, density.PARAMETERS, point[None], out[None])
         scales = space.named(np.exp(out[layout.size :]))
         return free_values(design, out[: layout.size], scales)
 
@@ -74,7 +74,8 @@ def assert_compiled_density_is_the_graphs(fit):
         point[layout.size :] /= 2  # logs of scales, and not of variances
         logp, slopes = graph(named(point))
         gradient = np.empty_like(point)
-        offsets.append(density.log_density(words, point, gradient, True) - logp - log_volume(point))
+        (value,) = density.evaluate(words, density.VALUE, point[None], gradient[None])
+        offsets.append(value - logp - log_volume(point))
         # The log volume holds differences itself, so it takes a longer and less exact step.
         wanted = joined(slopes) @ change_of_variables(point) + jacobian(log_volume, point, 3e-3)
         np.testing.assert_allclose(gradient, wanted, rtol=1e-6, atol=1e-4)

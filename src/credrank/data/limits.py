@@ -22,8 +22,7 @@ MAX_FITTED_GAMES = 10**13
 # The updaters play every game, so a comparison of more takes minutes.
 MAX_COMPARED_GAMES = 10**9
 MAX_KEPT_VALUES = 2 * 10**9  # 16 GB of draws
-# A dynamic fit keeps draws of each state, and factorises some tens of times with this many steps.
-MAX_STATES, MAX_STATE_WORK = 150_000, 4e11
+MAX_STATES = 150_000  # a dynamic fit keeps draws of each
 # The most parameters that the correction may tie together in one dense map.
 MAX_RESHAPED = 5_000
 MAX_NEXT_MATCHES = 10_000

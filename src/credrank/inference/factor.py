@@ -7,16 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.linalg import blas, cholesky, lapack
-from scipy.sparse.linalg import cg
+from scipy.sparse.csgraph import connected_components
 
 from credrank._types import Floats, Positions
-from credrank.data.limits import check_square
+from credrank.inference.iterative import EXACT, Blockwise, Iterative
+from credrank.model.layout import Layout
 from credrank.model.likelihood import Likelihood
 
 # Past this many parameters, dense factorisations cost more than they save.
 DENSE_SIZE = 1000
 # Smaller blocks cost more in copying the front than they save.
 _SMALLEST_BLOCK, _ONE_BLOCK = 128, 500
+# Operations that take about a second; and how many, for each entry, cost as much as iterating.
+EASY_WORK, _WORTH = 3e10, 20_000
 
 
 class Factor(Protocol):
@@ -26,26 +29,58 @@ class Factor(Protocol):
     def logdet(self) -> float:
         """The log of its determinant."""
 
-    def solve(self, columns: Floats) -> Floats:
-        """Multiply a vector, or columns, by its inverse."""
+    def solve(self, columns: Floats, error: float = EXACT) -> Floats:
+        """Multiply a vector, or columns, by its inverse, with at most about this relative error."""
 
     def draw(self, white: Floats) -> Floats:
         """Take columns of standard normals to draws with its inverse as their covariance."""
 
     def covariances(self, pattern: sparse.csr_array) -> sparse.csr_array:
-        """Return its inverse at some of the places where it has entries itself."""
+        """Return its inverse at some of the places where the prior has entries."""
 
 
-def factorise(precision: sparse.csr_array, stages: Positions, *, rough: bool = False) -> Factor:
-    """Choose the form. Where `rough` will do, only `solve` need be exact."""
-    if rough and len(stages) > DENSE_SIZE and not stages.any():
-        return Iterative(precision)
-    if not stages.any():
-        remedy = "The default fit does without it; or keep fewer with data.select."
-        check_square(
-            len(stages), "Laplace's engine, which also serves judges,", remedy, spare=_ONE_BLOCK
-        )
-    return Frontal(precision, stages)
+class Plan:
+    """Chooses the form for the precisions of one model, which all have about the same pattern."""
+
+    def __init__(self, likelihood: Likelihood, prior: sparse.csr_array, *, rough: bool) -> None:
+        """Where `rough` will do, only `solve` need be exact."""
+        self._layout, self._prior = likelihood.layout, prior
+        self.stages = stages_of(likelihood, prior)
+        self._rough = rough and not self.stages.any()
+        self._blocks: Positions | None = None
+
+    def factorise(self, precision: sparse.csr_array) -> Factor:
+        """Return the exact factor, unless products alone are far quicker."""
+        if self._rough:
+            return rough_factor(precision)
+        if self._blocks is None:
+            if frontal_work(precision, self.stages) < max(EASY_WORK, _WORTH * precision.nnz):
+                return Frontal(precision, self.stages)
+            self._blocks = _by_player(self._layout, self._prior)
+        return Iterative(precision, self._blocks, np.argsort(self.stages, kind="stable"))
+
+
+def rough_factor(precision: sparse.csr_array) -> Factor:
+    """Return a factor of which only `solve` need be exact."""
+    if (size := precision.shape[0]) > DENSE_SIZE:
+        return Blockwise(precision, np.arange(size))
+    return Frontal(precision, np.zeros(size, np.intp))
+
+
+def frontal_work(precision: sparse.csr_array, stages: Positions) -> float:
+    """Count about the operations of `Frontal`. A value is in the front from its first tie on."""
+    stages = stages - stages.min()
+    first = np.minimum.reduceat(stages[precision.indices], precision.indptr[:-1])
+    own = np.bincount(stages).astype(float)
+    front = np.bincount(first, minlength=len(own)).cumsum() - own.cumsum()
+    return float(own @ (front**2 + own * front + own**2 / 2))
+
+
+def _by_player(layout: Layout, prior: sparse.csr_array) -> Positions:
+    """Label the blocks: a player's level with its local values, and all that a prior ties."""
+    own = np.isin(range(layout.size), layout.places_of([layout.strength, *layout.local_terms]))
+    parts = abs(layout.strength_map * own)
+    return connected_components((parts.T @ parts + abs(prior)) != 0, directed=False)[1]
 
 
 def stages_of(likelihood: Likelihood, prior: sparse.csr_array) -> Positions:
@@ -132,7 +167,7 @@ class Frontal:
         """The log of the precision's determinant."""
         return -2 * sum(float(np.log(block.inverse.diagonal()).sum()) for block in self._blocks)
 
-    def solve(self, columns: Floats) -> Floats:
+    def solve(self, columns: Floats, error: float = EXACT) -> Floats:
         """Multiply by the precision's inverse."""
         out = columns[self._order]
         for own, front, inverse, coupling in self._blocks:
@@ -167,36 +202,6 @@ class Frontal:
         for own, front, inverse, coupling in self._blocks:
             root = lapack.dtrtri(inverse, lower=1)[0]
             yield Pivot(self._order[own], root @ root.T, self._order[front], inverse.T @ coupling)
-
-
-class Iterative:
-    """Solves by conjugate gradients, and for all else takes the precision to be its diagonal.
-
-    That is enough to place a sampler, which then finds the true posterior.
-    """
-
-    def __init__(self, precision: sparse.csr_array) -> None:
-        self._precision = precision
-        self._inverse = sparse.diags_array(1 / precision.diagonal(), format="csr")
-
-    @property
-    def logdet(self) -> float:
-        """That of the diagonal."""
-        return float(np.log(self._precision.diagonal()).sum())
-
-    def solve(self, columns: Floats) -> Floats:
-        """Multiply by the precision's inverse."""
-        return np.apply_along_axis(
-            lambda column: cg(self._precision, column, rtol=1e-8, M=self._inverse)[0], 0, columns
-        )
-
-    def draw(self, white: Floats) -> Floats:
-        """Draw each parameter by itself."""
-        return self._inverse.sqrt() @ white
-
-    def covariances(self, pattern: sparse.csr_array) -> sparse.csr_array:
-        """Invert the diagonal."""
-        return self._inverse
 
 
 def _inverse_root(upper: Floats) -> Floats:

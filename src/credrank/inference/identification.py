@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.sparse.linalg import lsmr, splu
 
 from credrank._types import Floats, Positions
-from credrank.inference.factor import factorise
+from credrank.inference.factor import rough_factor
 from credrank.model.likelihood import Likelihood
 
 # Effects are scaled to a root mean square near 1, so less than this is rounding.
@@ -53,7 +53,7 @@ def share_from_games(
     difference = (np.array([1, -1]) @ layout.strength_map[pair])[shared]
     information = weight * rows.information(point)[shared][:, shared]
     precision = sparse.csr_array(information + prior[shared][:, shared])
-    response = factorise(precision, np.zeros(len(shared), int), rough=True).solve(difference)
+    response = rough_factor(precision).solve(difference)
     variance, from_games = difference @ response, response @ (information @ response)
     return float(from_games / variance) * (from_games > _ROUNDING * variance), float(variance)
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from credrank._types import Floats
-from credrank.inference.factor import Factor, factorise, stages_of
+from credrank.inference.factor import Factor, Plan
 from credrank.model.likelihood import Likelihood
 from credrank.model.noise import fixed_noise
 from credrank.model.terms.base import Scales
@@ -15,6 +15,7 @@ from credrank.model.terms.base import Scales
 _ARRIVED = 1e-4  # a step's squared length, in standard deviations
 _STALE = 0.25  # a factor is kept while each such length is under this share of the last
 _PROBES = 128
+NEAR = 1e-3  # the error of a solve that is only a step, or an estimate
 
 
 class Laplace:
@@ -38,9 +39,9 @@ class Laplace:
         tick: Callable[[], Any] = lambda: None,
     ) -> None:
         self.likelihood, self.layout, self.mode = likelihood, likelihood.layout, start
-        self._rough, self._tick = rough, tick
+        self._tick = tick
         self._set(scales)
-        self.stages = stages_of(likelihood, self.prior)
+        self.plan = Plan(likelihood, self.prior, rough=rough)
         self.factor = self._factor()
 
     def move(self, scales: Scales) -> "Laplace":
@@ -49,10 +50,10 @@ class Laplace:
         reached, last = self._height(self.mode), np.inf
         for _ in range(200):
             slope = self.likelihood.gradient(self.mode) - self.prior @ self.deviation
-            step = self.factor.solve(slope)
+            step = self.factor.solve(slope, NEAR)
             if fresh := not _ARRIVED < slope @ step < _STALE * last:
                 self.factor = self._factor()
-                step = self.factor.solve(slope)
+                step = self.factor.solve(slope, NEAR)
             if (last := slope @ step) <= _ARRIVED:
                 self.mode = self.mode + step
                 break
@@ -88,7 +89,7 @@ class Laplace:
     def local_probes(self) -> Floats:
         """Do the same for the part of the covariance that the local terms' priors cause."""
         root = self.root[self.layout.local_places]
-        return self.factor.solve(root.T @ _white(root.shape[0], _PROBES))
+        return self.factor.solve(root.T @ _white(root.shape[0], _PROBES), NEAR)
 
     def skew(self, probes: Floats, reach: float = 3**0.5) -> Floats:
         """Return the step from the mode to the mean.
@@ -100,14 +101,14 @@ class Laplace:
         """
         shift = reach * np.sqrt(self.likelihood.lead_variances(probes))
         back, here, forth = (self.likelihood.gradient(self.mode, n * shift) for n in (-1, 0, 1))
-        return self.factor.solve((back + forth - 2 * here) / (2 * reach**2))
+        return self.factor.solve((back + forth - 2 * here) / (2 * reach**2), NEAR)
 
     def _set(self, scales: Scales) -> None:
         self.scales, self.root = scales, self.layout.prior_root(scales)
         self.prior = sparse.csr_array(self.root.T @ self.root)
 
     def _factor(self) -> Factor:
-        return factorise(self.precision(), self.stages, rough=self._rough)
+        return self.plan.factorise(self.precision())
 
     def _height(self, point: Floats) -> float:
         deviation = point - self.layout.means

@@ -47,7 +47,7 @@ class Residuals:
         )
         ridge = sparse.diags_array(1e-10 * information.diagonal() + 1e-10)
         precision = information + laplace.prior * local + ridge
-        self._factor = Frontal(sparse.csr_array(precision), laplace.stages)
+        self._factor = Frontal(sparse.csr_array(precision), laplace.plan.stages)
         teams = rows.slots.teams[rows.a], rows.slots.teams[rows.b]
         self._pair, examples = group_rows(teams)
         self.sides = teams[0][examples], teams[1][examples]

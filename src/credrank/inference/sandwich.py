@@ -94,7 +94,7 @@ class Sandwich:
         """Return columns of normal draws about the mode."""
         local = sparse.csr_array(self._information + laplace.prior)
         white = rng.standard_normal((laplace.layout.size, count))
-        slopes, step = local @ Frontal(local, laplace.stages).draw(white), BLOCK_CELLS // count + 1
+        slopes, step = local @ laplace.plan.factorise(local).draw(white), BLOCK_CELLS // count + 1
         for matrix, basis in self._scores:
             pieces = (matrix[start : start + step] for start in range(0, matrix.shape[0], step))
             noise = (piece.T @ rng.standard_normal((piece.shape[0], count)) for piece in pieces)
@@ -108,7 +108,7 @@ class Sandwich:
         symmetric roots. It joins them as the filling does, and solves by the precision.
         """
         filling = sparse.csr_array(self._information + laplace.prior + scatter(self._scores))
-        factors = (Frontal(each, laplace.stages) for each in (laplace.precision(), filling))
+        factors = (Frontal(each, laplace.plan.stages) for each in (laplace.precision(), filling))
         stretch, join, forward, back = [], [], [], []
         for own, wanted in zip(*(factor.pivots() for factor in factors), strict=True):
             matrix = stretching(own.precision, wanted.precision - own.precision)

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve_triangular
 
 from credrank._types import Floats
-from credrank.inference.laplace import Laplace
+from credrank.inference.laplace import NEAR, Laplace
 from credrank.model.grouping import marks
 from credrank.model.layout import Layout
 from credrank.model.priors import log_densities
@@ -132,6 +132,6 @@ def evidence_slopes(laplace: Laplace) -> tuple[Floats, Floats]:
         pulls.append(pull.toarray())
     slope, pull = np.concatenate(slopes), np.hstack(pulls)
     white = spsolve_triangular(sparse.csr_array(root.T), pull, lower=False)
-    information = (white.T @ white - pull.T @ laplace.factor.solve(pull)) / 2
+    information = (white.T @ white - pull.T @ laplace.factor.solve(pull, NEAR)) / 2
     # That leaves out a part of the curvature, which the slope bounds.
     return slope, information + np.diag(2 * np.abs(slope))

@@ -5,16 +5,15 @@ exactly, as a rotation, and steps are needed only for what is left. Each move is
 true density, so the normal sets the speed and never the answer.
 """
 
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
-from threading import Event
 from typing import Any
 
 import numpy as np
 
 from credrank._compiled import call_address, kernel
+from credrank._threads import in_slices, in_threads
 from credrank._types import Floats
 
 NAME = "split Hamiltonian Monte Carlo"
@@ -29,9 +28,12 @@ MIN_STEPS = 2  # with one, a chain lingers in the tails
 MIN_TUNE = 200
 # The shares of the tuning after which the normal is fitted again.
 _WINDOWS = (0.05, 0.15, 0.35, 0.75)
-_BATCH = 20
+_BATCH, _AMPLE = 20, 2000  # draws; effective draws
 _DIVERGENT = 1000  # an error in the energy, as in NUTS
-_BATCH_WORK = 20_000_000  # numbers read; Ctrl-C is heard between batches of moves
+# Numbers read in a batch of moves, after which Ctrl-C is heard; and a move's cost besides.
+_BATCH_WORK, _FIXED_WORK = 100_000_000, 1000
+_SHARING = 4  # the most chains that share out the tuning
+_THINNINGS = (1, 2, 4)  # a run that mixes slowly goes on, and keeps fewer of its moves
 # Under ArviZ's names. The last says whether a move was accepted.
 _STATISTICS = {
     "diverging": bool,
@@ -54,49 +56,41 @@ def sample(
     tune: int,
     chains: int,
     seed: int,
+    convert: Callable[[Floats], object] = lambda points: None,
     tick: Callable[[int], object] = lambda moves: None,
 ) -> tuple[Floats, dict[str, Any]] | None:
     """Return (chain, draw, coordinate) and the statistics, or None if the method does not suit.
 
     The function at `address` takes a flag, a point, its gradient, the `buffer`, and the sizes of
     the point and the buffer. It writes the gradient and, if flagged, returns the log density.
-    `centre` and `widths` are a first guess at the normal. Each chain improves it by itself.
+    `centre` and `widths` are a first guess at the normal, which the chains improve together.
+    `convert` turns rows of points, in place, into the values to keep.
     """
-    points, stop = np.empty((chains, draws, len(centre))), Event()
-    batch = min(_BATCH_WORK // (len(buffer) + len(centre)) + 1, tune)
-    refits = [round(share * tune) for share in _WINDOWS]
-
-    def run(out: Floats, rng: np.random.Generator) -> Floats | None:
-        chain, statistics = _Chain(address, buffer, centre, widths, rng), []
-        for start, end in pairwise(sorted({*range(0, tune, batch), *refits, tune})):
-            chain.move(np.empty((end - start, len(centre))), tuning=True)
-            if end in refits:
-                chain.refit()
-            if stop.is_set() or not chain.suits(tune):
-                stop.set()
-                return None
-            tick(end - start)
-        for start in range(0, draws, batch):
-            statistics.append(chain.move(out[start : start + batch], tuning=False))
-            if stop.is_set() or statistics[-1][:, 0].any():
-                stop.set()
-                return None
-            tick(len(statistics[-1]))
-        return np.vstack(statistics)
-
-    with ThreadPoolExecutor(min(chains, os.cpu_count() or 1)) as pool:
-        try:
-            runs: list[Any] = list(pool.map(run, points, np.random.default_rng(seed).spawn(chains)))
-        finally:  # on Ctrl-C too
-            stop.set()
-    if any(each is None for each in runs):
+    team = _Team(address, buffer, centre, widths, np.random.default_rng(seed).spawn(chains), tick)
+    if not team.tune(tuning_moves(tune, chains)):
         return None
-    columns = zip(_STATISTICS.items(), np.moveaxis(np.array(runs), -1, 0), strict=True)
-    return points, {name: values.astype(kind) for (name, kind), values in columns if name}
+    points = np.empty((chains, draws, len(centre)))
+    statistics = np.empty((chains, draws, len(_STATISTICS)))
+    for thinning in _THINNINGS:
+        # Every second draw of the last run serves for the first half of this one.
+        kept = draws // 2 if thinning > 1 else 0
+        for own in (*points, *statistics):
+            own[:kept] = own[1::2][:kept]
+        if not team.draw(points[:, kept:], statistics[:, kept:], thinning, convert):
+            return None
+        if mixes_well(points):
+            columns = zip(_STATISTICS.items(), np.moveaxis(statistics, -1, 0), strict=True)
+            return points, {name: values.astype(kind) for (name, kind), values in columns if name}
+    return None
+
+
+def tuning_moves(tune: int, chains: int) -> int:
+    """Return each chain's share of the tuning, which is still enough to forget its start."""
+    return tune // min(chains, _SHARING)
 
 
 def mixes_well(values: Floats) -> bool:
-    """Tell whether every variable of (chain, draw, variable) gets about half its draws' worth.
+    """Tell whether every variable of (chain, draw, variable) gets half its draws' worth, or ample.
 
     Moves of a fixed length crawl along a direction that is far wider than the normal, and their
     acceptance does not show it. The means of batches of draws do.
@@ -104,48 +98,95 @@ def mixes_well(values: Floats) -> bool:
     chains, draws, size = values.shape
     if (batches := chains * (draws // _BATCH)) < 2:
         return True
-    means = values[:, : draws // _BATCH * _BATCH].reshape(batches, _BATCH, size).mean(axis=1)
-    within = np.mean([chain.var(axis=0) for chain in values], axis=0)
-    return bool(np.all(_BATCH * means.var(axis=0) < 2 * (1 + 3 * np.sqrt(2 / batches)) * within))
+    whole = values[:, : draws // _BATCH * _BATCH].reshape(chains, -1, _BATCH, size)
+    between = whole.mean(axis=2).var(axis=(0, 1))
+    within = np.hstack(in_slices(lambda some: values[..., some].var(axis=1).mean(0), size, 128))
+    slowest = max(2, chains * draws / _AMPLE) * (1 + 3 * np.sqrt(2 / batches))
+    return bool(np.all(_BATCH * between < slowest * within))
 
 
-class _Chain:
+class _Team:
+    """Chains that share a normal and a number of steps, and move on all cores."""
+
     def __init__(
-        self, address: int, buffer: Floats, centre: Floats, widths: Floats, rng: np.random.Generator
+        self,
+        address: int,
+        buffer: Floats,
+        centre: Floats,
+        widths: Floats,
+        rngs: list[np.random.Generator],
+        tick: Callable[[int], object],
     ) -> None:
-        self._density, self.rng = (
-            (address, buffer, np.array([len(centre), len(buffer)], float)),
-            rng,
-        )
-        self.normal = np.array([centre, widths])
-        self.state = np.array([centre + widths * rng.uniform(-2, 2, len(centre)), 0 * centre])
+        size, self._rngs, self._tick = len(centre), rngs, tick
+        self._density = address, buffer, np.array([size, len(buffer)], float)
+        self._batch = _BATCH_WORK // (len(buffer) + _FIXED_WORK) // len(rngs) + 1
+        self._normal = np.array([centre, widths])
+        starts = (centre + widths * rng.uniform(-2, 2, size) for rng in rngs)
+        self._states = np.array([[start, 0 * start] for start in starts])
         # The log density, the mean steps in a move, the moves of tuning so far, and the most steps.
-        most = MAX_STEPS * max(len(centre) / _USUAL_SIZE, 1) ** 0.25
-        self._numbers = np.array([np.nan, MAX_STEPS, 0, most])
-        self._sums, self._moved = np.zeros((5, len(centre))), 0
+        self._most = MAX_STEPS * max(size / _USUAL_SIZE, 1) ** 0.25
+        self._numbers = np.tile([np.nan, MAX_STEPS, 0, self._most], (len(rngs), 1))
+        self._sums = np.zeros((len(rngs), 5, size))
 
-    def move(self, out: Floats, *, tuning: bool) -> Floats:
-        """Make a transition for each row of `out`, and return their statistics."""
-        statistics, sums = np.empty((len(out), len(_STATISTICS))), self._sums[: 5 * tuning]
-        self.rng.standard_normal(out=out)
-        luck = self.rng.random((len(out), 3))
-        _move(*self._density, self.normal, self.state, self._numbers, luck, out, statistics, sums)
-        self._moved += int(statistics[:, -1].sum())
-        return statistics
+    def tune(self, moves: int) -> bool:
+        """Fit the normal and the steps, and tell whether a move takes few enough."""
+        refits, moved = [round(share * moves) for share in _WINDOWS], 0
+        for start, end in pairwise(sorted({*range(0, moves, self._batch), *refits, moves})):
+            tuned = partial(self._move, moves=end - start, tuning=True)
+            moved += sum(each[1][:, -1].sum() for each in in_threads(tuned, self._chains))
+            self._tick((end - start) * len(self._rngs))
+            if end in (*refits, moves):
+                self._numbers[:, 1] = steps = np.exp(np.log(self._numbers[:, 1]).mean())
+                if end > moves / 2 and steps > self._most:
+                    return False
+            if end in refits:
+                if moved >= 5:
+                    self._refit()
+                self._sums[:], moved = 0, 0
+        return True
 
-    def suits(self, tune: int) -> bool:
-        """Tell whether a move takes few enough steps, once the normal has been fitted."""
-        return bool(self._numbers[2] < tune // 4 or self._numbers[1] <= self._numbers[3])
+    def draw(
+        self, points: Floats, statistics: Floats, thinning: int, convert: Callable[[Floats], object]
+    ) -> bool:
+        """Fill (chain, draw, ...) with one of every so many moves, unless one diverges."""
 
-    def refit(self) -> None:
+        def fill(some: slice, chain: int) -> bool:
+            own = points[chain, some]
+            found, figures = self._move(chain, len(own) * thinning, tuning=False)
+            own[:] = found[thinning - 1 :: thinning]
+            statistics[chain, some] = figures[thinning - 1 :: thinning]
+            convert(own)
+            return not figures[:, 0].any()
+
+        step = self._batch // thinning + 1
+        for some in (slice(start, start + step) for start in range(0, points.shape[1], step)):
+            if not all(in_threads(partial(fill, some), self._chains)):
+                return False
+            self._tick(points[:, some, 0].size * (thinning == 1))
+        return True
+
+    @property
+    def _chains(self) -> range:
+        return range(len(self._rngs))
+
+    def _move(self, chain: int, moves: int, *, tuning: bool) -> tuple[Floats, Floats]:
+        """Return the point after each of so many transitions, and their statistics."""
+        rng, sums = self._rngs[chain], self._sums[chain, : 5 * tuning]
+        out, luck = rng.standard_normal((moves, sums.shape[1])), rng.random((moves, 3))
+        own = self._states[chain], self._numbers[chain]
+        statistics = np.empty((moves, len(_STATISTICS)))
+        _move(*self._density, self._normal, *own, luck, out, statistics, sums)
+        return out, statistics
+
+    def _refit(self) -> None:
         """Fit the normal to the points since the last time. Their gradients make a few enough."""
+        count, *sums = self._sums.sum(axis=0)
         with np.errstate(all="ignore"):
-            offset, square, gradient, gradient_square = self._sums[1:] / self._sums[0]
+            offset, square, gradient, gradient_square = sums / count
             variances = np.sqrt((square - offset**2) / (gradient_square - gradient**2))
-        if self._moved >= 5 and np.isfinite(variances).all() and variances.all():
-            self.normal[0] += offset + variances * gradient
-            self.normal[1] = np.sqrt(variances)
-        self._sums[:], self._moved = 0, 0
+        if np.isfinite(variances).all() and variances.all():
+            self._normal[0] += offset + variances * gradient
+            self._normal[1] = np.sqrt(variances)
 
 
 @kernel()

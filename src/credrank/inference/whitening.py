@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -9,15 +10,15 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import lobpcg
 
 from credrank._types import Floats
-from credrank.inference.factor import DENSE_SIZE
+from credrank.inference.factor import DENSE_SIZE, rough_factor
 from credrank.model.grouping import rows_by_label
 from credrank.model.layout import Layout
 
 # Directions whose precision is already this near 1 are not worth their cost in each gradient.
 NEAR_ENOUGH = (0.6, 1.6)
-# So many slow directions are sought in turn, until some are left over.
-SPARSE_DIRECTIONS = (6, 48)
-_MOST_IN_A_BLOCK = 16
+# So many slow directions are sought in turn, until those that are left cost less than they would.
+SPARSE_DIRECTIONS, _QUICK_ENOUGH = (6, 48), 0.3
+_MOST_IN_A_BLOCK, _MOST_SLIDES, _ROUGHLY = 16, 4, 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,18 @@ class Whitening:
         parts = self.directions**2 * self.prior_shares
         # Where the prior ties values together, its diagonal can overstate that.
         return parts * np.minimum(self.precisions / parts.sum(axis=1), 1)[:, None]
+
+    def slides(
+        self, precision: sparse.csr_array, prior: sparse.csr_array, mode: Floats, under: Any
+    ) -> Floats:
+        """Return how the mode moves with the log of each of the first scales, beyond the shares.
+
+        Those take each parameter by itself, while partners, or a circuit's players, move together.
+        `mode` is measured from the prior's mean, and `under` marks each scale's parameters.
+        """
+        under = under[:, :_MOST_SLIDES].toarray()
+        exact = rough_factor(precision).solve(under * (prior @ mode)[:, None], _ROUGHLY)
+        return 2 * (exact - under * (self.prior_shares * mode)[:, None]).T
 
 
 def whiten(precision: sparse.csr_array, prior: sparse.csr_array) -> Whitening:
@@ -126,6 +139,6 @@ def _slowest_directions(scaled: sparse.csr_array, widths: Floats) -> tuple[Float
             # Any orthonormal directions give the right posterior; rough ones only sample slower.
             warnings.simplefilter("ignore", UserWarning)
             values, vectors = lobpcg(scaled, guess, largest=False, tol=1e-3, maxiter=60)[:2]
-        if values.max() >= NEAR_ENOUGH[0]:
+        if values.max() >= _QUICK_ENOUGH:
             break
     return values, vectors

@@ -41,6 +41,18 @@ def marks(labels: Positions, size: int) -> sparse.csr_array:
     return sparse.csr_array((np.ones(count), labels, np.arange(count + 1)), (count, size))
 
 
+def with_dense_columns(matrix: sparse.csr_array) -> tuple[sparse.csr_array, Floats, Positions]:
+    """Take out the columns that many rows have, as a covariate's, which are quicker dense.
+
+    Return the rest, those columns as rows, and their places.
+    """
+    common = 8 * np.bincount(matrix.indices, minlength=matrix.shape[1]) > max(matrix.shape[0], 64)
+    rest = matrix.copy()
+    rest.data[common[rest.indices]] = 0
+    rest.eliminate_zeros()
+    return rest, np.ascontiguousarray(matrix[:, common].toarray().T), np.flatnonzero(common)
+
+
 def distinct_rows(
     matrix: sparse.csr_array, *first: NDArray[np.integer]
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from credrank._threads import in_slices
 from credrank._types import Floats
 from credrank.model.games import CATEGORY, DATE, JUDGE, Games, Labels, Sides
+from credrank.model.grouping import with_dense_columns
 from credrank.model.overrides import of_scale, of_values
 from credrank.model.panel import Panel
 from credrank.model.priors import InverseGamma, ScalePrior, Stated
@@ -21,6 +23,7 @@ from credrank.model.terms.base import Scales, Term, as_columns
 _Kind = TypeVar("_Kind", bound=Term)
 # Among the scales: a row for each value that is far out, with its place and its prior's own sd.
 OUTLIERS = "outliers"
+_VALUES_AT_ONCE = 2**17
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,11 +162,17 @@ class Layout:
     def strengths(self, parameters: Floats, places: Any = slice(None)) -> Floats:
         """Apply it, or its columns at some places, to vectors along the last axis."""
         if len(self.side_terms) == 1:
-            return parameters[..., self.places[self.strength.name]]
-        rows, matrix = parameters.reshape(-1, self.size), self.strength_map[:, places]
+            return parameters[..., self.places[self.strength.name]].copy()
+        rows = parameters.reshape(-1, self.size)
+        total = np.empty((len(rows), self.strength.size))
+        rest, dense, columns = with_dense_columns(self.strength_map[:, places])
+
+        def fill(some: slice) -> None:
+            own = rows[some, places]
+            total[some] = own[:, columns] @ dense + (rest @ own.T).T
+
         # A few at a time, since the product turns a copy of them.
-        pieces = np.array_split(rows, len(rows) // 256 + 1)
-        total = np.vstack([piece[:, places] @ matrix.T for piece in pieces])
+        in_slices(fill, len(rows), _VALUES_AT_ONCE // self.size + 8)
         return total.reshape(*parameters.shape[:-1], -1)
 
     def prior_scales(self, scales: Scales) -> Floats:

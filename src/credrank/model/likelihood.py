@@ -11,12 +11,13 @@ from scipy.special import expit
 
 from credrank._types import Floats, Positions
 from credrank.data.labels import set_fields
-from credrank.data.limits import BLOCK_CELLS
 from credrank.model.families import Family
 from credrank.model.grouping import marks
 from credrank.model.layout import Layout
 from credrank.model.panel import Panel
 from credrank.model.terms.order import OrderEffect
+
+_PROBES_AT_ONCE, _ROWS_AT_ONCE = 32, 4096  # which stay in cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +87,6 @@ class Likelihood:
 
     def weighted(self, weights: Floats) -> "Likelihood":
         """Count the games of each stratum so many times."""
-        self.maps  # noqa: B018 - built once, and shared with the copy
         set_fields(other := copy(self), counts=self.counts * weights[self.strata])
         return other
 
@@ -146,6 +146,18 @@ class Likelihood:
         own = range(self.layout.size)[self.layout.family_places]
         return [self.contrasts, *(identity[np.full(len(self.a), place)] for place in own)]
 
+    def leads(self, parameters: Floats) -> Floats:
+        """Multiply by `contrasts`. By way of the slots, a term costs nothing in each row."""
+        sides = self.slots.map @ parameters
+        leads = sides.take(self.a, 0) - sides.take(self.b, 0)
+        return leads + self.effects @ parameters if self.effects.nnz else leads
+
+    def pulls(self, by_row: Floats) -> Floats:
+        """Multiply by the transpose of `contrasts`, likewise."""
+        as_a, as_b = (np.bincount(side, by_row, len(self.slots)) for side in (self.a, self.b))
+        pulls = (as_a - as_b) @ self.slots.map
+        return pulls + by_row @ self.effects if self.effects.nnz else pulls
+
     def value(self, parameters: Floats) -> float:
         """Return the log likelihood."""
         return float(np.vdot(self.counts, self.family.log_chances(*self._inputs(parameters), np)))
@@ -162,7 +174,9 @@ class Likelihood:
         """Return the score, with so much added to each row's lead."""
         lead, own = self._inputs(parameters)
         by_row = (self.family.slopes(lead + shift, own) * self.counts).sum(axis=1)
-        return np.sum([each @ matrix for each, matrix in zip(by_row, self.maps, strict=True)], 0)
+        total = self.pulls(by_row[0])
+        total[self.layout.family_places] += by_row[1:].sum(axis=1)
+        return total
 
     def gradients(self, parameters: Floats, strata: int) -> sparse.csr_array:
         """Return the score of each stratum."""
@@ -181,7 +195,7 @@ class Likelihood:
         if len(rows) > 1:
             # The family's own parameters enter every row alike, and so need no sparse products.
             own = sparse.eye_array(self.layout.size, format="csr")[self.layout.family_places]
-            edge = own.T @ sparse.csr_array(rows[1:, 0] @ self.contrasts)
+            edge = own.T @ sparse.csr_array(np.array([self.pulls(each) for each in rows[1:, 0]]))
             corner = sparse.csr_array(rows[1:, 1:].sum(axis=-1))
             total = total + edge + edge.T + own.T @ corner @ own
         return sparse.csr_array(total)
@@ -192,14 +206,15 @@ class Likelihood:
 
     def player_information(self, parameters: Floats) -> Floats:
         """Return the information's diagonal at the players' own strengths."""
-        own = self.contrasts[:, : self.players]
+        sides = self.slots.map[:, : self.players]
+        own = sides[self.a] - sides[self.b]
         return self.lead_information(parameters) @ (own * own)
 
     def information_along(self, parameters: Floats, probes: Floats) -> Floats:
         """Return what one game in each row adds to the trace of ``probes.T @ H @ probes``."""
         per_game = self.family.information(*self._inputs(parameters))
         own = probes[self.layout.family_places]
-        across = self.contrasts @ (probes @ own.T)
+        across = self.leads(probes @ own.T)
         return (
             per_game[0, 0] * self.lead_variances(probes)
             + 2 * np.einsum("kr,rk->r", per_game[1:, 0], across)
@@ -208,10 +223,15 @@ class Likelihood:
 
     def lead_variances(self, probes: Floats) -> Floats:
         """Sum the squares of what each column of parameters makes of each row's lead."""
-        step, total = max(BLOCK_CELLS // 16 // probes.shape[1], 1), np.empty(len(self))
-        for start in range(0, len(self), step):
-            leads = self.contrasts[start : start + step] @ probes
-            total[start : start + step] = np.einsum("ij,ij->i", leads, leads)
+        total = np.zeros(len(self))
+        for some in np.array_split(probes, probes.shape[1] // _PROBES_AT_ONCE or 1, axis=1):
+            sides = self.slots.map @ (some := np.ascontiguousarray(some))
+            for start in range(0, len(self), _ROWS_AT_ONCE):
+                rows = slice(start, start + _ROWS_AT_ONCE)
+                leads = sides.take(self.a[rows], 0) - sides.take(self.b[rows], 0)
+                if self.effects.nnz:
+                    leads += self.effects[rows] @ some
+                total[rows] += np.einsum("ij,ij->i", leads, leads)
         return total
 
     def _through_leads(self, weights: Floats) -> sparse.csr_array:
@@ -236,7 +256,7 @@ class Likelihood:
         return expit(self.family.decisive_log_odds(*self._inputs(parameters), np))
 
     def _inputs(self, parameters: Floats) -> tuple[Floats, Floats]:
-        lead, own = self.contrasts @ parameters, parameters[self.layout.family_places]
+        lead, own = self.leads(parameters), parameters[self.layout.family_places]
         if self.panel is None:
             return lead, own
         judges = self.slots.judges[self.a]

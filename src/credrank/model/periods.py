@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from credrank._options import flag
 from credrank._types import Positions
 from credrank.data import Data, category_sizes
-from credrank.data.limits import MAX_STATE_WORK, MAX_STATES
+from credrank.data.limits import MAX_STATES
 from credrank.errors import InputError
 
 Dates = NDArray[np.datetime64]
@@ -82,18 +82,17 @@ def settled_period(data: Data, asked: str | None) -> str:
         asked = next(
             e for e, work in works.items() if work <= max(_EASY_WORK, 1.5 * min(works.values()))
         )
-    periods, states, work = _size(players, dates, asked, categories)
+    periods, states, _ = _size(players, dates, asked, categories)
     if periods < 2:
         raise InputError(
             f"Every {data.unit} lies in one period of {in_words(asked)}, so no change can be seen. "
             f"Give a shorter {flag('period')}, or fit without {flag('dynamic')}."
         )
-    if states > MAX_STATES or work > MAX_STATE_WORK:
-        limit = f"the limit is {MAX_STATES:,}" if states > MAX_STATES else "too many meet at once"
+    if states > MAX_STATES:
         raise InputError(
             f"Periods of {in_words(asked)} give {states:,} states, one for each player in each "
-            f"period that it played in; {limit}. Give a longer {flag('period')}, or keep fewer "
-            "players or years with data.select."
+            f"period that it played in; the limit is {MAX_STATES:,}. Give a longer "
+            f"{flag('period')}, or keep fewer players or years with data.select."
         )
     return asked
 

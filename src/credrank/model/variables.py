@@ -32,10 +32,11 @@ def reported_dims(layout: Layout) -> dict[str, tuple[str, ...]]:
 
 def reported_values(design: Design, parameters: Floats) -> dict[str, Floats]:
     """Name the parts of corrected vectors, and centre the strengths."""
-    raw = design.layout.strengths(parameters)
-    level = raw.mean(axis=-1, where=design.likelihood.active)
+    strengths, active = design.layout.strengths(parameters), design.likelihood.active
+    level = np.asarray(strengths @ (active / active.sum()))
+    strengths -= level[..., None]
     effects = design.layout.split(parameters, design.layout.effects)
-    return effects | {"strength": raw - level[..., None], "level": level}
+    return effects | {"strength": strengths, "level": level}
 
 
 def free_values(design: Design, parameters: Floats, scales: Scales) -> dict[str, Any]:

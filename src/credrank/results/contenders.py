@@ -32,14 +32,16 @@ def barely_measured(draws: Floats, context: Context) -> NDArray[np.bool_]:
     data, usual = context.data, np.ones(draws.shape[1], bool)
     if data is None or (from_responses(data) and data.dates is None):
         return ~usual
+    means = draws.mean(axis=0)
+    variances = np.einsum("ij,ij->j", draws, draws) / len(draws) - means**2
     if run := context.run:  # an outlier, or a whole circuit, is unsure for another reason
         layout = run.design.layout
         usual = layout.wide_sds(run.approximation.scales)[: len(usual)] == 0
         if circuits := layout.find(Circuits):
-            shared = circuits.patterns @ parameter_draws([circuits], run.posterior)
-            draws = draws - (shared.T - shared.mean(axis=1))
-    means = draws.mean(axis=0)
-    variances = np.einsum("ij,ij->j", draws, draws) / len(draws) - means**2
+            own, patterns = parameter_draws([circuits], run.posterior), circuits.patterns.T
+            own = own - own.mean(axis=1, keepdims=True)
+            change = own @ own.T @ patterns - 2 * own @ draws
+            variances += np.sum(patterns * change, axis=0) / len(draws)
     return usual & too_vague(means, variances)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from credrank._threads import in_slices
 from credrank._types import Floats
 from credrank.uncertainty.mixing import r_hat_and_ess
 
@@ -12,8 +13,7 @@ _BLOCK = 128  # columns at a time, since the work takes several copies
 def describe(draws: Floats, prob: float) -> dict[str, Floats]:
     """Return the mean, the standard deviation and the HDI of each column."""
     if draws.ndim == 2 and draws.shape[1] > _BLOCK:
-        starts = range(0, draws.shape[1], _BLOCK)
-        parts = [describe(draws[:, start : start + _BLOCK], prob) for start in starts]
+        parts = in_slices(lambda some: describe(draws[:, some], prob), draws.shape[1], _BLOCK)
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     bounds = _shortest(np.sort(np.ascontiguousarray(draws.T)), prob)
     return {

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from scipy import fft
 from scipy.special import ndtri
 
-from credrank._compiled import kernel
+from credrank._compiled import helper, kernel
+from credrank._threads import in_slices
 from credrank._types import Floats
 
 _BLOCK_VALUES = 2**16  # so that the work stays in cache
@@ -22,19 +23,21 @@ def r_hat_and_ess(chains: Floats) -> tuple[Floats, Floats]:
     if draws < _MIN_DRAWS:
         return r_hat, ess
     whole, step = _NormalScores(2 * count * (draws // 2)), max(_BLOCK_VALUES // (count * draws), 8)
-    with np.errstate(all="ignore"):  # a stuck chain gives NaN, which is reported as a failure
-        for start in range(0, variables, step):
-            own = slice(start, start + step)
-            block = np.ascontiguousarray(np.moveaxis(chains[..., own], -1, 0), np.float64)
-            scores, folded = whole(_split(block))
-            ess[own] = _ess(scores)
-            if count > 1:
-                r_hat[own] = _worse_r_hat(scores, folded)
-            elif draws >= 2 * _MIN_DRAWS:  # a lone chain's halves stand for two chains
-                quarters = _split(block[..., : draws // 2 * 2].reshape(len(block), 2, -1))
-                r_hat[own] = _worse_r_hat(*_NormalScores(quarters[0].size)(quarters))
-            broken = ~np.isfinite(block).all(axis=(1, 2))
-            r_hat[own][broken] = ess[own][broken] = np.nan
+
+    @np.errstate(all="ignore")  # a stuck chain gives NaN, which is reported as a failure
+    def fill(own: slice) -> None:
+        block = np.ascontiguousarray(np.moveaxis(chains[..., own], -1, 0), np.float64)
+        scores, folded = whole(_split(block))
+        ess[own] = _ess(scores)
+        if count > 1:
+            r_hat[own] = _worse_r_hat(scores, folded)
+        elif draws >= 2 * _MIN_DRAWS:  # a lone chain's halves stand for two chains
+            quarters = _split(block[..., : draws // 2 * 2].reshape(len(block), 2, -1))
+            r_hat[own] = _worse_r_hat(*_NormalScores(quarters[0].size)(quarters))
+        broken = ~np.isfinite(block).all(axis=(1, 2))
+        r_hat[own][broken] = ess[own][broken] = np.nan
+
+    in_slices(fill, variables, step)
     return r_hat, ess
 
 
@@ -56,7 +59,8 @@ class _NormalScores:
 def _score(values: Floats, orders: NDArray[np.intp], by_rank: Floats, both: Floats) -> None:
     size = values.shape[1]
     ordered, distances, outward = np.empty(size), np.empty(size), np.empty(size, np.intp)
-    for variable, order in enumerate(orders):
+    for variable in range(len(orders)):
+        order = orders[variable]
         for rank in range(size):
             ordered[rank] = values[variable, order[rank]]
         _give_scores(ordered, order, by_rank, both[0, variable])
@@ -72,7 +76,7 @@ def _score(values: Floats, orders: NDArray[np.intp], by_rank: Floats, both: Floa
         _give_scores(distances, outward, by_rank, both[1, variable])
 
 
-@kernel()
+@helper()
 def _give_scores(ordered: Floats, order: NDArray[np.intp], by_rank: Floats, out: Floats) -> None:
     start = 0
     while start < len(order):

@@ -5,6 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
+from credrank._threads import in_slices
 from credrank._types import Floats
 from credrank.uncertainty import best
 from credrank.uncertainty.simultaneous import PairTest, simultaneous_intervals, tiers
@@ -13,7 +14,7 @@ from credrank.uncertainty.tails import Players
 Marks = NDArray[np.bool_]
 
 MOST_PAIRED = 5000
-_MOST_CONTENDERS, _BLOCK = 1000, 512
+_MOST_CONTENDERS, _BLOCK = 1000, 128
 
 
 class ByPairs:
@@ -60,10 +61,13 @@ class ByIntervals:
         self._draws, self._groups, self._stopped = draws, groups, stopped
         self.steady_means = means = draws.mean(axis=0)
         self._sds = np.empty((2, len(means)))  # of the lower and of the upper half
-        for some in (slice(start, start + _BLOCK) for start in range(0, len(means), _BLOCK)):
+
+        def fill(some: slice) -> None:
             errors = draws[:, some] - means[some]
             for own, half in zip(self._sds, (errors.clip(None, 0), errors.clip(0)), strict=True):
-                own[some] = np.sqrt(2 * np.mean(half**2, axis=0))
+                own[some] = np.sqrt(2 * np.einsum("ij,ij->j", half, half) / len(half))
+
+        in_slices(fill, len(means), _BLOCK)
 
     def above(self, prob: float, players: Players) -> Marks:
         """Mark where the row's strength is clearly above the column's, among some players."""
@@ -96,6 +100,8 @@ class ByIntervals:
         (low, high), playing = self._ends(prob), ~self._stopped
         bars = pd.Series(np.where(playing, low, -np.inf)).groupby(self._groups).transform("max")
         kept = np.flatnonzero(playing & (high >= bars))
+        if len(kept) > _MOST_CONTENDERS:
+            kept = kept[~self._below_the_leader(kept, low, prob)]
         if not 1 < len(kept) <= _MOST_CONTENDERS:
             return kept
         test = PairTest(self._draws[:, kept], self._groups[kept])
@@ -104,6 +110,19 @@ class ByIntervals:
             rivals = np.delete(np.arange(len(kept)), left)
             left = np.append(left, rivals[test.scores(left, rivals).argmin()])
         return kept[left]
+
+    def _below_the_leader(self, field: Players, low: Floats, prob: float) -> Marks:
+        """Set each player against the one with the highest lower end, by their own difference."""
+        leader, means, (lower, upper) = field[low[field].argmax()], self.steady_means, self._sds
+        shared = (self._draws[:, leader] - means[leader]) @ self._draws / len(self._draws)
+        # With the wider half of each, this is at least the spread of the difference.
+        sds = np.maximum(lower, upper)
+        spread = np.sqrt((sds[leader] ** 2 + sds**2 - 2 * shared).clip(1e-24))
+        below = means[leader] - means > -ndtri((1 - prob) / len(means)) * spread
+        below &= self._groups == self._groups[leader]
+        # Only the intervals name a winner, so the nearest rival stays.
+        below[field[np.argsort((means[leader] - means[field]) / spread[field])[:2]]] = False
+        return below[field]
 
     def _ends(self, prob: float) -> Floats:
         reach = -ndtri((1 - prob) / 2 / len(self._groups))

@@ -5,16 +5,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_BLOCK_VALUES = 2**16  # so that the work stays in cache
+from credrank._threads import in_slices
+
+_BLOCK_VALUES, _BLOCK_PLAYERS = 2**16, 128  # so that the work stays in cache
 
 
 def rank_draws(draws: NDArray[np.float64]) -> NDArray[np.int32]:
     """Rank the players within each draw."""
     ranks = np.empty(draws.shape, dtype=np.int32)
     places = np.arange(1, draws.shape[1] + 1, dtype=np.int32)
-    step = _BLOCK_VALUES // max(draws.shape[1], 1) + 1
-    for some in (slice(start, start + step) for start in range(0, len(draws), step)):
+
+    def fill(some: slice) -> None:
         np.put_along_axis(ranks[some], np.argsort(-draws[some], axis=1), places, axis=1)
+
+    in_slices(fill, len(draws), _BLOCK_VALUES // max(draws.shape[1], 1) + 1)
     return ranks
 
 
@@ -29,7 +33,11 @@ def rank_probabilities(ranks: NDArray[np.int32]) -> NDArray[np.float64]:
 
 def marginal_intervals(ranks: NDArray[Any], prob: float) -> NDArray[Any]:
     """Return the ends of each player's central interval, which holds at least `prob`."""
-    ordered = ranks.T.copy()  # a sort along rows is quicker
-    ordered.sort()
     outside = int((1 - prob) / 2 * len(ranks) + 1e-9)
-    return ordered.T[[outside, -1 - outside]]
+
+    def ends(some: slice) -> NDArray[Any]:
+        ordered = ranks[:, some].T.copy()  # a sort along rows is quicker
+        ordered.sort()
+        return ordered.T[[outside, -1 - outside]]
+
+    return np.hstack(in_slices(ends, ranks.shape[1], _BLOCK_PLAYERS))

@@ -9,6 +9,7 @@ import xarray as xr
 
 from credrank._progress import progress_bar
 from credrank._quiet import quiet_imports
+from credrank._threads import in_threads
 from credrank._types import Floats
 from credrank.inference import split_hmc
 from credrank.inference.engines.base import Engine
@@ -16,6 +17,8 @@ from credrank.inference.scales import ScaleSpace
 from credrank.model.design import Design
 from credrank.model.priors import log_densities
 from credrank.model.variables import reported_values
+
+_DRAWS_AT_ONCE = 250
 
 
 class Compiled(Engine):
@@ -75,8 +78,13 @@ class Compiled(Engine):
         layout = self.design.layout
         vectors, logs = np.split(posterior["draw_values"], [layout.size], axis=-1)
         scales = ScaleSpace(layout).named(np.exp(logs))
-        for chain in vectors:  # one at a time, since the work takes several copies
-            chain[:] = self.approximation.reshaped(chain)
+
+        def reshape(rows: Floats) -> None:
+            rows[:] = self.approximation.reshaped(rows)
+
+        if self.approximation.steps:  # some at a time, since the work takes several copies
+            cuts = range(_DRAWS_AT_ONCE, vectors.shape[1], _DRAWS_AT_ONCE)
+            in_threads(reshape, [rows for chain in vectors for rows in np.split(chain, cuts)])
         return reported_values(self.design, vectors) | scales
 
     @cached_property
@@ -101,26 +109,23 @@ class Compiled(Engine):
         curvatures = log_densities(priors, self._centre[layout.size :])[2]
         under = np.bincount(layout.scale_numbers(self.approximation.scales))[: len(priors)]
         widths = (curvatures + 2 * under) ** -0.5
-        draws = cast(int, spec.draws)
-        with progress_bar("Sampling", spec.chains * (spec.tune + draws), progress) as bar:
+        draws, words = cast(int, spec.draws), self._words
+        moves = spec.chains * (split_hmc.tuning_moves(spec.tune, spec.chains) + draws)
+        with progress_bar("Sampling", moves, progress) as bar:
             found = split_hmc.sample(
-                density.density_at_address.address,
-                self._words.view(np.float64),
+                density.log_density.address,
+                words.view(np.float64),
                 self._centre,
                 np.r_[np.ones(layout.size), widths],
                 draws=draws,
                 tune=spec.tune,
                 chains=spec.chains,
                 seed=seed,
+                convert=lambda rows: density.evaluate(words, density.PARAMETERS, rows, rows),
                 tick=bar.update,
             )
         if found is None:
             return None
         values, statistics = found
-        for chain in values:
-            for point in chain:
-                density.unwhiten(self._words, point.copy(), point)
-        if not split_hmc.mixes_well(values):
-            return None
         about = {"sampler": split_hmc.NAME, "target_accept": split_hmc.TARGET_ACCEPT}
         return self.as_datasets({"draw_values": values}, statistics, about, "credrank")

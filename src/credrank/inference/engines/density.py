@@ -21,12 +21,12 @@ from credrank.inference.scales import ScaleSpace
 from credrank.inference.whitening import whiten_terms
 from credrank.model.design import Design
 from credrank.model.families.logarithm import vector_exp, vector_log
-from credrank.model.grouping import marks
+from credrank.model.grouping import marks, with_dense_columns
 
 Words = NDArray[np.uint64]
-# At a point's scales: each prior's precision over its typical one, how much each coordinate and
-# each direction has grown, and how far the point lies along each direction.
-_Shape = tuple[Floats, Floats, Floats, Floats]
+# At a point's scales: each prior's precision over its typical one, where the mode has slid to, how
+# much each coordinate and each direction has grown, and how far the point lies along each one.
+_Shape = tuple[Floats, Floats, Floats, Floats, Floats]
 
 # Sums may be reordered for SIMD, but NaN and infinity keep their meaning.
 _SIMD = {"reassoc", "contract", "arcp"}
@@ -48,32 +48,38 @@ _MAP, _PRIOR, _INNER, _OUTER, _RARE_EFFECTS = np.arange(0, 15, 3)
     _COUNTS,
     _FAMILY,
     _FIRST_ROW,
-    _OPPONENT,
+    _SIDES,
     _BLOCKS,
     _EFFECTS,
     _EFFECT_PLACES,
     _UNBROKEN,
+    _PATTERNS,
+    _PATTERN_PLACES,
+    _SLIDES,
+    ADDRESS,
     END,
-) = np.arange(15, 35)
+) = np.arange(15, 39)
+# What the density may be asked for: its gradient, its value too, or the point's parameters.
+GRADIENT, VALUE, PARAMETERS = range(3)
 # The likelihood takes whole slots with about so many rows at a time, which stay in cache.
 BLOCK_ROWS = 1024
 _ONE = np.uint64(1)  # an unsigned position needs no check for a negative one
+_HALF, _LOW_HALF = np.uint64(32), np.uint64(2**32 - 1)  # a word holds both sides of a row
 
 
 def pack(design: Design, approximation: Approximation) -> Words:
     """Lay the model out as the compiled functions read it."""
     rows, layout, scales = design.likelihood, design.layout, approximation.scales
     prior, space = layout.prior_precision(scales), ScaleSpace(layout)
-    whitening = whiten_terms(layout, approximation.precision(rows), prior)
+    precision, mode = approximation.precision(rows), approximation.mode - layout.means
+    whitening = whiten_terms(layout, precision, prior)
     counts = rows.weighted(approximation.weights).counts
     kernels = rows.family.kernel, rows.family.slope_kernel or rows.family.kernel
-    # An effect that many rows have, as a covariate is, is quicker as a dense column.
-    common = 8 * np.bincount(rows.effects.indices, minlength=layout.size) > len(rows.a)
-    rare = sparse.csr_array(rows.effects @ sparse.diags_array(1.0 * ~common))
-    rare.eliminate_zeros()
+    rare, effects, effect_places = with_dense_columns(rows.effects)
+    own, patterns, pattern_places = with_dense_columns(rows.slots.map)
     first_row = rows.first_row
     blocks = np.r_[0, np.flatnonzero(np.diff(first_row[:-1] // BLOCK_ROWS)) + 1, len(rows.slots)]
-    # Rows that run through the next slots in turn need no look-ups.
+    # A block whose rows run through the next slots in turn needs no look-ups.
     in_turn = rows.b - rows.a == np.arange(len(rows.a)) - first_row[rows.a] + 1
     nothing = sparse.csr_array((0, 0))
     parts: dict[Any, Any] = {
@@ -81,24 +87,28 @@ def pack(design: Design, approximation: Approximation) -> Words:
         _TYPICAL_LOG_SCALES: np.log(space.joined(scales)),
         _SCALE_NUMBERS: (numbers := layout.scale_numbers(scales)),
         _MEANS: layout.means,
-        _MODE: approximation.mode - layout.means,
+        _MODE: mode,
+        _SLIDES: whitening.slides(precision, prior, mode, marks(numbers, space.size + 1)[:, :-1]),
         _WIDTHS: whitening.widths,
         _DIRECTIONS: whitening.directions,
         _PRECISIONS: whitening.precisions,
         _PRIOR_PARTS: whitening.prior_parts @ marks(numbers, space.size + 1),
         _SHARES: whitening.prior_shares,
-        _LINEAR: rows.family.linear_part @ counts @ rows.contrasts,
+        _LINEAR: rows.pulls(rows.family.linear_part @ counts),
         _COUNTS: np.concatenate(np.split(counts, first_row[blocks[1:-1]], axis=1), axis=None),
         _FAMILY: np.array([*(_compiled(k).address for k in kernels), layout.family_places.start]),
+        ADDRESS: np.array([log_density.address]),
         _FIRST_ROW: first_row,
-        _OPPONENT: rows.b,
+        _SIDES: rows.a.astype(np.int64) << 32 | rows.b,
         _BLOCKS: blocks,
-        _EFFECTS: rows.effects[:, common].toarray().T,
-        _EFFECT_PLACES: np.flatnonzero(common),
-        _UNBROKEN: np.bincount(rows.a[~in_turn], minlength=len(rows.slots)) == 0,
+        _EFFECTS: effects,
+        _EFFECT_PLACES: effect_places,
+        _PATTERNS: patterns,
+        _PATTERN_PLACES: pattern_places,
+        _UNBROKEN: np.diff(np.r_[0, np.cumsum(~in_turn)][first_row[blocks]]) == 0,
     }
     for place, matrix in (
-        (_MAP, rows.slots.map),
+        (_MAP, own),
         (_RARE_EFFECTS, rare if rare.nnz else nothing),
         (_PRIOR, prior),
         *zip((_INNER, _OUTER), whitening.sparse_part or (nothing, nothing), strict=True),
@@ -186,10 +196,12 @@ def _stretch(words: Words, vector: Floats, stretches: Floats) -> Floats:
     return along
 
 
-@kernel(fastmath=_SIMD)
-def unwhiten(words: Words, point: Floats, out: Floats) -> _Shape:
+@helper(fastmath=_SIMD, inline="always")
+def _unwhiten(words: Words, point: Floats, out: Floats) -> _Shape:
     """Write the parameters, followed by the log of each learned scale."""
-    mode, widths, shares = _floats(words, _MODE), _floats(words, _WIDTHS), _floats(words, _SHARES)
+    widths, shares = _floats(words, _WIDTHS), _floats(words, _SHARES)
+    mode, slides = _zeros(len(widths)), _floats(words, _SLIDES)
+    _add(mode, 1.0, _floats(words, _MODE))
     typical, numbers = _floats(words, _TYPICAL_LOG_SCALES), _positions(words, _SCALE_NUMBERS)
     precisions, parts = _floats(words, _PRECISIONS), _floats(words, _PRIOR_PARTS)
     means = _floats(words, _MEANS)
@@ -201,6 +213,9 @@ def unwhiten(words: Words, point: Floats, out: Floats) -> _Shape:
     ratios[-1] = 1
     for scale in range(len(typical)):
         ratios[scale] = np.exp(2 * (typical[scale] - point[len(mode) + scale]))
+    for scale in range(len(slides) // len(mode)):
+        slide = slides[scale * len(mode) : (scale + 1) * len(mode)]
+        _add(mode, (1 - ratios[scale]) / (1 + ratios[scale]), slide)
     for index in range(len(stretches)):
         added = 0.0
         for scale in range(len(typical)):
@@ -217,46 +232,51 @@ def unwhiten(words: Words, point: Floats, out: Floats) -> _Shape:
     _add(out, 1.0, tied)
     for index in range(len(mode)):
         out[index] = means[index] + growth[index] * out[index]
-    return ratios, growth, stretches, along
+    return ratios, mode, growth, stretches, along
 
 
-@helper(fastmath=_SIMD)
+@helper(fastmath=_SIMD, inline="always")
 def _log_likelihood(words: Words, parameters: Floats, slope: Floats, valued: bool) -> float:
-    first_row, opponent = _positions(words, _FIRST_ROW), _positions(words, _OPPONENT)
+    first_row, sides = _positions(words, _FIRST_ROW), _positions(words, _SIDES)
+    patterns, pattern_places = _floats(words, _PATTERNS), _positions(words, _PATTERN_PLACES)
     blocks, unbroken = _positions(words, _BLOCKS), _positions(words, _UNBROKEN)
     places, counts = _positions(words, _EFFECT_PLACES), _floats(words, _COUNTS)
     effects, rows, family = (
         _floats(words, _EFFECTS),
-        np.uint64(len(opponent)),
+        np.uint64(len(sides)),
         _positions(words, _FAMILY),
     )
     address, first = family[0 if valued else 1], family[2]
-    outcomes = np.uint64(len(counts) // max(len(opponent), 1))
+    outcomes = np.uint64(len(counts)) // max(rows, _ONE)
 
     # Each row's exp(lead / 2) takes one exponential for each slot, and one for its effects.
     halves, rare = _multiply(words, _MAP, parameters), _multiply(words, _RARE_EFFECTS, parameters)
     inverses, sums, longest = np.empty(len(halves)), _zeros(len(halves)), np.int64(0)
+    for column in range(len(pattern_places)):
+        pattern = patterns[column * len(halves) : (column + 1) * len(halves)]
+        _add(halves, parameters[pattern_places[column]], pattern)
     for slot in range(len(halves)):
-        halves[slot] = np.exp(halves[slot] / 2)
+        halves[slot] = vector_exp(halves[slot] / 2)
         inverses[slot] = 1 / halves[slot]
     for block in range(len(blocks) - 1):
         longest = np.maximum(
             longest, np.int64(first_row[blocks[block + 1]] - first_row[blocks[block]])
         )
     own_parameters, own_slopes = parameters[first:], np.empty(len(parameters[first:]))
-    values, shifts, total = np.empty(longest), np.empty(longest), 0.0
+    values, shifts, total = np.empty(longest), np.empty(longest + 1), 0.0
     _clear(slope)
     for block in range(len(blocks) - 1):
         low, high = first_row[blocks[block]], first_row[blocks[block + 1]]
         by_row = values[: high - low]
-        for slot in range(blocks[block], blocks[block + 1]):
-            own, start, stop = halves[slot], first_row[slot], first_row[slot + _ONE]
-            if unbroken[slot]:
+        if unbroken[block]:
+            for slot in range(blocks[block], blocks[block + 1]):
+                own, start, stop = halves[slot], first_row[slot], first_row[slot + _ONE]
                 for index in range(stop - start):
                     by_row[start - low + index] = own * inverses[slot + _ONE + index]
-            else:
-                for row in range(start, stop):
-                    by_row[row - low] = own * inverses[opponent[row]]
+        else:  # one loop, since the ends of many short ones cannot be foreseen
+            for index in range(high - low):
+                both = sides[low + index]
+                by_row[index] = halves[both >> _HALF] * inverses[both & _LOW_HALF]
         if len(places) or len(rare):
             _clear(shifts[: high - low])
             _add(shifts, 0.5, rare[low:high])
@@ -277,32 +297,48 @@ def _log_likelihood(words: Words, parameters: Floats, slope: Floats, valued: boo
                 rare[row] = by_row[row - low]
         for column in range(len(places)):
             slope[places[column]] += _dot(by_row, effects[np.uint64(column) * rows + low :])
-        for slot in range(blocks[block], blocks[block + 1]):
-            own, start, stop = 0.0, first_row[slot], first_row[slot + _ONE]
-            if unbroken[slot]:
+        if unbroken[block]:
+            for slot in range(blocks[block], blocks[block + 1]):
+                own, start, stop = 0.0, first_row[slot], first_row[slot + _ONE]
                 for index in range(stop - start):
                     each = by_row[start - low + index]
                     own += each
                     sums[slot + _ONE + index] -= each
-            else:
-                for row in range(start, stop):
-                    each = by_row[row - low]
-                    own += each
-                    sums[opponent[row]] -= each
-            sums[slot] += own
+                sums[slot] += own
+        else:
+            own = shifts[0] = 0.0
+            for index in range(high - low):
+                each = by_row[index]
+                sums[sides[low + index] & _LOW_HALF] -= each
+                own += each
+                shifts[index + _ONE] = own  # now the sum so far
+            for slot in range(blocks[block], blocks[block + 1]):
+                sums[slot] += shifts[first_row[slot + _ONE] - low] - shifts[first_row[slot] - low]
     _add_transposed(words, _RARE_EFFECTS, rare, slope)
     _add_transposed(words, _MAP, sums, slope)
+    for column in range(len(pattern_places)):
+        slope[pattern_places[column]] += _dot(sums, patterns[column * len(sums) :])
     _add(slope, 1.0, _floats(words, _LINEAR))
     return total + _dot(_floats(words, _LINEAR), parameters)
 
 
-@kernel(fastmath=_SIMD)
-def log_density(words: Words, point: Floats, gradient: Floats, valued: bool) -> float:
-    """Write the gradient at a whitened point and, if `valued`, return the log density."""
-    mode, widths, shares = _floats(words, _MODE), _floats(words, _WIDTHS), _floats(words, _SHARES)
+@callback(BY_ADDRESS, fastmath=_SIMD)
+def log_density(task: int, place: Any, out: Any, buffer: Any, sizes: Any) -> float:
+    """Do a task at a whitened point. `sizes` are the point's and the buffer's.
+
+    It is one function, since numba optimises a function again within each one that calls it.
+    """
+    words, valued = carray(buffer, int(sizes[1])).view(np.uint64), task == VALUE
+    point, gradient = carray(place, int(sizes[0])), carray(out, int(sizes[0]))
+    widths, shares = _floats(words, _WIDTHS), _floats(words, _SHARES)
+    slides = _floats(words, _SLIDES)
     numbers, priors = _positions(words, _SCALE_NUMBERS), _floats(words, _SCALE_PRIORS)
     size, values = len(widths), np.empty(len(point))
-    ratios, growth, stretches, along = unwhiten(words, point, values)
+    ratios, mode, growth, stretches, along = _unwhiten(words, point, values)
+    if task == PARAMETERS:
+        for index in range(len(values)):
+            gradient[index] = values[index]
+        return 0.0
     parameters, slopes, counts = values[:size], _zeros(len(ratios)), _zeros(len(ratios))
     density = _log_likelihood(words, parameters, gradient[:size], valued)
     if valued:
@@ -318,7 +354,10 @@ def log_density(words: Words, point: Floats, gradient: Floats, valued: bool) -> 
         by_growth = slope * (value + grown * mode[index]) + 1
         slopes[scale] += pull[index] * value + by_growth * shares[index] * ratios[scale] * grown
         counts[scale] += 1
-        gradient[index] = slope * growth[index]
+        gradient[index], mode[index] = slope * growth[index], slope * grown
+    for scale in range(len(slides) // size):  # `mode` now holds the slope by itself
+        pace = 4 * ratios[scale] / (1 + ratios[scale]) ** 2
+        slopes[scale] += pace * _dot(mode, slides[scale * size :])
     inner = _zeros(len(_positions(words, _INNER + 2)) - 1)
     _add_transposed(words, _OUTER, gradient[: len(_positions(words, _OUTER + 2)) - 1], inner)
     for index in range(size):
@@ -347,8 +386,22 @@ def log_density(words: Words, point: Floats, gradient: Floats, valued: bool) -> 
     return density - _dot(pull, parameters) / 2
 
 
-@callback(BY_ADDRESS)
-def density_at_address(valued: int, point: Any, gradient: Any, buffer: Any, sizes: Any) -> float:
-    """Serve a sampler that has only this address. `sizes` are the point's and the buffer's."""
-    words, size = carray(buffer, int(sizes[1])).view(np.uint64), int(sizes[0])
-    return log_density(words, carray(point, size), carray(gradient, size), valued > 0)
+def evaluate(words: Words, task: int, points: Floats, out: Floats) -> Floats:
+    """Do a task for each row of whitened points. PARAMETERS may overwrite them."""
+    found, sizes = np.empty(len(points)), np.array([points.shape[1], len(words)], float)
+    _call_on_rows(log_density.address, task, points, out, words.view(np.float64), sizes, found)
+    return found
+
+
+@kernel()
+def _call_on_rows(
+    address: int,
+    task: int,
+    points: Floats,
+    out: Floats,
+    buffer: Floats,
+    sizes: Floats,
+    found: Floats,
+) -> None:
+    for row in range(len(points)):
+        found[row] = call_address(address, task, (points[row], out[row], buffer, sizes))

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from credrank._types import Floats
 from credrank.model.families.base import Family
-from credrank.model.families.logarithm import vector_log
+from credrank.model.families.logarithm import log_of_sum, vector_log
 
 
 class Binary(Family):
@@ -19,7 +19,7 @@ class Binary(Family):
 
     def log_chances(self, lead: Any, parameters: Any, xp: Any) -> Sequence[Any]:
         """Return the log probabilities of a win and a loss."""
-        return -xp.logaddexp(0, -lead), -xp.logaddexp(0, lead)
+        return -log_of_sum(0, -lead, xp), -log_of_sum(0, lead, xp)
 
     def slopes(self, lead: Floats, parameters: Floats) -> Floats:
         """Differentiate them by the lead."""

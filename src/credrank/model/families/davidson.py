@@ -8,7 +8,7 @@ from numba import carray
 
 from credrank._types import Floats
 from credrank.model.families.base import Family
-from credrank.model.families.logarithm import vector_log
+from credrank.model.families.logarithm import log_of_sum, vector_log
 from credrank.model.terms import Term
 
 
@@ -26,7 +26,7 @@ class Davidson(Family):
 
     def log_chances(self, lead: Any, parameters: Any, xp: Any) -> Sequence[Any]:
         """Return the log probabilities of a win, a tie and a loss."""
-        total = xp.logaddexp(xp.logaddexp(lead / 2, -lead / 2), parameters[0])
+        total = log_of_sum(log_of_sum(lead / 2, -lead / 2, xp), parameters[0], xp)
         return lead / 2 - total, parameters[0] - total, -lead / 2 - total
 
     def slopes(self, lead: Floats, parameters: Floats) -> Floats:

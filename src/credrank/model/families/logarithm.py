@@ -1,4 +1,4 @@
-"""A logarithm and its inverse for the kernels. `benchmarks.engines` measures what it saves."""
+"""Logarithms that vectorise. `benchmarks.engines` measures what that saves in the kernels."""
 
 from typing import Any
 
@@ -9,6 +9,13 @@ from numba.extending import intrinsic
 from credrank._compiled import kernel
 
 _intrinsic: Any = intrinsic  # its stubs do not drop the first parameter as numba does
+
+
+def log_of_sum(first: Any, second: Any, xp: Any) -> Any:
+    """Return `logaddexp` of finite numbers; NumPy's own takes five times as long."""
+    if xp is not np:
+        return xp.logaddexp(first, second)
+    return np.maximum(first, second) + np.log1p(np.exp(-np.abs(first - second)))
 
 
 def _reinterpret(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

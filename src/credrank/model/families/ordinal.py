@@ -12,7 +12,7 @@ from scipy.special import expit
 from credrank._types import Floats
 from credrank.data import Data, Matches, WinTable
 from credrank.model.families.base import Family
-from credrank.model.families.logarithm import vector_log
+from credrank.model.families.logarithm import log_of_sum, vector_log
 from credrank.model.terms import Term
 
 
@@ -69,8 +69,8 @@ class Ordinal(Family):
         """Use sigmoid(x) - sigmoid(y) = sigmoid(x) sigmoid(-y) (1 - exp(y - x)), which is exact."""
         steps = [xp.exp(parameters[place]) for place in range(self._half)]
         cuts, gaps = _cuts(steps), _gaps(steps)
-        above = [-xp.logaddexp(0, cut - lead) for cut in cuts]
-        below = [-xp.logaddexp(0, lead - cut) for cut in cuts]
+        above = [-log_of_sum(0, cut - lead, xp) for cut in cuts]
+        below = [-log_of_sum(0, lead - cut, xp) for cut in cuts]
         between = (
             upper + lower + xp.log(-xp.expm1(-gap))
             for upper, lower, gap in zip(below, above[1:], gaps, strict=False)
