@@ -66,7 +66,7 @@ class OpenSkill(TrueSkill):
 
 
 class WholeHistory(Peer):
-    """The home side gets a handicap from the mean home score of the first matches learned."""
+    """Any home side gets a handicap from the mean home score of the first matches learned."""
 
     def __init__(self, data, w2):
         import whr
@@ -76,11 +76,13 @@ class WholeHistory(Peer):
 
     def learn(self, rows):
         data, cold = self.data, self.handicap is None
+        neutral = np.ones(len(data), bool) if data.neutral is None else data.neutral
         if cold:
-            self.handicap = POINTS * logit((1 + data.outcome[rows][~data.neutral[rows]].mean()) / 2)
+            at_home = data.outcome[rows][~neutral[rows]]
+            self.handicap = POINTS * logit((1 + at_home.sum() / max(len(at_home), 1)) / 2)
         for row in rows:
             sides, result = (str(data.a[row]), str(data.b[row])), "DBW"[data.outcome[row]]
-            handicap = 0.0 if data.neutral[row] else self.handicap
+            handicap = 0.0 if neutral[row] else self.handicap
             self.model.create_game(*sides, result, int(self.days[row]), handicap)
         self.model.iterate(20 if cold else 8)
 

@@ -1,6 +1,6 @@
 """Held-out forecasts of credrank and its peers, on the dated splits of `Comparison.holdout`.
 
-python -m benchmarks.forecasts football|volleyball [--blocks N] [--no-kickscore]
+python -m benchmarks.forecasts football|tennis|volleyball [--blocks N] [--no-kickscore]
 
 Every method learns from all matches before a block, and from none inside it.
 """
@@ -194,7 +194,20 @@ def volleyball_peers(contest):
         contest.tuned_peer(f"{method}, tuned", kind, grid)
 
 
-SETS = {"football": (football, football_peers), "volleyball": (volleyball, volleyball_peers)}
+def tennis():
+    return Contest(cr.read(data_file("tennis-1968-2007.csv.gz")))
+
+
+def tennis_peers(contest):
+    grid = [{"w2": each} for each in (5, 15, 45)]
+    contest.tuned_peer("Whole-History Rating, tuned", peers.WholeHistory, grid, blocks=3)
+
+
+SETS = {
+    "football": (football, football_peers),
+    "tennis": (tennis, tennis_peers),
+    "volleyball": (volleyball, volleyball_peers),
+}
 
 
 def main():
@@ -206,7 +219,7 @@ def main():
     make, others = SETS[options.name]
     contest = make()
     contest.parts = contest.parts[: options.blocks]
-    ours(contest, dynamic=options.name == "football")  # the volleyball is of one season
+    ours(contest, dynamic=options.name != "volleyball")  # the volleyball is of one season
     others(contest)
     if options.name == "football" and not options.no_kickscore:
         kickscore(contest)

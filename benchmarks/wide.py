@@ -12,8 +12,9 @@ import pandas as pd
 
 import credrank as cr
 from benchmarks.common import markdown, timed
+from tests.studies import drift_worlds
 from tests.studies.public_data import data_file
-from tests.studies.wide_worlds import wide_field
+from tests.studies.wide_worlds import wide_field, wide_league
 
 
 def coverage():
@@ -33,6 +34,29 @@ def coverage():
             "Median games": round(table.games.median()),
             "Held": f"{held.mean():.1%}",
             "The busiest tenth": f"{held[busy].mean():.1%}",
+            "Sampler's warnings": len(fit.sampler_warnings),
+        }
+
+
+def changing():
+    """Dynamic fits of fields that are too wide for the exact factor."""
+    worlds = {
+        "Form that fades": (drift_worlds.fading, 1),
+        "Sudden jumps": (drift_worlds.jumps, 1),
+        "A random walk, in clusters of 4 games": (drift_worlds.walk, 4),
+    }
+    for name, (change, repeats) in worlds.items():
+        league = wide_league(change, np.random.default_rng(1), 5000, repeats=repeats)
+        fit = cr.fit(league.matches, dynamic=True, period="1Y", chains=2)
+        history = fit.history(fit.players)
+        truth = league.truth(history["date"], history["player"].astype(int))
+        held = (history.hdi_low <= truth) & (truth <= history.hdi_high)
+        games = history.groupby("player")["games"].transform("sum")
+        yield {
+            "World": name,
+            "All dates": f"{held.mean():.1%}",
+            "The last date": f"{held[history['date'] == history['date'].max()].mean():.1%}",
+            "The busiest tenth": f"{held[games >= games.quantile(0.9)].mean():.1%}",
             "Sampler's warnings": len(fit.sampler_warnings),
         }
 
@@ -70,7 +94,7 @@ def start():
 
 
 def main():
-    studies = {each.__name__: each for each in (coverage, point, start)}
+    studies = {each.__name__: each for each in (coverage, changing, point, start)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=studies, default=list(studies))
     for name in parser.parse_args().only:

@@ -166,3 +166,14 @@ def test_ctrl_c_stops_a_fit_and_leaves_no_file(tmp_path):
             process.kill()
     assert (process.returncode, out, err) == (130, "", "credrank: interrupted.\n")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_ranking_imports_none_of_the_slow_libraries():
+    slow = {"arviz", "arviz_stats", "matplotlib", "nutpie", "pymc", "scipy.optimize", "scipy.stats"}
+    script = (
+        "import sys, credrank.cli\n"
+        "credrank.cli.main(sys.argv[1:])\n"
+        f"sys.exit(' '.join({slow} & set(sys.modules)) or 0)"
+    )
+    done = subprocess.run([sys.executable, "-c", script, "rank", EXAMPLE], capture_output=True)
+    assert (done.returncode, bool(done.stdout)) == (0, True), done.stderr

@@ -63,7 +63,7 @@ def test_the_factor_agrees_with_dense_algebra(stages):
     np.testing.assert_allclose(
         found.covariances(precision).toarray(), inverse * (dense != 0), atol=1e-10
     )
-    for each in (found, factor.Iterative(precision)):
+    for each in (found, factor.Blockwise(precision, np.arange(400))):
         np.testing.assert_allclose(each.solve(slope), inverse @ slope, atol=1e-6)
 
 

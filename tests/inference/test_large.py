@@ -119,6 +119,28 @@ def test_split_hmc_gives_up_on_a_narrow_ridge():
     assert split_hmc.sample(ridge.address, np.array([1e5]), *guess, **RUN) is None
 
 
+@pytest.mark.parametrize("draws", [1000, 1001])
+def test_a_run_that_mixes_slowly_goes_on_and_keeps_every_second_move(monkeypatch, draws):
+    shapes = np.array([4.0, 10, 50])
+    arguments = log_of_gamma.address, shapes, np.log(shapes), np.full(3, 0.4)
+    first, figures = split_hmc.sample(*arguments, **RUN | {"draws": draws})
+    verdicts = iter([False, True])
+    monkeypatch.setattr(split_hmc, "mixes_well", lambda values: next(verdicts))
+    points, thinned = split_hmc.sample(*arguments, **RUN | {"draws": draws})
+    np.testing.assert_array_equal(points[:, :500], first[:, 1::2])
+    np.testing.assert_array_equal(thinned["lp"][:, :500], figures["lp"][:, 1::2])
+    np.testing.assert_allclose(thinned["lp"], (shapes * points - np.exp(points)).sum(axis=-1))
+    assert_moments(np.moveaxis(points[:, 500:], -1, 0), mean=digamma(shapes))
+
+
+def test_the_draws_do_not_depend_on_the_number_of_cores(monkeypatch):
+    log, found = cr.simulate.matches(np.linspace(-1, 1, 200), games=3000, seed=0), []
+    for cores in (1, 3):
+        monkeypatch.setattr("os.cpu_count", lambda cores=cores: cores)
+        found.append(cr.fit(log, draws=300).summary())
+    assert found[0].equals(found[1])
+
+
 def test_a_slow_direction_is_noticed_where_it_is_a_small_part_of_each_variable():
     noise = np.random.default_rng(0).normal(size=(4, 1000, 200))
     slow = lfilter([np.sqrt(1 - 0.95**2)], [1, -0.95], noise[..., :1], axis=1)
@@ -131,7 +153,9 @@ def test_split_hmc_has_the_posterior_of_nuts_which_takes_over_if_it_fails(
 ):
     options = {"spec": rich_fit.spec, "features": rich_fit.run.design.features}
     rich_fit.save(tmp_path / "fit.nc")
-    assert "split Hamiltonian" in cr.methods(cr.load(tmp_path / "fit.nc"))
+    paragraph = cr.methods(cr.load(tmp_path / "fit.nc"))
+    assert "split Hamiltonian" in paragraph
+    assert f"after {rich_fit.spec.tune // rich_fit.spec.chains} tuning steps" in paragraph
     monkeypatch.setattr(split_hmc, "mixes_well", lambda values: False)
     nuts = cr.fit(rich_fit.data, **options)
     for name in rich_fit.idata.posterior:
@@ -155,6 +179,15 @@ def test_the_test_by_intervals_agrees_with_its_own_table_and_is_the_more_cautiou
     np.testing.assert_array_equal(wide.rank_bounds(0.95), simultaneous_intervals(ranked))
     np.testing.assert_array_equal(wide.tiers(0.95, order), tiers(ranked, order))
     assert set(wide.contenders(0.95)) >= {order[0]}
+
+
+def test_a_crowd_of_vague_players_is_set_against_the_leader():
+    rng = np.random.default_rng(0)
+    means, sds = np.r_[5.5, 5, np.zeros(1500)], np.r_[0.4, 0.4, np.ones(1500)]
+    known = np.ones(1502, int), np.zeros(1502, bool)
+    wide = ByIntervals(rng.normal(means, sds, (2000, 1502)), *known)
+    assert wide.above(0.95, np.arange(1502))[0].mean() < 0.3
+    assert sorted(wide.contenders(0.95)) == [0, 1]
 
 
 def test_a_wide_clustered_field_holds_its_truth_and_serves_every_output(tmp_path):

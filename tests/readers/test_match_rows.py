@@ -175,6 +175,7 @@ def test_pair_counts_keep_their_sides():
         (pd.DataFrame({"winner": ["x", "y"], "loser": "y"}), {}, "row 2: 'y' plays against itself"),
         (pd.DataFrame({"winner": ["winner"], "loser": "loser"}), {}, "header is repeated"),
         (pd.DataFrame({"winner": range(1, 20_000), "loser": 0}), {}, "id column"),
+        (pd.DataFrame({"winner": np.arange(2, 30_000) // 2, "loser": 0}), {}, "id column"),
         ([[1, 2]], {}, "Expected a pandas DataFrame"),
     ],
 )

@@ -96,6 +96,7 @@ def fit(
         "auto" samples where that is affordable, which it is not for a dynamic fit.
     draws, tune, chains : int, default 1000, 400 and 4
         The draws kept in each chain, the tuning steps before them, and the number of chains.
+        Under split HMC, up to four chains share out the tuning steps.
         Over 300 players, or players times categories, get 1500 draws, and "laplace" 500.
     progress : bool, optional
         Show a progress bar. By default only long work does, in a terminal or a notebook.

@@ -13,7 +13,7 @@ from credrank.data.limits import MAX_DENSE_PLAYERS, MAX_RESHAPED
 from credrank.errors import InputError
 from credrank.inference.clusters import clusters_of
 from credrank.inference.correction import Strata, Weighting
-from credrank.inference.laplace import Laplace
+from credrank.inference.laplace import NEAR, Laplace
 from credrank.inference.outliers import free_outliers
 from credrank.inference.prior_pull import outer_widening
 from credrank.inference.reshaping import OuterWidening, Step, apply_steps, undo_steps
@@ -75,13 +75,7 @@ def approximate(
     For draws that are `sampled` it needs steps to reshape them, and may otherwise be rough.
     """
     rows, space, clusters = design.likelihood, ScaleSpace(design.layout), clusters_of(design)
-    one_by_one = is_corrected_one_by_one(design)
-    if one_by_one and (design.layout.local_terms or not sampled):
-        raise InputError(
-            f"Past {MAX_DENSE_PLAYERS:,} players, the correction for clusters serves only the "
-            "default engine, without form, categories or judges. Keep fewer players, or take every "
-            'game as independent with dependence="independent" (--dependence).'
-        )
+    wide = is_wide_and_corrected(design)
     strata = Strata(clusters, design.strata) if clusters and len(rows) else None
     weights, found = np.ones(design.strata), list[Weighting]()
 
@@ -95,10 +89,7 @@ def approximate(
         return np.abs(np.log(weights / before)).max()
 
     with progress_bar("Finding the mode", None, progress) as bar:
-        start, rough = (
-            np.zeros(design.layout.size),
-            sampled and (one_by_one or not design.corrected),
-        )
+        start, rough = np.zeros(design.layout.size), sampled and (wide or not design.corrected)
         laplace = Laplace(rows, start, space.scales(space.start), rough=rough, tick=bar.update)
         search(laplace, reweigh)
         if design.spec.outliers and free_outliers(laplace):
@@ -109,7 +100,7 @@ def approximate(
     whole, by_stratum = found
     sandwich = Sandwich(strata.clusters, laplace.mode, by_stratum)
     plain = replace(plain, likelihood_weight=float(whole.weight), bound=whole.bound)
-    if one_by_one:
+    if wide and sampled:
         steps = sandwich.thin_steps(laplace)
         gain = (
             rows.information(laplace.mode) + laplace.prior
@@ -120,20 +111,22 @@ def approximate(
         plain,
         widening=_widening(design, laplace, sandwich),
         steps=sandwich.steps(laplace) if sampled else None,
-        outer_widening=outer_widening(laplace, sandwich),
+        outer_widening=None if wide else outer_widening(laplace, sandwich),
         sandwich=None if sampled else sandwich,
     )
 
 
-def is_corrected_one_by_one(design: Design) -> bool:
-    """Tell whether the games need the correction, in a field too wide for the whole sandwich."""
+def is_wide_and_corrected(design: Design) -> bool:
+    """Tell whether the games need the correction, in a field too wide for dense matrices."""
     return design.corrected and len(design.data.players) > MAX_DENSE_PLAYERS
 
 
 def can_reshape(design: Design) -> bool:
     """Tell whether the correction has a map that is small enough to form."""
     layout, data = design.layout, design.data
-    if not design.corrected or layout.size <= MAX_RESHAPED or is_corrected_one_by_one(design):
+    if is_wide_and_corrected(design):
+        return not layout.local_terms
+    if not design.corrected or layout.size <= MAX_RESHAPED:
         return True
     if data.categories is None or layout.labels != (CATEGORY,) or data.crossed_clusters is not None:
         return False
@@ -153,7 +146,9 @@ def with_steps(design: Design, found: Approximation) -> Approximation:
     check_reshapable(design)
     laplace = found.laplace(design)
     weighting = Strata(clusters, design.strata).weigh(laplace, found.weights)
-    return replace(found, steps=Sandwich(clusters, found.mode, weighting[1]).steps(laplace))
+    sandwich = Sandwich(clusters, found.mode, weighting[1])
+    steps = sandwich.thin_steps if is_wide_and_corrected(design) else sandwich.steps
+    return replace(found, steps=steps(laplace))
 
 
 def check_reshapable(design: Design) -> None:
@@ -176,6 +171,7 @@ def _widening(design: Design, laplace: Laplace, sandwich: Sandwich) -> float:
         design.data.trials.max() > 1 or design.data.weights is not None
     ):
         naive = aggregate(design.data, design.layout, design.family, corrected=False)[0]
-    narrow = np.sum(centred * Laplace(naive, laplace.mode, laplace.scales).factor.solve(centred), 0)
-    wide = sandwich.variances(laplace, laplace.factor.solve(centred))
+    plain = Laplace(naive, laplace.mode, laplace.scales)
+    narrow = np.sum(centred * plain.factor.solve(centred, NEAR), axis=0)
+    wide = sandwich.variances(laplace, laplace.factor.solve(centred, NEAR))
     return float(np.sqrt(np.median(wide / narrow)))

@@ -25,7 +25,7 @@ from credrank.data.judging import (
 from credrank.data.limits import MAX_DENSE_PLAYERS, MAX_FITTED_GAMES
 from credrank.data.seating import first_share, has_real_seats
 from credrank.errors import InputError
-from credrank.inference.approximation import Approximation, is_corrected_one_by_one
+from credrank.inference.approximation import Approximation
 from credrank.inference.drift import strengths_change
 from credrank.inference.grades import grades_mislead
 from credrank.inference.identification import identify
@@ -129,7 +129,6 @@ def choose(
     may_change = (
         "dynamic" in choices and spec.engine in ("auto", "laplace") and not design.layout.inexact
     )
-    may_change &= not is_corrected_one_by_one(design)
     if may_change and strengths_change(design, found) and periods.is_quick(data):
         design = design.changed(dynamic=True, period=periods.settled_period(data, None))
         choices["dynamic"] = (

@@ -19,7 +19,7 @@ DENSE_SIZE = 1000
 # Smaller blocks cost more in copying the front than they save.
 _SMALLEST_BLOCK, _ONE_BLOCK = 128, 500
 # Operations that take about a second; and how many, for each entry, cost as much as iterating.
-EASY_WORK, _WORTH = 3e10, 20_000
+_EASY_WORK, _WORTH = 3e10, 20_000
 
 
 class Factor(Protocol):
@@ -54,7 +54,7 @@ class Plan:
         if self._rough:
             return rough_factor(precision)
         if self._blocks is None:
-            if frontal_work(precision, self.stages) < max(EASY_WORK, _WORTH * precision.nnz):
+            if frontal_work(precision, self.stages) < max(_EASY_WORK, _WORTH * precision.nnz):
                 return Frontal(precision, self.stages)
             self._blocks = _by_player(self._layout, self._prior)
         return Iterative(precision, self._blocks, np.argsort(self.stages, kind="stable"))

@@ -69,7 +69,7 @@ def _gaps_without_own_votes(plain: Likelihood, laplace: Laplace, panel: Panel) -
     mode[plain.order_place] = probes[plain.order_place] = 0
     variances = plain.lead_variances(probes)
     leverage = np.minimum(variances * information, _MOST_LEVERAGE)
-    return plain.contrasts @ mode - variances * score / (1 - leverage)
+    return plain.leads(mode) - variances * score / (1 - leverage)
 
 
 def _worth_of_a_vote(

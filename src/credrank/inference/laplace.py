@@ -40,12 +40,15 @@ class Laplace:
     ) -> None:
         self.likelihood, self.layout, self.mode = likelihood, likelihood.layout, start
         self._tick = tick
+        self._settled: Likelihood | None = None  # the one whose mode was found last
         self._set(scales)
         self.plan = Plan(likelihood, self.prior, rough=rough)
         self.factor = self._factor()
 
     def move(self, scales: Scales) -> "Laplace":
         """Change some scales, and find the mode by Fisher scoring; the factor may be stale."""
+        if self._settled is self.likelihood and all(map(self._has, scales, scales.values())):
+            return self
         self._set({**self.scales, **scales})
         reached, last = self._height(self.mode), np.inf
         for _ in range(200):
@@ -64,6 +67,7 @@ class Laplace:
             else:
                 if fresh:  # the rest is rounding
                     break
+        self._settled = self.likelihood
         self._tick()
         return self
 
@@ -102,6 +106,10 @@ class Laplace:
         shift = reach * np.sqrt(self.likelihood.lead_variances(probes))
         back, here, forth = (self.likelihood.gradient(self.mode, n * shift) for n in (-1, 0, 1))
         return self.factor.solve((back + forth - 2 * here) / (2 * reach**2), NEAR)
+
+    def _has(self, name: str, value: Any) -> bool:
+        own = self.scales.get(name, np.nan)
+        return np.shape(own) == np.shape(value) and np.allclose(own, value, 1e-12, 0)
 
     def _set(self, scales: Scales) -> None:
         self.scales, self.root = scales, self.layout.prior_root(scales)

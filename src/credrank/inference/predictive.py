@@ -12,12 +12,14 @@ from scipy.special import chdtrc, ndtr
 from credrank._display import Card, counted, joined, listed
 from credrank._notes import Note, warning
 from credrank._types import Floats
-from credrank.data.limits import MAX_SQUARE_PLAYERS, check_square
+from credrank.data.limits import MAX_CHECKED_WORK, MAX_SQUARE_PLAYERS, check_square
+from credrank.errors import InputError
 from credrank.inference.approximation import Approximation
 from credrank.inference.clusters import clusters_of
 from credrank.inference.pooled_check import check_pooled
 from credrank.inference.residuals import Residuals
 from credrank.inference.run import Run
+from credrank.model import periods
 from credrank.model.design import Design
 from credrank.model.games import CATEGORY
 from credrank.model.grouping import group_rows
@@ -125,7 +127,7 @@ def gross_misfit(run: Run) -> Iterator[Note]:
     )
     often = games >= _ENOUGH_GAMES
     beyond_chance = ((excess**2 - variance)[often] / games[often]).sum()
-    if beyond_chance <= _GROSS_MISFIT**2 * games.sum() or rows.players > MAX_SQUARE_PLAYERS:
+    if beyond_chance <= _GROSS_MISFIT**2 * games.sum() or not _is_affordable(run.design):
         return
     found = check_run(run, 500)
     sure = found.p_value < 0.003 or found.pairs["p_value"].min() < 0.003
@@ -145,11 +147,23 @@ def gross_misfit(run: Run) -> Iterator[Note]:
         )
 
 
+def _is_affordable(design: Design) -> bool:
+    """Tell whether the exact factor, which the residuals need, can be formed."""
+    data, period = design.data, design.spec.period
+    work = periods.factor_work(data, period) if period else 0
+    return len(data.players) <= MAX_SQUARE_PLAYERS and work <= MAX_CHECKED_WORK
+
+
 def check(
     design: Design, approximation: Approximation, draws: Floats, seed: int
 ) -> PredictiveCheck:
     """Check the model or, with categories, each by itself; those checks share no games."""
     check_square(len(design.data.players), "The predictive check", "Fit a part from data.select.")
+    if not _is_affordable(design):
+        raise InputError(
+            "Too many players are active at once for the predictive check of a dynamic fit. Fit a "
+            "part from data.select."
+        )
     data, clusters, rows = design.data, clusters_of(design), design.likelihood
     names = np.array(data.sides, object)
     labels = tuple(dict.fromkeys(str(term.label) for term in design.layout.local_terms))

@@ -9,7 +9,6 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 import xarray as xr
-from arviz_stats.base import array_stats
 
 from credrank._types import Floats
 from credrank.inference.run import Run
@@ -89,6 +88,8 @@ def _distances(log: Floats, sampled: Floats) -> Floats:
     if np.ptp(log) < 1e-9 or not varies.any():
         return found
     columns = sampled.T[varies][:, None]
+    from arviz_stats.base import array_stats  # which takes half a second
+
     weights = [np.exp(array_stats.power_scale_lw(log[None], power, (0, 1))) for power in _POWERS]
     lower, upper = (np.broadcast_to(each / each.sum(), columns.shape) for each in weights)
     found[varies] = array_stats.power_scale_sense(columns, lower, upper, *_POWERS)

@@ -103,8 +103,12 @@ def is_quick(data: Data) -> bool:
         period = settled_period(data, None)
     except InputError:
         return False
-    work = _size(*appearances(data), period, len(category_sizes(data)))[2]
-    return work <= _EASY_WORK and data.row_count <= _EASY_ROWS
+    return factor_work(data, period) <= _EASY_WORK and data.row_count <= _EASY_ROWS
+
+
+def factor_work(data: Data, period: str) -> float:
+    """Estimate the operations of one exact factorisation of a dynamic fit."""
+    return _size(*appearances(data), period, len(category_sizes(data)))[2]
 
 
 def _size(players: Positions, dates: Dates, period: str, categories: int) -> tuple[int, int, float]:

@@ -30,7 +30,8 @@ JUDGED_QUESTION = "judged question"
 LABELS = (*GROUPINGS, "weight")
 # Two reasons for having no score. NaN is an attempt that has none for no known reason.
 FAILED, NOT_ASKED = -np.inf, np.inf
-_HARDLY_REPEATED = 0.95  # distinct names, as a share of the rows
+_HARDLY_REPEATED, _SELDOM_REPEATED = 0.95, 0.19  # distinct names, as a share of the rows
+_LOPSIDED = 20  # times the names of the other side
 
 
 def complete_rows(
@@ -183,12 +184,17 @@ def not_in_counts(what: str) -> InputError:
 def refuse_ids(table: Table, names: Iterable[str], limit: int, *, counts: bool = False) -> None:
     """Refuse a column of ids by its first rows. Among `counts`, a name need not come back."""
     usual = min(limit, MAX_SQUARE_PLAYERS)
-    for name, column in table.load(names, 2 * usual).items():
-        if len(column.coded[1]) > usual < limit:  # a wide field, if its names come back
+    columns = table.load(names, 2 * usual)
+    fewest = min((len(column.coded[1]) for column in columns.values()), default=0)
+    for name, column in columns.items():
+        # Against a handful of opponents, ids that come back a few times are still ids.
+        lopsided = len(column.coded[1]) > _LOPSIDED * fewest
+        share = _SELDOM_REPEATED if lopsided else _HARDLY_REPEATED
+        if len(column.coded[1]) > share * usual and usual < limit:  # a wide field, perhaps
             column = table.load([name], 2 * limit)[name]
         count, rows = len(column.coded[1]), len(column.cells)
-        if count > limit or (not counts and count > max(usual, _HARDLY_REPEATED * rows)):
-            rule = f"the limit is {limit:,}" if count > limit else "hardly any comes back"
+        if count > limit or (not counts and count > max(usual, share * rows)):
+            rule = f"the limit is {limit:,}" if count > limit else "they hardly come back"
             raise InputError(
                 f"Column {column.name!r} names {count:,} players in its first {rows:,} rows; "
                 f"{rule}. {USUAL_CAUSE}"

@@ -93,10 +93,11 @@ def _fit(fit: Fit) -> Iterator[str]:
             "standard deviations from its mode."
         )
         return
+    tune = fit.run.sample_stats.attrs.get("tuning_steps", spec.tune)
     yield (
         f"We ran {counted(spec.chains, 'chain')} of {_sampler(fit)}, "
         f"keeping {counted(spec.draws or 0, 'draw')} "
-        f"from each after {counted(spec.tune, 'tuning step')}; {_convergence(fit)}."
+        f"from each after {counted(tune, 'tuning step')}; {_convergence(fit)}."
     )
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from scipy.optimize import brentq
+import scipy
 from scipy.special import ndtr, ndtri
 
 
@@ -21,4 +21,4 @@ def precision_needed(mean: float, sd: float, prob: float, chance: float) -> floa
         half_width, drift = z * math.exp(-log_growth / 2), math.sqrt(-math.expm1(-log_growth))
         return ndtr((lead - half_width) / drift) + ndtr((-lead - half_width) / drift) - chance
 
-    return math.exp(brentq(shortfall, 1e-300, 100))
+    return math.exp(scipy.optimize.brentq(shortfall, 1e-300, 100))

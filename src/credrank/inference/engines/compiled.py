@@ -110,8 +110,8 @@ class Compiled(Engine):
         under = np.bincount(layout.scale_numbers(self.approximation.scales))[: len(priors)]
         widths = (curvatures + 2 * under) ** -0.5
         draws, words = cast(int, spec.draws), self._words
-        moves = spec.chains * (split_hmc.tuning_moves(spec.tune, spec.chains) + draws)
-        with progress_bar("Sampling", moves, progress) as bar:
+        tune = split_hmc.tuning_moves(spec.tune, spec.chains)
+        with progress_bar("Sampling", spec.chains * (tune + draws), progress) as bar:
             found = split_hmc.sample(
                 density.log_density.address,
                 words.view(np.float64),
@@ -128,4 +128,5 @@ class Compiled(Engine):
             return None
         values, statistics = found
         about = {"sampler": split_hmc.NAME, "target_accept": split_hmc.TARGET_ACCEPT}
+        about["tuning_steps"] = tune
         return self.as_datasets({"draw_values": values}, statistics, about, "credrank")

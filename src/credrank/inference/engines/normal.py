@@ -3,8 +3,8 @@
 from typing import Any, cast
 
 import numpy as np
+import scipy
 import xarray as xr
-from scipy.interpolate import PchipInterpolator
 
 from credrank._progress import progress_bar
 from credrank._types import Floats
@@ -89,9 +89,10 @@ class NormalApproximation(Engine):
     ) -> Floats:
         """Return rows of draws about the mode, corrected as a sampler's would be."""
         sandwich, widening = self.approximation.sandwich, self.approximation.outer_widening
-        if sandwich is None or widening is None:
+        if sandwich is None:
             return laplace.factor.draw(rng.standard_normal((len(skew), count))).T + skew
-        return widening.apply(sandwich.draw(laplace, count, rng).T + skew)
+        offsets = sandwich.draw(laplace, count, rng).T + skew
+        return widening.apply(offsets) if widening else offsets
 
 
 class _ScalePosterior:
@@ -137,7 +138,7 @@ class _ScalePosterior:
                     break
         places, values = np.transpose(sorted(heights.items()))
         grid = np.linspace(places[0], places[-1], 2000)
-        density = np.exp(PchipInterpolator(places, values - values.max())(grid))
+        density = np.exp(scipy.interpolate.PchipInterpolator(places, values - values.max())(grid))
         return rng.choice(grid, count, p=density / density.sum())
 
     def _changed(self, points: Floats, *, undo: bool = False) -> Floats:
