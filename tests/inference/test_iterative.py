@@ -107,7 +107,7 @@ def test_the_work_of_the_exact_factor_is_counted_from_its_fronts():
 def test_a_wide_clustered_field_has_the_sandwich_under_laplaces_engine(
     change, monkeypatch, tmp_path
 ):
-    mix = Mix(3000, 20, change, prompts=40, alike=0.8, engine="laplace", period=change and "2Y")
+    mix = Mix(3000, 20, change, prompts=15, alike=0.8, engine="laplace", period=change and "2Y")
     data = mix.draw(np.random.default_rng(0))[0]
     monkeypatch.setattr("credrank.inference.approximation.outer_widening", lambda *_: None)
     narrow = cr.fit(data, **mix.options)

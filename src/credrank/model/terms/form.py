@@ -8,6 +8,7 @@ import xarray as xr
 from numpy.typing import NDArray
 from scipy import sparse
 
+from credrank._threads import in_slices
 from credrank._types import Floats, Positions
 from credrank.model import periods
 from credrank.model.games import DATE, Games, Sides
@@ -17,6 +18,7 @@ from credrank.model.terms.base import Inputs, Matrix, Scales, Term, of_side
 
 SPREAD, MEMORY = "form_spread", "form_memory"
 _NEAREST = 1e-6  # of the log's span; two states that coincide would have no joint density
+_VALUES_AT_ONCE = 2**16  # which stay in cache
 
 
 class Form(Term):
@@ -53,6 +55,7 @@ class Form(Term):
         self.latest, state = state[len(players) :], state[: len(players)]
         self.games = np.bincount(state, minlength=len(self._keys))
         self.times = np.bincount(state, self.years(dates), len(self._keys)) / self.games.clip(1)
+        self._order = self.owners + 1j * self.times  # complex numbers sort by both parts in turn
         apart = np.diff(self.times, prepend=0).clip(_NEAREST * self.span)
         self.gaps = np.where(np.diff(self.owners, prepend=-1), np.inf, apart)
         days = periods.starts(self.periods + self.first, self.period).astype("M8[h]").astype(str)
@@ -146,8 +149,7 @@ class Form(Term):
 
         `values` is (states, draws), and the results are (players, draws).
         """
-        order = self.owners + 1j * self.times  # complex numbers sort by both parts in turn
-        after = np.searchsorted(order, players + 1j * times, side="right")
+        after = np.searchsorted(self._order, players + 1j * times, side="right")
         sides = []
         for state in (after - 1, after):
             at = state.clip(0, self.size - 1)
@@ -183,6 +185,13 @@ class FormDraws:
 
     def change(self, players: NDArray[np.integer], dates: NDArray[np.datetime64]) -> Floats:
         """Return the form on these dates, less that on the log's last: (players, draws)."""
-        mean, sd = self.form.between(self._values, self._memory, players, self.form.years(dates))
-        latest = self._values[self.form.latest[players]]
-        return mean + sd * self.spread * self._noise[players] - latest
+        times, found = self.form.years(dates), np.empty((len(players), len(self.spread)))
+
+        def fill(some: slice) -> None:
+            own = players[some]
+            mean, sd = self.form.between(self._values, self._memory, own, times[some])
+            latest = self._values[self.form.latest[own]]
+            found[some] = mean + sd * self.spread * self._noise[own] - latest
+
+        in_slices(fill, len(players), _VALUES_AT_ONCE // len(self.spread) + 1)
+        return found
