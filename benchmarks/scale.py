@@ -72,8 +72,9 @@ def football(last, folder):
     return path
 
 
-def mmlu_pro(name, folder):
-    shutil.copy(data_file("mmlu-pro.csv"), path := folder / f"{name}.csv")
+def copied(source, name, folder):
+    """The name says how to fit it."""
+    shutil.copy(data_file(source), path := folder / name)
     return path
 
 
@@ -97,8 +98,8 @@ JOBS = {
     "200 models x 10,000 questions x 8 trials": partial(tensor, 10_000),
     "100 models x 100,000 questions, boolean": partial(right_or_wrong, 100_000),
     "100 models x 1 million questions, boolean": partial(right_or_wrong, 1_000_000),
-    "MMLU-Pro, 29 x 12,032, without categories": partial(mmlu_pro, "whole"),
-    "MMLU-Pro, with its 14 categories": partial(mmlu_pro, "by-category"),
+    "MMLU-Pro, 29 x 12,032, without categories": partial(copied, "mmlu-pro.csv", "whole.csv"),
+    "MMLU-Pro, with its 14 categories": partial(copied, "mmlu-pro.csv", "by-category.csv"),
     "130 models x 57 categories": partial(categories, 130, 57),
     "500 players, 20,000 matches": partial(match_log, 500, 20_000),
     "5,000 players, 200,000 matches": partial(match_log, 5_000, 200_000),
@@ -106,17 +107,20 @@ JOBS = {
     "10,000 players, 400,000 matches": partial(match_log, 10_000, 400_000),
     "100,000 players, 4 million matches": partial(match_log, 100_000, 4_000_000),
     "Tennis, 16,506 players, 449,535 matches": lambda folder: data_file("tennis-1968-2007.csv.gz"),
+    "Tennis, dynamic": partial(copied, "tennis-1968-2007.csv.gz", "dynamic.csv.gz"),
     "Football, the last 4,952 matches": partial(football, 4_952),
     "Football, all 49,520 matches": partial(football, 49_520),
 }
 
 
-def measure(path):
+def measure(path, draws):
     """Run in a process of its own, so that the peak is this job's alone."""
 
     def job():
         category = "category" if "by-category" in path else None
-        fit = cr.fit(path, progress=False, dynamic=False, category=category)
+        fit = cr.fit(
+            path, progress=False, dynamic="dynamic" in path, category=category, draws=draws
+        )
         fit.summary()
         return {**fit.diagnostics(), "warnings": len(fit.sampler_warnings)}
 
@@ -134,10 +138,11 @@ def measure(path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="run the jobs whose name holds this text")
+    parser.add_argument("--draws", type=int, help="in each chain, in place of the default")
     parser.add_argument("--measure", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.measure:
-        return print(json.dumps(measure(arguments.measure)))
+        return print(json.dumps(measure(arguments.measure, arguments.draws)))
     rows = []
     for name, write in JOBS.items():
         if arguments.only in name:
@@ -146,6 +151,7 @@ def main():
                     sys.executable,
                     "-m",
                     "benchmarks.scale",
+                    *["--draws", str(arguments.draws)] * bool(arguments.draws),
                     "--measure",
                     write(Path(folder)),
                 ]

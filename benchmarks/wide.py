@@ -47,7 +47,7 @@ def changing():
     }
     for name, (change, repeats) in worlds.items():
         league = wide_league(change, np.random.default_rng(1), 5000, repeats=repeats)
-        fit = cr.fit(league.matches, dynamic=True, period="1Y", chains=2)
+        fit = cr.fit(league.matches, dynamic=True, progress=False)
         history = fit.history(fit.players)
         truth = league.truth(history["date"], history["player"].astype(int))
         held = (history.hdi_low <= truth) & (truth <= history.hdi_high)

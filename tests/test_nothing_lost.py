@@ -201,7 +201,11 @@ def test_the_limit_that_the_refusal_names_is_enough(folder, capsys):
 
 
 def with_blocks_of(cells, monkeypatch):
-    for module in ("data.responses", "inference.clusters", "inference.scores", "model.likelihood"):
+    for module in (
+        "data.responses",
+        "inference.clusters",
+        "inference.scores",
+    ):
         monkeypatch.setattr(f"credrank.{module}.BLOCK_CELLS", cells)
 
 

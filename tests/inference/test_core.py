@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.optimize import minimize
+from scipy.special import expit
 
 import credrank as cr
 from credrank.inference import factor
@@ -67,10 +68,31 @@ def test_the_factor_agrees_with_dense_algebra(stages):
         np.testing.assert_allclose(each.solve(slope), inverse @ slope, atol=1e-6)
 
 
+def test_the_nearest_normal_learns_the_scale_of_sparse_games_better_than_the_modes():
+    # Simulated: 2,000 players have four games each against an anchor, so the truth is a quadrature.
+    rng, size, grid = np.random.default_rng(0), 2000, np.linspace(-6, 6, 241)
+    won = rng.random((size, 4)) < expit(rng.normal(size=(size, 1)))
+    a = np.repeat(np.arange(1, size + 1), 4)
+    log = cr.Matches(
+        players=list(map(str, range(size + 1))), a=a, b=0 * a, outcome=2 * won.ravel() - 1
+    )
+    wins, scales = np.bincount(won.sum(axis=1)), np.linspace(0.5, 1.5, 501)
+    chances = expit(np.outer(scales, grid))[..., None]
+    each = chances ** np.arange(5) * (1 - chances) ** np.arange(4, -1, -1)
+    exact = scales[(np.log(np.exp(-(grid**2) / 2) @ each) @ wins).argmax()]
+    spec = Spec(circuits=False, outliers=False, order_effect=False, engine="laplace", draws=100)
+    fit = cr.fit(log, spec=spec)
+    errors = (
+        fit.effects().loc["scale", "mean"] - exact,
+        fit.run.approximation.scales["scale"] - exact,
+    )
+    assert abs(errors[0]) < abs(errors[1]) / 2
+
+
 @pytest.mark.usefixtures("in_blocks")
 @pytest.mark.parametrize("name", ["plain", "spanning", "everything"])
 def test_the_search_ends_where_the_evidence_is_highest(name, monkeypatch):
-    monkeypatch.setattr("credrank.inference.scales._PROBES", 1000)  # which makes them exact
+    monkeypatch.setattr("credrank.inference.laplace._FEW_PROBES", 1000)  # which makes them exact
     design = design_of(SMALL[name])
     space, laplace = ScaleSpace(design.layout), approximate(design).laplace(design)
     found = np.log(space.joined(laplace.scales))

@@ -7,12 +7,14 @@ import pytest
 from scipy.special import digamma, polygamma
 
 import credrank as cr
-from credrank.model.matchmaking import pairs_by_standing
+from credrank.model.matchmaking import pairs_by_standing, records_of
 from credrank.model.schedule import circuits_of
 from tests.outside import outside_terms
 from tests.studies import real_priors
 from tests.studies import schedule_worlds as worlds
 from tests.studies.coverage import study
+from tests.studies.drift_worlds import steady
+from tests.studies.wide_worlds import wide_league
 from tests.support import assert_between
 
 SHORT = {"chains": 1, "draws": 600, "tune": 200}
@@ -80,6 +82,13 @@ def test_a_large_schedule_gives_the_patterns_of_the_dense_method(monkeypatch):
     dense = circuits_of(log)
     monkeypatch.setattr("credrank.model.patterns._DENSE_PLAYERS", 10)
     np.testing.assert_allclose(np.abs(circuits_of(log)), np.abs(dense), atol=0.01)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_dates_give_sparse_random_pairs_no_circuit_of_their_records(seed):
+    log = wide_league(steady, np.random.default_rng(seed), 480, each=12).matches
+    records = records_of(log.win_table())
+    assert all(abs(np.corrcoef(each, records)[0, 1]) < 0.3 for each in circuits_of(log).T)
 
 
 def test_rated_arrivals_are_placed_alike_however_time_is_given():

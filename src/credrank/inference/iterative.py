@@ -81,7 +81,8 @@ class Blockwise:
 
     def _descend(self, white: Floats, error: float) -> tuple[Floats, Floats]:
         """Solve where the blocks are the identity. Also return each step's length and turn."""
-        found, rest, direction, steps = np.zeros_like(white), white.copy(), white.copy(), []
+        found, rest, direction = np.zeros_like(white), white.copy(), white.copy()
+        steps: list[tuple[Floats, Floats]] = []
         left = first = np.einsum("ij,ij->j", rest, rest)
         while np.any(left > error**2 * first) and len(steps) < _MOST_STEPS:
             pull = direction + self._turned @ (self._ties @ (self._root @ direction))
@@ -106,7 +107,7 @@ class Iterative(Blockwise):
         self._order = order
 
     @cached_property
-    def logdet(self) -> float:  # type: ignore[override]
+    def logdet(self) -> float:
         """The log of the determinant. The ties have no trace, so the linear term is only noise."""
         probes = self._probes
         curved = self._series(lambda value: np.log(value) - value + 1, probes)
@@ -148,7 +149,7 @@ class Iterative(Blockwise):
         root, between = (each.astype("f4")[order][:, order] for each in (self._root, self._between))
         return root, _Ties(between)
 
-    def _series(self, function: Callable[[Floats], Floats], white: Floats) -> Floats:
+    def _series(self, function: Callable[[Any], Any], white: Floats) -> Floats:
         """Multiply by a function of the precision, where its blocks are the identity."""
         low, high = self._spectrum
         middle, half = (high + low) / 2, (high - low) / 2

@@ -14,7 +14,7 @@ from credrank.model.terms.base import Scales
 
 _ARRIVED = 1e-4  # a step's squared length, in standard deviations
 _STALE = 0.25  # a factor is kept while each such length is under this share of the last
-_PROBES = 128
+_PROBES, _FEW_PROBES = 128, 16
 NEAR = 1e-3  # the error of a solve that is only a step, or an estimate
 
 
@@ -101,11 +101,15 @@ class Laplace:
         At the mean, the slope is zero on average. Without this step, thousands of states that
         each fit their own few games would pull the shared effects off by several deviations.
         The average is taken so many deviations to either side of each row's lead: by default as
-        Gauss and Hermite do. With a short reach, it is what the evidence itself implies.
+        Gauss and Hermite do.
         """
         shift = reach * np.sqrt(self.likelihood.lead_variances(probes))
         back, here, forth = (self.likelihood.gradient(self.mode, n * shift) for n in (-1, 0, 1))
         return self.factor.solve((back + forth - 2 * here) / (2 * reach**2), NEAR)
+
+    def implied_skew(self) -> Floats:
+        """Return that step as the evidence itself implies it: with a short reach."""
+        return self.skew(self.probes(_FEW_PROBES), reach=0.05)
 
     def _has(self, name: str, value: Any) -> bool:
         own = self.scales.get(name, np.nan)

@@ -19,7 +19,7 @@ _NUDGE = 1e-6  # for the slope of the prior's root
 _LONGEST_STEP = 1.0  # in logs
 _ARRIVED = 0.01  # a step's squared length, in standard deviations
 _ROUGHLY_WEIGHED, _WEIGHED = 0.2, 0.03
-_MOST_STEPS, _PROBES = 60, 16
+_MOST_STEPS = 60
 
 
 class ScaleSpace:
@@ -113,7 +113,7 @@ def evidence_slopes(laplace: Laplace) -> tuple[Floats, Floats]:
     layout, root, mode = laplace.layout, laplace.root, laplace.deviation
     if not layout.learned:
         return np.zeros(0), np.zeros((0, 0))
-    skew = laplace.skew(laplace.probes(_PROBES), reach=0.05)
+    skew = laplace.implied_skew()
     shocks, moved = root @ mode, root @ skew
     spread = root @ laplace.factor.covariances(sparse.csr_array(abs(root.T) @ abs(root)))
     slopes, pulls = [], []

@@ -13,6 +13,7 @@ from credrank.model.patterns import Patterns, games_between, slowest
 _OF_THE_RECORDS = 0.35  # a pattern that explains more of their variance may be made by the results
 _OVERTONE = 1.3, 2.6
 _LIKE_RECORDS = 0.2  # a correlation between opponents
+_MOST_EXPLAINED, _SLOWER_THAN_RECORDS = 0.15, 0.1  # a gap's fall by the wins so far; a gap
 _CLEAR_Z, _FEWEST_DATES = 4, 20
 
 
@@ -97,7 +98,10 @@ def before_results(log: Matches, meetings: sparse.csr_array, found: Patterns) ->
     for times, bar in _timings(log):
         ahead = _wins_ahead(sides, log.outcome, times)
         if -apart @ ahead > bar * np.linalg.norm(apart * ahead):
-            return slowest(meetings, sides.T @ ahead / np.linalg.norm(ahead))
+            gaps, vectors = slowest(meetings, pull := sides.T @ ahead / np.linalg.norm(ahead))
+            # That also slows the players' own records, which are no part of the schedule.
+            kept = ((pull @ vectors) ** 2 < _MOST_EXPLAINED) | (gaps < _SLOWER_THAN_RECORDS)
+            return Patterns(gaps[kept], vectors[:, kept]) if kept.any() else found
     return found
 
 

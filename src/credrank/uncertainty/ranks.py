@@ -40,4 +40,4 @@ def marginal_intervals(ranks: NDArray[Any], prob: float) -> NDArray[Any]:
         ordered.sort()
         return ordered.T[[outside, -1 - outside]]
 
-    return np.hstack(in_slices(ends, ranks.shape[1], _BLOCK_PLAYERS))
+    return np.hstack(in_slices(ends, max(ranks.shape[1], 1), _BLOCK_PLAYERS))

@@ -10,7 +10,8 @@ from credrank._progress import progress_bar
 from credrank._types import Floats
 from credrank.inference.engines.base import Engine
 from credrank.inference.laplace import Laplace
-from credrank.inference.scales import ScaleSpace, evidence_slopes
+from credrank.inference.scales import ScaleSpace, evidence_slopes, search
+from credrank.inference.variational import Variational
 from credrank.model.design import Design
 from credrank.model.priors import log_densities
 from credrank.model.variables import DRAWS, labelled, reported_dims, reported_values
@@ -43,16 +44,18 @@ class NormalApproximation(Engine):
         shape = design.spec.chains, cast(int, design.spec.draws)
         grains = {term.name: term.grain for term in design.layout.terms}
         with progress_bar("Drawing", None, progress) as bar:
-            laplace = found.laplace(design, tick=bar.update)
-            scales = _ScalePosterior(laplace)
+            plain = found.laplace(design, tick=bar.update)
+            skews = _skews(plain, probes := plain.probes())
+            best = Variational(plain, probes, bar.update)
+            del plain, probes
+            search(best, best.blur)
+            scales = _ScalePosterior(best)
             points, orthants = scales.draw(shape[0] * shape[1], rng)
-            values, skews = scales.named(points), np.empty((2, len(points)))
+            values = scales.named(points)
             for orthant in np.unique(orthants):
                 at = np.flatnonzero(orthants == orthant)
-                scales.move_to(points[at].mean(axis=0))
-                step, sizes = self._step_to_the_mean(laplace)
-                skews[:, at] = sizes[:, None]
-                vectors = self._offsets(laplace, step, len(at), rng) + laplace.mode
+                best.move(scales.named(points[at].mean(axis=0)))
+                vectors = self._vectors(best, len(at), rng)
                 for name, part in reported_values(design, vectors).items():
                     if grain := grains.get(name):
                         part = (np.round(part / grain) * grain).astype(np.float32)
@@ -61,38 +64,30 @@ class NormalApproximation(Engine):
                     values[name][at] = part
         values = {name: each.reshape(*shape, *each.shape[1:]) for name, each in values.items()}
         posterior = labelled(design.layout, values, reported_dims(design.layout))
-        found_skews = dict(zip(("skew", "largest_skew"), skews.reshape(2, *shape), strict=True))
-        stats = {
-            name: (DRAWS, each)
-            for name, each in {"diverging": np.zeros(shape, bool), **found_skews}.items()
-        }
+        figures = {"diverging": False, **skews}
+        stats = {name: (DRAWS, np.full(shape, each)) for name, each in figures.items()}
         return posterior, xr.Dataset(stats, {dim: posterior[dim] for dim in DRAWS})
 
-    def _step_to_the_mean(self, laplace: Laplace) -> tuple[Floats, Floats]:
-        """Return the step, and its size in standard deviations: typical, and for any strength."""
-        probes, layout, active = laplace.probes(), laplace.layout, self.design.likelihood.active
-        columns = np.c_[laplace.skew(probes), probes]
-        strengths = layout.strength_map @ columns
-        # The field's level is as wide as its prior, and would hide how far a player moves.
-        columns[: len(active)] -= (level := strengths.mean(axis=0, where=active[:, None]))
-        sizes = [
-            np.abs(each[:, 0]) / np.linalg.norm(each[:, 1:], axis=1)
-            for each in (columns, strengths - level)
-        ]
-        # Past one deviation the step overshoots, as it does for a player who never lost.
-        step = columns[:, 0] / sizes[0].clip(1)
-        step[: len(active)] += level[0] / sizes[0].max().clip(1)
-        return step, np.array([np.sqrt(np.mean(sizes[0] ** 2)), sizes[1].max()])
-
-    def _offsets(
-        self, laplace: Laplace, skew: Floats, count: int, rng: np.random.Generator
-    ) -> Floats:
-        """Return rows of draws about the mode, corrected as a sampler's would be."""
+    def _vectors(self, best: Variational, count: int, rng: np.random.Generator) -> Floats:
+        """Return rows of draws, corrected as a sampler's would be."""
         sandwich, widening = self.approximation.sandwich, self.approximation.outer_widening
         if sandwich is None:
-            return laplace.factor.draw(rng.standard_normal((len(skew), count))).T + skew
-        offsets = sandwich.draw(laplace, count, rng).T + skew
-        return widening.apply(offsets) if widening else offsets
+            return best.factor.draw(rng.standard_normal((len(best.mode), count))).T + best.mode
+        offsets = sandwich.draw(best, count, rng).T
+        return best.mode + (widening.apply(offsets) if widening else offsets)
+
+
+def _skews(laplace: Laplace, probes: Floats) -> dict[str, float]:
+    """Measure the step from the mode to the mean in sds: typically, and for any strength."""
+    columns, active = np.c_[laplace.skew(probes), probes], laplace.likelihood.active
+    strengths = laplace.layout.strength_map @ columns
+    # The field's level is as wide as its prior, and would hide how far a player moves.
+    columns[: len(active)] -= (level := strengths.mean(axis=0, where=active[:, None]))
+    every, own = (
+        np.abs(each[:, 0]) / np.linalg.norm(each[:, 1:], axis=1)
+        for each in (columns, strengths - level)
+    )
+    return {"skew": np.sqrt(np.mean(every**2)), "largest_skew": own.max()}
 
 
 class _ScalePosterior:
