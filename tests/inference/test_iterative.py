@@ -11,6 +11,7 @@ from credrank.inference.approximation import approximate
 from credrank.inference.choices import resolved_design
 from credrank.model.spec import Spec
 from tests.studies.mixed_worlds import FORM, Mix
+from tests.studies.wide_worlds import wide_field
 from tests.support import ERRORS, assert_same_posterior, chains
 
 
@@ -33,7 +34,7 @@ def problem(request):
 
 
 def within_blocks(laplace, dense):
-    blocks = factor._by_player(laplace.layout, laplace.prior)
+    blocks = laplace.plan._blocks
     return dense * (blocks[:, None] == blocks)
 
 
@@ -94,6 +95,41 @@ def test_a_fit_by_products_has_the_exact_factors_strengths(mix, monkeypatch):
     assert_same_posterior(*(chains(fit.idata, "strength") for fit in (exact, other)))
 
 
+def two_leagues():
+    """Simulated: two leagues of 300 in clusters of three games, which two games join."""
+    log = wide_field(np.random.default_rng(0), 300, each=30, repeats=3)[0]
+    return cr.Matches(
+        players=list(map(str, range(600))),
+        a=np.r_[log.a, log.a + 300, 0, 1],
+        b=np.r_[log.b, log.b + 300, 300, 301],
+        outcome=np.r_[log.outcome, log.outcome, 1, -1],
+        clusters=np.arange(2 * len(log) + 2) // 3,
+    )
+
+
+@pytest.mark.parametrize(("prior_sd", "by_products"), [(25, True), (100, False)])
+def test_the_slowest_directions_keep_their_spread(prior_sd, by_products, monkeypatch):
+    def slow_draws(fit):
+        draws = fit.draws(reference=None).to_numpy()
+        return np.array([draws[:, :300].mean(axis=1), (draws[:, :300] - draws[:, 300:]).mean(1)])
+
+    monkeypatch.setattr("credrank.inference.approximation.MAX_DENSE_PLAYERS", 10)
+    options = {"prior_sd": prior_sd, "engine": "laplace", "chains": 1, "draws": 300}
+    exact = cr.fit(two_leagues(), **options)
+    force_products(monkeypatch)
+    other = cr.fit(two_leagues(), **options, seed=1)
+    form = other.run.approximation.laplace(other.design).factor
+    assert isinstance(form, iterative.Iterative) == by_products
+    assert_same_posterior(*(slow_draws(fit)[:, None] for fit in (exact, other)))
+
+
+def test_a_precision_that_neither_form_can_serve_is_refused(monkeypatch):
+    force_products(monkeypatch)
+    monkeypatch.setattr(factor, "MAX_FACTOR_WORK", 10)
+    with pytest.raises(cr.InputError, match="narrower prior"):
+        cr.fit(two_leagues(), prior_sd=100, engine="laplace")
+
+
 def test_the_work_of_the_exact_factor_is_counted_from_its_fronts():
     # Three stages of 10, 20 and 30; only five of the last are tied to the first.
     stages, dense = np.repeat([0, 1, 2], [10, 20, 30]), np.eye(60)
@@ -124,6 +160,6 @@ def test_a_wide_clustered_field_has_the_sandwich_under_laplaces_engine(
 def test_a_check_that_needs_too_large_a_factor_is_refused(monkeypatch):
     mix = Mix(600, 8, FORM, period="2Y")
     fit = cr.fit(mix.draw(np.random.default_rng(0))[0], **mix.options)
-    monkeypatch.setattr("credrank.inference.predictive.MAX_CHECKED_WORK", 10)
+    monkeypatch.setattr("credrank.inference.predictive.MAX_FACTOR_WORK", 10)
     with pytest.raises(cr.InputError, match="active at once"):
         fit.predictive_check()

@@ -107,7 +107,7 @@ def ridge(valued, point, gradient, steepness, sizes):
 def test_split_hmc_samples_a_skewed_density_from_a_wrong_guess():
     shapes = np.array([4.0, 10, 50])
     guess = np.log(shapes) + 0.3, np.full(3, 0.4)
-    points, _ = split_hmc.sample(log_of_gamma.address, shapes, *guess, **RUN | {"draws": 3000})
+    points, *_ = split_hmc.sample(log_of_gamma.address, shapes, *guess, **RUN | {"draws": 3000})
     draws = np.moveaxis(points, -1, 0)
     assert_moments(draws, mean=digamma(shapes), sd=np.sqrt(polygamma(1, shapes)))
     assert_moments(np.exp(draws), mean=shapes)
@@ -123,10 +123,11 @@ def test_split_hmc_gives_up_on_a_narrow_ridge():
 def test_a_run_that_mixes_slowly_goes_on_and_keeps_every_second_move(monkeypatch, draws):
     shapes = np.array([4.0, 10, 50])
     arguments = log_of_gamma.address, shapes, np.log(shapes), np.full(3, 0.4)
-    first, figures = split_hmc.sample(*arguments, **RUN | {"draws": draws})
+    first, figures, _ = split_hmc.sample(*arguments, **RUN | {"draws": draws})
     verdicts = iter([False, True])
     monkeypatch.setattr(split_hmc, "mixes_well", lambda values: next(verdicts))
-    points, thinned = split_hmc.sample(*arguments, **RUN | {"draws": draws})
+    points, thinned, thinning = split_hmc.sample(*arguments, **RUN | {"draws": draws})
+    assert thinning == 2
     np.testing.assert_array_equal(points[:, :500], first[:, 1::2])
     np.testing.assert_array_equal(thinned["lp"][:, :500], figures["lp"][:, 1::2])
     np.testing.assert_allclose(thinned["lp"], (shapes * points - np.exp(points)).sum(axis=-1))
@@ -146,6 +147,7 @@ def test_a_slow_direction_is_noticed_where_it_is_a_small_part_of_each_variable()
     slow = lfilter([np.sqrt(1 - 0.95**2)], [1, -0.95], noise[..., :1], axis=1)
     assert split_hmc.mixes_well(noise)
     assert not split_hmc.mixes_well(noise[..., 1:] + slow / 2)
+    assert not split_hmc.mixes_well(np.tile(slow, (1, 20, 1)))  # however long the run
 
 
 def test_split_hmc_has_the_posterior_of_nuts_which_takes_over_if_it_fails(

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import credrank as cr
 from credrank.data import Matches, WinTable
 from credrank.errors import InputError
 from tests.hints import advised, refusal
@@ -182,3 +183,13 @@ def test_pair_counts_keep_their_sides():
 def test_errors_name_the_cause(frame, options, cause):
     with pytest.raises(InputError, match=cause):
         Matches.from_frame(frame, **options)
+
+
+def test_a_wide_field_is_not_taken_for_ids_beside_rare_partners_or_few_opponents():
+    rng, rows = np.random.default_rng(0), np.arange(40_000)
+    a = rng.integers(15_000, size=len(rows))
+    doubles = pd.DataFrame({"a1": a, "b1": a + 1, "a2": a + 2, "b2": a + 3}).astype(str)
+    doubles.loc[rows % 200 > 0, ["a2", "b2"]] = None
+    assert len(cr.read(doubles, winner=["a1", "a2"], loser=["b1", "b2"]).players) > 10_000
+    bots = pd.DataFrame({"winner": np.arange(55_000) // 5 + 5, "loser": np.arange(55_000) % 5})
+    assert len(cr.read(bots).players) == 11_005

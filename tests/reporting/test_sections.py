@@ -159,7 +159,7 @@ def test_a_dynamic_fit_has_a_date_a_history_and_checks_of_its_own(page_of):
     assert "Skew" in checks
     assert "Largest R-hat" not in checks
     assert "simulated ones" in checks
-    assert "Laplace's approximation" in text(section(path, "methods"))
+    assert "variational normal approximation" in text(section(path, "methods"))
     assert "No-U-Turn" not in section(path, "methods")
 
 

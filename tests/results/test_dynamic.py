@@ -182,6 +182,6 @@ def test_the_command(fit, tmp_path, capsys):
     out = capsys.readouterr().out
     assert "4 of 5 players" in out
     assert out.index("ash") < out.index("birch")
-    assert "Laplace" in out
+    assert "Normal approximation" in out
     assert main(["rank", str(saved), "--active-since", "2006", "--format", "csv"]) == 0
     assert "cedar" not in capsys.readouterr().out

@@ -219,7 +219,7 @@ def _health(fit: Ranking) -> str:
     checks = fit.diagnostics()
     if "skew" in checks:
         return (
-            f"Laplace's approximation: {checks['ess_bulk']:,.0f} independent draws, means "
+            f"Normal approximation: {checks['ess_bulk']:,.0f} independent draws, means "
             f"{checks['skew']:.2f} sd from the mode; seed {fit.seed}."
         )
     return (

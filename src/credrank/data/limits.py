@@ -23,7 +23,7 @@ MAX_FITTED_GAMES = 10**13
 MAX_COMPARED_GAMES = 10**9
 MAX_KEPT_VALUES = 2 * 10**9  # 16 GB of draws
 MAX_STATES = 150_000  # a dynamic fit keeps draws of each
-MAX_CHECKED_WORK = 4e11  # operations of the one exact factor that its predictive check needs
+MAX_FACTOR_WORK = 6e11  # operations of an exact factor of the precision, where nothing else will do
 # The most parameters that the correction may tie together in one dense map.
 MAX_RESHAPED = 5_000
 MAX_NEXT_MATCHES = 10_000

@@ -100,14 +100,14 @@ def convergence_warnings(checks: pd.Series, remedies: tuple[str, str], bar: floa
         remedy = "Raise draws (--draws)."
         if not checks["skew"] <= MAX_SKEW:
             yield (
-                "The posterior is too lopsided for Laplace's approximation: its means lie "
+                "The posterior is too lopsided for a normal approximation: its means lie "
                 f"{checks['skew']:.2f} standard deviations from its mode, and should be within "
                 f'{MAX_SKEW}. Use engine="compiled" or "pymc" if the data allows; for a dynamic '
                 "fit, give a longer period."
             )
         elif checks.get("largest_skew", 0) > MAX_LARGEST_SKEW:
             yield (
-                "Some player's posterior is too lopsided for Laplace's approximation, as when it "
+                "Some player's posterior is too lopsided for a normal approximation, as when it "
                 "never lost and the prior is wide, so its interval is rough. Use "
                 'engine="compiled" or "pymc" if the data allows.'
             )

@@ -1,6 +1,7 @@
 """A factor of the posterior's precision, in the form that suits its size and its pattern."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -10,8 +11,9 @@ from scipy.linalg import blas, cholesky, lapack
 from scipy.sparse.csgraph import connected_components
 
 from credrank._types import Floats, Positions
+from credrank.data.limits import MAX_FACTOR_WORK
+from credrank.errors import InputError
 from credrank.inference.iterative import EXACT, Blockwise, Iterative
-from credrank.model.layout import Layout
 from credrank.model.likelihood import Likelihood
 
 # Past this many parameters, dense factorisations cost more than they save.
@@ -47,17 +49,36 @@ class Plan:
         self._layout, self._prior = likelihood.layout, prior
         self.stages = stages_of(likelihood, prior)
         self._rough = rough and not self.stages.any()
-        self._blocks: Positions | None = None
+        self._work: float | None = None
+        self._exact = True
 
     def factorise(self, precision: sparse.csr_array) -> Factor:
-        """Return the exact factor, unless products alone are far quicker."""
+        """Return the exact factor, unless products alone are far quicker, and will do."""
         if self._rough:
             return rough_factor(precision)
-        if self._blocks is None:
-            if frontal_work(precision, self.stages) < max(_EASY_WORK, _WORTH * precision.nnz):
-                return Frontal(precision, self.stages)
-            self._blocks = _by_player(self._layout, self._prior)
-        return Iterative(precision, self._blocks, np.argsort(self.stages, kind="stable"))
+        if self._work is None:
+            self._work = frontal_work(precision, self.stages)
+            self._exact = self._work < max(_EASY_WORK, _WORTH * precision.nnz)
+        if not self._exact:
+            found = Iterative(precision, self._blocks, np.argsort(self.stages, kind="stable"))
+            if found.is_reliable:
+                return found
+            if self._work > MAX_FACTOR_WORK:
+                raise InputError(
+                    "The games fix the gaps between players far more sharply than the prior fixes "
+                    "their level, and the field is too wide to solve for both. Give a narrower "
+                    "prior, or keep fewer players or years with data.select."
+                )
+            self._exact = True
+        return Frontal(precision, self.stages)
+
+    @cached_property
+    def _blocks(self) -> Positions:
+        """Label the blocks: a player's level with its local values, and all that a prior ties."""
+        layout = self._layout
+        own = np.isin(range(layout.size), layout.places_of([layout.strength, *layout.local_terms]))
+        parts = abs(layout.strength_map * own)
+        return connected_components((parts.T @ parts + abs(self._prior)) != 0, directed=False)[1]
 
 
 def rough_factor(precision: sparse.csr_array) -> Factor:
@@ -74,13 +95,6 @@ def frontal_work(precision: sparse.csr_array, stages: Positions) -> float:
     own = np.bincount(stages).astype(float)
     front = np.bincount(first, minlength=len(own)).cumsum() - own.cumsum()
     return float(own @ (front**2 + own * front + own**2 / 2))
-
-
-def _by_player(layout: Layout, prior: sparse.csr_array) -> Positions:
-    """Label the blocks: a player's level with its local values, and all that a prior ties."""
-    own = np.isin(range(layout.size), layout.places_of([layout.strength, *layout.local_terms]))
-    parts = abs(layout.strength_map * own)
-    return connected_components((parts.T @ parts + abs(prior)) != 0, directed=False)[1]
 
 
 def stages_of(likelihood: Likelihood, prior: sparse.csr_array) -> Positions:

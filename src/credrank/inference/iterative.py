@@ -20,6 +20,8 @@ EXACT = 1e-8  # a solve's residual, as a share of the first
 _ERROR = 0.01  # of a draw's spread in any direction, as a share of it
 _PROBES, _COLUMNS = 64, 32  # the latter at a time, on each core
 _MOST_STEPS = 10_000
+# Past this ratio of its eigenvalues, a series is too long, and single precision too coarse.
+_WORST_CONDITION, _STEPS_TO_FIND_IT = 50_000, 2500
 _LONG = 8  # a row with entries for one in so many is quicker dense
 
 
@@ -79,12 +81,14 @@ class Blockwise:
         """Invert the blocks."""
         return sparse.csr_array((self._root @ self._turned) * (pattern != 0))
 
-    def _descend(self, white: Floats, error: float) -> tuple[Floats, Floats]:
+    def _descend(
+        self, white: Floats, error: float, most: int = _MOST_STEPS
+    ) -> tuple[Floats, Floats]:
         """Solve where the blocks are the identity. Also return each step's length and turn."""
         found, rest, direction = np.zeros_like(white), white.copy(), white.copy()
         steps: list[tuple[Floats, Floats]] = []
         left = first = np.einsum("ij,ij->j", rest, rest)
-        while np.any(left > error**2 * first) and len(steps) < _MOST_STEPS:
+        while np.any(left > error**2 * first) and len(steps) < most:
             pull = direction + self._turned @ (self._ties @ (self._root @ direction))
             length = left / np.einsum("ij,ij->j", direction, pull).clip(1e-300)
             found += length * direction
@@ -125,6 +129,12 @@ class Iterative(Blockwise):
         return super().covariances(pattern) + added
 
     @property
+    def is_reliable(self) -> bool:
+        """Whether no direction is so much slower than the rest that the series would fail."""
+        low, high = self._spectrum
+        return high < _WORST_CONDITION * low
+
+    @property
     def _probes(self) -> Floats:
         return fixed_noise(5, self._root.shape[0], _PROBES)
 
@@ -136,8 +146,9 @@ class Iterative(Blockwise):
     @cached_property
     def _spectrum(self) -> tuple[float, float]:
         """Bounds on the eigenvalues. A descent that has met every one is Lanczos's method too."""
-        size = self._root.shape[0]
-        lengths, turns = self._descend(fixed_noise(6, size, 1), 0.01 / size**0.5)[1][..., 0].T
+        start = fixed_noise(6, self._root.shape[0], 1)
+        steps = self._descend(start, 1e-4 / len(start) ** 0.5, _STEPS_TO_FIND_IT)[1]
+        lengths, turns = steps[..., 0].T
         diagonal = 1 / lengths + np.r_[0, (turns / lengths)[:-1]]
         values = eigvalsh_tridiagonal(diagonal, (turns**0.5 / lengths)[:-1])
         return 0.9 * values[0], 1.02 * values[-1]

@@ -93,7 +93,7 @@ class Laplace:
     def local_probes(self) -> Floats:
         """Do the same for the part of the covariance that the local terms' priors cause."""
         root = self.root[self.layout.local_places]
-        return self.factor.solve(root.T @ _white(root.shape[0], _PROBES), NEAR)
+        return self.factor.solve(root.T @ _white(root.shape[0], _PROBES))
 
     def skew(self, probes: Floats, reach: float = 3**0.5) -> Floats:
         """Return the step from the mode to the mean.

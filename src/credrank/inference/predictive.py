@@ -12,7 +12,7 @@ from scipy.special import chdtrc, ndtr
 from credrank._display import Card, counted, joined, listed
 from credrank._notes import Note, warning
 from credrank._types import Floats
-from credrank.data.limits import MAX_CHECKED_WORK, MAX_SQUARE_PLAYERS, check_square
+from credrank.data.limits import MAX_FACTOR_WORK, MAX_SQUARE_PLAYERS, check_square
 from credrank.errors import InputError
 from credrank.inference.approximation import Approximation
 from credrank.inference.clusters import clusters_of
@@ -151,7 +151,7 @@ def _is_affordable(design: Design) -> bool:
     """Tell whether the exact factor, which the residuals need, can be formed."""
     data, period = design.data, design.spec.period
     work = periods.factor_work(data, period) if period else 0
-    return len(data.players) <= MAX_SQUARE_PLAYERS and work <= MAX_CHECKED_WORK
+    return len(data.players) <= MAX_SQUARE_PLAYERS and work <= MAX_FACTOR_WORK
 
 
 def check(

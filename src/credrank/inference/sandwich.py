@@ -11,12 +11,13 @@ from credrank.data.limits import BLOCK_CELLS, MAX_DENSE_PLAYERS
 from credrank.inference.clusters import Clusters
 from credrank.inference.correction import Weighting
 from credrank.inference.factor import Frontal
-from credrank.inference.laplace import NEAR, Laplace
+from credrank.inference.laplace import Laplace
 from credrank.inference.reshaping import Step, low_rank
 from credrank.inference.scores import Scores, condensed, root_of, scatter, squares_along
 from credrank.inference.whitening import whiten
 
 _SHARED, _POWERS = 6, 12  # directions, and the steps of the power method that finds them
+_FINE = 1e-6  # a solve's error; a slow direction is a tiny part of a slope, and much of its draw
 
 
 class Sandwich:
@@ -99,7 +100,7 @@ class Sandwich:
             pieces = (matrix[start : start + step] for start in range(0, matrix.shape[0], step))
             noise = (piece.T @ rng.standard_normal((piece.shape[0], count)) for piece in pieces)
             slopes += basis.T @ sum(noise, np.zeros((basis.shape[0], count)))
-        return laplace.factor.solve(slopes, NEAR)
+        return laplace.factor.solve(slopes, _FINE)
 
     def steps(self, laplace: Laplace) -> list[Step]:
         """Return a linear map from the normal approximation's covariance to the sandwich.

@@ -58,16 +58,17 @@ def sample(
     seed: int,
     convert: Callable[[Floats], object] = lambda points: None,
     tick: Callable[[int], object] = lambda moves: None,
-) -> tuple[Floats, dict[str, Any]] | None:
-    """Return (chain, draw, coordinate) and the statistics, or None if the method does not suit.
+) -> tuple[Floats, dict[str, Any], int] | None:
+    """Return (chain, draw, coordinate), the statistics and the thinning; None if it does not suit.
 
     The function at `address` takes a flag, a point, its gradient, the `buffer`, and the sizes of
     the point and the buffer. It writes the gradient and, if flagged, returns the log density.
     `centre` and `widths` are a first guess at the normal, which the chains improve together.
+    Each chain makes `tune` moves for that.
     `convert` turns rows of points, in place, into the values to keep.
     """
     team = _Team(address, buffer, centre, widths, np.random.default_rng(seed).spawn(chains), tick)
-    if not team.tune(tuning_moves(tune, chains)):
+    if not team.tune(tune):
         return None
     points = np.empty((chains, draws, len(centre)))
     statistics = np.empty((chains, draws, len(_STATISTICS)))
@@ -76,11 +77,15 @@ def sample(
         kept = draws // 2 if thinning > 1 else 0
         for own in (*points, *statistics):
             own[:kept] = own[1::2][:kept]
+        tick(-chains * (draws - kept) * (thinning > 1))
         if not team.draw(points[:, kept:], statistics[:, kept:], thinning, convert):
             return None
         if mixes_well(points):
             columns = zip(_STATISTICS.items(), np.moveaxis(statistics, -1, 0), strict=True)
-            return points, {name: values.astype(kind) for (name, kind), values in columns if name}
+            named: dict[str, Any] = {
+                name: values.astype(kind) for (name, kind), values in columns if name
+            }
+            return points, named, thinning
     return None
 
 
@@ -101,7 +106,7 @@ def mixes_well(values: Floats) -> bool:
     whole = values[:, : draws // _BATCH * _BATCH].reshape(chains, -1, _BATCH, size)
     between = whole.mean(axis=2).var(axis=(0, 1))
     within = np.hstack(in_slices(lambda some: values[..., some].var(axis=1).mean(0), size, 128))
-    slowest = max(2, chains * draws / _AMPLE) * (1 + 3 * np.sqrt(2 / batches))
+    slowest = np.clip(chains * draws / _AMPLE, 2, _BATCH / 5) * (1 + 3 * np.sqrt(2 / batches))
     return bool(np.all(_BATCH * between < slowest * within))
 
 
@@ -162,7 +167,7 @@ class _Team:
         for some in (slice(start, start + step) for start in range(0, points.shape[1], step)):
             if not all(in_threads(partial(fill, some), self._chains)):
                 return False
-            self._tick(points[:, some, 0].size * (thinning == 1))
+            self._tick(points[:, some, 0].size)
         return True
 
     @property

@@ -60,9 +60,12 @@ class Variational(Laplace):
 
     @property
     def evidence(self) -> float:
-        """The bound. The blur and the determinant each hold the same loss, so one is given back."""
-        twice = self.likelihood.lead_information(self.mode) @ self._variances
-        return super().evidence + float(twice) / 2
+        """The bound: Laplace's for the blurred games, plus half of trace(information x covariance).
+
+        The blur takes that much off the likelihood, and the determinant has allowed for it already.
+        """
+        trace = self.likelihood.lead_information(self.mode) @ self._variances
+        return super().evidence + float(trace) / 2
 
     def implied_skew(self) -> Floats:
         """Return none, since the mode is the mean."""

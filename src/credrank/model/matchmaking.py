@@ -13,7 +13,9 @@ from credrank.model.patterns import Patterns, games_between, slowest
 _OF_THE_RECORDS = 0.35  # a pattern that explains more of their variance may be made by the results
 _OVERTONE = 1.3, 2.6
 _LIKE_RECORDS = 0.2  # a correlation between opponents
-_MOST_EXPLAINED, _SLOWER_THAN_RECORDS = 0.15, 0.1  # a gap's fall by the wins so far; a gap
+# A pattern is the players' records if the wins so far explain this much of its gap, unless the gap
+# that is left is smaller than the records' ever is.
+_MOST_EXPLAINED, _SLOWER_THAN_RECORDS = 0.15, 0.1
 _CLEAR_Z, _FEWEST_DATES = 4, 20
 
 

@@ -30,7 +30,7 @@ JUDGED_QUESTION = "judged question"
 LABELS = (*GROUPINGS, "weight")
 # Two reasons for having no score. NaN is an attempt that has none for no known reason.
 FAILED, NOT_ASKED = -np.inf, np.inf
-_HARDLY_REPEATED, _SELDOM_REPEATED = 0.95, 0.19  # distinct names, as a share of the rows
+_HARDLY_REPEATED, _SELDOM_REPEATED = 0.95, 0.3  # distinct names, as a share of the rows
 _LOPSIDED = 20  # times the names of the other side
 
 
@@ -181,13 +181,13 @@ def not_in_counts(what: str) -> InputError:
     )
 
 
-def refuse_ids(table: Table, names: Iterable[str], limit: int, *, counts: bool = False) -> None:
+def refuse_ids(table: Table, sides: list[list[str]], limit: int, *, counts: bool = False) -> None:
     """Refuse a column of ids by its first rows. Among `counts`, a name need not come back."""
     usual = min(limit, MAX_SQUARE_PLAYERS)
-    columns = table.load(names, 2 * usual)
-    fewest = min((len(column.coded[1]) for column in columns.values()), default=0)
+    columns = table.load([name for side in sides for name in side], 2 * usual)
+    fewest = min(sum(len(columns[name].coded[1]) for name in side) for side in sides)
     for name, column in columns.items():
-        # Against a handful of opponents, ids that come back a few times are still ids.
+        # Against a handful of opponents, ids that come back once or twice are still ids.
         lopsided = len(column.coded[1]) > _LOPSIDED * fewest
         share = _SELDOM_REPEATED if lopsided else _HARDLY_REPEATED
         if len(column.coded[1]) > share * usual and usual < limit:  # a wide field, perhaps

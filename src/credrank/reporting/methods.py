@@ -21,6 +21,11 @@ from credrank.uncertainty.order import MOST_PAIRED
 _MODEL = "Bayesian Bradley\N{EN DASH}Terry model (Bradley and Terry, 1952)"
 _LOG_ODDS = Scale()
 
+_NORMALS = {
+    "laplace": "Laplace's approximation",
+    "variational": "a variational normal approximation (Opper and Archambeau, 2009)",
+}
+
 
 def methods(
     ranking: Ranking, compared: Comparison | None, prob: float, units: Scale = _LOG_ODDS
@@ -86,17 +91,20 @@ def _fit(fit: Fit) -> Iterator[str]:
         chosen = joined([names[name] for name, said in design.choices.items() if said])
         yield f"A test on the same data decided on {chosen}."
     yield from _dependence(fit, design)
+    about = fit.run.sample_stats.attrs
     if "skew" in (figures := fit.diagnostics()):
+        normal = _NORMALS[about.get("approximation", "laplace")]
         yield (
             f"We took {counted(figures['ess_bulk'], 'independent draw')} (seed {fit.seed}) from "
-            f"Laplace's approximation to the posterior, whose means lay {figures['skew']:.2f} "
-            "standard deviations from its mode."
+            f"{normal}. The posterior's means lay about {figures['skew']:.2f} standard deviations "
+            "from its mode."
         )
         return
-    tune = fit.run.sample_stats.attrs.get("tuning_steps", spec.tune)
+    tune, thinning = about.get("tuning_steps", spec.tune), about.get("thinning", 1)
+    thinned = f" (one move in {thinning})" * bool(thinning > 1)
     yield (
         f"We ran {counted(spec.chains, 'chain')} of {_sampler(fit)}, "
-        f"keeping {counted(spec.draws or 0, 'draw')} "
+        f"keeping {counted(spec.draws or 0, 'draw')}{thinned} "
         f"from each after {counted(tune, 'tuning step')}; {_convergence(fit)}."
     )
 

@@ -31,6 +31,10 @@ _WORKS = {
         "Hsu, J. C. (1984). Constrained simultaneous confidence intervals for multiple "
         "comparisons with the best. Annals of Statistics 12, 1136-1144."
     ),
+    "Opper and Archambeau, 2009": (
+        "Opper, M. and Archambeau, C. (2009). The variational Gaussian approximation revisited. "
+        "Neural Computation 21, 786-792."
+    ),
     "Ribatet et al., 2012": (
         "Ribatet, M., Cooley, D. and Davison, A. C. (2012). Bayesian inference from composite "
         "likelihoods, with an application to spatial extremes. Statistica Sinica 22, 813-845."

@@ -118,7 +118,7 @@ class Compiled(Engine):
                 self._centre,
                 np.r_[np.ones(layout.size), widths],
                 draws=draws,
-                tune=spec.tune,
+                tune=tune,
                 chains=spec.chains,
                 seed=seed,
                 convert=lambda rows: density.evaluate(words, density.PARAMETERS, rows, rows),
@@ -126,7 +126,7 @@ class Compiled(Engine):
             )
         if found is None:
             return None
-        values, statistics = found
+        values, statistics, thinning = found
         about = {"sampler": split_hmc.NAME, "target_accept": split_hmc.TARGET_ACCEPT}
-        about["tuning_steps"] = tune
+        about |= {"tuning_steps": tune, "thinning": thinning}
         return self.as_datasets({"draw_values": values}, statistics, about, "credrank")

@@ -59,8 +59,8 @@ _MAP, _PRIOR, _INNER, _OUTER, _RARE_EFFECTS = np.arange(0, 15, 3)
     ADDRESS,
     END,
 ) = np.arange(15, 39)
-# What the density may be asked for: its gradient, its value too, or the point's parameters.
-GRADIENT, VALUE, PARAMETERS = range(3)
+# Beside task 0, the gradient alone: the value too, as split HMC asks, or the point's parameters.
+VALUE, PARAMETERS = 1, 2
 # The likelihood takes whole slots with about so many rows at a time, which stay in cache.
 BLOCK_ROWS = 1024
 _ONE = np.uint64(1)  # an unsigned position needs no check for a negative one
@@ -263,7 +263,7 @@ def _log_likelihood(words: Words, parameters: Floats, slope: Floats, valued: boo
             longest, np.int64(first_row[blocks[block + 1]] - first_row[blocks[block]])
         )
     own_parameters, own_slopes = parameters[first:], np.empty(len(parameters[first:]))
-    values, shifts, total = np.empty(longest), np.empty(longest + 1), 0.0
+    values, shifts, so_far, total = np.empty(longest), np.empty(longest), np.empty(longest + 1), 0.0
     _clear(slope)
     for block in range(len(blocks) - 1):
         low, high = first_row[blocks[block]], first_row[blocks[block + 1]]
@@ -306,14 +306,14 @@ def _log_likelihood(words: Words, parameters: Floats, slope: Floats, valued: boo
                     sums[slot + _ONE + index] -= each
                 sums[slot] += own
         else:
-            own = shifts[0] = 0.0
+            own = so_far[0] = 0.0
             for index in range(high - low):
                 each = by_row[index]
                 sums[sides[low + index] & _LOW_HALF] -= each
                 own += each
-                shifts[index + _ONE] = own  # now the sum so far
+                so_far[index + _ONE] = own
             for slot in range(blocks[block], blocks[block + 1]):
-                sums[slot] += shifts[first_row[slot + _ONE] - low] - shifts[first_row[slot] - low]
+                sums[slot] += so_far[first_row[slot + _ONE] - low] - so_far[first_row[slot] - low]
     _add_transposed(words, _RARE_EFFECTS, rare, slope)
     _add_transposed(words, _MAP, sums, slope)
     for column in range(len(pattern_places)):
@@ -333,7 +333,7 @@ def log_density(task: int, place: Any, out: Any, buffer: Any, sizes: Any) -> flo
     widths, shares = _floats(words, _WIDTHS), _floats(words, _SHARES)
     slides = _floats(words, _SLIDES)
     numbers, priors = _positions(words, _SCALE_NUMBERS), _floats(words, _SCALE_PRIORS)
-    size, values = len(widths), np.empty(len(point))
+    size, values, by_mode = len(widths), np.empty(len(point)), np.empty(len(widths))
     ratios, mode, growth, stretches, along = _unwhiten(words, point, values)
     if task == PARAMETERS:
         for index in range(len(values)):
@@ -354,10 +354,10 @@ def log_density(task: int, place: Any, out: Any, buffer: Any, sizes: Any) -> flo
         by_growth = slope * (value + grown * mode[index]) + 1
         slopes[scale] += pull[index] * value + by_growth * shares[index] * ratios[scale] * grown
         counts[scale] += 1
-        gradient[index], mode[index] = slope * growth[index], slope * grown
-    for scale in range(len(slides) // size):  # `mode` now holds the slope by itself
+        gradient[index], by_mode[index] = slope * growth[index], slope * grown
+    for scale in range(len(slides) // size):
         pace = 4 * ratios[scale] / (1 + ratios[scale]) ** 2
-        slopes[scale] += pace * _dot(mode, slides[scale * size :])
+        slopes[scale] += pace * _dot(by_mode, slides[scale * size :])
     inner = _zeros(len(_positions(words, _INNER + 2)) - 1)
     _add_transposed(words, _OUTER, gradient[: len(_positions(words, _OUTER + 2)) - 1], inner)
     for index in range(size):

@@ -1,4 +1,4 @@
-"""The engine that draws from Laplace's approximation, which serves thousands of states."""
+"""The engine that draws from a normal approximation, which serves thousands of states."""
 
 from typing import Any, cast
 
@@ -66,7 +66,8 @@ class NormalApproximation(Engine):
         posterior = labelled(design.layout, values, reported_dims(design.layout))
         figures = {"diverging": False, **skews}
         stats = {name: (DRAWS, np.full(shape, each)) for name, each in figures.items()}
-        return posterior, xr.Dataset(stats, {dim: posterior[dim] for dim in DRAWS})
+        about = {"approximation": "variational"}
+        return posterior, xr.Dataset(stats, {dim: posterior[dim] for dim in DRAWS}, about)
 
     def _vectors(self, best: Variational, count: int, rng: np.random.Generator) -> Floats:
         """Return rows of draws, corrected as a sampler's would be."""

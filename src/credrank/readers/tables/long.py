@@ -106,7 +106,7 @@ def read_labels(
         *roles.named("weight"),
         *roles.named("date"),
     ]
-    refuse_ids(table, naming.get("player", []), MAX_DENSE_PLAYERS)
+    refuse_ids(table, [naming.get("player", [])], MAX_DENSE_PLAYERS)
     columns, spare, texts = load_with_spare(table, roles, [*needed, *others])
     gaps = {name: columns[name].blank() for name in needed}
     columns = complete_rows(columns, gaps, roles.options.get("drop_missing", False), notes)

@@ -196,7 +196,7 @@ def read_sides(
         raise not_in_counts(lost[0].removesuffix("s") + "s")
     notes = [*table.notes, roles.sentence(layout), *spare_weights(table, roles, roles.free)]
     counts = table.grouped or layout == COUNTS
-    refuse_ids(table, roles.chosen[first] + roles.chosen[second], MAX_PLAYERS, counts=bool(counts))
+    refuse_ids(table, [roles.chosen[first], roles.chosen[second]], MAX_PLAYERS, counts=bool(counts))
     needed = [name for names in roles.chosen.values() for name in names]
     columns, spare, _ = load_with_spare(table, roles, needed)
     a, b = (columns[roles.chosen[role][0]] for role in (first, second))
