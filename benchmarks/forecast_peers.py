@@ -90,6 +90,8 @@ class WholeHistory(Peer):
         rating = np.zeros(len(self.data.players))
         for player in np.union1d(self.data.a[self.seen], self.data.b[self.seen]):
             rating[player] = self.model.ratings_for_player(str(player))[-1][1]
+        # On tennis the package's Newton steps run away for a few players, who then count as new.
+        rating[~(np.abs(rating) < 10 * POINTS)] = 0
         return Forecast((rating[self.data.a[rows]] - rating[self.data.b[rows]]) / POINTS)
 
 
