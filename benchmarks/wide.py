@@ -1,4 +1,4 @@
-"""Wide fields' coverage; a point estimate of the tennis players; the command's start."""
+"""Wide fields' coverage; the tennis players beside a point estimate; the command's start."""
 
 import argparse
 import os
@@ -69,7 +69,9 @@ def point():
     sides = (log.members[log.a] - log.members[log.b]) * turned[:, None]
     model = LogisticRegression(solver="newton-cg", C=4, fit_intercept=False)
     took = timed(model.fit, sides.tocsr(), log.outcome * turned > 0, repeats=3)[0]
-    yield {"scikit-learn's point estimate, seconds": f"{took:.2f}"}
+    ours = timed(lambda: cr.fit(log, dynamic=False, progress=False).summary())[0]
+    for name, seconds in (("scikit-learn's point estimate", took), ("credrank's summary", ours)):
+        yield {"Job": name, "Seconds": f"{seconds:.2f}", "Ratio": f"{seconds / took:.0f}"}
 
 
 def start():

@@ -38,7 +38,7 @@ def test_the_kernels_exponential_is_the_librarys(value):
 @njit
 def log_likelihood(words, point, slope, valued):
     """Only compiled code may call a helper."""
-    return density._log_likelihood(words, point, slope, valued)
+    return density._log_likelihood((words, words.view(np.float64)), point, slope, valued)
 
 
 @pytest.mark.parametrize("block", [1, 50, 1024])

@@ -24,6 +24,7 @@ from credrank.model.families.logarithm import vector_exp, vector_log
 from credrank.model.grouping import marks, with_dense_columns
 
 Words = NDArray[np.uint64]
+_Views = tuple[Words, Floats]  # of one buffer; a view at each use is slow to compile
 # At a point's scales: each prior's precision over its typical one, where the mode has slid to, how
 # much each coordinate and each direction has grown, and how far the point lies along each one.
 _Shape = tuple[Floats, Floats, Floats, Floats, Floats]
@@ -154,17 +155,18 @@ def _zeros(size: int) -> Floats:
 
 
 @helper()
-def _positions(words: Words, part: int) -> Words:
-    return words[words[part] : words[part + 1]]
+def _positions(words: _Views, part: int) -> Words:
+    whole = words[0]
+    return whole[whole[part] : whole[part + 1]]
 
 
 @helper()
-def _floats(words: Words, part: int) -> Floats:
-    return _positions(words, part).view(np.float64)
+def _floats(words: _Views, part: int) -> Floats:
+    return words[1][words[0][part] : words[0][part + 1]]
 
 
 @helper()
-def _multiply(words: Words, matrix: int, vector: Floats) -> Floats:
+def _multiply(words: _Views, matrix: int, vector: Floats) -> Floats:
     values, columns = _floats(words, matrix), _positions(words, matrix + 1)
     starts = _positions(words, matrix + 2)
     product = np.empty(len(starts) - 1)
@@ -177,7 +179,7 @@ def _multiply(words: Words, matrix: int, vector: Floats) -> Floats:
 
 
 @helper()
-def _add_transposed(words: Words, matrix: int, vector: Floats, target: Floats) -> None:
+def _add_transposed(words: _Views, matrix: int, vector: Floats, target: Floats) -> None:
     values, columns = _floats(words, matrix), _positions(words, matrix + 1)
     starts = _positions(words, matrix + 2)
     for row in range(len(vector)):
@@ -186,7 +188,7 @@ def _add_transposed(words: Words, matrix: int, vector: Floats, target: Floats) -
 
 
 @helper(fastmath=_SIMD)
-def _stretch(words: Words, vector: Floats, stretches: Floats) -> Floats:
+def _stretch(words: _Views, vector: Floats, stretches: Floats) -> Floats:
     """Stretch a vector in place along the orthogonal directions; return how far it lay on each."""
     directions, along = _floats(words, _DIRECTIONS), np.empty(len(stretches))
     for index in range(len(stretches)):
@@ -197,7 +199,7 @@ def _stretch(words: Words, vector: Floats, stretches: Floats) -> Floats:
 
 
 @helper(fastmath=_SIMD, inline="always")
-def _unwhiten(words: Words, point: Floats, out: Floats) -> _Shape:
+def _unwhiten(words: _Views, point: Floats, out: Floats) -> _Shape:
     """Write the parameters, followed by the log of each learned scale."""
     widths, shares = _floats(words, _WIDTHS), _floats(words, _SHARES)
     mode, slides = _zeros(len(widths)), _floats(words, _SLIDES)
@@ -236,7 +238,7 @@ def _unwhiten(words: Words, point: Floats, out: Floats) -> _Shape:
 
 
 @helper(fastmath=_SIMD, inline="always")
-def _log_likelihood(words: Words, parameters: Floats, slope: Floats, valued: bool) -> float:
+def _log_likelihood(words: _Views, parameters: Floats, slope: Floats, valued: bool) -> float:
     first_row, sides = _positions(words, _FIRST_ROW), _positions(words, _SIDES)
     patterns, pattern_places = _floats(words, _PATTERNS), _positions(words, _PATTERN_PLACES)
     blocks, unbroken = _positions(words, _BLOCKS), _positions(words, _UNBROKEN)
@@ -328,7 +330,8 @@ def log_density(task: int, place: Any, out: Any, buffer: Any, sizes: Any) -> flo
 
     It is one function, since numba optimises a function again within each one that calls it.
     """
-    words, valued = carray(buffer, int(sizes[1])).view(np.uint64), task == VALUE
+    floats, valued = carray(buffer, int(sizes[1])), task == VALUE
+    words = floats.view(np.uint64), floats
     point, gradient = carray(place, int(sizes[0])), carray(out, int(sizes[0]))
     widths, shares = _floats(words, _WIDTHS), _floats(words, _SHARES)
     slides = _floats(words, _SLIDES)
