@@ -137,7 +137,7 @@ def row(name, before, now):
         return " → ".join(format(each[key] / unit, form) for each in (before, now) if key in each)
 
     gap = ""
-    if "mean" in now:
+    if "mean" in now and len(now["mean"]) == len(before["mean"]):  # names may be read differently
         errors = np.sqrt(sum(np.square(each["sd"]) / each["ess_bulk"] for each in (before, now)))
         gaps = np.subtract(now["mean"], before["mean"]) / errors
         gap = f"{np.sqrt(np.mean(gaps**2)):.2f}, {np.mean(np.divide(now['sd'], before['sd'])):.3f}"
