@@ -7,6 +7,7 @@ from scipy import integrate
 from scipy.special import expit, k0, log_expit
 
 import credrank as cr
+from credrank.inference import sampling
 from tests.support import ERRORS, assert_moments, assert_same_posterior, chains, table
 
 
@@ -201,3 +202,22 @@ def test_players_with_one_game_do_not_stall_the_strengths():
     fit = cr.fit(cr.WinTable.from_matrix(wins))
     assert fit.summary()["ess_bulk"].min() > 400
     assert fit.diagnostics()["divergences"] == 0
+
+
+@pytest.mark.parametrize(("smooth_from", "divergences"), [(0.99, 0), (1, 4)])
+def test_a_longer_run_that_diverges_takes_smaller_steps(smooth_from, divergences, monkeypatch):
+    asked, real = [], sampling._run
+
+    def rough_when_long(model, draws, target_accept, **options):
+        asked.append((draws, target_accept))
+        values, statistics = real(model, draws=draws, target_accept=target_accept, **options)
+        statistics["diverging"][:] = False
+        statistics["diverging"][:, 1] = target_accept < (smooth_from if draws > 1000 else 0.95)
+        return values, statistics
+
+    monkeypatch.setattr(sampling, "_run", rough_when_long)
+    monkeypatch.setattr(sampling, "_FEW_DRAWS", np.inf)
+    fit = cr.fit(cr.WinTable.from_matrix([[0, 30], [20, 0]]), tune=100)
+    assert asked == [(1000, 0.8), (1000, 0.95), (4000, 0.95), (4000, 0.99)]
+    assert fit.diagnostics()["divergences"] == divergences
+    assert "1,000 draws (one move in 4)" in str(cr.methods(fit))

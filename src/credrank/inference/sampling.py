@@ -42,10 +42,8 @@ def sample(
         progress = bars_wanted(None) and size * spec.chains * (spec.tune + draws) > LONG_WORK
     options = {"tune": spec.tune, "chains": spec.chains, "seed": seed, "progress_bar": progress}
     bold = bool(layout.local_terms) and layout.size > MANY_CELLS
-    for target_accept in (BOLD_ACCEPT, *TARGET_ACCEPT)[1 - bold :]:
-        values, statistics = _run(model, draws=draws, target_accept=target_accept, **options)
-        if not statistics["diverging"].any():
-            break
+    targets = (BOLD_ACCEPT, *TARGET_ACCEPT)[1 - bold :]
+    values, statistics, about = _until_smooth(model, targets, draws, 1, **options)
     mixing = (r_hat_and_ess(each.reshape(*each.shape[:2], -1))[1] for each in values.values())
     affordable = _THINNING * spec.chains * draws * layout.size <= MAX_KEPT_VALUES / 4
     if (
@@ -53,11 +51,24 @@ def sample(
         and spec.chains * draws >= _FULL_RUN
         and min(each.min() for each in mixing) < _FEW_DRAWS
     ):
-        longer = _run(model, draws=_THINNING * draws, target_accept=target_accept, **options)
-        values, statistics = ({n: each[n][:, ::_THINNING] for n in each} for each in longer)
-        statistics["diverging"] = longer[1]["diverging"].reshape(-1, draws, _THINNING).any(axis=-1)
+        # A longer run reaches corners that the first did not, so it may need smaller steps.
+        targets = targets[targets.index(about["target_accept"]) :]
+        values, statistics, about = _until_smooth(model, targets, draws, _THINNING, **options)
     named = {new: statistics[old] for old, new in _STATS.items()}
-    return values, named, {"target_accept": target_accept}
+    return values, named, about
+
+
+def _until_smooth(
+    model: Any, targets: Iterable[float], draws: int, thinning: int, **options: Any
+) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+    """Return the first run that does not diverge, or else the last, and its settings."""
+    for target in targets:
+        run = _run(model, draws=thinning * draws, target_accept=target, **options)
+        if not (diverging := run[1]["diverging"]).any():
+            break
+    values, statistics = ({name: each[name][:, ::thinning] for name in each} for each in run)
+    statistics["diverging"] = diverging.reshape(-1, draws, thinning).any(axis=-1)
+    return values, statistics, {"target_accept": target, "thinning": thinning}
 
 
 def _run(model: Any, **options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
