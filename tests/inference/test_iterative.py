@@ -123,6 +123,20 @@ def test_the_slowest_directions_keep_their_spread(prior_sd, by_products, monkeyp
     assert_same_posterior(*(slow_draws(fit)[:, None] for fit in (exact, other)))
 
 
+def test_clustered_draws_are_solved_finely_enough_for_the_slowest_direction(monkeypatch):
+    monkeypatch.setattr("credrank.inference.approximation.MAX_DENSE_PLAYERS", 10)
+    force_products(monkeypatch)
+    design = resolved_design(two_leagues(), Spec(prior_sd=25, engine="laplace"))
+    found = approximate(design, sampled=False)
+    laplace = found.laplace(design)
+    assert isinstance(laplace.factor, iterative.Iterative)
+    drawn = found.sandwich.draw(laplace, 20, np.random.default_rng(0))
+    dense = laplace.precision().toarray()
+    monkeypatch.setattr(laplace.factor, "solve", lambda slopes, _: np.linalg.solve(dense, slopes))
+    exact = found.sandwich.draw(laplace, 20, np.random.default_rng(0))
+    assert ((drawn - exact).std(axis=1) / exact.std(axis=1)).max() < iterative._ERROR
+
+
 def test_a_precision_that_neither_form_can_serve_is_refused(monkeypatch):
     force_products(monkeypatch)
     monkeypatch.setattr(factor, "MAX_FACTOR_WORK", 10)
