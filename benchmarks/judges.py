@@ -1,4 +1,7 @@
-"""The model of the judges: simulated crowds, LLMFAO, and human votes beside model judges'."""
+"""The model of the judges: simulated crowds, LLMFAO, and human votes beside model judges'.
+
+The study of peers needs `make .venv-judges/ready`.
+"""
 
 import argparse
 import os

@@ -206,11 +206,12 @@ def test_players_with_one_game_do_not_stall_the_strengths():
 
 @pytest.mark.parametrize(("smooth_from", "divergences"), [(0.99, 0), (1, 4)])
 def test_a_longer_run_that_diverges_takes_smaller_steps(smooth_from, divergences, monkeypatch):
-    asked, real = [], sampling._run
+    asked, energies, real = [], [], sampling._run
 
     def rough_when_long(model, draws, target_accept, **options):
         asked.append((draws, target_accept))
         values, statistics = real(model, draws=draws, target_accept=target_accept, **options)
+        energies.append(statistics["energy"])
         statistics["diverging"][:] = False
         statistics["diverging"][:, 1] = target_accept < (smooth_from if draws > 1000 else 0.95)
         return values, statistics
@@ -220,4 +221,6 @@ def test_a_longer_run_that_diverges_takes_smaller_steps(smooth_from, divergences
     fit = cr.fit(cr.WinTable.from_matrix([[0, 30], [20, 0]]), tune=100)
     assert asked == [(1000, 0.8), (1000, 0.95), (4000, 0.95), (4000, 0.99)]
     assert fit.diagnostics()["divergences"] == divergences
+    assert fit.run.sample_stats.attrs == {"target_accept": 0.99, "thinning": 4}
+    np.testing.assert_array_equal(fit.run.sample_stats["energy"], energies[-1][:, ::4])
     assert "1,000 draws (one move in 4)" in str(cr.methods(fit))
