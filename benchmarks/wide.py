@@ -22,6 +22,7 @@ def coverage():
         "Normal strengths": {},
         "Heavy tails": {"tails": 4},
         "Clusters of 4 games": {"repeats": 4},
+        "Stronger players play more": {"keen": 0.5},
     }
     for name, world in worlds.items():
         log, truth = wide_field(np.random.default_rng(1), 30_000, **world)
@@ -44,6 +45,8 @@ def changing():
         "Form that fades": (drift_worlds.fading, 1),
         "Sudden jumps": (drift_worlds.jumps, 1),
         "A random walk, in clusters of 4 games": (drift_worlds.walk, 4),
+        "Smooth careers": (drift_worlds.careers, 1),
+        "No change": (drift_worlds.steady, 1),
     }
     for name, (change, repeats) in worlds.items():
         league = wide_league(change, np.random.default_rng(1), 5000, repeats=repeats)

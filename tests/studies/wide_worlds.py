@@ -7,10 +7,13 @@ import credrank as cr
 from tests.studies.drift_worlds import START, STEP, STEPS_A_YEAR, League
 
 
-def wide_field(rng, players, each=10, repeats=1, tails=None):
-    """With `repeats`, each meeting is a cluster of so many games with one result, more or less."""
+def wide_field(rng, players, each=10, repeats=1, tails=None, keen=0):
+    """With `repeats`, each meeting is a cluster of so many games with one result, more or less.
+
+    With `keen`, the stronger a player is, the more it plays.
+    """
     truth = rng.standard_t(tails, players) * 0.8 if tails else rng.normal(size=players)
-    effort = rng.lognormal(0, 1.2, players)
+    effort = rng.lognormal(keen * truth, 1.2)
     a, b = rng.choice(players, (2, players * each // 2), p=effort / effort.sum())
     a, b = a[a != b].repeat(repeats), b[a != b].repeat(repeats)
     log = _played(rng, players, a, b, truth[a] - truth[b], repeats)
