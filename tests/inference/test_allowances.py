@@ -16,7 +16,7 @@ def test_each_allowance_acts_in_its_world(name):
 @pytest.mark.study
 @pytest.mark.parametrize("name", [name for name in ALLOWANCES if name != "Floor"])
 def test_coverage_fails_without_each_allowance(name):
-    kept, removed = with_and_without(ALLOWANCES[name], 150)
+    kept, removed = with_and_without(ALLOWANCES[name], ALLOWANCES[name].repeats)
     assert_between(kept.held, 0.92)
     assert removed.held.mean() + 3 * removed.held.sem() < 0.95
     gain = kept.held.astype(float) - removed.held

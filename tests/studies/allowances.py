@@ -16,6 +16,7 @@ class Allowance:
     neutral: float  # what it returns once it is removed
     description: str
     world: partial
+    repeats: int = 150  # enough to show that coverage fails without it
 
 
 ALLOWANCES = {
@@ -24,6 +25,7 @@ ALLOWANCES = {
         1.0,
         "Two level models, 2 x 5 x 256",
         partial(worlds.close_pair),
+        repeats=1000,  # it falls only to 90%, which is then five standard errors short
     ),
     "Few clusters": Allowance(
         "correction._few_clusters",
