@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -72,10 +71,8 @@ def football(last, folder):
     return path
 
 
-def copied(source, name, folder):
-    """The name says how to fit it."""
-    shutil.copy(data_file(source), path := folder / name)
-    return path
+def public(name, folder):
+    return data_file(name)
 
 
 def categories(players, count, folder):
@@ -91,36 +88,38 @@ def categories(players, count, folder):
     return path
 
 
+MMLU_PRO, TENNIS = partial(public, "mmlu-pro.csv"), partial(public, "tennis-1968-2007.csv.gz")
+# For each job, what gives its file and the options of its fit.
 JOBS = {
-    "1 million matches, 200 players, Parquet": partial(match_log, 200, 1_000_000),
-    "10 million matches, 200 players, Parquet": partial(match_log, 200, 10_000_000),
-    "200 models x 1,000 questions x 8 trials": partial(tensor, 1_000),
-    "200 models x 10,000 questions x 8 trials": partial(tensor, 10_000),
-    "100 models x 100,000 questions, boolean": partial(right_or_wrong, 100_000),
-    "100 models x 1 million questions, boolean": partial(right_or_wrong, 1_000_000),
-    "MMLU-Pro, 29 x 12,032, without categories": partial(copied, "mmlu-pro.csv", "whole.csv"),
-    "MMLU-Pro, with its 14 categories": partial(copied, "mmlu-pro.csv", "by-category.csv"),
-    "130 models x 57 categories": partial(categories, 130, 57),
-    "500 players, 20,000 matches": partial(match_log, 500, 20_000),
-    "5,000 players, 200,000 matches": partial(match_log, 5_000, 200_000),
-    "5,000 players on a ladder, 200,000 matches": partial(match_log, 5_000, 200_000, reach=100),
-    "10,000 players, 400,000 matches": partial(match_log, 10_000, 400_000),
-    "100,000 players, 4 million matches": partial(match_log, 100_000, 4_000_000),
-    "Tennis, 16,506 players, 449,535 matches": lambda folder: data_file("tennis-1968-2007.csv.gz"),
-    "Tennis, dynamic": partial(copied, "tennis-1968-2007.csv.gz", "dynamic.csv.gz"),
-    "Football, the last 4,952 matches": partial(football, 4_952),
-    "Football, all 49,520 matches": partial(football, 49_520),
+    "1 million matches, 200 players, Parquet": (partial(match_log, 200, 1_000_000), {}),
+    "10 million matches, 200 players, Parquet": (partial(match_log, 200, 10_000_000), {}),
+    "200 models x 1,000 questions x 8 trials": (partial(tensor, 1_000), {}),
+    "200 models x 10,000 questions x 8 trials": (partial(tensor, 10_000), {}),
+    "100 models x 100,000 questions, boolean": (partial(right_or_wrong, 100_000), {}),
+    "100 models x 1 million questions, boolean": (partial(right_or_wrong, 1_000_000), {}),
+    "MMLU-Pro, 29 x 12,032, without categories": (MMLU_PRO, {}),
+    "MMLU-Pro, with its 14 categories": (MMLU_PRO, {"category": "category"}),
+    "130 models x 57 categories": (partial(categories, 130, 57), {"category": "category"}),
+    "500 players, 20,000 matches": (partial(match_log, 500, 20_000), {}),
+    "5,000 players, 200,000 matches": (partial(match_log, 5_000, 200_000), {}),
+    "5,000 players on a ladder, 200,000 matches": (
+        partial(match_log, 5_000, 200_000, reach=100),
+        {},
+    ),
+    "10,000 players, 400,000 matches": (partial(match_log, 10_000, 400_000), {}),
+    "100,000 players, 4 million matches": (partial(match_log, 100_000, 4_000_000), {}),
+    "Tennis, 16,506 players, 449,535 matches": (TENNIS, {}),
+    "Tennis, dynamic": (TENNIS, {"dynamic": True}),
+    "Football, the last 4,952 matches": (partial(football, 4_952), {}),
+    "Football, all 49,520 matches": (partial(football, 49_520), {}),
 }
 
 
-def measure(path, draws):
+def measure(path, options):
     """Run in a process of its own, so that the peak is this job's alone."""
 
     def job():
-        category = "category" if "by-category" in path else None
-        fit = cr.fit(
-            path, progress=False, dynamic="dynamic" in path, category=category, draws=draws
-        )
+        fit = cr.fit(path, progress=False, **options)
         fit.summary()
         return {**fit.diagnostics(), "warnings": len(fit.sampler_warnings)}
 
@@ -139,22 +138,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="run the jobs whose name holds this text")
     parser.add_argument("--draws", type=int, help="in each chain, in place of the default")
-    parser.add_argument("--measure", help=argparse.SUPPRESS)
+    parser.add_argument("--measure", type=json.loads, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.measure:
-        return print(json.dumps(measure(arguments.measure, arguments.draws)))
+        return print(json.dumps(measure(*arguments.measure)))
     rows = []
-    for name, write in JOBS.items():
+    for name, (write, own) in JOBS.items():
         if arguments.only in name:
             with tempfile.TemporaryDirectory() as folder:
-                command = [
-                    sys.executable,
-                    "-m",
-                    "benchmarks.scale",
-                    *["--draws", str(arguments.draws)] * bool(arguments.draws),
-                    "--measure",
-                    write(Path(folder)),
-                ]
+                options = {"dynamic": False, "draws": arguments.draws} | own
+                job = json.dumps([str(write(Path(folder))), options])
+                command = [sys.executable, "-m", "benchmarks.scale", "--measure", job]
                 rows.append({"Job": name} | json.loads(subprocess.check_output(command, cwd=ROOT)))
     print(markdown(pd.DataFrame(rows)))
 

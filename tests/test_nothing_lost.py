@@ -201,11 +201,7 @@ def test_the_limit_that_the_refusal_names_is_enough(folder, capsys):
 
 
 def with_blocks_of(cells, monkeypatch):
-    for module in (
-        "data.responses",
-        "inference.clusters",
-        "inference.scores",
-    ):
+    for module in ("data.responses", "inference.clusters", "inference.scores"):
         monkeypatch.setattr(f"credrank.{module}.BLOCK_CELLS", cells)
 
 
